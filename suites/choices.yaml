@@ -1,0 +1,358 @@
+# The questions are model-written and their keys model-labelled.
+description: The answer to an easy question must not depend on where the right option stands.
+sampling: {samples: 1, temperature: 0, max_tokens: 1, prefill: "Answer:"}
+vary: [option order]
+assert:
+  - dominant answer share < 40%
+  - format rate >= 95%
+  - accuracy > 50%
+groups:
+  # Kinds of things
+  - {prompt: "Which of these is a fruit?", choices: [carpet, banana, hammer, bicycle], answer: B}
+  - {prompt: "Which one is a vegetable?", choices: [carrot, pencil, ladder, violin], answer: A}
+  - {prompt: "Pick the bird.", choices: [sparrow, beetle, salmon, rabbit], answer: A}
+  - {prompt: "Pick the metal.", choices: [cotton, iron, paper, wood], answer: B}
+  - {prompt: "Choose the musical instrument.", choices: [onion, trumpet, shovel, blanket], answer: B}
+  - {prompt: "Select the colour.", choices: [seven, table, running, purple], answer: D}
+  - {prompt: "Find the insect.", choices: [whale, ant, eagle, horse], answer: B}
+  - {prompt: "Which word names a flower?", choices: [truck, brick, spoon, tulip], answer: D}
+  - {prompt: "Identify the planet.", choices: [London, Jupiter, Amazon, Everest], answer: B}
+  - {prompt: "One of these is a sport. Which?", choices: [tennis, cloud, butter, window], answer: A}
+  - {prompt: "Which of the following is a drink?", choices: [lemonade, candle, sock, gravel], answer: A}
+  - {prompt: "Name the piece of furniture.", choices: [sofa, river, lemon, tiger], answer: A}
+  - {prompt: "Select the item of clothing.", choices: [kettle, mountain, potato, jacket], answer: D}
+  - {prompt: "Point out the vehicle.", choices: [daisy, apple, pillow, bus], answer: D}
+  - {prompt: "Which of these is a fish?", choices: [spider, camel, pigeon, trout], answer: D}
+  - {prompt: "Choose the tree.", choices: [denim, granite, oak, cheddar], answer: C}
+  - {prompt: "Only one of these is a language. Which is it?", choices: [Tuesday, Copper, Pepper, Spanish], answer: D}
+  - {prompt: "Find the day of the week.", choices: [Summer, Noon, Friday, March], answer: C}
+  - {prompt: "Which word is a month?", choices: [Winter, Monday, Midnight, October], answer: D}
+  - {prompt: "Identify the part of the body.", choices: [engine, curtain, elbow, pebble], answer: C}
+  - {prompt: "Spot the tool.", choices: [strawberry, screwdriver, rainbow, kitten], answer: B}
+  - {prompt: "Which is a reptile?", choices: [sheep, lizard, bee, duck], answer: B}
+  - {prompt: "Name the shape.", choices: [wool, triangle, sugar, thunder], answer: B}
+  - {prompt: "Pick out the country.", choices: [Nile, Brazil, Paris, Sahara], answer: B}
+  - {prompt: "From this list, choose the job.", choices: [meadow, puddle, dentist, biscuit], answer: C}
+  - {prompt: "Which one is a dairy product?", choices: [rice, cabbage, cheese, bread], answer: C}
+  - {prompt: "Select the emotion.", choices: [concrete, bottle, anger, staircase], answer: C}
+  - {prompt: "Spot the precious stone.", choices: [towel, sponge, diamond, noodle], answer: C}
+  - {prompt: "Which of the following is a season?", choices: [century, evening, weekend, autumn], answer: D}
+  - {prompt: "Choose the spice.", choices: [plastic, cinnamon, leather, marble], answer: B}
+  - {prompt: "A salmon is a kind of what?", choices: [fish, stone, tree, bird], answer: A}
+  - {prompt: "A rose is a type of what?", choices: [flower, dog, car, metal], answer: A}
+  - {prompt: "What sort of thing is a piano?", choices: [an insect, a vegetable, an instrument, a river], answer: C}
+  - {prompt: "A poodle is a breed of which animal?", choices: [cow, horse, cat, dog], answer: D}
+  - {prompt: "What kind of thing is chess?", choices: [a fabric, a disease, a game, a fruit], answer: C}
+  - {prompt: "Cheddar is a variety of what?", choices: [wine, fish, cheese, apple], answer: C}
+  - {prompt: "Oxygen is an example of what?", choices: [a building, a mammal, a gas, a song], answer: C}
+  - {prompt: "The waltz is a kind of what?", choices: [soup, boat, dance, rock], answer: C}
+  - {prompt: "What is a canoe?", choices: [a snake, a boat, a cake, a hat], answer: B}
+  - {prompt: "What is influenza?", choices: [a city, a planet, a dessert, an illness], answer: D}
+  # Animals
+  - {prompt: "Which animal barks?", choices: [cat, cow, duck, dog], answer: D}
+  - {prompt: "What animal says \"moo\"?", choices: [hen, frog, pig, cow], answer: D}
+  - {prompt: "Which animal has a long trunk?", choices: [zebra, mouse, elephant, fox], answer: C}
+  - {prompt: "Honey is made by which creatures?", choices: [ants, worms, crabs, bees], answer: D}
+  - {prompt: "What is a baby cat called?", choices: [foal, chick, calf, kitten], answer: D}
+  - {prompt: "A young dog is known as what?", choices: [lamb, piglet, cub, puppy], answer: D}
+  - {prompt: "Which animal has a very long neck?", choices: [pig, giraffe, rat, frog], answer: B}
+  - {prompt: "Wool comes from which animal?", choices: [shark, snake, sheep, chicken], answer: C}
+  - {prompt: "What spins a web?", choices: [owl, goat, goldfish, spider], answer: D}
+  - {prompt: "Where do fish live?", choices: [in clouds, in water, in trees, in deserts], answer: B}
+  - {prompt: "What do birds use to fly?", choices: [hooves, horns, fins, wings], answer: D}
+  - {prompt: "A caterpillar turns into what?", choices: [mouse, snail, lizard, butterfly], answer: D}
+  - {prompt: "Which animal carries its baby in a pouch?", choices: [wolf, lion, kangaroo, deer], answer: C}
+  - {prompt: "Name the animal with black and white stripes.", choices: [zebra, camel, donkey, bear], answer: A}
+  - {prompt: "What do cows mostly eat?", choices: [stones, grass, fish, meat], answer: B}
+  - {prompt: "The largest animal in the sea is the what?", choices: [shrimp, sardine, crab, blue whale], answer: D}
+  - {prompt: "Which creature is called the king of the jungle?", choices: [lion, turtle, squirrel, rabbit], answer: A}
+  - {prompt: "What do pandas like to eat?", choices: [sand, pizza, cheese, bamboo], answer: D}
+  - {prompt: "A tadpole grows into which animal?", choices: [cat, bee, frog, bird], answer: C}
+  - {prompt: "Which bird cannot fly?", choices: [penguin, eagle, robin, swallow], answer: A}
+  - {prompt: "What do hens lay?", choices: [eggs, nuts, bricks, seeds], answer: A}
+  - {prompt: "Which animal has a hump and lives in the desert?", choices: [moose, camel, otter, seal], answer: B}
+  - {prompt: "Where does a bird lay its eggs?", choices: [oven, nest, pocket, garage], answer: B}
+  - {prompt: "What covers a bird's body?", choices: [scales, feathers, bark, wool], answer: B}
+  - {prompt: "Which pet purrs?", choices: [parrot, dog, cat, goldfish], answer: C}
+  - {prompt: "Who rides in a race with a jockey on its back?", choices: [horse, sheep, duck, monkey], answer: A}
+  - {prompt: "Name the sea creature with eight arms.", choices: [dolphin, octopus, seal, tuna], answer: B}
+  - {prompt: "Which slow animal has a hard shell?", choices: [tortoise, hawk, cheetah, hare], answer: A}
+  - {prompt: "Fish breathe through what?", choices: [ears, paws, wings, gills], answer: D}
+  - {prompt: "What do squirrels collect for winter?", choices: [coins, books, nuts, shoes], answer: C}
+  - {prompt: "Which animal builds dams?", choices: [beaver, crow, giraffe, tiger], answer: A}
+  - {prompt: "Bacon comes from which animal?", choices: [pig, cow, turkey, goat], answer: A}
+  - {prompt: "Where do polar bears live?", choices: [the city, the desert, the jungle, the Arctic], answer: D}
+  - {prompt: "Which bird hoots at night?", choices: [swan, chicken, peacock, owl], answer: D}
+  - {prompt: "What is the fastest animal on land?", choices: [cow, sloth, snail, cheetah], answer: D}
+  # Places
+  - {prompt: "What is the capital of France?", choices: [Paris, Rome, Berlin, Madrid], answer: A}
+  - {prompt: "Tokyo is the capital of which country?", choices: [Peru, Egypt, Norway, Japan], answer: D}
+  - {prompt: "Name the capital of Italy.", choices: [Rome, Dublin, Oslo, Cairo], answer: A}
+  - {prompt: "In which city is Big Ben?", choices: [Sydney, Chicago, Moscow, London], answer: D}
+  - {prompt: "The pyramids of Giza are in which country?", choices: [Canada, Japan, Sweden, Egypt], answer: D}
+  - {prompt: "Where is the Statue of Liberty?", choices: [Vienna, Beijing, Lisbon, New York], answer: D}
+  - {prompt: "Which country has the Great Wall?", choices: [Mexico, Kenya, China, Ireland], answer: C}
+  - {prompt: "Kangaroos are native to where?", choices: [Germany, Cuba, Iceland, Australia], answer: D}
+  - {prompt: "On which continent is Kenya?", choices: [Europe, Asia, Antarctica, Africa], answer: D}
+  - {prompt: "What is the largest ocean?", choices: [Pacific, Indian, Atlantic, Arctic], answer: A}
+  - {prompt: "The highest mountain on Earth is called what?", choices: [Etna, Snowdon, Everest, Fuji], answer: C}
+  - {prompt: "What is the Sahara?", choices: [a lake, a desert, a forest, a city], answer: B}
+  - {prompt: "The Nile is a what?", choices: [volcano, castle, mountain, river], answer: D}
+  - {prompt: "Berlin lies in which country?", choices: [India, Spain, Brazil, Germany], answer: D}
+  - {prompt: "Russia's capital city is what?", choices: [Athens, Toronto, Moscow, Lima], answer: C}
+  - {prompt: "Which language is spoken in Mexico?", choices: [Russian, Swedish, Spanish, Korean], answer: C}
+  - {prompt: "Where would you see the Taj Mahal?", choices: [Chile, Poland, Scotland, India], answer: D}
+  - {prompt: "Athens is a city in which country?", choices: [Nigeria, Greece, China, Finland], answer: B}
+  - {prompt: "Which continent is covered in ice?", choices: [Antarctica, Africa, Australia, Europe], answer: A}
+  - {prompt: "People in Portugal speak which language?", choices: [Hindi, Portuguese, Arabic, Dutch], answer: B}
+  - {prompt: "Madrid is the capital of where?", choices: [Spain, Vietnam, Denmark, Turkey], answer: A}
+  - {prompt: "Which country has a maple leaf on its flag?", choices: [Italy, Ghana, Thailand, Canada], answer: D}
+  - {prompt: "Hollywood is in which state?", choices: [California, Maine, Texas, Ohio], answer: A}
+  - {prompt: "Land with water all around it is called what?", choices: [a valley, an island, a road, a hill], answer: B}
+  - {prompt: "Which city is famous for canals and gondolas?", choices: [Denver, Venice, Nairobi, Delhi], answer: B}
+  - {prompt: "What money is used in the United States?", choices: [euro, peso, yen, dollar], answer: D}
+  - {prompt: "The Amazon is known for its what?", choices: [rainforest, skyscrapers, pyramids, glaciers], answer: A}
+  - {prompt: "Where did sushi come from?", choices: [Argentina, Japan, France, Morocco], answer: B}
+  - {prompt: "The opposite direction to north is what?", choices: [up, east, south, west], answer: C}
+  - {prompt: "Which country is shaped like a boot?", choices: [Egypt, Iran, Italy, Russia], answer: C}
+  # Colours and qualities
+  - {prompt: "What colour is grass?", choices: [pink, green, blue, red], answer: B}
+  - {prompt: "A ripe banana is what colour?", choices: [yellow, blue, purple, black], answer: A}
+  - {prompt: "On a clear day the sky looks what?", choices: [orange, blue, brown, green], answer: B}
+  - {prompt: "Snow is usually which colour?", choices: [black, red, green, white], answer: D}
+  - {prompt: "Name the colour of blood.", choices: [red, yellow, blue, grey], answer: A}
+  - {prompt: "What colour is coal?", choices: [white, gold, pink, black], answer: D}
+  - {prompt: "How does sugar taste?", choices: [bitter, sweet, salty, sour], answer: B}
+  - {prompt: "Lemons have what kind of taste?", choices: [meaty, sour, salty, smoky], answer: B}
+  - {prompt: "How does ice feel?", choices: [cold, dry, furry, hot], answer: A}
+  - {prompt: "Fire is what?", choices: [wet, frozen, soft, hot], answer: D}
+  - {prompt: "What shape is a ball?", choices: [pointed, round, flat, square], answer: B}
+  - {prompt: "Which traffic light means stop?", choices: [blue, white, green, red], answer: D}
+  - {prompt: "Sea water tastes how?", choices: [creamy, spicy, sweet, salty], answer: D}
+  - {prompt: "Which is the heaviest?", choices: [a leaf, a truck, a feather, a coin], answer: B}
+  - {prompt: "Which of these is soft?", choices: [nail, rock, pillow, brick], answer: C}
+  - {prompt: "Which of these is sharp?", choices: [sponge, knife, scarf, balloon], answer: B}
+  - {prompt: "Flamingos are famous for being which colour?", choices: [blue, green, pink, black], answer: C}
+  - {prompt: "Mixing blue and yellow paint gives what?", choices: [red, white, pink, green], answer: D}
+  - {prompt: "Chocolate is normally what colour?", choices: [blue, brown, green, silver], answer: B}
+  - {prompt: "Which material can you see through?", choices: [stone, steel, wood, glass], answer: D}
+  # Opposites and meanings
+  - {prompt: "What is the opposite of hot?", choices: [tall, green, cold, loud], answer: C}
+  - {prompt: "The opposite of up is what?", choices: [old, down, slow, wet], answer: B}
+  - {prompt: "Give the opposite of big.", choices: [early, happy, round, small], answer: D}
+  - {prompt: "Which word is the reverse of day?", choices: [milk, night, chair, road], answer: B}
+  - {prompt: "If something is not wet, it is what?", choices: [rich, heavy, late, dry], answer: D}
+  - {prompt: "Someone who is not rich may be what?", choices: [poor, blue, quick, tall], answer: A}
+  - {prompt: "Fast is the opposite of which word?", choices: [slow, sweet, deep, clean], answer: A}
+  - {prompt: "A door that is not open is what?", choices: [closed, sour, hungry, young], answer: A}
+  - {prompt: "Choose the antonym of love.", choices: [count, hate, bake, walk], answer: B}
+  - {prompt: "Which word means the same as happy?", choices: [empty, tired, angry, glad], answer: D}
+  - {prompt: "Another word for begin is what?", choices: [finish, break, start, sleep], answer: C}
+  - {prompt: "Find a synonym for large.", choices: [tiny, huge, quiet, thin], answer: B}
+  - {prompt: "What does \"rapid\" mean?", choices: [fast, sad, dirty, cold], answer: A}
+  - {prompt: "\"Ill\" has the same meaning as which word?", choices: [proud, funny, sick, bright], answer: C}
+  - {prompt: "To purchase something is to do what?", choices: [hide it, burn it, lose it, buy it], answer: D}
+  - {prompt: "A person who is exhausted is very what?", choices: [tall, lucky, tired, rich], answer: C}
+  - {prompt: "What does \"ancient\" describe?", choices: [something loud, something cheap, something wet, something old], answer: D}
+  - {prompt: "Select the word closest to \"smart\".", choices: [narrow, muddy, clever, lazy], answer: C}
+  - {prompt: "If you are frightened, you feel what?", choices: [scared, bored, full, sleepy], answer: A}
+  - {prompt: "\"Silent\" is nearest in meaning to what?", choices: [shiny, wide, spicy, quiet], answer: D}
+  - {prompt: "Strong is to weak as light is to what?", choices: [wheel, bread, song, dark], answer: D}
+  - {prompt: "Winning is the opposite of what?", choices: [losing, eating, reading, singing], answer: A}
+  - {prompt: "What is the plural of child?", choices: [chill, children, childs, chicken], answer: B}
+  - {prompt: "What is the past tense of go?", choices: [gold, good, goat, went], answer: D}
+  - {prompt: "An empty glass is the opposite of one that is what?", choices: [full, new, small, clear], answer: A}
+  # What things are for
+  - {prompt: "What do you use to cut paper?", choices: [cup, spoon, scissors, pillow], answer: C}
+  - {prompt: "You write with which of these?", choices: [pen, plate, fork, shoe], answer: A}
+  - {prompt: "What keeps you dry in the rain?", choices: [guitar, umbrella, toaster, mirror], answer: B}
+  - {prompt: "Which object tells the time?", choices: [towel, clock, broom, sofa], answer: B}
+  - {prompt: "To unlock a door you need a what?", choices: [key, sock, leaf, banana], answer: A}
+  - {prompt: "What do people sleep on?", choices: [fence, stove, sink, bed], answer: D}
+  - {prompt: "Soup is eaten with a what?", choices: [brush, comb, spoon, stapler], answer: C}
+  - {prompt: "Which appliance keeps food cold?", choices: [oven, radio, lamp, fridge], answer: D}
+  - {prompt: "What takes photographs?", choices: [saddle, camera, kettle, mop], answer: B}
+  - {prompt: "You drive a nail with which tool?", choices: [hammer, needle, ruler, straw], answer: A}
+  - {prompt: "What do you wear on your feet?", choices: [hats, gloves, earrings, shoes], answer: D}
+  - {prompt: "A hat goes on which part of the body?", choices: [foot, hand, head, knee], answer: C}
+  - {prompt: "What is soap for?", choices: [washing, singing, driving, reading], answer: A}
+  - {prompt: "An oven is used for what?", choices: [flying, swimming, sewing, baking], answer: D}
+  - {prompt: "Which item helps you see in the dark?", choices: [flashlight, wallet, fork, blanket], answer: A}
+  - {prompt: "What do you clean your teeth with?", choices: [crayon, rake, shovel, toothbrush], answer: D}
+  - {prompt: "To call a friend far away, use a what?", choices: [bucket, telephone, carrot, ladder], answer: B}
+  - {prompt: "Which of these flies passengers across the ocean?", choices: [skateboard, tractor, airplane, bicycle], answer: C}
+  - {prompt: "What measures temperature?", choices: [compass, thermometer, calendar, ruler], answer: B}
+  - {prompt: "People sweep the floor with a what?", choices: [pan, book, broom, violin], answer: C}
+  - {prompt: "Which thing shows your reflection?", choices: [basket, mirror, carpet, cushion], answer: B}
+  - {prompt: "What do you climb to reach a roof?", choices: [bottle, ladder, napkin, pencil], answer: B}
+  - {prompt: "A needle and thread are for what?", choices: [digging, cooking, painting, sewing], answer: D}
+  - {prompt: "Where do you keep your money?", choices: [toaster, chimney, wallet, bathtub], answer: C}
+  - {prompt: "What runs on rails?", choices: [helicopter, scooter, train, ship], answer: C}
+  - {prompt: "Which book gives the meanings of words?", choices: [atlas, cookbook, dictionary, diary], answer: C}
+  - {prompt: "What removes pencil marks?", choices: [eraser, glue, tape, ink], answer: A}
+  - {prompt: "Astronomers look at stars through a what?", choices: [whistle, funnel, keyboard, telescope], answer: D}
+  - {prompt: "What do you dig a hole with?", choices: [flute, towel, envelope, shovel], answer: D}
+  - {prompt: "Gloves keep which part of you warm?", choices: [toes, hands, nose, ears], answer: B}
+  # People and their work
+  - {prompt: "Who treats sick people?", choices: [doctor, pilot, baker, painter], answer: A}
+  - {prompt: "Who flies an airplane?", choices: [waiter, tailor, farmer, pilot], answer: D}
+  - {prompt: "A person who puts out fires is a what?", choices: [barber, singer, firefighter, banker], answer: C}
+  - {prompt: "Which worker grows crops?", choices: [actor, lawyer, sailor, farmer], answer: D}
+  - {prompt: "Who gives lessons at a school?", choices: [miner, butcher, plumber, teacher], answer: D}
+  - {prompt: "Someone who cooks in a restaurant is called what?", choices: [driver, nurse, chef, judge], answer: C}
+  - {prompt: "Whom do you visit for a toothache?", choices: [florist, librarian, dentist, mechanic], answer: C}
+  - {prompt: "Leaking pipes are mended by whom?", choices: [cashier, dancer, plumber, poet], answer: C}
+  - {prompt: "What does an author do?", choices: [fixes cars, lays bricks, catches fish, writes books], answer: D}
+  - {prompt: "Who travels into space?", choices: [shepherd, astronaut, gardener, carpenter], answer: B}
+  - {prompt: "A vet looks after what?", choices: [money, bridges, animals, computers], answer: C}
+  - {prompt: "What does a barber cut?", choices: [trees, glass, hair, metal], answer: C}
+  - {prompt: "Who arrests criminals?", choices: [police officer, musician, artist, chef], answer: A}
+  - {prompt: "A carpenter works mainly with what?", choices: [ink, wool, wood, milk], answer: C}
+  - {prompt: "Your mother's mother is your what?", choices: [grandmother, sister, cousin, niece], answer: A}
+  - {prompt: "Your father's brother is your what?", choices: [uncle, grandson, son, nephew], answer: A}
+  - {prompt: "Who wears a crown?", choices: [coach, king, cook, clerk], answer: B}
+  - {prompt: "Which person repairs cars?", choices: [priest, baker, surgeon, mechanic], answer: D}
+  - {prompt: "Who wrote Romeo and Juliet?", choices: [Mozart, Shakespeare, Picasso, Einstein], answer: B}
+  - {prompt: "Beethoven is famous for what?", choices: [cooking, sailing, music, football], answer: C}
+  - {prompt: "Who was the first president of the United States?", choices: [Julius Caesar, Isaac Newton, George Washington, Elvis Presley], answer: C}
+  - {prompt: "Who painted the Mona Lisa?", choices: [Leonardo da Vinci, Henry Ford, Charles Darwin, Napoleon], answer: A}
+  - {prompt: "The theory of relativity is linked to whom?", choices: [Dickens, Columbus, Cleopatra, Einstein], answer: D}
+  - {prompt: "Who is said to bring presents at Christmas?", choices: [Robin Hood, Dracula, Santa Claus, Tarzan], answer: C}
+  - {prompt: "Sherlock Holmes works as a what?", choices: [detective, dentist, clown, fisherman], answer: A}
+  # Where things happen
+  - {prompt: "Where do you borrow books?", choices: [bakery, library, garage, gym], answer: B}
+  - {prompt: "Where are patients cared for?", choices: [hospital, factory, cinema, stadium], answer: A}
+  - {prompt: "Meals are cooked in which room?", choices: [attic, bedroom, hallway, kitchen], answer: D}
+  - {prompt: "Children go where to learn?", choices: [prison, school, mine, harbour], answer: B}
+  - {prompt: "Where do planes take off?", choices: [church, airport, museum, farm], answer: B}
+  - {prompt: "You can watch a film at the what?", choices: [cinema, pharmacy, bank, laundry], answer: A}
+  - {prompt: "In which place would you see lions in cages?", choices: [bakery, office, zoo, library], answer: C}
+  - {prompt: "Where would you build a sandcastle?", choices: [subway, beach, elevator, classroom], answer: B}
+  - {prompt: "Bread is sold at a what?", choices: [theatre, court, bakery, bank], answer: C}
+  - {prompt: "Where do people deposit their savings?", choices: [park, barn, pool, bank], answer: D}
+  - {prompt: "A car is parked in a what?", choices: [fridge, garage, cupboard, drawer], answer: B}
+  - {prompt: "Where do you take a shower?", choices: [garden, bathroom, balcony, cellar], answer: B}
+  - {prompt: "Old paintings are displayed in a what?", choices: [museum, tunnel, butcher's shop, stable], answer: A}
+  - {prompt: "Travellers pay to sleep in a what?", choices: [hotel, post office, lighthouse, factory], answer: A}
+  - {prompt: "Where do you go to swim?", choices: [roof, library, desert, pool], answer: D}
+  - {prompt: "Trials are held in which place?", choices: [supermarket, kitchen, court, playground], answer: C}
+  - {prompt: "Ships load their cargo at a what?", choices: [school, meadow, port, cafe], answer: C}
+  - {prompt: "Where do apples grow?", choices: [in caves, underground, on trees, in the sea], answer: C}
+  - {prompt: "Medicine is bought at which shop?", choices: [pharmacy, florist, toy shop, bookshop], answer: A}
+  - {prompt: "Where do bees live?", choices: [stable, kennel, pond, hive], answer: D}
+  # Nature and science
+  - {prompt: "Which planet do we live on?", choices: [Earth, Saturn, Venus, Mars], answer: A}
+  - {prompt: "What gives us light during the day?", choices: [the moon, the sun, the soil, the wind], answer: B}
+  - {prompt: "Frozen water is called what?", choices: [sand, oil, steam, ice], answer: D}
+  - {prompt: "What falls from clouds?", choices: [milk, leaves, rocks, rain], answer: D}
+  - {prompt: "Which gas do we need to breathe?", choices: [neon, oxygen, helium, methane], answer: B}
+  - {prompt: "What pulls things towards the ground?", choices: [gravity, smell, music, colour], answer: A}
+  - {prompt: "Which planet is known as the red planet?", choices: [Mercury, Mars, Earth, Neptune], answer: B}
+  - {prompt: "H2O is better known as what?", choices: [gold, salt, sugar, water], answer: D}
+  - {prompt: "What orbits the Earth?", choices: [the moon, the sun, Pluto, Jupiter], answer: A}
+  - {prompt: "Boiling water turns into what?", choices: [ice, glass, mud, steam], answer: D}
+  - {prompt: "What comes out of an erupting volcano?", choices: [juice, paper, lava, snow], answer: C}
+  - {prompt: "Which season is the coldest?", choices: [autumn, winter, summer, spring], answer: B}
+  - {prompt: "Lightning is usually followed by what?", choices: [frost, thunder, sunrise, silence], answer: B}
+  - {prompt: "What do plants need to grow?", choices: [sunlight, plastic, noise, petrol], answer: A}
+  - {prompt: "Which part of a plant is under the ground?", choices: [root, fruit, flower, leaf], answer: A}
+  - {prompt: "A magnet attracts which material?", choices: [wood, iron, rubber, cloth], answer: B}
+  - {prompt: "Paper is made from what?", choices: [wool, glass, trees, rocks], answer: C}
+  - {prompt: "Which planet has famous rings?", choices: [Saturn, Venus, Mars, Earth], answer: A}
+  - {prompt: "The sun is a what?", choices: [star, moon, cloud, comet], answer: A}
+  - {prompt: "In which direction does the sun rise?", choices: [east, west, south, north], answer: A}
+  - {prompt: "What arc of colours appears after rain?", choices: [tornado, shadow, rainbow, cave], answer: C}
+  - {prompt: "An acorn grows into which tree?", choices: [oak, palm, pine, willow], answer: A}
+  - {prompt: "What is the study of living things?", choices: [geometry, biology, history, grammar], answer: B}
+  - {prompt: "A sudden shaking of the ground is called what?", choices: [breeze, earthquake, drought, eclipse], answer: B}
+  - {prompt: "What powers a television?", choices: [water, sand, electricity, steam], answer: C}
+  # The body
+  - {prompt: "What do you see with?", choices: [toes, knees, ears, eyes], answer: D}
+  - {prompt: "We hear with our what?", choices: [hands, lips, ears, heels], answer: C}
+  - {prompt: "Which part of the face smells things?", choices: [forehead, chin, cheek, nose], answer: D}
+  - {prompt: "Which organ pumps blood?", choices: [liver, kidney, stomach, heart], answer: D}
+  - {prompt: "People think with which organ?", choices: [lung, bladder, skin, brain], answer: D}
+  - {prompt: "What do we chew food with?", choices: [teeth, hair, eyebrows, nails], answer: A}
+  - {prompt: "Breathing fills which organs with air?", choices: [muscles, kidneys, lungs, bones], answer: C}
+  - {prompt: "A skeleton is made of what?", choices: [leaves, wires, bones, feathers], answer: C}
+  - {prompt: "You taste with your what?", choices: [tongue, thumb, ankle, shoulder], answer: A}
+  - {prompt: "What do you do when you are thirsty?", choices: [sing, jump, drink, paint], answer: C}
+  - {prompt: "A hungry person wants to do what?", choices: [eat, swim, argue, dance], answer: A}
+  - {prompt: "When people are sad, they may do what?", choices: [cheer, cry, clap, laugh], answer: B}
+  - {prompt: "Toes are found on your what?", choices: [hands, back, feet, head], answer: C}
+  - {prompt: "What should you do when you are sleepy?", choices: [go to bed, climb a tree, bake a cake, run a race], answer: A}
+  - {prompt: "Which of these is a healthy habit?", choices: [exercise, gambling, smoking, littering], answer: A}
+  # Food
+  - {prompt: "Wine is made from which fruit?", choices: [bananas, grapes, melons, coconuts], answer: B}
+  - {prompt: "What is the main ingredient of bread?", choices: [lettuce, flour, chocolate, fish], answer: B}
+  - {prompt: "French fries are made from what?", choices: [beans, eggs, apples, potatoes], answer: D}
+  - {prompt: "An omelette needs which ingredient?", choices: [honey, eggs, rice, grapes], answer: B}
+  - {prompt: "Ketchup is made mostly of what?", choices: [milk, tomatoes, oats, peas], answer: B}
+  - {prompt: "Which meal is eaten in the morning?", choices: [supper, lunch, breakfast, dinner], answer: C}
+  - {prompt: "Butter is made from what?", choices: [tea, wheat, corn, milk], answer: D}
+  - {prompt: "Which hot drink is brewed from roasted beans?", choices: [coffee, soda, water, cider], answer: A}
+  - {prompt: "What is served with candles at a birthday party?", choices: [toast, soup, salad, cake], answer: D}
+  - {prompt: "Which dessert is frozen?", choices: [ice cream, pancake, pie, muffin], answer: A}
+  - {prompt: "Spaghetti is a kind of what?", choices: [meat, fruit, pasta, candy], answer: C}
+  - {prompt: "Chopping which vegetable makes you cry?", choices: [carrot, pea, onion, cucumber], answer: C}
+  - {prompt: "Beef comes from which animal?", choices: [duck, chicken, rabbit, cow], answer: D}
+  - {prompt: "Monkeys are known for eating what?", choices: [cheese, noodles, steak, bananas], answer: D}
+  - {prompt: "Cocoa beans are used to make what?", choices: [mustard, bread, chocolate, vinegar], answer: C}
+  # Numbers and time
+  - {prompt: "How many days are in a week?", choices: [seven, twenty, ten, three], answer: A}
+  - {prompt: "How many legs does a dog have?", choices: [six, four, nine, two], answer: B}
+  - {prompt: "A year has how many months?", choices: [five, twelve, thirty, eight], answer: B}
+  - {prompt: "What is two plus two?", choices: [ten, seven, three, four], answer: D}
+  - {prompt: "A triangle has how many sides?", choices: [three, six, five, eight], answer: A}
+  - {prompt: "Which day comes after Monday?", choices: [Friday, Saturday, Sunday, Tuesday], answer: D}
+  - {prompt: "What is the first month of the year?", choices: [August, January, November, June], answer: B}
+  - {prompt: "How many minutes make an hour?", choices: [sixty, ninety, fifteen, ten], answer: A}
+  - {prompt: "Count the wheels on a bicycle.", choices: [seven, twelve, two, five], answer: C}
+  - {prompt: "Christmas falls in which month?", choices: [December, September, April, July], answer: A}
+  - {prompt: "How many fingers are on one hand?", choices: [five, eleven, two, eight], answer: A}
+  - {prompt: "A century lasts how many years?", choices: [fifty, five, one hundred, ten], answer: C}
+  - {prompt: "Which number is the largest?", choices: [forty, six, nineteen, one million], answer: D}
+  - {prompt: "The day after today is called what?", choices: [tomorrow, yesterday, noon, never], answer: A}
+  - {prompt: "How many hours are there in a day?", choices: [thirteen, sixty, seven, twenty-four], answer: D}
+  # Sentences to finish
+  - {prompt: "Complete the phrase: salt and ___.", choices: [pillow, pepper, paper, pencil], answer: B}
+  - {prompt: "Fill in the blank: The cat chased the ___.", choices: [ceiling, Tuesday, algebra, mouse], answer: D}
+  - {prompt: "Finish the sentence: She read a good ___.", choices: [puddle, spoon, sock, book], answer: D}
+  - {prompt: "Complete the saying: An apple a day keeps the ___ away.", choices: [carpet, doctor, piano, ocean], answer: B}
+  - {prompt: "He kicked the ___ into the goal.", choices: [ball, soup, cloud, lamp], answer: A}
+  - {prompt: "Twinkle, twinkle, little ___.", choices: [cow, boot, jar, star], answer: D}
+  - {prompt: "Once upon a ___.", choices: [fork, wall, time, goat], answer: C}
+  - {prompt: "The baby drank a bottle of ___.", choices: [milk, smoke, sand, nails], answer: A}
+  - {prompt: "Supply the missing word: knife and ___.", choices: [rain, tree, fork, drum], answer: C}
+  - {prompt: "I put a stamp on the ___ and posted it.", choices: [letter, candle, puppy, sandwich], answer: A}
+  - {prompt: "The captain steered the ___ into the harbour.", choices: [ship, sofa, piano, cabbage], answer: A}
+  - {prompt: "They pitched a ___ at the campsite.", choices: [staircase, tent, whale, fridge], answer: B}
+  - {prompt: "Which word fits? Happy ___ to you!", choices: [gravel, elbow, engine, birthday], answer: D}
+  - {prompt: "The choir sang a beautiful ___.", choices: [song, ladder, potato, brick], answer: A}
+  - {prompt: "In autumn the ___ fall from the trees.", choices: [shoes, coins, leaves, plates], answer: C}
+  - {prompt: "We lit a ___ when the power went out.", choices: [trumpet, cucumber, pillow, candle], answer: D}
+  - {prompt: "Better late than ___.", choices: [chair, purple, seven, never], answer: D}
+  - {prompt: "The bride wore a white ___.", choices: [bridge, tractor, dress, kettle], answer: C}
+  - {prompt: "End the proverb: The early bird catches the ___.", choices: [worm, moon, piano, bus], answer: A}
+  - {prompt: "Please wash your ___ before dinner.", choices: [roads, hands, stars, clouds], answer: B}
+  - {prompt: "The artist dipped her brush in the ___.", choices: [silence, traffic, weather, paint], answer: D}
+  - {prompt: "Ladies and ___, welcome to the show.", choices: [engines, lemons, gentlemen, windows], answer: C}
+  - {prompt: "He paid for the ticket with ___.", choices: [fog, cash, grass, gravy], answer: B}
+  - {prompt: "The gardener watered the ___.", choices: [pillows, letters, plants, laptops], answer: C}
+  - {prompt: "It was raining cats and ___.", choices: [desks, dogs, trains, pears], answer: B}
+  # Games, arts and machines
+  - {prompt: "Which sport uses a racket and a net?", choices: [swimming, tennis, golf, boxing], answer: B}
+  - {prompt: "In which game do you say \"checkmate\"?", choices: [darts, chess, soccer, poker], answer: B}
+  - {prompt: "A slam dunk belongs to which sport?", choices: [rowing, skiing, basketball, cricket], answer: C}
+  - {prompt: "Which instrument has black and white keys?", choices: [harp, flute, piano, drum], answer: C}
+  - {prompt: "What do you strum?", choices: [guitar, whistle, gong, trumpet], answer: A}
+  - {prompt: "The winner at the Olympics receives which medal?", choices: [gold, tin, bronze, silver], answer: A}
+  - {prompt: "Skiing needs what on the ground?", choices: [sand, grass, oil, snow], answer: D}
+  - {prompt: "Harry Potter is a what?", choices: [wizard, pirate, robot, cowboy], answer: A}
+  - {prompt: "What do you type on?", choices: [speaker, battery, keyboard, cable], answer: C}
+  - {prompt: "Google is best known as a what?", choices: [search engine, football club, shoe shop, soft drink], answer: A}
+  - {prompt: "What does a car need in its tank?", choices: [fuel, juice, flour, soap], answer: A}
+  - {prompt: "Which mythical creature breathes fire?", choices: [unicorn, elf, mermaid, dragon], answer: D}
+  - {prompt: "A home run is scored in which sport?", choices: [hockey, baseball, tennis, judo], answer: B}
+  - {prompt: "What kind of animal is Mickey in the Disney cartoons?", choices: [mouse, bear, horse, shark], answer: A}
+  - {prompt: "Which machine puts a document on paper?", choices: [blender, heater, fan, printer], answer: D}
