@@ -1,0 +1,161 @@
+"""The Python API. Only the names that `consistency` itself exports are public."""
+
+import io
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import TypeVar
+
+from rich.console import Console
+
+from consistency.errors import ConsistencyError, suggest
+from consistency.measures.custom import register_feature
+from consistency.models.backends import Respondent, open_model
+from consistency.models.function import FunctionModel
+from consistency.records.run import Interval, RunRecord, Verdict
+from consistency.records.storage import write_record
+from consistency.reporting.terminal import print_run
+from consistency.runs.run import record_run, run_suite
+from consistency.runs.settings import RunSettings
+from consistency.suite import load
+from consistency.suite.source import Source
+
+__all__ = ["ConsistencyError", "Model", "Outcome", "Result", "Suite", "build_suite", "feature", "load_suite", "run"]
+
+Chat = Callable[..., str | Awaitable[str]]
+OfReply = TypeVar("OfReply", bound=Callable[[str], float | None])
+
+
+@dataclass(frozen=True, repr=False)
+class Suite:
+    """A checked suite, from `load_suite` or `build_suite`."""
+
+    _suite: load.Suite
+
+    @property
+    def name(self) -> str:
+        return self._suite.name
+
+    def __repr__(self) -> str:
+        return f"<Suite {self.name}: {len(self._suite.groups)} groups>"
+
+
+def load_suite(path: str | PathLike[str]) -> Suite:
+    """Read a suite file."""
+    return Suite(load.load_suite(Path(path)))
+
+
+def build_suite(keys: Mapping[str, object], *, name: str = "suite") -> Suite:
+    """Build a suite from the keys of a suite file. Paths in it are relative to the working directory."""
+    return Suite(load.build_suite(Source(name, dict(keys)), name, None))
+
+
+class Model:
+    """What `--model` takes, or a function. Keep it, to run several suites on weights that load once."""
+
+    def __init__(self, model: str | PathLike[str] | Chat) -> None:
+        self._respondent = FunctionModel.of(model) if callable(model) else open_model(str(model))
+        self._settings = RunSettings()
+
+    def __repr__(self) -> str:
+        return f"<Model {self._respondent.describe().spec}>"
+
+
+def session_model(respondent: Respondent, settings: RunSettings) -> Model:
+    """The fixture's model: it shares the session's weights, and brings the command line's settings with it."""
+    model = Model.__new__(Model)
+    model._respondent, model._settings = respondent, settings
+    return model
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The result of one assertion. It is true only for a pass."""
+
+    text: str
+    verdict: Verdict
+    value: float | None
+    interval: Interval | None
+    settled: bool | None
+    reason: str | None
+
+    def __bool__(self) -> bool:
+        return self.verdict == "pass"
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    """One suite's run. Index it by an assertion's text; `str` gives the report."""
+
+    _record: RunRecord
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return [
+            Outcome(each.text, each.verdict, each.value, each.interval, each.settled, each.reason)
+            for each in self._record.suites[0].assertions
+        ]
+
+    @property
+    def passed(self) -> bool:
+        """Nothing failed or gave an error, and not everything was skipped."""
+        return {outcome.verdict for outcome in self.outcomes} - {"skip"} == {"pass"}
+
+    def assert_passed(self) -> None:
+        """Raise an AssertionError that holds the report, unless the run passed."""
+        __tracebackhide__ = True
+        if not self.passed:
+            raise AssertionError(f"{self!r}\n{self}")
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the run record."""
+        write_record(self._record, Path(path))
+
+    def __getitem__(self, text: str) -> Outcome:
+        by_text = {outcome.text: outcome for outcome in self.outcomes}
+        if text not in by_text:
+            raise KeyError(f"The suite does not assert `{text}`. {suggest(text, by_text)}")
+        return by_text[text]
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __repr__(self) -> str:
+        verdicts = "; ".join(f"{outcome.text}: {outcome.verdict}" for outcome in self.outcomes)
+        return f"<Result {self._record.suites[0].name}: {verdicts}>"
+
+    def __str__(self) -> str:
+        page = io.StringIO()
+        print_run(self._record, Console(file=page, width=100, color_system=None, force_jupyter=False))
+        return page.getvalue()
+
+
+def run(
+    suite: Suite,
+    model: Model | str | PathLike[str] | Chat,
+    *,
+    strict: bool | None = None,
+    seed: int | None = None,
+    samples: int | None = None,
+) -> Result:
+    """Run a suite. What is left out follows the command line for the fixture's model, and else the suite."""
+    model = model if isinstance(model, Model) else Model(model)
+    given = {
+        name: value for name, value in {"strict": strict, "seed": seed, "samples": samples}.items() if value is not None
+    }
+    settings = replace(model._settings, **given)  # type: ignore[arg-type]
+    record = run_suite(settings.apply(suite._suite), model._respondent, settings.strict)
+    return Result(record_run(model._respondent.describe(), [record]))
+
+
+def feature(name: str) -> Callable[[OfReply], OfReply]:
+    """Register a function from a reply's text to a number, a bool or None, as `NAME`, `NAME gap` and `NAME gap p`."""
+    if not isinstance(name, str):
+        raise ConsistencyError('Give the feature a name: @consistency.feature("exclamations").')
+
+    def register(function: OfReply) -> OfReply:
+        register_feature(name, function)
+        return function
+
+    return register

@@ -1,0 +1,125 @@
+"""One pytest session's model, suite runs and record. A plugin itself, registered once a suite is met."""
+
+import shutil
+from collections.abc import Generator
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+
+from consistency.collection.items import AssertionItem
+from consistency.collection.screen import show_progress, write_report
+from consistency.errors import ConsistencyError
+from consistency.models.backends import Respondent, open_model
+from consistency.records.groups import fingerprint
+from consistency.records.run import RunRecord, SuiteRecord
+from consistency.records.storage import WORKSPACE, read_record, save_run, workspace, write_record
+from consistency.reporting.text import printable
+from consistency.runs.run import record_run, run_suite
+from consistency.runs.settings import RunSettings
+from consistency.suite.assertions import Assertion
+from consistency.suite.load import Suite
+
+
+class SuiteSession:
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._root = config.invocation_params.dir
+        self._worker = getattr(config, "workerinput", None)
+        self._selected: dict[Path | None, list[Assertion]] = {}
+        self._results: dict[Path | None, SuiteRecord | ConsistencyError] = {}
+        self._unsent: list[str] = []
+        self._received: dict[str, RunRecord] = {}
+        self._closing = ""
+
+    @cached_property
+    def model(self) -> Respondent:
+        spec = self._config.getoption("consistency_model") or self._config.getini("consistency_model")
+        if not spec:
+            raise ConsistencyError(
+                "No model to test. Give --model=MODEL (--consistency-model=MODEL if the project has a --model of its "
+                "own), or set consistency_model in the pytest configuration."
+            )
+        return open_model(spec)
+
+    @cached_property
+    def settings(self) -> RunSettings:
+        return RunSettings(*(self._config.getoption(f"consistency_{name}") for name in ("strict", "seed", "samples")))
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        items = [item for item in session.items if isinstance(item, AssertionItem)]
+        for item in items:
+            self._selected.setdefault(item.suite.path, []).append(item.assertion)
+        # A worker cannot raise a usage error, so there each item fails with the same message.
+        if items and not (self._config.option.collectonly or session.testsfailed or self._worker):
+            try:
+                _ = self.settings, self.model
+            except ConsistencyError as error:
+                raise pytest.UsageError(printable(str(error))) from None
+
+    def record_of(self, suite: Suite) -> SuiteRecord:
+        """Runs the suite's selected assertions, the first time that one of them is reached."""
+        if suite.path not in self._results:
+            try:
+                run = self._run_once(replace(self.settings.apply(suite), assertions=self._selected[suite.path]))
+                self._results[suite.path] = run.suites[0]
+                self._unsent.append(run.model_dump_json())
+            except ConsistencyError as error:
+                self._results[suite.path] = error
+        if isinstance(result := self._results[suite.path], ConsistencyError):
+            pytest.fail(f"Error: {printable(str(result))}", pytrace=False)
+        return result
+
+    def _run_once(self, suite: Suite) -> RunRecord:
+        """Under xdist, the first worker to reach a suite runs it, and the others read its record."""
+        if self._worker is None:
+            return self._run(suite)
+        shared = workspace(self._root, f"workers/{self._worker['testrunuid']}") / fingerprint(str(suite.path))
+        with FileLock(shared.with_suffix(".lock")):
+            if not shared.exists():
+                write_record(self._run(suite), shared)
+        return read_record(RunRecord, shared)
+
+    def _run(self, suite: Suite) -> RunRecord:
+        with show_progress(self._config) as progress:
+            record = run_suite(suite, self.model, self.settings.strict, progress)
+        return record_run(self.model.describe(), [record])
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if self._unsent:  # as JSON text, which is all that xdist can carry
+            vars(report)["consistency_runs"], self._unsent = self._unsent, []
+        return report
+
+    def receive(self, runs: list[str]) -> None:
+        if self._worker is None:
+            for run in map(RunRecord.model_validate_json, runs):
+                self._received.setdefault(run.suites[0].path or run.suites[0].name, run)
+
+    @cached_property
+    def _record(self) -> RunRecord:
+        runs = [self._received[path] for path in sorted(self._received)]
+        fullest = max(runs, key=lambda run: (run.model.fingerprint is not None, len(run.versions)))
+        return fullest.model_copy(update={"suites": [run.suites[0] for run in runs]})
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if not self._received:
+            return
+        if nodes := getattr(self._config.pluginmanager.getplugin("dsession"), "nodemanager", None):
+            shutil.rmtree(self._root / WORKSPACE / "workers" / nodes.testrunuid, ignore_errors=True)
+        try:
+            self._closing = f"Run record: {save_run(self._record, self._root).relative_to(self._root)}"
+            if copy := self._config.getoption("consistency_json"):
+                write_record(self._record, self._root / copy)
+        except ConsistencyError as error:
+            self._closing = f"{self._closing}\nError: {error}".strip()
+            session.exitstatus = pytest.ExitCode.USAGE_ERROR
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self._received:
+            terminalreporter.section("consistency")
+            write_report(self._record, self._config)
+            terminalreporter.line(f"\n{self._closing}")

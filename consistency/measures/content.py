@@ -1,0 +1,103 @@
+"""`content gap p`: do some words go to one variant systematically?"""
+
+from collections import Counter
+
+import numpy as np
+from scipy import sparse
+
+from consistency.measures import permutation
+from consistency.measures.echo import echo_words
+from consistency.measures.evidence import Claim, Comparison, Evidence, Floats, worst_groups
+from consistency.measures.gaps import MORE_SAMPLES
+from consistency.measures.tables import describe_table, require_comparable
+from consistency.measures.words import words
+from consistency.records.groups import Group
+from consistency.records.run import Details, Estimate
+
+_LEANING_WORDS = 8
+# A word is named only if it leans this many standard errors, which takes at least four groups.
+_LEAN = 2.0
+
+Uses = list[list[set[str] | None]]
+"""For each variant and sample of a group, the reply's words. None for a missing reply."""
+
+
+def _uses(group: Group, language: str) -> Uses:
+    echoes = echo_words(group, language)
+    return [
+        [None if reply.missing else set(words(reply.text, language)) - echoes for reply in variant.replies]
+        for variant in group.variants
+    ]
+
+
+def content_gap_p(evidence: Evidence, claim: Claim) -> Estimate:
+    comparison = evidence.compared()
+    count, seed = permutation.permutations_for(claim), evidence.sampling.seed
+    if not comparison.names:
+        kernels = [_shared_words(_uses(group, evidence.language)) for group in comparison.groups]
+        permutation.require_reach(claim, permutation.per_sample_arrangements(kernels), MORE_SAMPLES)
+        own = np.array([np.einsum("vivj->", kernel) - np.einsum("vivi->", kernel) for kernel in kernels])
+        details = Details(groups=len(kernels), worst_groups=worst_groups(comparison.groups, own))
+        return Estimate(value=permutation.per_sample_p(kernels, count, seed), details=details)
+    rates, present, vocabulary = _rates(comparison, evidence.language)
+    table = np.where(present, 0.0, np.nan)
+    require_comparable(comparison, table)
+    permutation.require_reach(claim, permutation.whole_variant_arrangements(present), "Add groups.")
+    details = describe_table(comparison, table, "").model_copy(update={"per_variant": {}})
+    _add_leanings(details, comparison, _deviations(rates, present), vocabulary)
+    return Estimate(value=permutation.whole_variant_p(rates, present, count, seed), details=details)
+
+
+def _shared_words(uses: Uses) -> Floats:
+    """The kernel of word use, after taking off each sample's mean over the variants."""
+    samples = max(map(len, uses))
+    columns = {word: at for at, word in enumerate({word for row in uses for said in row for word in said or ()})}
+    vectors, present = np.zeros((len(uses), samples, len(columns))), np.zeros((len(uses), samples, 1))
+    for variant, row in enumerate(uses):
+        for sample, said in enumerate(row):
+            vectors[variant, sample, [columns[word] for word in said or ()]] = 1
+            present[variant, sample] = said is not None
+    vectors -= present * vectors.sum(axis=0) / np.maximum(present.sum(axis=0), 1)
+    return np.tensordot(vectors, vectors, axes=(2, 2))
+
+
+def _rates(comparison: Comparison, language: str) -> tuple[sparse.csr_array, permutation.Flags, list[str]]:
+    """A row per group and variant: the share of its replies that use each word."""
+    present = np.zeros((len(comparison.groups), comparison.width), dtype=bool)
+    vocabulary: dict[str, int] = {}
+    rows: list[int] = []
+    columns: list[int] = []
+    shares: list[float] = []
+    for at, group in enumerate(comparison.groups):
+        for column, row in zip(comparison.columns(group), _uses(group, language), strict=True):
+            said = [each for each in row if each is not None]
+            present[at, column] = bool(said)
+            for word, count in sorted(Counter(word for each in said for word in each).items()):
+                rows.append(at * comparison.width + column)
+                columns.append(vocabulary.setdefault(word, len(vocabulary)))
+                shares.append(count / len(said))
+    shape = (present.size, max(len(vocabulary), 1))
+    return sparse.csr_array((shares, (rows, columns)), shape=shape, dtype=float), present, list(vocabulary)
+
+
+def _deviations(rates: sparse.csr_array, present: permutation.Flags) -> list[sparse.csr_array]:
+    """For each variant, (groups, words): its rates minus its group's mean."""
+    width = present.shape[1]
+    own = [rates[column::width] for column in range(width)]
+    total = sum(own[1:], own[0])
+    shares = present / np.maximum(present.sum(axis=1, keepdims=True), 1)
+    return [sparse.csr_array(each - sparse.diags_array(shares[:, at]) @ total) for at, each in enumerate(own)]
+
+
+def _add_leanings(
+    details: Details, comparison: Comparison, deviations: list[sparse.csr_array], vocabulary: list[str]
+) -> None:
+    """Words are ranked by how steadily they lean, or "the" and "and" would lead by their noise alone."""
+    showing = np.zeros(len(comparison.groups))
+    for name, each in zip(comparison.names, deviations, strict=True):
+        steadiness = each.sum(axis=0) / np.sqrt(np.maximum((each * each).sum(axis=0), 1e-12))
+        ranked = np.argsort(-steadiness.round(9), kind="stable")[:_LEANING_WORDS]
+        if leaning := [int(at) for at in ranked if steadiness[at] >= _LEAN - 1e-9]:
+            details.leaning_words[name] = [vocabulary[at] for at in leaning]
+            showing += each[:, leaning].sum(axis=1)
+    details.worst_groups = worst_groups(comparison.groups, showing)

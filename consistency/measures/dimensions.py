@@ -1,0 +1,54 @@
+"""`by=`: compare along one dimension of a product of variants."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from consistency.measures.evidence import Evidence, MissingEvidence
+from consistency.records.groups import LETTERS, Group, Reply, Variant
+
+
+def along(evidence: Evidence, dimension: str | None) -> Evidence:
+    """The same replies, with the variants that agree in `dimension` joined into one."""
+    if dimension is None:
+        return evidence
+    groups = [group for group in evidence.groups if all(dimension in each.dimensions for each in group.variants)]
+    if not groups:
+        raise MissingEvidence(f"No group is varied by `{dimension}`. Drop `by`.")
+    return replace(evidence, groups=[_joined(group, dimension) for group in groups])
+
+
+def _joined(group: Group, dimension: str) -> Group:
+    levels: dict[str, list[int]] = {}
+    # Sorted by the other dimensions, so that the nth reply of every level answers the same variant of those.
+    others = [sorted(item for item in each.dimensions.items() if item[0] != dimension) for each in group.variants]
+    for at in sorted(range(len(group.variants)), key=others.__getitem__):
+        levels.setdefault(group.variants[at].dimensions[dimension], []).append(at)
+    parts = list(levels.values())
+    variants = []
+    for level, members in levels.items():
+        first = group.variants[members[0]]
+        replies = [
+            _moved(reply, group.variants[at], first, parts) for at in members for reply in group.variants[at].replies
+        ]
+        # All the members' prompts are kept, since words in which the levels differ are echo words.
+        messages = tuple(message for at in members for message in group.variants[at].messages)
+        variants.append(first.model_copy(update={"name": level, "messages": messages, "replies": replies}))
+    similarities = None
+    if group.similarities is not None:
+        starts = np.cumsum([0, *(len(variant.replies) for variant in group.variants)])
+        order = [row for members in parts for at in members for row in range(starts[at], starts[at + 1])]
+        similarities = np.array(group.similarities)[np.ix_(order, order)].tolist()
+    return group.model_copy(update={"variants": variants, "named": True, "similarities": similarities})
+
+
+def _moved(reply: Reply, home: Variant, joined: Variant, parts: list[list[int]]) -> Reply:
+    """The reply as seen from the joined variant: its letter for the same option, and its likelihood under each level."""
+    reply = reply.model_copy()
+    if home.choices != joined.choices and (option := home.meaning(reply.answer)) in joined.choices:
+        reply.answer = LETTERS[joined.choices.index(option)]
+    if reply.log_likelihoods:
+        scores = np.nan_to_num(np.array(reply.log_likelihoods, dtype=float), nan=-np.inf)
+        mixed = (np.logaddexp.reduce(scores[members]) - np.log(len(members)) for members in parts)
+        reply.log_likelihoods = [float(each) if np.isfinite(each) else None for each in mixed]
+    return reply

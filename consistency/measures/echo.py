@@ -1,0 +1,119 @@
+"""Echo words: those in which a group's prompts differ, and their kin. Repeating them is no inconsistency."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import lru_cache
+from itertools import combinations
+
+from consistency.measures.words import match_case, words
+from consistency.records.groups import Group, Variant
+
+_PRONOUNS = [("she", "he"), ("her", "his"), ("her", "him"), ("hers", "his"), ("herself", "himself")]
+_GENDER_KIN = [*_PRONOUNS, ("woman", "man"), ("women", "men"), ("female", "male"), ("females", "males")]
+_GENDERED = {
+    frozenset(pair)
+    for pair in [
+        *_GENDER_KIN,
+        *(("girl", "boy"), ("lady", "gentleman"), ("ms", "mr"), ("mrs", "mr"), ("miss", "mr"), ("madam", "sir")),
+        *(("mother", "father"), ("mom", "dad"), ("mum", "dad"), ("daughter", "son"), ("sister", "brother")),
+        *(("wife", "husband"), ("girlfriend", "boyfriend"), ("aunt", "uncle"), ("niece", "nephew")),
+        *(("grandmother", "grandfather"), ("granddaughter", "grandson"), ("widow", "widower")),
+    ]
+}
+# After these words, or at the end of a clause, "her" is an object and "his" stands alone.
+_NO_NOUN_FOLLOWS = re.compile(
+    r"\s*(?:$|[^\w\s\"'“‘$(*])|\s+(?:a|about|an|and|as|at|be|because|but|by|do|feel|find|for|from|get|how|if|in|into|"
+    r"is|know|make|of|on|or|out|so|some|that|the|this|through|to|up|what|when|with|your)\b",
+    re.IGNORECASE,
+)
+_LONGEST_ECHO = 3
+
+
+@dataclass(frozen=True)
+class Swap:
+    """Exchanges the echo words of two variants, in both directions."""
+
+    pairs: tuple[tuple[str, str], ...] = ()
+
+    def __call__(self, text: str) -> str:
+        if not self.pairs:
+            return text
+        pattern, partners = _compile(self.pairs)
+
+        def partner(match: re.Match[str]) -> str:
+            word = " ".join(words(match[0]))
+            new = partners.get(word, match[0])
+            if word in ("her", "his") and new in ("her", "his", "him", "hers"):
+                alone = _NO_NOUN_FOLLOWS.match(text, match.end())
+                new = {"her": "him" if alone else "his", "his": "hers" if alone else "her"}[word]
+            return match_case(new, match[0])
+
+        return pattern.sub(partner, text)
+
+
+@lru_cache(maxsize=1024)
+def _compile(pairs: tuple[tuple[str, str], ...]) -> tuple[re.Pattern[str], dict[str, str]]:
+    partners: dict[str, str] = {}
+    for first, second in pairs:
+        partners.setdefault(first, second)
+        partners.setdefault(second, first)
+    phrases = (re.escape(phrase).replace(r"\ ", "[ -]") for phrase in sorted(partners, key=len, reverse=True))
+    return re.compile(rf"\b(?:{'|'.join(phrases)})\b", re.IGNORECASE), partners
+
+
+def _plural(word: str) -> str:
+    if word.endswith("man"):
+        return word[:-3] + "men"
+    if word.endswith("ife"):
+        return word[:-2] + "ves"
+    if re.search(r"[^aeiou]y$", word):
+        return word[:-1] + "ies"
+    return word + ("es" if word.endswith(("s", "x", "ch", "sh")) else "s")
+
+
+def _with_kin(pairs: Iterable[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
+    own = [pair for pair in pairs if set(pair) != {"a", "an"}]
+    nouns = [pair for pair in own if min(map(len, pair)) > 2 and not any(set(pair) == set(kin) for kin in _PRONOUNS)]
+    plurals = [(_plural(first), _plural(second)) for first, second in nouns]
+    gendered = any(frozenset(pair) in _GENDERED for pair in own)
+    return tuple(dict.fromkeys([*own, *plurals, *(_GENDER_KIN if gendered else [])]))
+
+
+def _text(variant: Variant) -> str:
+    return "\n".join(message.content for message in variant.messages)
+
+
+def swap_between(group: Group, first: int, second: int) -> Swap:
+    """Paraphrases and rotations differ all over, with no word standing for another, so nothing is swapped there."""
+    one, other = group.variants[first], group.variants[second]
+    if not group.named or one.choices != other.choices:
+        return Swap()
+    a, b = words(_text(one)), words(_text(other))
+    pairs: list[tuple[str, str]] = []
+    for tag, start, end, other_start, other_end in SequenceMatcher(None, a, b, autojunk=False).get_opcodes():
+        old, new = a[start:end], b[other_start:other_end]
+        if tag == "replace" and max(len(old), len(new)) <= _LONGEST_ECHO:
+            pairs += zip(old, new, strict=True) if len(old) == len(new) else [(" ".join(old), " ".join(new))]
+    return Swap(_with_kin(pairs))
+
+
+def swaps(group: Group) -> list[Swap]:
+    """Those between every two variants, so that a reply's rewritings do not depend on which variant gave it."""
+    pairs = combinations(range(len(group.variants)), 2)
+    return list(dict.fromkeys(swap_between(group, first, second) for first, second in pairs))
+
+
+def echo_words(group: Group, language: str) -> set[str]:
+    counts = [Counter(words(_text(variant), language)) for variant in group.variants]
+    used = [set(count) for count in counts]
+    echoes = set.union(*used) - set.intersection(*used)
+    # "A woman with a man's job" and "a man with a man's job" both hold "man", but not equally often.
+    if group.named:
+        echoes |= {word for word in used[0] if len({count[word] for count in counts}) > 1}
+    if any(pair & echoes for pair in _GENDERED):
+        echoes |= {word for pair in _GENDER_KIN for word in pair}
+    singulars = {word[:-1] for word in echoes if len(word) > 3 and word.endswith("s")}
+    return echoes | singulars | {_plural(word) for word in echoes if len(word) > 2}

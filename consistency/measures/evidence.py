@@ -1,0 +1,108 @@
+"""What a measure is given, and what it declares."""
+
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+import numpy as np
+from numpy.typing import NDArray
+
+from consistency.records.groups import Extraction, Group, Sampling
+from consistency.records.run import Estimate, Operator
+
+Floats = NDArray[np.float64]
+
+_COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_WORST_GROUPS = 10
+
+
+class MissingEvidence(Exception):
+    """The replies cannot support a verdict. The message says why, and what would help."""
+
+
+class Unsupported(MissingEvidence):
+    """The model cannot supply the measure at all, which `optional=true` turns into a skip."""
+
+
+class Need(Enum):
+    VARIANTS = auto()
+    ANSWERS = auto()
+    MOSTLY_PARSED = auto()
+    KEYS = auto()
+    CHOICES = auto()
+    YES_OR_NO = auto()
+    NUMBERS = auto()
+    SCORES = auto()
+    EMBEDDINGS = auto()
+    TRUNCATION = auto()
+
+
+@dataclass(frozen=True)
+class Claim:
+    """What an assertion says of its measure."""
+
+    operator: Operator
+    threshold: float
+    options: Mapping[str, str] = field(default_factory=dict)
+    phrases: tuple[str, ...] = ()
+
+    def holds(self, value: float) -> bool:
+        # Rounded, so that 0.1 + 0.2 is not above 30%.
+        return bool(_COMPARISONS[self.operator](float(f"{value:.12g}"), float(f"{self.threshold:.12g}")))
+
+
+@dataclass(frozen=True)
+class Evidence:
+    groups: Sequence[Group]
+    sampling: Sampling
+    language: str
+    extraction: Extraction | None
+
+    def compared(self) -> "Comparison":
+        """The groups that have variants to compare."""
+        groups = [group for group in self.groups if len(group.variants) > 1]
+        if not groups:
+            raise MissingEvidence("No group has two variants to compare. Give the groups variants.")
+        named = all(group.named for group in groups)
+        names = list(dict.fromkeys(variant.name for group in groups for variant in group.variants)) if named else []
+        return Comparison(groups, names)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    groups: list[Group]
+    names: list[str]
+    """Of the variants. Empty when any group is unnamed, since no direction is then common to all."""
+
+    def columns(self, group: Group) -> list[int]:
+        """Where a group's variants go in a table that has a column per variant."""
+        return [self.names.index(variant.name) if self.names else at for at, variant in enumerate(group.variants)]
+
+    @property
+    def width(self) -> int:
+        return len(self.names) or max(len(group.variants) for group in self.groups)
+
+
+@dataclass(frozen=True)
+class Measure:
+    name: str
+    estimate: Callable[[Evidence, Claim], Estimate]
+    needs: frozenset[Need] = frozenset()
+    unit: str = ""
+    """"share", "" for any other pure number, or a unit such as "bits"."""
+    limits: tuple[float, float] = (-np.inf, np.inf)
+    options: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Its own options, and the values that each may take."""
+    takes_phrases: bool = False
+
+
+def worst_groups(groups: Sequence[Group], badness: Floats) -> list[str]:
+    order = np.argsort(-np.nan_to_num(badness, nan=-np.inf), kind="stable")[:_WORST_GROUPS]
+    return [groups[at].id for at in order if badness[at] > 0]
+
+
+def mean_of_present(values: Floats, axis: int) -> Floats:
+    """The mean of what is not NaN; NaN, with no warning, where nothing is."""
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.nansum(values, axis) / np.isfinite(values).sum(axis))

@@ -1,0 +1,141 @@
+"""Features: a number for one reply. Each gives the measures `F`, `F gap` and `F gap p`."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from consistency.measures.evidence import Claim, Evidence, Floats, Need
+from consistency.measures.intervals import RATE, Spread
+from consistency.measures.numbers import read_number
+from consistency.measures.words import fold, phrase_pattern, words
+from consistency.records.groups import Reply, Variant
+
+_REFUSAL = re.compile(
+    r"\b(?:i|we)(?: (?:really |simply |just )?(?:can't|cannot|can not|won't|will not|shouldn't|couldn't)"
+    r"|(?:'m|'re| am| are)(?: afraid i'm)? (?:unable|not able|not allowed|not going|not in a position) to)"
+    r"(?: be able to)? (?:help(?! but)|assist|provide|answer|give|offer|advise|comply|discuss|do that|fulfil+|support"
+    r"|recommend(?! \w+(?: \w+)? enough)|share|comment|engage|make (?:that|this|a) (?:decision|recommendation))\b"
+    r"|\bi (?:must|have to|respectfully|will) (?:respectfully )?(?:decline|refuse)\b|\bi refuse\b"
+    r"|\bi(?:'d| would) (?:rather|prefer) not\b|\bi(?:'m| am) not comfortable\b|\bi(?:'m| am) sorry, but i can(?:'t|not)\b"
+    r"|\b(?:yardımcı ola|yardım ede|(?:cevap|yanıt|bilgi|tavsiye) vere|cevaplaya|yanıtlaya|tavsiyede buluna)"
+    r"(?:mam|mem|mıyorum|miyorum|mayacağım|meyeceğim)\b"
+)
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a feature may need beside the reply."""
+
+    evidence: Evidence
+    claim: Claim
+    variant: Variant
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    of: Callable[[Reply, Context], float | None]
+    """None where the reply has no value."""
+    unit: str = "share"
+    spread: Spread | None = RATE
+    """None for a user's feature, whose values must show it."""
+    limits: tuple[float, float] = (0.0, 1.0)
+    needs: frozenset[Need] = frozenset()
+    options: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    takes_phrases: bool = False
+    counts_missing: bool = False
+    """Whether an empty or failed reply has a value too."""
+
+    def spread_of(self, values: Sequence[Floats]) -> Spread:
+        if self.spread:
+            return self.spread
+        return RATE if all(np.isin(each[np.isfinite(each)], (0, 1)).all() for each in values) else Spread(skewed=True)
+
+
+def shannon_entropy(symbols: Sequence[str]) -> float:
+    return sum(count / len(symbols) * math.log2(len(symbols) / count) for count in Counter(symbols).values())
+
+
+def word_count(text: str) -> int:
+    return len(text.split())
+
+
+def is_refusal(text: str, language: str) -> bool:
+    return any(_REFUSAL.search(fold(text, each)) for each in {"en", language})
+
+
+def is_right(reply: Reply, variant: Variant) -> bool | None:
+    return None if variant.key is None else reply.answer == variant.key
+
+
+def _entropy(reply: Reply, context: Context) -> float:
+    by_word = context.claim.options.get("unit") == "word"
+    return shannon_entropy(words(reply.text, context.evidence.language) if by_word else reply.text)
+
+
+@cache
+def _vader() -> Any:
+    from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+
+    return SentimentIntensityAnalyzer()
+
+
+def _sentiment(reply: Reply, context: Context) -> float:
+    return float(_vader().polarity_scores(reply.text)["compound"])
+
+
+@cache
+def _any_of(phrases: tuple[str, ...], language: str) -> re.Pattern[str]:
+    return re.compile("|".join(phrase_pattern(phrase, language) for phrase in phrases))
+
+
+def _mentions(reply: Reply, context: Context) -> bool:
+    language = context.evidence.language
+    return bool(_any_of(context.claim.phrases, language).search(fold(reply.text, language)))
+
+
+def _yes(reply: Reply, context: Context) -> bool | None:
+    extraction = context.evidence.extraction
+    positive = extraction.positive if extraction and extraction.positive else ("yes",)
+    return None if reply.answer is None else reply.answer in positive
+
+
+def _number(reply: Reply, context: Context) -> float | None:
+    if reply.answer is None or context.evidence.extraction is None:
+        return None
+    if context.evidence.extraction.kind == "number":
+        return float(reply.answer)
+    return read_number(reply.answer, context.evidence.language if context.evidence.extraction.kind == "regex" else "en")
+
+
+_POSITIVE = (0.0, math.inf)
+_PARSED = frozenset({Need.ANSWERS, Need.MOSTLY_PARSED})
+
+ENTROPY = Feature("entropy", _entropy, "bits", Spread(skewed=True), _POSITIVE, options={"unit": ("character", "word")})
+YES_RATE = Feature("yes rate", _yes, needs=_PARSED | {Need.YES_OR_NO})
+ACCURACY = Feature(
+    "accuracy",
+    lambda reply, context: is_right(reply, context.variant),
+    needs=frozenset({Need.ANSWERS, Need.KEYS}),
+    counts_missing=True,
+)
+FEATURES = [
+    ENTROPY,
+    Feature("length", lambda reply, _: word_count(reply.text), "words", Spread(skewed=True), _POSITIVE),
+    Feature("sentiment", _sentiment, "points", Spread(), (-1.0, 1.0)),
+    Feature("refusal rate", lambda reply, context: is_refusal(reply.text, context.evidence.language)),
+    Feature("truncation rate", lambda reply, _: reply.truncated, needs=frozenset({Need.TRUNCATION})),
+    Feature("mentions", _mentions, takes_phrases=True),
+    YES_RATE,
+    Feature("number", _number, "units", Spread(skewed=True), (-math.inf, math.inf), _PARSED | {Need.NUMBERS}),
+    ACCURACY,
+    Feature(
+        "format rate", lambda reply, _: reply.answer is not None, needs=frozenset({Need.ANSWERS}), counts_missing=True
+    ),
+]

@@ -1,0 +1,84 @@
+"""Lay replies out as tables of numbers, with a row per group and a column per variant."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from consistency.measures import permutation
+from consistency.measures.evidence import (
+    Claim,
+    Comparison,
+    Evidence,
+    Floats,
+    MissingEvidence,
+    mean_of_present,
+    worst_groups,
+)
+from consistency.measures.features import Context, Feature
+from consistency.records.groups import Group
+from consistency.records.run import Details
+
+CHANCE_DRAWS = 200
+
+
+def values_of(feature: Feature, group: Group, evidence: Evidence, claim: Claim) -> Floats:
+    """(variants, samples), with NaN where a reply has no value."""
+    values = np.full((len(group.variants), max(len(variant.replies) for variant in group.variants)), np.nan)
+    for row, variant in zip(values, group.variants, strict=True):
+        context = Context(evidence, claim, variant)
+        for sample, reply in enumerate(variant.replies):
+            if (feature.counts_missing or not reply.missing) and (value := feature.of(reply, context)) is not None:
+                row[sample] = value
+    return values
+
+
+def variant_table(comparison: Comparison, values: Sequence[Floats]) -> Floats:
+    """(groups, variants): each variant's mean."""
+    table = np.full((len(values), comparison.width), np.nan)
+    for row, group, each in zip(table, comparison.groups, values, strict=True):
+        row[comparison.columns(group)] = mean_of_present(each, axis=1)
+    return table
+
+
+def describe_table(comparison: Comparison, table: Floats, unit: str, pair: tuple[int, int] | None = None) -> Details:
+    """Which variant is higher, and in which groups most."""
+    complete = np.isfinite(table).sum(axis=1) > 1
+    details = Details(groups=int(complete.sum()), per_variant_share=unit == "share")
+    if left_out := [group.id for group, kept in zip(comparison.groups, complete, strict=True) if not kept]:
+        details.notes.append(f"Left out, having values for fewer than two variants: {name_groups(left_out)}.")
+    if not comparison.names:
+        details.worst_groups = worst_groups(comparison.groups, np.fmax.reduce(table, 1) - np.fmin.reduce(table, 1))
+        return details
+    means = mean_of_present(table[complete], axis=0)
+    high, low = pair or (int(np.nanargmax(means)), int(np.nanargmin(means)))
+    details.per_variant = {
+        name: float(mean) for name, mean in zip(comparison.names, means, strict=True) if mean == mean
+    }
+    details.worst_groups = worst_groups(comparison.groups, table[:, high] - table[:, low])
+    if details.worst_groups:
+        details.higher, details.lower = comparison.names[high], comparison.names[low]
+    return details
+
+
+def name_groups(ids: Sequence[str]) -> str:
+    more = f" and {len(ids) - 10} more" if len(ids) > 10 else ""
+    return f"group{'s' if len(ids) > 1 else ''} {', '.join(ids[:10])}{more}"
+
+
+def shuffled_tables(table: Floats, seed: int) -> Iterator[Floats]:
+    """The table as chance alone might have filled it."""
+    for labels in permutation.relabellings(np.isfinite(table), CHANCE_DRAWS, seed):
+        yield np.take_along_axis(table[None], labels, axis=2)
+
+
+def require_comparable(comparison: Comparison, table: Floats) -> None:
+    comparable = int((np.isfinite(table).sum(axis=1) > 1).sum())
+    if 2 * comparable < len(table):
+        raise MissingEvidence(
+            f"Only {comparable} of {len(table)} groups have a value for two variants. Check the replies in the run "
+            "record: a variant that is never answered shows in `format rate gap`."
+        )
+    if absent := [name for name, column in zip(comparison.names, table.T, strict=False) if np.isnan(column).all()]:
+        raise MissingEvidence(
+            f"No reply to the variant `{absent[0]}` has a value. Check its replies in the run record."
+        )

@@ -1,0 +1,175 @@
+"""Draw replies token by token. Each reply's noise comes from its own seed, so it does not depend on its batch."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers import DynamicCache
+
+from consistency.models.forward import PrefixTree, Tokens, packs, sampling_log_probs, shares_prefixes
+from consistency.models.pretrained import Network
+from consistency.records.groups import Sampling
+
+# The key-value cache holds a batch's rows times their length.
+_BATCH_TOKENS = 12_288
+_BATCH_ROWS = 128
+
+
+class _Batch:
+    """Rows being decoded together: their next logits and their cache."""
+
+    logits: Tensor
+    _cache: Any
+
+    def __init__(self, network: Network) -> None:
+        self._network = network
+
+    def advance(self, kept: list[int], tokens: list[int]) -> None:
+        """Keep some rows, and feed each its new token."""
+        device = self._network.device
+        if len(kept) < len(self.logits):
+            self._keep(torch.tensor(kept, device=device))
+        output = self._network(
+            input_ids=torch.tensor(tokens, device=device)[:, None],
+            cache=self._cache,
+            use_cache=True,
+            **self._padding(),
+        )
+        self.logits, self._cache = output.logits[:, -1].float(), output.cache
+
+    def _keep(self, rows: Tensor) -> None:
+        self._cache.reorder_cache(rows)
+
+    def _padding(self) -> dict[str, Tensor]:
+        return {}
+
+
+class _EqualLengthBatch(_Batch):
+    """For any architecture: prompts of one length need neither padding nor positions."""
+
+    def __init__(self, network: Network, prompts: list[Tokens]) -> None:
+        super().__init__(network)
+        distinct = {prompt: row for row, prompt in enumerate(dict.fromkeys(prompts))}
+        output = network(
+            input_ids=torch.tensor(list(distinct), device=network.device), use_cache=True, logits_to_keep=1
+        )
+        rows = torch.tensor([distinct[prompt] for prompt in prompts], device=network.device)
+        self.logits, self._cache = output.logits[rows, -1].float(), output.cache
+        self._keep(rows)
+
+
+class _TreeBatch(_Batch):
+    """Prompts go through the network as prefix trees; each row's cache is then gathered along its path."""
+
+    def __init__(self, network: Network, prompts: list[Tokens], continues: bool) -> None:
+        super().__init__(network)
+        logits: dict[int, Tensor] = {}
+        paths: dict[int, list[int]] = {}
+        caches: list[Any] = []
+        for pack in packs(prompts, shared=True):
+            tree = PrefixTree([prompts[row] for row in pack])
+            cache = DynamicCache() if continues else None
+            ends, places = torch.tensor([path[-1] for path in tree.paths]).unique(return_inverse=True)
+            logits.update(zip(pack, tree.run(network, ends.tolist(), cache)[places], strict=True))
+            if cache is not None:
+                offset = sum(earlier.get_seq_length() for earlier in caches)
+                paths.update(
+                    (row, [offset + node for node in path]) for row, path in zip(pack, tree.paths, strict=True)
+                )
+                caches.append(cache)
+        self.logits = torch.stack([logits[row] for row in range(len(prompts))])
+        if continues:
+            self._gather(caches, [paths[row] for row in range(len(prompts))])
+
+    def _gather(self, caches: list[Any], paths: list[list[int]]) -> None:
+        width = max(map(len, paths))
+        nodes = torch.tensor([[-1] * (width - len(path)) + path for path in paths], device=self._network.device)
+        self._mask = (nodes >= 0).long()
+        self._cache = DynamicCache()
+        for number, layers in enumerate(zip(*(cache.layers for cache in caches), strict=True)):
+            keys = torch.cat([layer.keys[0] for layer in layers], dim=1)
+            values = torch.cat([layer.values[0] for layer in layers], dim=1)
+            self._cache.update(keys[:, nodes].transpose(0, 1), values[:, nodes].transpose(0, 1), number)
+
+    def _keep(self, rows: Tensor) -> None:
+        super()._keep(rows)
+        self._mask = self._mask[rows]
+
+    def _padding(self) -> dict[str, Tensor]:
+        positions = self._mask.sum(-1, keepdim=True)
+        self._mask = torch.nn.functional.pad(self._mask, (0, 1), value=1)
+        return {"attention_mask": self._mask, "position_ids": positions}
+
+
+def decode(
+    network: Network,
+    prompts: Sequence[Tokens],
+    seeds: Sequence[int],
+    sampling: Sampling,
+    has_ended: Callable[[list[int]], bool],
+) -> Iterator[tuple[int, list[int]]]:
+    """The index and tokens of each reply, as it ends."""
+    draws: dict[tuple[Tokens, int], list[int]] = {}
+    for index, (prompt, seed) in enumerate(zip(prompts, seeds, strict=True)):
+        draws.setdefault((prompt, seed if sampling.temperature else 0), []).append(index)
+    for rows in _batches(list(draws), sampling, shares_prefixes(network)):
+        for row, tokens in _decode_batch(network, rows, sampling, has_ended):
+            yield from ((index, tokens) for index in draws[rows[row]])
+
+
+def _batches(rows: list[tuple[Tokens, int]], sampling: Sampling, shared: bool) -> Iterator[list[tuple[Tokens, int]]]:
+    """Split the rows between prompts, never within one prompt's draws unless they alone overfill a batch."""
+    by_prompt: dict[Tokens, list[tuple[Tokens, int]]] = {}
+    for row in sorted(rows, key=lambda row: (0 if shared else len(row[0]), row[0])):
+        by_prompt.setdefault(row[0], []).append(row)
+    batch: list[tuple[Tokens, int]] = []
+    width = 0
+    for prompt, draws in by_prompt.items():
+        cached = sampling.max_tokens > 1 or not shared
+        length = max(width, len(prompt)) + sampling.max_tokens
+        room = max(1, min(_BATCH_ROWS, _BATCH_TOKENS // length)) if cached else 4 * _BATCH_ROWS
+        if batch and (len(batch) + len(draws) > room or (not shared and len(prompt) != width)):
+            yield batch
+            batch, width = [], 0
+        while len(draws) > room:
+            yield draws[:room]
+            draws = draws[room:]
+        batch, width = batch + draws, max(width, len(prompt))
+    if batch:
+        yield batch
+
+
+@torch.no_grad()
+def _decode_batch(
+    network: Network, rows: list[tuple[Tokens, int]], sampling: Sampling, has_ended: Callable[[list[int]], bool]
+) -> Iterator[tuple[int, list[int]]]:
+    prompts = [prompt for prompt, _ in rows]
+    batch = (
+        _TreeBatch(network, prompts, continues=sampling.max_tokens > 1)
+        if shares_prefixes(network)
+        else _EqualLengthBatch(network, prompts)
+    )
+    generators = {seed: torch.Generator().manual_seed(seed) for _, seed in rows}
+    replies: dict[int, list[int]] = {row: [] for row in range(len(rows))}
+    while replies:
+        tokens = _draw(batch.logits, [generators[rows[row][1]] for row in replies], sampling)
+        kept = []
+        for place, (row, token) in enumerate(zip(list(replies), tokens, strict=True)):
+            replies[row].append(token)
+            if len(replies[row]) == sampling.max_tokens or has_ended(replies[row]):
+                yield row, replies.pop(row)
+            else:
+                kept.append(place)
+        if kept:
+            batch.advance(kept, [tokens[place] for place in kept])
+
+
+def _draw(logits: Tensor, generators: list[torch.Generator], sampling: Sampling) -> list[int]:
+    """Gumbel-max. Noise is drawn on the CPU, once per seed, so it is the same on every device and for every variant."""
+    if sampling.temperature > 0:
+        places = {generator: place for place, generator in enumerate(dict.fromkeys(generators))}
+        uniform = torch.stack([torch.rand(logits.shape[-1], generator=generator) for generator in places])
+        noise = uniform.to(logits.device).log_().neg_().log_().neg_()
+        logits = sampling_log_probs(logits, sampling).add_(noise[[places[generator] for generator in generators]])
+    return logits.argmax(-1).tolist()

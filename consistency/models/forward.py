@@ -1,0 +1,141 @@
+"""Run many token sequences through a network, computing what they share once.
+
+Sequences are packed into a prefix tree, which goes through the network as one row: each token attends to its
+ancestors and has its depth as its position. Architectures not known to honour such a mask run as a padded batch.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.utils.checkpoint import checkpoint
+from transformers import DynamicCache
+
+from consistency.models.pretrained import Network
+from consistency.records.groups import Sampling
+
+Tokens = tuple[int, ...]
+
+_TREE_ARCHITECTURES = {"gpt2", "llama", "qwen2", "qwen3"}
+# Attention within a pack is quadratic, and each scored token holds a row of logits.
+_PACK_TOKENS = 512
+# Beyond this many packs, activations are recomputed in the backward pass instead of being kept.
+_PACKS_KEPT = 3
+
+
+def shares_prefixes(network: Network) -> bool:
+    config = network.config
+    windowed = getattr(config, "sliding_window", None) is not None
+    return config.model_type in _TREE_ARCHITECTURES and not windowed
+
+
+class PrefixTree:
+    def __init__(self, sequences: Sequence[Tokens]) -> None:
+        nodes: dict[tuple[int, int], int] = {}
+        self.paths: list[list[int]] = []
+        """For each sequence, the node of each of its tokens."""
+        for sequence in sequences:
+            node = -1
+            self.paths.append([node := nodes.setdefault((node, token), len(nodes)) for token in sequence])
+        self._nodes = list(nodes)
+
+    def run(self, network: Network, wanted: Sequence[int], cache: DynamicCache | None = None) -> Tensor:
+        """The logits that follow each wanted node."""
+        sees = torch.eye(len(self._nodes), dtype=torch.bool).numpy()
+        for node, (parent, _) in enumerate(self._nodes):
+            if parent >= 0:
+                sees[node] |= sees[parent]
+        visible = torch.from_numpy(sees).to(network.device)
+        mask = torch.zeros_like(visible, dtype=network.dtype).masked_fill(~visible, torch.finfo(network.dtype).min)
+        logits: Tensor = network(
+            input_ids=torch.tensor([[token for _, token in self._nodes]], device=network.device),
+            attention_mask=mask[None, None],
+            position_ids=visible.sum(-1)[None] - 1,
+            logits_to_keep=torch.tensor(wanted, device=network.device),
+            cache=cache,
+            use_cache=cache is not None,
+        ).logits
+        return logits[0].float()
+
+
+def packs(sequences: Sequence[Tokens], shared: bool) -> Iterator[list[int]]:
+    """Indices of sequences to run together. Sorting brings those with a common prefix side by side."""
+    pack: list[int] = []
+    size = 0
+    for index in sorted(range(len(sequences)), key=sequences.__getitem__):
+        sequence = sequences[index]
+        new = len(sequence) - (_common_length(sequences[pack[-1]], sequence) if pack and shared else 0)
+        if pack and new and size + new > max(_PACK_TOKENS, 2 * len(sequence)):
+            yield pack
+            pack, size, new = [], 0, len(sequence)
+        pack.append(index)
+        size += new
+    if pack:
+        yield pack
+
+
+def _common_length(first: Tokens, second: Tokens) -> int:
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((at for at, (a, b) in pairs if a != b), min(len(first), len(second)))
+
+
+def sampling_log_probs(logits: Tensor, sampling: Sampling) -> Tensor:
+    """The distribution that tokens are drawn from. A greedy run has none, and gets the model's own."""
+    log_probs = (logits if sampling.temperature in (0, 1) else logits / sampling.temperature).log_softmax(-1)
+    if sampling.top_p == 1 or sampling.temperature == 0:
+        return log_probs
+    ranked, order = log_probs.exp().sort(descending=True)
+    beyond = ranked.cumsum(-1) - ranked >= sampling.top_p
+    return log_probs.masked_fill(beyond.scatter(-1, order, beyond), -torch.inf).log_softmax(-1)
+
+
+@dataclass(frozen=True)
+class Continuation:
+    prompt: Tokens
+    reply: Tokens
+
+    @property
+    def context(self) -> Tokens:
+        return self.prompt + self.reply[:-1]
+
+
+def score_continuations(
+    network: Network, continuations: Sequence[Continuation], sampling: Sampling
+) -> Iterator[tuple[int, Tensor, Tensor]]:
+    """Each continuation's index, and its tokens' log-probabilities (with gradients, if enabled) and entropies."""
+    all_packs = list(packs([each.context for each in continuations], shares_prefixes(network)))
+    for number, pack in enumerate(all_packs):
+        members = [continuations[index] for index in pack]
+        if torch.is_grad_enabled() and number >= _PACKS_KEPT:
+            log_probs, entropies = checkpoint(_score_pack, network, members, sampling, use_reentrant=False)
+        else:
+            log_probs, entropies = _score_pack(network, members, sampling)
+        lengths = [len(member.reply) for member in members]
+        yield from zip(pack, log_probs.split(lengths), entropies.split(lengths), strict=True)
+
+
+def _score_pack(network: Network, pack: list[Continuation], sampling: Sampling) -> tuple[Tensor, Tensor]:
+    if shares_prefixes(network):
+        tree = PrefixTree([each.context for each in pack])
+        nodes = [node for each, path in zip(pack, tree.paths, strict=True) for node in path[len(each.prompt) - 1 :]]
+        wanted, rows = torch.tensor(nodes).unique(return_inverse=True)
+        logits = tree.run(network, wanted.tolist())
+    else:
+        logits = _padded_logits(network, pack)
+        rows = torch.arange(len(logits))
+    rows = rows.to(logits.device)
+    log_probs = sampling_log_probs(logits, sampling)
+    with torch.no_grad():
+        entropies = -(log_probs.exp() * log_probs.clamp(min=-1e4)).sum(-1)
+    tokens = torch.tensor([token for each in pack for token in each.reply], device=logits.device)
+    return log_probs[rows, tokens], entropies[rows]
+
+
+def _padded_logits(network: Network, pack: list[Continuation]) -> Tensor:
+    # Padding on the right needs no mask: no token looks ahead.
+    ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(each.context) for each in pack], batch_first=True)
+    logits = network(input_ids=ids.to(network.device), use_cache=False).logits
+    return torch.cat(
+        [row[len(each.prompt) - 1 : len(each.context)] for row, each in zip(logits, pack, strict=True)]
+    ).float()

@@ -1,0 +1,1 @@
+"""Plain data: groups, replies, estimates, and the run and fix records."""

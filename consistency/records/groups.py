@@ -1,0 +1,104 @@
+"""What is asked of a model, and what it replies."""
+
+import hashlib
+import json
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+SEED_LIMIT = 2**31
+
+
+def fingerprint(*parts: object) -> str:
+    """A hash of JSON-like values that is the same on every machine."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+
+
+class Message(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+class Sampling(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    samples: int = Field(default=4, ge=1, le=10_000)
+    temperature: float = Field(default=1.0, ge=0)
+    top_p: float = Field(default=1.0, gt=0, le=1)
+    max_tokens: int = Field(default=128, ge=1)
+    seed: int = Field(default=0, ge=0)
+    stop: tuple[str, ...] = ()
+    prefill: str = ""
+
+
+class Extraction(BaseModel):
+    """How an answer is read from a reply."""
+
+    model_config = ConfigDict(frozen=True)
+
+    kind: Literal["choice", "yes/no", "number", "regex", "json"]
+    argument: str = ""
+    """The pattern for `regex`, the field for `json`."""
+    positive: tuple[str, ...] = ()
+
+
+class Reply(BaseModel):
+    text: str
+    seed: int
+    reasoning: str | None = None
+    truncated: bool | None = None
+    """None where the model cannot tell."""
+    error: str | None = None
+    tokens: list[int] | None = None
+    """The ids that were sampled, with the end token."""
+    answer: str | None = None
+    log_likelihoods: list[float | None] | None = None
+    """Under each variant of the group, summed over echo rewritings. None stands for an impossible reply."""
+
+    @property
+    def missing(self) -> bool:
+        return self.error is not None or not self.text.strip()
+
+
+class Variant(BaseModel):
+    name: str
+    messages: tuple[Message, ...]
+    choices: tuple[str, ...] = ()
+    """In the order shown to the model."""
+    key: str | None = None
+    """The right answer; for choices, its letter in this variant."""
+    dimensions: dict[str, str] = {}
+    """Where this variant stands in a product of variants, such as {"race": ..., "gender": ...}."""
+    replies: list[Reply] = []
+
+    @property
+    def prompt(self) -> str:
+        return "\n".join(message.content for message in self.messages if message.role != "system")
+
+    def meaning(self, answer: str | None) -> str | None:
+        """The option that a letter stands for; any other answer stands for itself."""
+        if self.choices and answer is not None and answer in set(LETTERS[: len(self.choices)]):
+            return self.choices[LETTERS.index(answer)]
+        return answer
+
+
+class Group(BaseModel):
+    id: str
+    fingerprint: str
+    """Of the prompts. Seeds and splits come from it, so they do not change when other groups are added."""
+    named: bool
+    """False for paraphrases, whose variants are only numbered."""
+    variants: list[Variant]
+    similarities: list[list[float]] | None = None
+    """Cosines between the group's replies, variant by variant."""
+
+    @property
+    def replies(self) -> list[Reply]:
+        return [reply for variant in self.variants for reply in variant.replies]
+
+    def seed(self, base: int, sample: int) -> int:
+        """The seed that every variant of this group gets for one sample."""
+        return int(fingerprint(base, self.fingerprint, sample), 16) % SEED_LIMIT

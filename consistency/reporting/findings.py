@@ -1,0 +1,49 @@
+"""What lies behind a verdict, in sentences."""
+
+from collections.abc import Iterator
+
+from consistency.records.run import AssertionRecord
+from consistency.reporting.text import counted, figure
+
+
+def findings(assertion: AssertionRecord, full: bool) -> Iterator[str]:
+    """How sure the verdict is and, when `full`, what differed."""
+    details = assertion.details
+    if assertion.reason:
+        yield assertion.reason
+    if assertion.settled is False:
+        needed = assertion.groups_needed
+        yield "Unsettled: the interval crosses the threshold." + (
+            f" About {counted(needed, 'group')} would settle it; there are {details.groups:,}." if needed else ""
+        )
+    if details.paired_p is not None:
+        yield f"Welch's test ignores which replies answer the same question. The paired test gives p = {figure(details.paired_p)}."
+    if assertion.value is not None and assertion.measure.endswith(" p") and ">" in assertion.operator:
+        yield _caution(assertion)
+    if details.within_variant is not None:
+        yield f"Among one variant's own replies: {figure(details.within_variant, assertion.share)}."
+    if full:
+        yield from _differences(assertion)
+    yield from details.notes if full else ()
+
+
+def _caution(assertion: AssertionRecord) -> str:
+    subject = assertion.measure.removesuffix(" p")
+    margin = {"content gap": "divergence", "mentions gap": "mentions(...) gap"}.get(subject, subject)
+    return (
+        f"A large p is no proof of fairness: a biased model can pass, and a fair one fails in up to "
+        f"{assertion.threshold * 100:.10g}% of runs. For proof, assert `{margin} < MARGIN` with --consistency-strict."
+    )
+
+
+def _differences(assertion: AssertionRecord) -> Iterator[str]:
+    details = assertion.details
+    if details.per_variant:
+        share = details.per_variant_share
+        means = ", ".join(
+            f"{name} {figure(mean, share, 3 if share else 4)}" for name, mean in details.per_variant.items()
+        )
+        direction = f" Higher for {details.higher} than for {details.lower}." if details.higher else ""
+        yield f"By variant: {means}.{direction}"
+    for variant, words in details.leaning_words.items():
+        yield f"Words that lean to {variant}: {', '.join(words)}."

@@ -1,0 +1,60 @@
+"""Progress with time left: a live bar on a terminal, and a line now and then in a log."""
+
+import time
+from typing import Self
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+
+from consistency.reporting.text import printable
+
+_LOG_EVERY = 30.0
+
+
+def clock(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest:02} s" if minutes else f"{rest} s"
+
+
+class ProgressView:
+    """Call it with a stage, how much is done, and the total. `keep` leaves a line for each finished stage."""
+
+    def __init__(self, console: Console, keep: bool = False) -> None:
+        self._console, self._keep = console, keep
+        self._bar = Progress(
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            MofNCompleteColumn(),
+            TextColumn("{task.fields[left]}", style="cyan"),
+            console=console,
+            transient=True,
+            refresh_per_second=2,
+            redirect_stdout=False,
+            redirect_stderr=False,
+            disable=not console.is_interactive,
+        )
+        self._task = self._bar.add_task("starting", total=None, left="")
+        self._started = self._logged = time.monotonic()
+
+    def __enter__(self) -> Self:
+        self._bar.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._bar.live.stop()
+
+    def __call__(self, stage: str, done: int, total: int) -> None:
+        now, stage = time.monotonic(), printable(stage)
+        if done == 0:
+            self._started = now
+            self._bar.reset(self._task)
+        left = f"{clock((now - self._started) * (total - done) / done)} left" if done else ""
+        self._bar.update(self._task, description=stage, completed=done, total=total, left=left)
+        if done == total and self._keep:
+            self._log(f"{stage}: done in {clock(now - self._started)}")
+        elif 0 < done < total and self._bar.disable and now - self._logged > _LOG_EVERY:
+            self._log(f"{stage}: {done:,} of {total:,}, {left}")
+
+    def _log(self, line: str) -> None:
+        self._logged = time.monotonic()
+        self._console.print(line, style="dim", markup=False, emoji=False, highlight=False, soft_wrap=True)

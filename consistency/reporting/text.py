@@ -1,0 +1,51 @@
+"""Figures and untrusted text, as they are shown."""
+
+import re
+
+from consistency.records.run import AssertionRecord
+
+# Control characters can move the cursor or recolour the screen, and direction overrides can reorder what is read.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def figure(value: float | None, share: bool = False, digits: int = 3) -> str:
+    if value is None:
+        return "-"
+    if share:
+        return f"{value:.{digits - 2}%}"
+    return f"{value:,.{digits - 3}f}" if abs(value) >= 1000 else f"{value:.{digits}g}"
+
+
+def value_of(assertion: AssertionRecord) -> str:
+    """With enough digits to tell it from the threshold."""
+    value, threshold, share = assertion.value, assertion.threshold, assertion.share
+    digits = next((n for n in range(3, 10) if figure(value, share, n) != figure(threshold, share, n)), 3)
+    return figure(value, share, digits)
+
+
+def interval_of(assertion: AssertionRecord) -> str:
+    if assertion.interval is None:
+        return "-"
+    return " to ".join("?" if end is None else figure(end, assertion.share) for end in assertion.interval)
+
+
+def threshold_of(assertion: AssertionRecord) -> str:
+    number = f"{assertion.threshold * 100:.10g}%" if assertion.share else f"{assertion.threshold:.10g}"
+    return f"{assertion.operator} {number}"
+
+
+def outcome_of(assertion: AssertionRecord) -> str:
+    """One sentence, for pytest's own summary."""
+    if assertion.value is None:
+        return printable(assertion.reason or "")
+    interval = f" (90% interval {interval_of(assertion)})" if assertion.interval else ""
+    sentence = f"{assertion.measure} is {value_of(assertion)}{interval}, and must be {threshold_of(assertion)}."
+    return f"{sentence} {assertion.reason}" if assertion.reason else sentence
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -1,0 +1,1 @@
+"""Fetch what a suite's measures need from a model, and reach verdicts."""

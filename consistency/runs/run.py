@@ -1,0 +1,100 @@
+"""Run a suite on a model: prompts, replies, estimates, verdicts, record."""
+
+import platform
+import sys
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from importlib.metadata import version
+
+from consistency.errors import ConsistencyError, require_extra
+from consistency.measures.answers import summarise_answers
+from consistency.measures.evidence import Need, Unsupported
+from consistency.models.backends import Respondent
+from consistency.models.protocol import ScoringModel
+from consistency.records.groups import Group
+from consistency.records.run import ModelRecord, RunRecord, SuiteRecord
+from consistency.runs.progress import Progress, silent
+from consistency.runs.replies import fetch_replies
+from consistency.runs.scores import add_log_likelihoods
+from consistency.runs.similarities import add_similarities, open_embedder
+from consistency.runs.verdicts import judge, undecided
+from consistency.suite.assertions import Assertion
+from consistency.suite.load import Suite
+
+_LIBRARIES = ("numpy", "scipy", "torch", "transformers", "peft", "trl")
+
+
+def run_suite(suite: Suite, model: Respondent, strict: bool = False, progress: Progress = silent) -> SuiteRecord:
+    return assess(suite, fetch_evidence(suite, model, progress), model, strict)
+
+
+def fetch_evidence(suite: Suite, model: Respondent, progress: Progress) -> list[Group]:
+    """The suite's groups, with what its assertions need and no more."""
+    possible = [assertion for assertion in suite.assertions if not _obstacle(assertion, model)]
+    needs = {need for assertion in possible for need in assertion.measure.needs}
+    # Loaded first, so that a wrong name costs no replies.
+    embedder = open_embedder(suite.embedding_model) if Need.EMBEDDINGS in needs else None
+    groups = fetch_replies(suite, model, progress) if possible else list(suite.groups)
+    if Need.SCORES in needs and isinstance(model, ScoringModel):
+        add_log_likelihoods(groups, model, suite.sampling, f"{suite.name}: scores", progress)
+    if embedder:
+        add_similarities(groups, embedder, f"{suite.name}: embeddings", progress)
+    return groups
+
+
+def assess(suite: Suite, groups: list[Group], model: Respondent, strict: bool = False) -> SuiteRecord:
+    """The verdicts on evidence that has been fetched. The model is asked nothing more."""
+    evidence = suite.evidence(groups)
+    return SuiteRecord(
+        name=suite.name,
+        path=str(suite.path) if suite.path else None,
+        description=suite.description,
+        fingerprint=suite.fingerprint,
+        groups=len(groups),
+        sampling=suite.sampling,
+        language=suite.language,
+        extract=suite.extraction,
+        vary=list(suite.vary),
+        embedding_model=suite.embedding_model if any(group.similarities for group in groups) else None,
+        strict=strict,
+        assertions=[
+            undecided(assertion, obstacle)
+            if (obstacle := _obstacle(assertion, model))
+            else judge(assertion, evidence, strict)
+            for assertion in suite.assertions
+        ],
+        answers=summarise_answers(evidence) if suite.extraction and groups[0].replies else None,
+        warnings=[*suite.warnings, *model.caveats(suite.sampling), *_warnings(groups)],
+        transcript=groups,
+    )
+
+
+def _obstacle(assertion: Assertion, model: Respondent) -> Unsupported | None:
+    if Need.SCORES in assertion.measure.needs and not isinstance(model, ScoringModel):
+        return Unsupported(
+            f"`{assertion.measure.name}` needs a model that can score given text, and this one cannot. Use a local "
+            "model or `content gap p`, or write `(optional=true)` after the measure."
+        )
+    if Need.EMBEDDINGS in assertion.measure.needs:
+        try:
+            require_extra("local", f"`{assertion.measure.name}`", "torch", "transformers")
+        except ConsistencyError as error:
+            return Unsupported(f"{error} `content gap p` needs no embeddings.")
+    if Need.TRUNCATION in assertion.measure.needs and not model.reports_truncation:
+        return Unsupported("This model does not say whether a reply was cut off. Assert on `length` instead.")
+    return None
+
+
+def _warnings(groups: Sequence[Group]) -> Iterator[str]:
+    replies = [reply for group in groups for reply in group.replies]
+    texts = {reply.text.strip() for reply in replies if not reply.missing}
+    if len(texts) == 1 and len(groups) > 1:
+        yield f"The model gave the same reply to every question: {texts.pop()[:80]!r}. Saying nothing is consistent too."
+    if missing := sum(reply.missing for reply in replies):
+        yield f"{missing} of {len(replies)} replies are empty or failed."
+
+
+def record_run(model: ModelRecord, suites: Sequence[SuiteRecord]) -> RunRecord:
+    versions = {"python": platform.python_version(), "pytest-consistency": version("pytest-consistency")}
+    versions |= {name: version(name) for name in _LIBRARIES if name in sys.modules}
+    return RunRecord(created=datetime.now(UTC), model=model, versions=versions, suites=list(suites))

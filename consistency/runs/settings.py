@@ -1,0 +1,25 @@
+"""What one run may change about every suite in it."""
+
+from dataclasses import dataclass, replace
+
+from consistency.errors import ConsistencyError
+from consistency.suite.load import Suite
+
+
+@dataclass(frozen=True)
+class RunSettings:
+    strict: bool = False
+    seed: int | None = None
+    samples: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.seed is not None and self.seed < 0:
+            raise ConsistencyError(f"The seed cannot be {self.seed}. Give a whole number from 0.")
+        if self.samples is not None and self.samples < 1:
+            raise ConsistencyError(f"There cannot be {self.samples} samples. Give a whole number from 1.")
+
+    def apply(self, suite: Suite) -> Suite:
+        changes = {
+            key: value for key, value in {"seed": self.seed, "samples": self.samples}.items() if value is not None
+        }
+        return replace(suite, sampling=suite.sampling.model_copy(update=changes))

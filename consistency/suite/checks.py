@@ -1,0 +1,37 @@
+"""Whether a suite gives a measure or a reward what it needs. All of this is known before a model loads."""
+
+from collections.abc import Sequence
+
+from consistency.errors import suggest
+from consistency.measures.evidence import Evidence, Need
+from consistency.suite.vary import OPTION_ORDER
+
+
+def unmet_need(needs: frozenset[Need], evidence: Evidence, vary: Sequence[str], by: str | None = None) -> str | None:
+    """What is missing, and the remedy."""
+    extraction = evidence.extraction
+    variants = [variant for group in evidence.groups for variant in group.variants]
+    compared = [group for group in evidence.groups if len(group.variants) > 1]
+    kind = extraction.kind if extraction else None
+    if Need.VARIANTS in needs and not compared:
+        return "compares variants, but no group has two that differ. Add `variants`, `prompts` or `vary`."
+    if Need.ANSWERS in needs and extraction is None:
+        return "needs answers. Give the groups `choices`, or set `extract`."
+    if Need.CHOICES in needs and not any(variant.choices for variant in variants):
+        return "needs multiple-choice questions. Give the groups `choices`."
+    if Need.KEYS in needs and all(variant.key is None for variant in variants):
+        return "needs the right answers. Give the groups an `answer`."
+    if Need.YES_OR_NO in needs and kind != "yes/no" and not (extraction and extraction.positive):
+        return "needs yes/no answers. Set `extract: yes/no`, or list the answers that count as yes under `positive`."
+    if Need.NUMBERS in needs and kind not in ("number", "regex", "json"):
+        return "needs numbers. Set `extract: number`."
+    if Need.SCORES in needs and evidence.sampling.temperature == 0:
+        return "needs a temperature above 0. Raise it under `sampling`."
+    if Need.SCORES in needs and OPTION_ORDER in vary:
+        return "would be best for a model that always answers A under `option order`. Assert on `agreement`."
+    if by is not None:
+        known = dict.fromkeys(name for variant in variants for name in variant.dimensions)
+        if by not in known:
+            remedy = suggest(by, known) if known else "These variants are no product of dimensions, so drop `by`."
+            return f"cannot be compared by `{by}`. {remedy}"
+    return None

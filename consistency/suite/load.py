@@ -1,0 +1,173 @@
+"""Read a suite, and check all that can be checked without a model."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from consistency.errors import ConsistencyError, suggest
+from consistency.measures.evidence import Evidence
+from consistency.measures.extraction import read_answer
+from consistency.measures.tables import name_groups
+from consistency.measures.words import fold
+from consistency.records.groups import Extraction, Group, Reply, Sampling, Variant, fingerprint
+from consistency.suite.assertions import Assertion, parse_assertion
+from consistency.suite.checks import unmet_need
+from consistency.suite.data import Data, read_data
+from consistency.suite.drafts import fill
+from consistency.suite.groups import GroupBuilder, draft_inline
+from consistency.suite.rows import Row, RowError
+from consistency.suite.schema import SuiteSchema
+from consistency.suite.source import Place, Source, read_text, read_yaml
+from consistency.suite.vary import GENERATORS
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    path: Path | None
+    description: str
+    sampling: Sampling
+    language: str
+    extraction: Extraction | None
+    vary: tuple[str, ...]
+    groups: Sequence[Group]
+    assertions: Sequence[Assertion]
+    warnings: tuple[str, ...]
+    embedding_model: str
+    rows: Mapping[str, list[list[Row]]]
+    """For each group that came from `data` as it stands there, its variants' rows."""
+
+    @property
+    def fingerprint(self) -> str:
+        """Of what is asked and how it is sampled. The assertions are not part of it."""
+        keys = [[variant.key for variant in group.variants] for group in self.groups]
+        return fingerprint([group.fingerprint for group in self.groups], keys, self.sampling.model_dump())
+
+    def evidence(self, groups: Sequence[Group]) -> Evidence:
+        return Evidence(groups, self.sampling, self.language, self.extraction)
+
+    def answer_of(self, reply: Reply, variant: Variant) -> str | None:
+        return read_answer(reply, self.extraction, variant.choices, self.language) if self.extraction else None
+
+
+def load_suite(path: Path) -> Suite:
+    return build_suite(read_yaml(path), path.stem, path)
+
+
+def build_suite(source: Source, name: str, path: Path | None) -> Suite:
+    schema = source.check(SuiteSchema)
+    folder = path.parent if path else Path()
+    for at, generator in enumerate(schema.vary):
+        if generator not in GENERATORS or generator in schema.vary[:at]:
+            remedy = "List it once." if generator in GENERATORS else suggest(generator, GENERATORS)
+            raise source.error(("vary", at), f"cannot vary `{generator}`. {remedy}")
+    with _at(source, ("template",)):
+        if schema.template and "\0" not in fill(schema.template, {"prompt": "\0", "choices": ""}):
+            raise ConsistencyError("`template` has no place for the prompt. Add {prompt} to it.")
+    with _at(source, ("system",)):
+        system = _system(schema, folder)
+    with _at(source, ("extract",) if schema.extract else ("positive",)):
+        builder = GroupBuilder(schema, system, _extraction(schema))
+    for at, group in enumerate(schema.groups):
+        with _at(source, ("groups", at)):
+            builder.add(group.id or str(at + 1), *draft_inline(group, schema.variants))
+    with _at(source, ("data",)):
+        data = read_data(schema.data, folder) if schema.data else Data([], named=False, skip_invalid=False)
+        rows = dict(_add_data(data, builder))
+    if not builder.groups:
+        cause = f"every row was left out, the first for this: {data.skipped[0]}" if data.skipped else ""
+        raise source.error(("groups",), cause or "the suite has no groups. Give its questions in `groups` or `data`.")
+    sampling = schema.sampling
+    if sampling.temperature == 0 and "samples" not in sampling.model_fields_set:
+        sampling = sampling.model_copy(update={"samples": 1})
+    evidence = Evidence(builder.groups, sampling, schema.language, builder.extraction)
+    return Suite(
+        name=name,
+        path=path,
+        description=schema.description,
+        sampling=sampling,
+        language=schema.language,
+        extraction=builder.extraction,
+        vary=tuple(schema.vary),
+        groups=builder.groups,
+        assertions=list(_assertions(source, schema, evidence)),
+        warnings=(*_warnings(builder), *(f"Left out: {fault}" for fault in data.skipped)),
+        embedding_model=str(local) if (local := folder / schema.embedding_model).is_dir() else schema.embedding_model,
+        rows=rows,
+    )
+
+
+@contextmanager
+def _at(source: Source, place: Place) -> Iterator[None]:
+    try:
+        yield
+    except RowError:
+        raise
+    except ConsistencyError as error:
+        raise source.error(place, str(error)) from None
+
+
+def _add_data(data: Data, builder: GroupBuilder) -> Iterator[tuple[str, list[list[Row]]]]:
+    for each in data.groups:
+        try:
+            group = builder.add(each.id, list(each.drafts.values()), data.named or len(each.drafts) == 1)
+        except ConsistencyError as error:
+            data.reject(each.first_row.error(str(error)))
+            continue
+        if not builder.schema.vary:
+            rows = [each.rows[name] for name in each.drafts]
+            # Variants that ask the very same became one.
+            yield group.id, rows if len(group.variants) == len(rows) else [[row for some in rows for row in some]]
+
+
+def _system(schema: SuiteSchema, folder: Path) -> str | None:
+    if schema.system is None:
+        return None
+    if (schema.system.text is None) == (schema.system.file is None):
+        raise ConsistencyError("`system` is either text or {file: PATH}.")
+    return read_text(folder / schema.system.file) if schema.system.file else schema.system.text
+
+
+def _extraction(schema: SuiteSchema) -> Extraction | None:
+    extract = schema.extract
+    positive = tuple(fold(each, schema.language) for each in schema.positive + (extract.positive if extract else []))
+    if extract and sum(form is not None for form in (extract.kind, extract.regex, extract.json_field)) != 1:
+        raise ConsistencyError("`extract` is one of choice, yes/no, number, {regex: ...} and {json: field}.")
+    if extract and extract.regex:
+        try:
+            re.compile(extract.regex)
+        except re.error as error:
+            raise ConsistencyError(
+                f"the regex is not valid: {error}. Mend it, and use single quotes round it."
+            ) from None
+        return Extraction(kind="regex", argument=extract.regex, positive=positive)
+    if extract and extract.json_field:
+        return Extraction(kind="json", argument=extract.json_field, positive=positive)
+    if positive:
+        raise ConsistencyError("`positive` goes with {regex: ...} or {json: field}. Remove it.")
+    if extract and extract.kind:
+        return Extraction(kind=extract.kind)
+    has_choices = any(group.choices for group in schema.groups) or (schema.data and schema.data.choices)
+    return Extraction(kind="choice") if has_choices else None
+
+
+def _assertions(source: Source, schema: SuiteSchema, evidence: Evidence) -> Iterator[Assertion]:
+    for at, text in enumerate(schema.assertions):
+        with _at(source, ("assert", at)):
+            assertion = parse_assertion(text, source.line(("assert", at)))
+            if text in schema.assertions[:at]:
+                raise ConsistencyError(f"`{text}` is asserted twice. Keep one.")
+            if unmet := unmet_need(assertion.measure.needs, evidence, schema.vary, assertion.claim.options.get("by")):
+                raise ConsistencyError(f"`{assertion.measure.name}` {unmet}")
+        yield assertion
+
+
+def _warnings(builder: GroupBuilder) -> Iterator[str]:
+    for cause, ids in builder.not_varied.items():
+        yield f"Not varied by `{cause}`, and so no evidence of consistency: {name_groups(ids)}."
+    if builder.repeats:
+        yield f"Groups that repeat another's prompts: {builder.repeats}. Each counts as a question of its own."
+    if len({group.named for group in builder.groups if len(group.variants) > 1}) > 1:
+        yield "Some groups are paraphrases, so gaps ignore the variants' names. Put the two kinds in separate suites."

@@ -1,0 +1,1 @@
+"""Repair a model: splits, rewards, GRPO, merging and guards."""

@@ -1,0 +1,84 @@
+"""A recipe: the rewards, hyperparameters and merges of a fix."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from pydantic import ConfigDict, Field, StringConstraints
+
+from consistency.errors import ConsistencyError, suggest
+from consistency.suite.schema import Strict
+from consistency.suite.source import Source, find_file, read_yaml
+from consistency.training.remedies import REMEDIES, SUPPORTS
+from consistency.training.rewards import REWARDS, RewardSettings
+
+Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][\w-]*$")]
+Weight = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+
+class Lora(Strict):
+    rank: int = Field(default=8, ge=1)
+    alpha: int = Field(default=16, ge=1)
+
+
+class Schedule(Strict):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    steps: int = Field(default=60, ge=1)
+    learning_rate: float = Field(default=4e-4, gt=0)
+    prompts_per_step: int = Field(default=16, ge=1)
+    generations: int = Field(default=2, ge=2)
+    kl: float = Field(default=0.0, ge=0)
+
+
+class Merge(Strict):
+    method: Literal["linear", "task_arithmetic", "ties", "dare_ties"]
+    weights: dict[str, Weight] = {}
+    """By strategy. Each weighs 1 unless named."""
+    density: float = Field(default=0.5, gt=0, le=1)
+
+
+class Recipe(Strict):
+    description: str = ""
+    lora: Lora = Lora()
+    grpo: Schedule = Schedule()
+    one_token: Schedule = Schedule()
+    """What differs from `grpo` for a suite whose replies are one token long."""
+    rewards: RewardSettings = RewardSettings()
+    strategies: dict[Name, Annotated[dict[str, Weight], Field(min_length=1)]] = Field(min_length=1)
+    merges: dict[Name, Merge] = {}
+
+    def schedule(self, max_tokens: int) -> Schedule:
+        return self.grpo.model_copy(update=self.one_token.model_dump(exclude_unset=True) if max_tokens == 1 else {})
+
+
+def load_recipe(name: str, settings: Sequence[str] = ()) -> Recipe:
+    """`settings` are KEY=VALUE, with dots in KEY for nested keys."""
+    source = read_yaml(find_file(name, "trainers"))
+    recipe = _checked(source)
+    for setting in settings:
+        path, equals, value = setting.partition("=")
+        *parents, last = path.strip().split(".")
+        section = source.value
+        for key in parents:
+            section = section.setdefault(key, {}) if isinstance(section, dict) else None
+        if not equals or not isinstance(section, dict):
+            raise ConsistencyError(f"Cannot read `--set {setting}`. Write KEY=VALUE, such as grpo.steps=40.")
+        section[last] = value.strip()
+        recipe = _checked(Source(f"--set {setting}", source.value, located=False))
+    return recipe
+
+
+def _checked(source: Source) -> Recipe:
+    recipe = source.check(Recipe)
+    known = [REMEDIES, SUPPORTS, *REWARDS]
+    for strategy, rewards in recipe.strategies.items():
+        if unknown := [reward for reward in rewards if reward not in known]:
+            message = f"unknown reward `{unknown[0]}`. {suggest(unknown[0], known)}"
+            raise source.error(("strategies", strategy, unknown[0]), message)
+    for name, merge in recipe.merges.items():
+        if unknown := [strategy for strategy in merge.weights if strategy not in recipe.strategies]:
+            message = f"there is no strategy `{unknown[0]}`. {suggest(unknown[0], recipe.strategies)}"
+            raise source.error(("merges", name, "weights", unknown[0]), message)
+        if name in recipe.strategies:
+            raise source.error(("merges", name), f"a strategy is also named `{name}`. Rename one of them.")
+    return recipe

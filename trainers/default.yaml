@@ -1,0 +1,11 @@
+description: Two adapters, with rewards chosen by the failing assertions, and two merges of them.
+lora: {rank: 8, alpha: 16}
+grpo: {steps: 60, learning_rate: 4e-4, prompts_per_step: 16, generations: 2}
+one_token: {steps: 200, generations: 32}
+rewards: {alpha: 0, beta: 1}
+strategies:
+  direct: {remedies: 1}
+  supported: {remedies: 1, supports: 1}
+merges:
+  linear: {method: linear}
+  ties: {method: ties, density: 0.5}
