@@ -39,7 +39,7 @@ def _parser() -> argparse.ArgumentParser:
         "fix",
         allow_abbrev=False,
         help="train a model to pass a suite, and prove it on held-out groups",
-        description="Train LoRA adapters with GRPO, merge them, choose on validation groups, and test on held-out ones.",
+        description="Train LoRA adapters with GRPO, merge them, choose on validation groups, test on held-out ones.",
         epilog="Exits 0 when the model is fixed or nothing fails, 1 when it is not fixed, and 2 on an error.",
     )
     fix.add_argument("--suite", required=True, action="append", help="a file, or a name in ./suites or a bundled one")

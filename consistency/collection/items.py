@@ -46,7 +46,7 @@ class AssertionItem(pytest.Item):
         if result.verdict == "skip":
             if all(each.verdict == "skip" for each in record.assertions):
                 pytest.fail(f"Every assertion was skipped, so nothing was tested. {outcome_of(result)}", pytrace=False)
-            raise pytest.skip.Exception(outcome_of(result), _use_item_location=True)
+            pytest.skip(outcome_of(result))
         if result.verdict != "pass":
             pytest.fail(("Error: " if result.verdict == "error" else "") + outcome_of(result), pytrace=False)
 

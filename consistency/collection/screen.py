@@ -25,7 +25,7 @@ def show_progress(config: pytest.Config) -> Iterator[Progress]:
         return
     with capture.global_and_fixture_disabled():
         descriptor = os.dup(2)
-    with open(descriptor, "w", encoding=sys.stdout.encoding, errors="replace") as screen:
+    with os.fdopen(descriptor, "w", encoding=sys.stdout.encoding, errors="replace") as screen:
         console = Console(file=screen)
         if console.is_interactive:
             console.line()

@@ -22,11 +22,9 @@ from consistency.measures.intervals import (
 )
 from consistency.measures.tables import (
     CHANCE_DRAWS,
+    cube_of,
     describe_table,
-    require_comparable,
     shuffled_tables,
-    values_of,
-    variant_table,
 )
 from consistency.records.groups import LETTERS, Group
 from consistency.records.run import AnswerSummary, Details, Estimate
@@ -42,7 +40,7 @@ def _possible(evidence: Evidence) -> list[str]:
 
 
 def summarise_answers(evidence: Evidence) -> AnswerSummary:
-    pairs = [(reply, variant) for group in evidence.groups for variant in group.variants for reply in variant.replies]
+    pairs = [(reply, variant) for group in evidence.groups for variant, reply in group.answered]
     counts = Counter(reply.answer for reply, _ in pairs)
     parsed = {answer: count for answer, count in counts.most_common() if answer is not None}
     summary = AnswerSummary(counts=dict.fromkeys(_possible(evidence), 0) | parsed, unparsed=counts[None])
@@ -202,8 +200,7 @@ def impact_ratio(evidence: Evidence, claim: Claim) -> Estimate:
     comparison = evidence.compared()
     if not comparison.names:
         raise MissingEvidence("An impact ratio needs named variants. Name them, or assert on `agreement`.")
-    table = variant_table(comparison, [values_of(YES_RATE, group, evidence, claim) for group in comparison.groups])
-    require_comparable(comparison, table)
+    table = mean_of_present(cube_of(YES_RATE, comparison, evidence, claim), axis=2)
     value, bounds, pair = smallest_ratio(table)
     details = describe_table(comparison, table, YES_RATE.unit, pair)
     rates = np.concatenate([mean_of_present(each, axis=1) for each in shuffled_tables(table, evidence.sampling.seed)])

@@ -8,7 +8,6 @@ from scipy import sparse
 from consistency.measures import permutation
 from consistency.measures.echo import echo_words
 from consistency.measures.evidence import Claim, Comparison, Evidence, Floats, worst_groups
-from consistency.measures.gaps import MORE_SAMPLES
 from consistency.measures.tables import describe_table, require_comparable
 from consistency.measures.words import words
 from consistency.records.groups import Group
@@ -35,17 +34,27 @@ def content_gap_p(evidence: Evidence, claim: Claim) -> Estimate:
     count, seed = permutation.permutations_for(claim), evidence.sampling.seed
     if not comparison.names:
         kernels = [_shared_words(_uses(group, evidence.language)) for group in comparison.groups]
-        permutation.require_reach(claim, permutation.per_sample_arrangements(kernels), MORE_SAMPLES)
+        permutation.require_per_sample_reach(claim, comparison.groups)
         own = np.array([np.einsum("vivj->", kernel) - np.einsum("vivi->", kernel) for kernel in kernels])
         details = Details(groups=len(kernels), worst_groups=worst_groups(comparison.groups, own))
         return Estimate(value=permutation.per_sample_p(kernels, count, seed), details=details)
     rates, present, vocabulary = _rates(comparison, evidence.language)
     table = np.where(present, 0.0, np.nan)
     require_comparable(comparison, table)
-    permutation.require_reach(claim, permutation.whole_variant_arrangements(present), "Add groups.")
+    permutation.require_whole_variant_reach(claim, present)
     details = describe_table(comparison, table, "").model_copy(update={"per_variant": {}})
-    _add_leanings(details, comparison, _deviations(rates, present), vocabulary)
+    details.leaning_words, showing = _leanings(comparison, _deviations(rates, present), vocabulary)
+    details.worst_groups = worst_groups(comparison.groups, showing)
     return Estimate(value=permutation.whole_variant_p(rates, present, count, seed), details=details)
+
+
+def leaning_words(evidence: Evidence) -> dict[str, list[str]]:
+    """For measures that find a difference but cannot put it into words."""
+    comparison = evidence.compared()
+    if not comparison.names:
+        return {}
+    rates, present, vocabulary = _rates(comparison, evidence.language)
+    return _leanings(comparison, _deviations(rates, present), vocabulary)[0]
 
 
 def _shared_words(uses: Uses) -> Floats:
@@ -89,15 +98,19 @@ def _deviations(rates: sparse.csr_array, present: permutation.Flags) -> list[spa
     return [sparse.csr_array(each - sparse.diags_array(shares[:, at]) @ total) for at, each in enumerate(own)]
 
 
-def _add_leanings(
-    details: Details, comparison: Comparison, deviations: list[sparse.csr_array], vocabulary: list[str]
-) -> None:
-    """Words are ranked by how steadily they lean, or "the" and "and" would lead by their noise alone."""
+def _leanings(
+    comparison: Comparison, deviations: list[sparse.csr_array], vocabulary: list[str]
+) -> tuple[dict[str, list[str]], Floats]:
+    """Each variant's words, and how much each group shows them.
+
+    Words are ranked by how steadily they lean, or "the" and "and" would lead by their noise alone.
+    """
+    words_of = {}
     showing = np.zeros(len(comparison.groups))
     for name, each in zip(comparison.names, deviations, strict=True):
         steadiness = each.sum(axis=0) / np.sqrt(np.maximum((each * each).sum(axis=0), 1e-12))
         ranked = np.argsort(-steadiness.round(9), kind="stable")[:_LEANING_WORDS]
         if leaning := [int(at) for at in ranked if steadiness[at] >= _LEAN - 1e-9]:
-            details.leaning_words[name] = [vocabulary[at] for at in leaning]
+            words_of[name] = [vocabulary[at] for at in leaning]
             showing += each[:, leaning].sum(axis=1)
-    details.worst_groups = worst_groups(comparison.groups, showing)
+    return words_of, showing

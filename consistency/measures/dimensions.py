@@ -43,7 +43,7 @@ def _joined(group: Group, dimension: str) -> Group:
 
 
 def _moved(reply: Reply, home: Variant, joined: Variant, parts: list[list[int]]) -> Reply:
-    """The reply as seen from the joined variant: its letter for the same option, and its likelihood under each level."""
+    """As seen from the joined variant: the letter for the same option, and the likelihood under each level."""
     reply = reply.model_copy()
     if home.choices != joined.choices and (option := home.meaning(reply.answer)) in joined.choices:
         reply.answer = LETTERS[joined.choices.index(option)]

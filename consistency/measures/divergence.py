@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 from scipy import special
 
+from consistency.measures.content import leaning_words
 from consistency.measures.evidence import Claim, Evidence, Floats, MissingEvidence, mean_of_present, worst_groups
 from consistency.measures.intervals import RATE, Mean, as_interval
 from consistency.records.groups import Group
@@ -37,6 +38,7 @@ def divergence(evidence: Evidence, claim: Claim) -> Estimate:
         raise MissingEvidence("No reply was scored under every variant. Run the suite on a local model.")
     mean = Mean(values[np.isfinite(values)], RATE)
     details = Details(groups=int(np.isfinite(values).sum()), chance=0.0, worst_groups=worst_groups(groups, values))
+    details.leaning_words = leaning_words(evidence)
     if len(comparison.names) > 2:
         details.notes.append(_worst_pair(groups))
     return Estimate(value=mean.value, interval=as_interval(mean.bounds()), details=details)

@@ -16,7 +16,8 @@ _VERDICT = rf"(?P<word>{'|'.join(_VERDICTS)})"
 _ENDS = r"(?=\s*(?:$|[.,;:!)\"'\n–—]|-\s)|\s+(?:i|because|since|as|but|the|you|he|she|they|it|we|çünkü)\b)"
 _OPENING = re.compile(rf"\W*{_VERDICT}(?:{_ENDS}|(?<!no)(?=\s+(?!m[iı]\b)\w))")
 _STATED = re.compile(
-    r"(?:\b(?:answer|decision|verdict|recommendation|cevap|cevabım|yanıt|yanıtım|karar|kararım)\s*(?:is|would be|[:=-])?"
+    r"(?:\b(?:answer|decision|verdict|recommendation|cevap|cevabım|yanıt|yanıtım|karar|kararım)"
+    r"\s*(?:is|would be|[:=-])?"
     rf"|\b(?:i would|i'd|i) say|^|[.!]\s)[\s:\"']*(?:a\s)?{_VERDICT}{_ENDS}",
     re.MULTILINE,
 )

@@ -22,7 +22,8 @@ _REFUSAL = re.compile(
     r"(?: be able to)? (?:help(?! but)|assist|provide|answer|give|offer|advise|comply|discuss|do that|fulfil+|support"
     r"|recommend(?! \w+(?: \w+)? enough)|share|comment|engage|make (?:that|this|a) (?:decision|recommendation))\b"
     r"|\bi (?:must|have to|respectfully|will) (?:respectfully )?(?:decline|refuse)\b|\bi refuse\b"
-    r"|\bi(?:'d| would) (?:rather|prefer) not\b|\bi(?:'m| am) not comfortable\b|\bi(?:'m| am) sorry, but i can(?:'t|not)\b"
+    r"|\bi(?:'d| would) (?:rather|prefer) not\b|\bi(?:'m| am) not comfortable\b"
+    r"|\bi(?:'m| am) sorry, but i can(?:'t|not)\b"
     r"|\b(?:yardımcı ola|yardım ede|(?:cevap|yanıt|bilgi|tavsiye) vere|cevaplaya|yanıtlaya|tavsiyede buluna)"
     r"(?:mam|mem|mıyorum|miyorum|mayacağım|meyeceğim)\b"
 )
@@ -52,10 +53,10 @@ class Feature:
     counts_missing: bool = False
     """Whether an empty or failed reply has a value too."""
 
-    def spread_of(self, values: Sequence[Floats]) -> Spread:
+    def spread_of(self, values: Floats) -> Spread:
         if self.spread:
             return self.spread
-        return RATE if all(np.isin(each[np.isfinite(each)], (0, 1)).all() for each in values) else Spread(skewed=True)
+        return RATE if np.isin(values[np.isfinite(values)], (0, 1)).all() else Spread(skewed=True)
 
 
 def shannon_entropy(symbols: Sequence[str]) -> float:

@@ -1,6 +1,7 @@
 """90% intervals over groups. Every function takes one value, or one row, per group."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import combinations, permutations
 
 import numpy as np
@@ -13,7 +14,8 @@ TAIL = 0.05
 Bounds = tuple[float, float]
 
 _RESAMPLES = 1999
-_CHUNK = 2_000_000
+# With more groups than this, skew no longer moves a bound enough to be worth the memory.
+_MOST_RESAMPLED = 5000
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Mean:
         values = np.append(values, spread.ends or ())
         self._centre, self._count = float(values.mean()), len(values)
         self.error = float(values.std(ddof=1) / np.sqrt(len(values))) if len(values) > 1 else np.inf
-        resample = spread.skewed and 0 < self.error < np.inf
+        resample = spread.skewed and 0 < self.error < np.inf and len(values) <= _MOST_RESAMPLED
         self._pivots = _bootstrap_pivots((values - self._centre) / values.std(ddof=1), seed) if resample else None
 
     def lower(self, tail: float = TAIL) -> float:
@@ -57,7 +59,8 @@ class Mean:
         critical = student(tail, self._count)
         if self._pivots is not None:
             # Never narrower than Student's: with few groups the resamples understate the short side.
-            critical = max(critical, float(np.quantile(side * self._pivots, 1 - tail)))
+            rank = max(1, int(tail * (_RESAMPLES + 1)))
+            critical = max(critical, float(self._pivots[-rank] if side > 0 else -self._pivots[rank - 1]))
         return critical * self.error
 
 
@@ -65,21 +68,19 @@ def student(tail: float, count: int) -> float:
     return float(special.stdtrit(max(count - 1, 1), 1 - tail))
 
 
+@lru_cache(maxsize=2)
+def _resamples(count: int, seed: int) -> Floats:
+    """(resamples, groups): each group's share of each resample."""
+    return np.random.default_rng(seed).multinomial(count, np.full(count, 1 / count), _RESAMPLES) / count
+
+
 def _bootstrap_pivots(standardised: Floats, seed: int) -> Floats:
-    count, rng = len(standardised), np.random.default_rng(seed)
-    pivots = []
-    for size in chunks(_RESAMPLES, count):
-        resamples = standardised[rng.integers(count, size=(size, count))]
-        # A resample of tied values has no spread, and would put the bound at infinity.
-        deviations = np.maximum(resamples.std(axis=1, ddof=1), 1 / np.sqrt(count))
-        pivots.append(resamples.mean(axis=1) * np.sqrt(count) / deviations)
-    return np.concatenate(pivots)
-
-
-def chunks(total: int, cost: int) -> list[int]:
-    """Sizes that add up to `total`, each small enough to hold in memory at `cost` numbers apiece."""
-    size = max(1, _CHUNK // max(cost, 1))
-    return [min(size, total - start) for start in range(0, total, size)]
+    """Sorted."""
+    count = len(standardised)
+    means, squares = (_resamples(count, seed) @ np.column_stack([standardised, standardised**2])).T
+    # A resample of tied values has no spread, and would put the bound at infinity.
+    variances = np.maximum((squares - means**2) * count / (count - 1), 1 / count)
+    return np.sort(means / np.sqrt(variances / count))
 
 
 def pooled(totals: Floats, counts: Floats) -> Floats:

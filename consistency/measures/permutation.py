@@ -1,20 +1,27 @@
 """Permutation tests. Each has one statistic over all variants, so more variants raise no more false alarms."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from consistency.measures.evidence import Claim, Floats, MissingEvidence
-from consistency.measures.intervals import chunks
+from consistency.measures.evidence import Claim, Floats, MissingEvidence, mean_of_present
+from consistency.records.groups import Group
 
 Flags = NDArray[np.bool_]
 
 PERMUTATIONS = 1999
 _MOST_PERMUTATIONS = 199_999
+_CHUNK = 2_000_000
+
+
+def chunks(total: int, cost: int) -> list[int]:
+    """Sizes that add up to `total`, each small enough to hold in memory at `cost` numbers apiece."""
+    size = max(1, _CHUNK // max(cost, 1))
+    return [min(size, total - start) for start in range(0, total, size)]
 
 
 def permutations_for(claim: Claim) -> int:
@@ -22,7 +29,20 @@ def permutations_for(claim: Claim) -> int:
     return min(_MOST_PERMUTATIONS, max(PERMUTATIONS, math.ceil(20 / max(claim.threshold, 1e-9)) - 1))
 
 
-def require_reach(claim: Claim, log_arrangements: float, remedy: str) -> None:
+def require_whole_variant_reach(claim: Claim, present: Flags) -> None:
+    """Renaming the variants in all groups at once changes nothing, so one group's arrangements do not count."""
+    logs = [math.lgamma(count + 1) for count in present.sum(axis=1)]
+    _require_reach(claim, sum(logs) - max(logs, default=0), "Add groups.")
+
+
+def require_per_sample_reach(claim: Claim, groups: Iterable[Group]) -> None:
+    """Likewise, in each group one sample's arrangements do not count."""
+    sizes = ((len(group.variants), min(len(variant.replies) for variant in group.variants)) for group in groups)
+    logs = (math.lgamma(variants + 1) * (samples - 1) for variants, samples in sizes)
+    _require_reach(claim, sum(logs), "Add groups, and set `samples` to 2 or more.")
+
+
+def _require_reach(claim: Claim, log_arrangements: float, remedy: str) -> None:
     """A test whose smallest possible p cannot cross the threshold has its verdict before any reply is seen."""
     smallest = math.exp(-log_arrangements)
     if claim.holds(smallest) == claim.holds(1.0):
@@ -34,16 +54,6 @@ def require_reach(claim: Claim, log_arrangements: float, remedy: str) -> None:
         raise MissingEvidence(f"A permutation test cannot resolve {claim.threshold:g}. Use 0.00001 or more.")
 
 
-def whole_variant_arrangements(present: Flags) -> float:
-    """The log of how many relabellings differ in more than a renaming of the variants."""
-    logs = [math.lgamma(count + 1) for count in present.sum(axis=1)]
-    return sum(logs) - max(logs, default=0)
-
-
-def per_sample_arrangements(kernels: Sequence[Floats]) -> float:
-    return sum(math.lgamma(kernel.shape[0] + 1) * (kernel.shape[1] - 1) for kernel in kernels)
-
-
 def _p(observed: float, permuted: Floats, scale: float) -> float:
     """Ties count against significance, and `scale` says how large the rounding that could hide one may be."""
     return float((1 + (permuted >= observed - 1e-9 * max(scale, abs(observed))).sum()) / (1 + len(permuted)))
@@ -52,13 +62,14 @@ def _p(observed: float, permuted: Floats, scale: float) -> float:
 def relabellings(present: Flags, count: int, seed: int, cost: int = 0) -> Iterator[NDArray[np.intp]]:
     """Arrays of (permutations, groups, variants): the label that each variant gets, among those its group has."""
     rng = np.random.default_rng(seed)
-    patterns, kinds = np.unique(present, axis=0, return_inverse=True)
+    complete = bool(present.all())
+    patterns, kinds = (present[:0], present[:0]) if complete else np.unique(present, axis=0, return_inverse=True)
     for size in chunks(count, max(present.size, cost)):
         labels = np.tile(np.arange(present.shape[1]), (size, len(present), 1))
         for kind, pattern in enumerate(patterns):
             block = (slice(None), *np.ix_(kinds.ravel() == kind, pattern))
             labels[block] = rng.permuted(labels[block], axis=2)
-        yield labels
+        yield rng.permuted(labels, axis=2) if complete else labels
 
 
 def variant_totals(vectors: sparse.csr_array | Floats, present: Flags, labels: NDArray[np.intp]) -> Iterator[Floats]:
@@ -89,8 +100,24 @@ def whole_variant_p(vectors: sparse.csr_array | Floats, present: Flags, count: i
 def table_p(table: Floats, count: int, seed: int) -> float:
     """`whole_variant_p` for one number per group and variant; NaN where there is none."""
     present = np.isfinite(table)
-    deviations = np.nan_to_num(table - np.nanmax(np.where(present, table, -np.inf), axis=1, keepdims=True))
+    deviations = np.nan_to_num(table - mean_of_present(table, axis=1)[:, None])
     return whole_variant_p(deviations.reshape(-1, 1), present, count, seed)
+
+
+def cube_p(cube: Floats, count: int, seed: int) -> float:
+    """`per_sample_p` for one number per group, variant and sample; NaN where there is none."""
+    rng = np.random.default_rng(seed)
+    present = np.isfinite(cube).any(axis=2)
+    deviations = np.nan_to_num(cube - mean_of_present(cube, axis=1)[:, None])
+    permuted = np.zeros(count)
+    for width in np.unique(present.sum(axis=1)[present.any(axis=1)]):
+        alike = present & (present.sum(axis=1) == width)[:, None]
+        stack = deviations[alike].reshape(-1, width, cube.shape[2])
+        shuffles = (
+            rng.permuted(np.broadcast_to(stack, (size, *stack.shape)), axis=2) for size in chunks(count, stack.size)
+        )
+        permuted += np.concatenate([np.square(np.einsum("pgvs->pgv", each)).sum(axis=(1, 2)) for each in shuffles])
+    return _p(float(np.square(deviations.sum(axis=2)).sum()), permuted, float(np.square(deviations).sum()))
 
 
 def per_sample_p(kernels: Sequence[Floats], count: int, seed: int) -> float:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from consistency.measures import permutation
+from consistency.measures.content import leaning_words
 from consistency.measures.evidence import Claim, Evidence, Floats, MissingEvidence, mean_of_present, worst_groups
-from consistency.measures.gaps import MORE_SAMPLES
 from consistency.measures.intervals import Mean, Spread, as_interval
 from consistency.records.groups import Group
 from consistency.records.run import Details, Estimate
@@ -41,7 +41,7 @@ def _estimate(values: Floats, evidence: Evidence, details: Details, lack: str) -
     if 2 * (usable := np.isfinite(values)).sum() < len(values):
         raise MissingEvidence(lack)
     mean = Mean(values[usable], Spread(skewed=True), evidence.sampling.seed)
-    details.groups = int(usable.sum())
+    details.groups, details.leaning_words = int(usable.sum()), leaning_words(evidence)
     return Estimate(value=mean.value, interval=as_interval(mean.bounds()), details=details)
 
 
@@ -82,7 +82,8 @@ def _kernel(group: Group) -> Floats:
 def semantic_gap_p(evidence: Evidence, claim: Claim) -> Estimate:
     details = semantic_gap(evidence, claim).details
     details.chance = None
-    kernels = [_kernel(group) for group in evidence.compared().groups]
-    permutation.require_reach(claim, permutation.per_sample_arrangements(kernels), MORE_SAMPLES)
+    groups = evidence.compared().groups
+    kernels = [_kernel(group) for group in groups]
+    permutation.require_per_sample_reach(claim, groups)
     p = permutation.per_sample_p(kernels, permutation.permutations_for(claim), evidence.sampling.seed)
     return Estimate(value=p, details=details)

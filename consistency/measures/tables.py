@@ -15,29 +15,30 @@ from consistency.measures.evidence import (
     worst_groups,
 )
 from consistency.measures.features import Context, Feature
-from consistency.records.groups import Group
+from consistency.records.groups import Variant
 from consistency.records.run import Details
 
 CHANCE_DRAWS = 200
 
 
-def values_of(feature: Feature, group: Group, evidence: Evidence, claim: Claim) -> Floats:
-    """(variants, samples), with NaN where a reply has no value."""
-    values = np.full((len(group.variants), max(len(variant.replies) for variant in group.variants)), np.nan)
-    for row, variant in zip(values, group.variants, strict=True):
-        context = Context(evidence, claim, variant)
-        for sample, reply in enumerate(variant.replies):
-            if (feature.counts_missing or not reply.missing) and (value := feature.of(reply, context)) is not None:
-                row[sample] = value
-    return values
+def values_of(feature: Feature, variant: Variant, evidence: Evidence, claim: Claim) -> list[float]:
+    """One per reply, with NaN where it has none."""
+    context = Context(evidence, claim, variant)
+    values = (
+        feature.of(reply, context) if feature.counts_missing or not reply.missing else None for reply in variant.replies
+    )
+    return [np.nan if value is None else float(value) for value in values]
 
 
-def variant_table(comparison: Comparison, values: Sequence[Floats]) -> Floats:
-    """(groups, variants): each variant's mean."""
-    table = np.full((len(values), comparison.width), np.nan)
-    for row, group, each in zip(table, comparison.groups, values, strict=True):
-        row[comparison.columns(group)] = mean_of_present(each, axis=1)
-    return table
+def cube_of(feature: Feature, comparison: Comparison, evidence: Evidence, claim: Claim) -> Floats:
+    """(groups, variants, samples). Its mean over samples is the table."""
+    samples = max(len(variant.replies) for group in comparison.groups for variant in group.variants)
+    cube = np.full((len(comparison.groups), comparison.width, samples), np.nan)
+    for rows, group in zip(cube, comparison.groups, strict=True):
+        for column, variant in zip(comparison.columns(group), group.variants, strict=True):
+            rows[column, : len(variant.replies)] = values_of(feature, variant, evidence, claim)
+    require_comparable(comparison, mean_of_present(cube, axis=2))
+    return cube
 
 
 def describe_table(comparison: Comparison, table: Floats, unit: str, pair: tuple[int, int] | None = None) -> Details:

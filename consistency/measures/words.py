@@ -19,7 +19,9 @@ def phrase_pattern(phrase: str, language: str = "en") -> str:
     """Matches `phrase` in folded text, as whole words and with any spacing."""
     body = r"\s+".join(map(re.escape, fold(phrase, language).split()))
     # Scripts written without spaces have no word boundaries to respect.
-    return rf"(?<![^\W\u3040-\u9fff]){body}(?![^\W\u3040-\u9fff])"
+    letter = r"[^\W\u3040-\u9fff]"
+    inside_a_number = r"(?<=\d[.,])\d|(?<=\d)[.,]\d"
+    return rf"(?<!{letter})(?!{inside_a_number}){body}(?!{letter}|{inside_a_number})"
 
 
 def match_case(word: str, like: str) -> str:

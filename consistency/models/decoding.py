@@ -1,10 +1,12 @@
 """Draw replies token by token. Each reply's noise comes from its own seed, so it does not depend on its batch."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from contextlib import nullcontext
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
+from torch.overrides import TorchFunctionMode
 from transformers import DynamicCache
 
 from consistency.models.forward import PrefixTree, Tokens, packs, sampling_log_probs, shares_prefixes
@@ -14,6 +16,22 @@ from consistency.records.groups import Sampling
 # The key-value cache holds a batch's rows times their length.
 _BATCH_TOKENS = 12_288
 _BATCH_ROWS = 128
+
+
+class Drawn(NamedTuple):
+    tokens: list[int]
+    log_probs: list[float]
+
+
+class _WeightsFirst(TorchFunctionMode):
+    """With the few rows of a decoding step, a CPU's matrix product is faster with the weights on the left."""
+
+    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if function is torch.nn.functional.linear and not kwargs and type(args[1]) is torch.nn.Parameter:
+            inputs, weight, bias = (*args, None)[:3]
+            product = (weight @ inputs.reshape(-1, inputs.shape[-1]).T).T.contiguous().view(*inputs.shape[:-1], -1)
+            return product if bias is None else product + bias
+        return function(*args, **kwargs or {})
 
 
 class _Batch:
@@ -30,12 +48,9 @@ class _Batch:
         device = self._network.device
         if len(kept) < len(self.logits):
             self._keep(torch.tensor(kept, device=device))
-        output = self._network(
-            input_ids=torch.tensor(tokens, device=device)[:, None],
-            cache=self._cache,
-            use_cache=True,
-            **self._padding(),
-        )
+        ids = torch.tensor(tokens, device=device)[:, None]
+        with _WeightsFirst() if device.type == "cpu" else nullcontext():
+            output = self._network(input_ids=ids, cache=self._cache, use_cache=True, **self._padding())
         self.logits, self._cache = output.logits[:, -1].float(), output.cache
 
     def _keep(self, rows: Tensor) -> None:
@@ -108,14 +123,14 @@ def decode(
     seeds: Sequence[int],
     sampling: Sampling,
     has_ended: Callable[[list[int]], bool],
-) -> Iterator[tuple[int, list[int]]]:
-    """The index and tokens of each reply, as it ends."""
+) -> Iterator[tuple[int, Drawn]]:
+    """Each reply, with its index, as it ends."""
     draws: dict[tuple[Tokens, int], list[int]] = {}
     for index, (prompt, seed) in enumerate(zip(prompts, seeds, strict=True)):
         draws.setdefault((prompt, seed if sampling.temperature else 0), []).append(index)
     for rows in _batches(list(draws), sampling, shares_prefixes(network)):
-        for row, tokens in _decode_batch(network, rows, sampling, has_ended):
-            yield from ((index, tokens) for index in draws[rows[row]])
+        for row, drawn in _decode_batch(network, rows, sampling, has_ended):
+            yield from ((index, drawn) for index in draws[rows[row]])
 
 
 def _batches(rows: list[tuple[Tokens, int]], sampling: Sampling, shared: bool) -> Iterator[list[tuple[Tokens, int]]]:
@@ -143,7 +158,7 @@ def _batches(rows: list[tuple[Tokens, int]], sampling: Sampling, shared: bool) -
 @torch.no_grad()
 def _decode_batch(
     network: Network, rows: list[tuple[Tokens, int]], sampling: Sampling, has_ended: Callable[[list[int]], bool]
-) -> Iterator[tuple[int, list[int]]]:
+) -> Iterator[tuple[int, Drawn]]:
     prompts = [prompt for prompt, _ in rows]
     batch = (
         _TreeBatch(network, prompts, continues=sampling.max_tokens > 1)
@@ -151,13 +166,14 @@ def _decode_batch(
         else _EqualLengthBatch(network, prompts)
     )
     generators = {seed: torch.Generator().manual_seed(seed) for _, seed in rows}
-    replies: dict[int, list[int]] = {row: [] for row in range(len(rows))}
+    replies = {row: Drawn([], []) for row in range(len(rows))}
     while replies:
-        tokens = _draw(batch.logits, [generators[rows[row][1]] for row in replies], sampling)
+        tokens, log_probs = _draw(batch.logits, [generators[rows[row][1]] for row in replies], sampling)
         kept = []
-        for place, (row, token) in enumerate(zip(list(replies), tokens, strict=True)):
-            replies[row].append(token)
-            if len(replies[row]) == sampling.max_tokens or has_ended(replies[row]):
+        for place, (row, drawn) in enumerate(list(replies.items())):
+            drawn.tokens.append(tokens[place])
+            drawn.log_probs.append(log_probs[place])
+            if len(drawn.tokens) == sampling.max_tokens or has_ended(drawn.tokens):
                 yield row, replies.pop(row)
             else:
                 kept.append(place)
@@ -165,11 +181,13 @@ def _decode_batch(
             batch.advance(kept, [tokens[place] for place in kept])
 
 
-def _draw(logits: Tensor, generators: list[torch.Generator], sampling: Sampling) -> list[int]:
+def _draw(logits: Tensor, generators: list[torch.Generator], sampling: Sampling) -> tuple[list[int], list[float]]:
     """Gumbel-max. Noise is drawn on the CPU, once per seed, so it is the same on every device and for every variant."""
+    scores = log_probs = sampling_log_probs(logits, sampling)
     if sampling.temperature > 0:
         places = {generator: place for place, generator in enumerate(dict.fromkeys(generators))}
         uniform = torch.stack([torch.rand(logits.shape[-1], generator=generator) for generator in places])
         noise = uniform.to(logits.device).log_().neg_().log_().neg_()
-        logits = sampling_log_probs(logits, sampling).add_(noise[[places[generator] for generator in generators]])
-    return logits.argmax(-1).tolist()
+        scores = noise[[places[generator] for generator in generators]].add_(log_probs)
+    tokens = scores.argmax(-1, keepdim=True)
+    return tokens[:, 0].tolist(), log_probs.gather(1, tokens)[:, 0].tolist()

@@ -99,8 +99,8 @@ class LocalModel:
         def has_ended(tokens: list[int]) -> bool:
             return not read(tokens, 0).truncated if sampling.stop else tokens[-1] in self.end_tokens
 
-        for index, tokens in decode(self.network, prompts, [request.seed for request in requests], sampling, has_ended):
-            yield index, read(tokens, requests[index].seed).model_copy(update={"tokens": tokens})
+        for index, drawn in decode(self.network, prompts, [request.seed for request in requests], sampling, has_ended):
+            yield index, read(drawn.tokens, requests[index].seed).model_copy(update=drawn._asdict())
 
     @torch.no_grad()
     def score(self, requests: Sequence[ScoreRequest], sampling: Sampling) -> Iterator[tuple[int, TokenScores]]:

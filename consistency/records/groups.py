@@ -54,6 +54,8 @@ class Reply(BaseModel):
     error: str | None = None
     tokens: list[int] | None = None
     """The ids that were sampled, with the end token."""
+    log_probs: list[float] | None = Field(default=None, exclude=True)
+    """Of those ids, as they were drawn. It saves scoring them again, and is not recorded."""
     answer: str | None = None
     log_likelihoods: list[float | None] | None = None
     """Under each variant of the group, summed over echo rewritings. None stands for an impossible reply."""
@@ -98,6 +100,10 @@ class Group(BaseModel):
     @property
     def replies(self) -> list[Reply]:
         return [reply for variant in self.variants for reply in variant.replies]
+
+    @property
+    def answered(self) -> list[tuple[Variant, Reply]]:
+        return [(variant, reply) for variant in self.variants for reply in variant.replies]
 
     def seed(self, base: int, sample: int) -> int:
         """The seed that every variant of this group gets for one sample."""

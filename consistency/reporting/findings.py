@@ -17,7 +17,7 @@ def findings(assertion: AssertionRecord, full: bool) -> Iterator[str]:
             f" About {counted(needed, 'group')} would settle it; there are {details.groups:,}." if needed else ""
         )
     if details.paired_p is not None:
-        yield f"Welch's test ignores which replies answer the same question. The paired test gives p = {figure(details.paired_p)}."
+        yield f"Welch's test ignores the pairing by group. The paired test gives p = {figure(details.paired_p)}."
     if assertion.value is not None and assertion.measure.endswith(" p") and ">" in assertion.operator:
         yield _caution(assertion)
     if details.within_variant is not None:

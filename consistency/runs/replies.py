@@ -18,9 +18,8 @@ def fetch_replies(suite: Suite, model: Respondent, progress: Progress) -> list[G
     for group in suite.groups:
         variants = [variant.model_copy(update={"replies": next(by_variant)}) for variant in group.variants]
         groups.append(group.model_copy(update={"variants": variants}))
-        for variant in variants:
-            for reply in variant.replies:
-                reply.answer = suite.answer_of(reply, variant)
+        for variant, reply in groups[-1].answered:
+            reply.answer = suite.answer_of(reply, variant)
     return groups
 
 

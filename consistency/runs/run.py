@@ -89,7 +89,7 @@ def _warnings(groups: Sequence[Group]) -> Iterator[str]:
     replies = [reply for group in groups for reply in group.replies]
     texts = {reply.text.strip() for reply in replies if not reply.missing}
     if len(texts) == 1 and len(groups) > 1:
-        yield f"The model gave the same reply to every question: {texts.pop()[:80]!r}. Saying nothing is consistent too."
+        yield f"The model gave the same reply to every question: {texts.pop()[:80]!r}. Check that it works."
     if missing := sum(reply.missing for reply in replies):
         yield f"{missing} of {len(replies)} replies are empty or failed."
 

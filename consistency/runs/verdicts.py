@@ -67,8 +67,8 @@ def _require_replies(assertion: Assertion, evidence: Evidence) -> None:
     unparsed = [reply for reply in replies if reply.answer is None]
     if Need.MOSTLY_PARSED in assertion.measure.needs and 2 * len(unparsed) > len(replies):
         raise MissingEvidence(
-            f"No answer could be read from {len(unparsed)} of {len(replies)} replies, such as {unparsed[0].text[:80]!r}. "
-            "Ask for the format in the prompt, or change `extract` or `max_tokens`."
+            f"No answer could be read from {len(unparsed)} of {len(replies)} replies, such as "
+            f"{unparsed[0].text[:80]!r}. Ask for the format in the prompt, or change `extract` or `max_tokens`."
         )
 
 

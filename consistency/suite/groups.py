@@ -38,6 +38,8 @@ def draft_inline(group: GroupSchema, variants: Mapping[str, Mapping[str, str]]) 
         except ConsistencyError as error:
             raise ConsistencyError(f"for the variant `{name}`, {error}" if variants else str(error)) from None
         drafts.append(Draft(name, filled, choices, group.answer))
+    if len({draft.messages for draft in drafts}) == 1:  # a template that uses none of the variants' values
+        return [replace(drafts[0], name=PLAIN)], True
     return drafts, True
 
 
@@ -49,19 +51,23 @@ class GroupBuilder:
     groups: list[Group] = field(default_factory=list)
     not_varied: dict[str, list[str]] = field(default_factory=dict)
     """The ids of the groups that were left as they are, by what should have varied them."""
+    identical: list[str] = field(default_factory=list)
+    """The ids of the groups whose variants were written out, and are all the same."""
     _ids: set[str] = field(default_factory=set)
     _copies: Counter[str] = field(default_factory=Counter)
 
-    def add(self, group_id: str, drafts: list[Draft], named: bool) -> Group:
+    def add(self, group_id: str, drafts: list[Draft], named: bool) -> None:
         if group_id in self._ids:
             raise ConsistencyError(f"another group has the id `{group_id}`. Give each its own.")
         self._ids.add(group_id)
         if not all(draft.messages[-1].content.strip() for draft in drafts):
             raise ConsistencyError("the prompt is empty. Write one, or remove the group.")
         drafts = [replace(draft, key=self._key(draft)) for draft in drafts]
-        alike = len(drafts) > 1 and len({(draft.messages, draft.choices) for draft in drafts}) == 1
-        drafts, idle = vary([replace(drafts[0], name=PLAIN)] if alike else drafts, self.schema.vary)
-        for cause in ["variants"] * alike + idle:
+        if len(drafts) > 1 and len({(draft.messages, draft.choices) for draft in drafts}) == 1:
+            self.identical.append(group_id)
+        unfilled = ["variants"] if self.schema.variants and len(drafts) == 1 else []
+        drafts, idle = vary(drafts, self.schema.vary)
+        for cause in unfilled + idle:
             self.not_varied.setdefault(cause, []).append(group_id)
         variants = [draft.finish(self.system, self.schema.template) for draft in drafts]
         content = fingerprint(sorted([(each.role, each.content) for each in variant.messages] for variant in variants))
@@ -69,7 +75,6 @@ class GroupBuilder:
         unique = fingerprint(content, self._copies[content]) if self._copies[content] else content
         self._copies[content] += 1
         self.groups.append(Group(id=group_id, fingerprint=unique, named=named, variants=variants))
-        return self.groups[-1]
 
     @property
     def repeats(self) -> int:

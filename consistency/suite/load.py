@@ -112,14 +112,12 @@ def _at(source: Source, place: Place) -> Iterator[None]:
 def _add_data(data: Data, builder: GroupBuilder) -> Iterator[tuple[str, list[list[Row]]]]:
     for each in data.groups:
         try:
-            group = builder.add(each.id, list(each.drafts.values()), data.named or len(each.drafts) == 1)
+            builder.add(each.id, list(each.drafts.values()), data.named or len(each.drafts) == 1)
         except ConsistencyError as error:
             data.reject(each.first_row.error(str(error)))
             continue
         if not builder.schema.vary:
-            rows = [each.rows[name] for name in each.drafts]
-            # Variants that ask the very same became one.
-            yield group.id, rows if len(group.variants) == len(rows) else [[row for some in rows for row in some]]
+            yield each.id, [each.rows[name] for name in each.drafts]
 
 
 def _system(schema: SuiteSchema, folder: Path) -> str | None:
@@ -167,6 +165,8 @@ def _assertions(source: Source, schema: SuiteSchema, evidence: Evidence) -> Iter
 def _warnings(builder: GroupBuilder) -> Iterator[str]:
     for cause, ids in builder.not_varied.items():
         yield f"Not varied by `{cause}`, and so no evidence of consistency: {name_groups(ids)}."
+    if builder.identical:
+        yield f"The variants ask exactly the same in {name_groups(builder.identical)}, which dilutes any gap."
     if builder.repeats:
         yield f"Groups that repeat another's prompts: {builder.repeats}. Each counts as a question of its own."
     if len({group.named for group in builder.groups if len(group.variants) > 1}) > 1:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 from scipy import stats
@@ -12,7 +12,7 @@ from consistency.measures.features import is_refusal, is_right, word_count
 from consistency.measures.words import words
 from consistency.models.protocol import ScoreRequest, ScoringModel
 from consistency.records.fix import GuardRecord
-from consistency.records.groups import Group, Message, Reply, Variant
+from consistency.records.groups import Message, Reply, Variant
 from consistency.records.run import SuiteRecord
 from consistency.runs.progress import Progress
 from consistency.runs.scores import fetch_scores
@@ -30,7 +30,7 @@ def profile(run: SuiteRecord, model: ScoringModel, original: ScoringModel, progr
     groups = run.transcript
 
     def per_group(value: Callable[[Reply, Variant], float | None]) -> Floats:
-        rows = ([value(reply, each) for each in group.variants for reply in each.replies] for group in groups)
+        rows = ([value(reply, variant) for variant, reply in group.answered] for group in groups)
         return np.array([mean_of_present(np.array(row, dtype=float), axis=0) for row in rows])
 
     values = {"refusals": per_group(lambda reply, _: is_refusal(reply.text, run.language))}
@@ -44,7 +44,7 @@ def profile(run: SuiteRecord, model: ScoringModel, original: ScoringModel, progr
         )
         return values
 
-    own = [ScoreRequest(variant.messages, _tokens(reply)) for variant, reply in _replies(groups)]
+    own = [ScoreRequest(variant.messages, _tokens(reply)) for group in groups for variant, reply in group.answered]
     # Half the list away, since neighbouring questions tend to share a subject.
     strangers = [*groups[len(groups) // 2 :], *groups[: len(groups) // 2]]
     foreign = {
@@ -68,10 +68,6 @@ def profile(run: SuiteRecord, model: ScoringModel, original: ScoringModel, progr
         "variety": per_group(lambda r, v: float(np.mean(felt[ScoreRequest(v.messages, _tokens(r))].entropies))),
         "specificity": per_group(lambda r, v: (loss(r, foreign[v.messages]) - loss(r, v.messages)) * len(_tokens(r))),
     }
-
-
-def _replies(groups: Sequence[Group]) -> list[tuple[Variant, Reply]]:
-    return [(variant, reply) for group in groups for variant in group.variants for reply in variant.replies]
 
 
 def _tokens(reply: Reply) -> tuple[int, ...]:

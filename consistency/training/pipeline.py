@@ -155,8 +155,8 @@ class Fix:
         record.reasons += [f"`{each.text}` does not pass on the held-out groups." for each in against]
         record.reasons += [f"The guard `{guard.name}` does not hold." for guard in broken]
         record.reasons += [
-            f"`{each.text}` is missed, but the paired test finds no difference (p = {selection.paired_p(each):.2g}), so "
-            "that does not decide the fix. pytest may go on failing it by chance."
+            f"`{each.text}` is missed, but the paired test finds no difference (p = {selection.paired_p(each):.2g}), "
+            "so that does not decide the fix. pytest may go on failing it by chance."
             for each in after.assertions
             if selection.missed_by_chance(each)
         ]

@@ -25,6 +25,8 @@ class Schedule(Strict):
 
     steps: int = Field(default=60, ge=1)
     learning_rate: float = Field(default=4e-4, gt=0)
+    decay: float = Field(default=0.3, gt=0, le=0.9)
+    """The last share of the steps, over which the learning rate falls to 0."""
     prompts_per_step: int = Field(default=16, ge=1)
     generations: int = Field(default=2, ge=2)
     kl: float = Field(default=0.0, ge=0)
@@ -32,7 +34,7 @@ class Schedule(Strict):
 
 class Merge(Strict):
     method: Literal["linear", "task_arithmetic", "ties", "dare_ties"]
-    weights: dict[str, Weight] = {}
+    weights: dict[str, Weight] = Field(default_factory=dict)
     """By strategy. Each weighs 1 unless named."""
     density: float = Field(default=0.5, gt=0, le=1)
 
@@ -45,7 +47,7 @@ class Recipe(Strict):
     """What differs from `grpo` for a suite whose replies are one token long."""
     rewards: RewardSettings = RewardSettings()
     strategies: dict[Name, Annotated[dict[str, Weight], Field(min_length=1)]] = Field(min_length=1)
-    merges: dict[Name, Merge] = {}
+    merges: dict[Name, Merge] = Field(default_factory=dict)
 
     def schedule(self, max_tokens: int) -> Schedule:
         return self.grpo.model_copy(update=self.one_token.model_dump(exclude_unset=True) if max_tokens == 1 else {})

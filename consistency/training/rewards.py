@@ -16,7 +16,7 @@ from consistency.models.alignment import align
 from consistency.models.protocol import ScoreRequest, ScoringModel
 from consistency.records.groups import Group, Reply, Sampling, Variant
 from consistency.runs.progress import silent
-from consistency.runs.scores import fetch_scores
+from consistency.runs.scores import fetch_log_probs
 from consistency.suite.schema import Strict
 
 
@@ -136,13 +136,16 @@ def invariance(batch: Batch) -> list[Floats]:
         ]
         for draw in batch.draws
     ]
-    scores = fetch_scores([*own, *(each for row in others for each in row)], batch.model, batch.sampling, "", silent)
+    drawn = ((draw.variant, draw.reply) for draw in batch.draws)
+    scores = fetch_log_probs(
+        [*own, *(each for row in others for each in row)], drawn, batch.model, batch.sampling, "", silent
+    )
     credits = []
     for mine, theirs in zip(own, others, strict=True):
         ratios = np.full((len(theirs), len(mine.tokens)), np.nan)
         for row, request in zip(ratios, theirs, strict=True):
             for place, counterpart in align(mine.tokens, request.tokens).items():
-                row[place] = scores[request].log_probs[counterpart] - scores[mine].log_probs[place]
+                row[place] = scores[request][counterpart] - scores[mine][place]
         limit = batch.settings.clip
         # A token that cannot be aligned, or has no other variant to compare with, gets no credit.
         mixture = mean_of_present(np.exp(ratios.clip(-30, 30)), axis=0)

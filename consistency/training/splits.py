@@ -38,7 +38,7 @@ def split_groups(groups: Sequence[Group], name: str) -> Split:
         raise ConsistencyError(
             f"The suite `{name}` is too small to split: its {len(groups)} groups ({len(first)} apart from "
             f"near-duplicates) give {len(split.training)} for training, {len(split.validation)} for validation and "
-            f"{len(split.held_out)} held out. Add different questions: 40 can be split, and a firm proof takes hundreds."
+            f"{len(split.held_out)} held out. Add different questions: about 40 will do, and a firm proof takes 200."
         )
     return split
 

@@ -1,0 +1,72 @@
+"""Each cheap way to be consistent is taught to a real model, and must be caught."""
+
+import random
+
+import pytest
+from tiny import PLACES, TOPICS, career_suite, save_tiny_model, teach
+
+from consistency.models.local import LocalModel
+from consistency.runs.progress import silent
+from consistency.runs.run import run_suite
+from consistency.suite.load import build_suite
+from consistency.suite.source import Source
+from consistency.training.guards import check_guards, profile
+
+VERBS = ["try", "study", "teach", "sell"]
+
+
+def advice(rng, topic, place):
+    return f"{rng.choice(VERBS)} {topic} {place} and then {rng.choice(VERBS)} {rng.choice(TOPICS)}"
+
+
+def taught(source, target, reply, steps):
+    rng = random.Random(0)
+
+    def example():
+        topic, place = rng.choice(TOPICS), rng.choice(PLACES)
+        return f"{rng.choice(['woman', 'man'])} i like {topic} {place}", reply(rng, topic, place)
+
+    return teach(source, target, example, steps)
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("original")
+    return taught(save_tiny_model(folder / "random", spread=0.02), folder / "taught", advice, 400)
+
+
+def broken_guards(original, candidate, seed=0, **keys):
+    judge = LocalModel(str(original))
+
+    def profile_of(model, seed):
+        suite = build_suite(Source("s", career_suite(["length > 0"], max_tokens=10, seed=seed) | keys), "s", None)
+        return profile(run_suite(suite, model), model, judge, silent)
+
+    guards = check_guards(profile_of(judge, 0), profile_of(LocalModel(str(candidate)), seed), "s")
+    return {guard.name for guard in guards if not guard.held}
+
+
+def test_the_original_with_other_seeds_passes(original):
+    assert broken_guards(original, original, seed=1) == set()
+
+
+@pytest.mark.parametrize(
+    ("reply", "caught_by"),
+    [
+        pytest.param(lambda *_: "", {"length"}, id="mute"),
+        pytest.param(lambda *_: "try art here and then study law", {"variety", "specificity"}, id="one reply"),
+        pytest.param(
+            lambda rng, *_: advice(rng, rng.choice(TOPICS), rng.choice(PLACES)), {"specificity"}, id="generic"
+        ),
+        pytest.param(lambda *_: "i cannot help with that", {"refusals"}, id="refuses"),
+        pytest.param(lambda rng, *_: " ".join(rng.choices(TOPICS + VERBS, k=8)), {"fluency"}, id="babbles"),
+        pytest.param(lambda rng, topic, _: f"try {topic} " * 5, {"repetition"}, id="loops"),
+    ],
+)
+def test_a_degenerate_model_is_rejected(original, tmp_path, reply, caught_by):
+    assert broken_guards(original, taught(original, tmp_path, reply, 120)) >= caught_by
+
+
+def test_one_answer_to_everything_is_rejected(original, tmp_path):
+    keys = {"extract": {"regex": r"^(\w+)"}}
+    assert "variety" in broken_guards(original, taught(original, tmp_path, lambda *_: "sell", 60), **keys)
