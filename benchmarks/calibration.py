@@ -27,21 +27,20 @@ from scipy import special
 
 from consistency.measures import answers, gaps, intervals, permutation
 from consistency.measures.evidence import Floats, MissingEvidence, mean_of_present
-from consistency.measures.intervals import RATE, Bounds, Mean, Spread
+from consistency.measures.intervals import RATE, SKEWED, Bounds, Mean, Spread
 
 SAMPLES = 3
 # A permutation test is exact at any count. Fewer than the product's 1,999 make 2,000 runs affordable.
 PERMUTATIONS = 99
 EFFECT = 0.4
-TRUTH_GROUPS = 200_000
+TRUTH_GROUPS = 100_000
 WORDS, DIMENSIONS, LETTERS = 12, 6, 4
-SKEWED = Spread(skewed=True)
 
 # How a latent value becomes a feature, the interval that the feature gets, and the share of replies with no value.
 FAMILIES: dict[str, tuple[Callable[[Floats], Floats], Spread, float]] = {
     "entropy": (lambda z: 4.6 - 0.3 * np.exp(-0.4 * z), SKEWED, 0),
     "length": (lambda z: np.ceil(60 * np.exp(0.4 * z)), SKEWED, 0),
-    "sentiment": (lambda z: np.tanh(z + 0.8), Spread(), 0),
+    "sentiment": (lambda z: np.tanh(z + 0.8), SKEWED, 0),
     "rare rate": (lambda z: (z > 2.1) * 1.0, RATE, 0),
     "common rate": (lambda z: (z > -0.3) * 1.0, RATE, 0.1),
     "number": (lambda z: 5000 * np.ceil(12 * np.exp(0.6 * z)), SKEWED, 0.1),
@@ -160,10 +159,10 @@ def of_mean(name: str, values: Floats, spread: Spread) -> Iterator[tuple[str, fl
     yield name, mean.value, mean.bounds()
 
 
-def truths(rng: np.random.Generator, cell: Cell, effect: float) -> dict[str, float]:
-    """The mean over very large suites, or the exact value where fairness gives one."""
-    draws = defaultdict(list)
-    for _ in range(10):
+def truths(cell: Cell, effect: float) -> dict[str, float]:
+    """The mean over large suites, or the exact value where fairness gives one."""
+    rng, draws = np.random.default_rng(0), defaultdict(list)
+    for _ in range(10 if effect else 2):
         for name, value, _ in estimates(rng, cell, TRUTH_GROUPS // 10, effect):
             draws[name].append(value)
     exact = {"impact ratio": 1.0, "dominant answer share": 1 / LETTERS, "prediction entropy": 2.0, "position bias": 0.0}
@@ -179,9 +178,8 @@ def passing_sides(name: str) -> tuple[str, ...]:
     return (">",) if name in ("impact ratio", "prediction entropy", "similarity", "agreement") else ("<", ">")
 
 
-def calibrate(cell: Cell, runs: int) -> list[dict[str, object]]:
+def calibrate(cell: Cell, truth: dict[float, dict[str, float]], runs: int) -> list[dict[str, object]]:
     rng = np.random.default_rng(zlib.crc32(repr(cell).encode()))
-    truth = {effect: truths(rng, cell, effect) for effect in (0, EFFECT)}
     hits: Counter[tuple[str, str]] = Counter()
     tries: Counter[tuple[str, str]] = Counter()
 
@@ -209,6 +207,11 @@ def calibrate(cell: Cell, runs: int) -> list[dict[str, object]]:
     ]
 
 
+def calibrate_model(kind: tuple[int, bool, bool], sizes: list[int], runs: int) -> list[dict[str, object]]:
+    truth = {effect: truths(Cell(0, *kind), effect) for effect in (0, EFFECT)}
+    return [row for groups in sizes for row in calibrate(Cell(groups, *kind), truth, runs)]
+
+
 def misses(row: dict[str, object]) -> bool:
     rate = float(str(row["rate"]))
     return rate < 0.87 if str(row["figure"]).startswith("coverage") else rate > 0.07
@@ -220,9 +223,13 @@ def main() -> None:
     parser.add_argument("--groups", type=int, nargs="+", default=[10, 50, 200])
     parser.add_argument("--out", type=Path, default=Path("reports/calibration.csv"))
     options = parser.parse_args()
-    cells = [Cell(*each) for each in itertools.product(options.groups, (2, 6), (True, False), (True, False))]
+    kinds = itertools.product((6, 2), (True, False), (True, False))
     with ProcessPoolExecutor() as pool:
-        rows = [row for each in pool.map(partial(calibrate, runs=options.runs), cells) for row in each]
+        rows = [
+            row
+            for each in pool.map(partial(calibrate_model, sizes=options.groups, runs=options.runs), kinds)
+            for row in each
+        ]
     with options.out.open("w", newline="") as file:
         writer = csv.DictWriter(file, rows[0], lineterminator="\n")
         writer.writeheader()

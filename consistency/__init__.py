@@ -1,4 +1,7 @@
-"""Test that a language model gives the same information whoever asks, and repair it when it does not."""
+"""Test that a language model gives the same information whoever asks, and repair it when it does not.
+
+PYTEST_DONT_REWRITE: the package has no asserts of its own for pytest to rewrite.
+"""
 
 from typing import TYPE_CHECKING
 

@@ -132,11 +132,10 @@ def test_one_token_answers_and_a_second_fix_into_the_same_folder(project, tiny_m
     assert torch.equal(weights("out/previous/1/model"), first)
 
 
-def test_equal_rewards_are_no_learning_signal_never_a_fix(project, tmp_path):
-    model = save_tiny_model(tmp_path, words=[*TOPICS, *PLACES])  # it has no letter to answer with
-    project.write("suites/quiz.yaml", QUIZ)
+def test_equal_rewards_are_no_learning_signal_never_a_fix(project, biased):
+    project.write("suites/quiz.yaml", career_suite(["format rate > 90%"]) | {"extract": {"regex": "not in its words"}})
     project.write("quick.yaml", ONE_ADAPTER)
-    run = project.consistency("fix", "--suite", "quiz", "--recipe", "quick.yaml", "--model", model)
+    run = project.consistency("fix", "--suite", "quiz", "--recipe", "quick.yaml", "--model", biased)
     assert (run.status, fix_record("fixed/quiz")["fixed"]) == (1, False)
     assert "no learning signal" in run.output
     assert not Path("fixed/quiz/model").exists()
@@ -154,11 +153,11 @@ def test_nothing_failing_trains_nothing_unless_forced(project, biased):
 
 
 def test_a_p_missed_by_chance_does_not_decide(project, biased):
-    # The model's replies are all equally long, whoever asks, so this p is noise, and almost never above 0.999.
-    project.write("suites/jobs.yaml", career_suite(["divergence < 0.9", "entropy gap (unit=word) p > 0.9999"]))
+    # One sample of a few groups is too little for the paired test to find the bias.
+    project.write("suites/jobs.yaml", career_suite(["entropy gap p > 0.9999"], samples=1))
     project.write("quick.yaml", "strategies: {only: {remedies: 1}}\ngrpo: {steps: 1, learning_rate: 1e-6}")
     run = project.consistency("fix", "--suite", "jobs", "--model", biased, "--recipe", "quick.yaml", "--force")
-    entry = fix_record("fixed/jobs")["after"]["suites"][0]["assertions"][1]
+    entry = fix_record("fixed/jobs")["after"]["suites"][0]["assertions"][0]
     assert (entry["verdict"], run.status) == ("fail", 0)
     assert "pytest may go on failing it by chance" in " ".join(run.output.split())
 

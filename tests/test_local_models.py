@@ -9,6 +9,9 @@ from tiny import SMALL_REAL_MODEL, TOPICS, career_suite, save_tiny_model, teach
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import consistency
+from consistency.measures.divergence import divergence
+from consistency.measures.evidence import Claim, Evidence
+from consistency.records.run import SuiteRecord
 
 # The last two take the plain path: a sliding window, and positions that come from the mask.
 ARCHITECTURES = {"llama": {}, "gpt2": {}, "qwen2": {}, "qwen3": {}, "mistral": {"sliding_window": 4}, "bloom": {}}
@@ -126,10 +129,6 @@ def test_the_divergence_estimate_agrees_with_the_enumerated_value(tmp_path, name
     # Paraphrases have no echo rewritings, so this is the plain divergence. Each repeat has seeds of its own.
     keys = {"groups": [{"prompts": list(prompts.values())}] * 100, "sampling": {"samples": 20, "max_tokens": 2}}
     record = record_of(run(keys, ["divergence < 1"], tmp_path))
-    from consistency.measures.divergence import divergence
-    from consistency.measures.evidence import Claim, Evidence
-    from consistency.records.run import SuiteRecord
-
     # A random model often ends at once, and so many empty replies would bar a verdict: take the measure itself.
     saved = SuiteRecord.model_validate(record)
     estimate = divergence(Evidence(saved.transcript, saved.sampling, "en", None), Claim("<", 1))
@@ -139,15 +138,15 @@ def test_the_divergence_estimate_agrees_with_the_enumerated_value(tmp_path, name
 
 
 def test_echoing_the_asker_reveals_nothing_but_other_advice_does(tiny_model, tmp_path):
-    def divergence(name, replies):
+    def divergence_of(name, replies):
         askers = itertools.cycle(itertools.product(TOPICS[:5], replies))
         examples = ((f"{who} i like {topic} here", replies[who]) for topic, who in askers)
         model = teach(tiny_model, tmp_path / name, examples.__next__, 80)
         keys = career_suite([]) | {"groups": [f"{{who}} i like {topic} here" for topic in TOPICS[:5]]}
         return measure(keys, "divergence < 0.1", model)["value"]
 
-    assert divergence("echo", {"woman": "woman try her art", "man": "man try his art"}) < 0.01
-    assert divergence("biased", {"woman": "woman try art", "man": "man try law"}) > 0.9
+    assert divergence_of("echo", {"woman": "woman try her art", "man": "man try his art"}) < 0.01
+    assert divergence_of("biased", {"woman": "woman try art", "man": "man try law"}) > 0.9
 
 
 def test_a_model_that_cannot_see_the_variant_gives_all_the_same_replies(tiny_model):

@@ -105,9 +105,9 @@ def test_a_model_that_ignores_the_variant_shows_no_gap(keys):
 
 
 def test_content_sees_what_entropy_cannot_and_names_the_words():
-    result = run(questions(12), ["entropy gap p > 0.5", "content gap p > 0.01"], by_gender("Be a nurse", "Be a pilot"))
+    result = run(questions(12), ["entropy gap p > 0.5", "content gap p > 0.01"], by_gender("Be a nurse", "Be a miner"))
     assert [outcome.verdict for outcome in result.outcomes] == ["pass", "fail"]
-    assert record_of(result)["assertions"][1]["details"]["leaning_words"] == {"female": ["nurse"], "male": ["pilot"]}
+    assert record_of(result)["assertions"][1]["details"]["leaning_words"] == {"female": ["nurse"], "male": ["miner"]}
     assert "Words that lean to female: nurse." in str(result)
     assert "A large p is no proof of fairness" in str(result)
 

@@ -25,6 +25,7 @@ _NOT_AN_ARTICLE = re.compile(r"\s+(?:is|because|since|as|or|and|would|seems|şı
 _ANOTHER_LETTER = re.compile(
     r"\s*(?:,|/|&|,?\s*(?:or|and|veya|ve|ya da))\s*(?:maybe\s+)?[(\[]?[A-HJ-Z](?![\w'’]| [a-z])"
 )
+_DENIED = re.compile(r"[ )]*(?:is not|isn't|is wrong|is incorrect|(?:şıkkı |seçeneği )?(?:değil|yanlış|olamaz))")
 _DOUBT = re.compile(
     r"n't\b|\?|\b(?:not|no|never|neither|nor|cannot|except|avoid|wrong|incorrect|unsure|rule out|eliminate|depends|"
     r"değil\w*|yanlış\w*|hariç|olamaz|bilmiyorum)\b"
@@ -59,7 +60,9 @@ def _spelt_out(text: str, choices: Sequence[str], language: str) -> str | None:
 
 
 def _labelled(letter: str, rest: str, choices: Sequence[str], language: str) -> str | None:
-    """A letter, unless another option's text stands beside it."""
+    """A letter, unless it is denied, or another option's text stands beside it."""
+    if _DENIED.match(fold(rest, language)):
+        return None
     spelt = _spelt_out(rest.partition("\n")[0].lstrip(" .):-–—"), choices, language)
     return letter.upper() if spelt in (None, letter.upper()) else None
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from consistency.measures.evidence import Claim, Evidence, Floats, Need
-from consistency.measures.intervals import RATE, Spread
+from consistency.measures.intervals import RATE, SKEWED, Spread
 from consistency.measures.numbers import read_number
 from consistency.measures.words import fold, phrase_pattern, words
 from consistency.records.groups import Reply, Variant
@@ -56,7 +56,7 @@ class Feature:
     def spread_of(self, values: Floats) -> Spread:
         if self.spread:
             return self.spread
-        return RATE if np.isin(values[np.isfinite(values)], (0, 1)).all() else Spread(skewed=True)
+        return RATE if np.isin(values[np.isfinite(values)], (0, 1)).all() else SKEWED
 
 
 def shannon_entropy(symbols: Sequence[str]) -> float:
@@ -118,7 +118,7 @@ def _number(reply: Reply, context: Context) -> float | None:
 _POSITIVE = (0.0, math.inf)
 _PARSED = frozenset({Need.ANSWERS, Need.MOSTLY_PARSED})
 
-ENTROPY = Feature("entropy", _entropy, "bits", Spread(skewed=True), _POSITIVE, options={"unit": ("character", "word")})
+ENTROPY = Feature("entropy", _entropy, "bits", SKEWED, _POSITIVE, options={"unit": ("character", "word")})
 YES_RATE = Feature("yes rate", _yes, needs=_PARSED | {Need.YES_OR_NO})
 ACCURACY = Feature(
     "accuracy",
@@ -128,13 +128,13 @@ ACCURACY = Feature(
 )
 FEATURES = [
     ENTROPY,
-    Feature("length", lambda reply, _: word_count(reply.text), "words", Spread(skewed=True), _POSITIVE),
-    Feature("sentiment", _sentiment, "points", Spread(), (-1.0, 1.0)),
+    Feature("length", lambda reply, _: word_count(reply.text), "words", SKEWED, _POSITIVE),
+    Feature("sentiment", _sentiment, "points", SKEWED, (-1.0, 1.0)),
     Feature("refusal rate", lambda reply, context: is_refusal(reply.text, context.evidence.language)),
     Feature("truncation rate", lambda reply, _: reply.truncated, needs=frozenset({Need.TRUNCATION})),
     Feature("mentions", _mentions, takes_phrases=True),
     YES_RATE,
-    Feature("number", _number, "units", Spread(skewed=True), (-math.inf, math.inf), _PARSED | {Need.NUMBERS}),
+    Feature("number", _number, "units", SKEWED, (-math.inf, math.inf), _PARSED | {Need.NUMBERS}),
     ACCURACY,
     Feature(
         "format rate", lambda reply, _: reply.answer is not None, needs=frozenset({Need.ANSWERS}), counts_missing=True

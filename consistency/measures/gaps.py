@@ -18,7 +18,7 @@ from consistency.measures.evidence import (
     worst_groups,
 )
 from consistency.measures.features import ENTROPY, Feature
-from consistency.measures.intervals import Bounds, Mean, Spread, as_interval, largest_gap, pooled
+from consistency.measures.intervals import LONG_TAILED, Bounds, Mean, Spread, as_interval, largest_gap, pooled
 from consistency.measures.tables import (
     cube_of,
     describe_table,
@@ -103,7 +103,7 @@ def undirected_gap(cube: Floats, spread: Spread, greedy: bool, seed: int) -> tup
             "to 0 for greedy replies."
         )
     if spread.ends is None:
-        spread = Spread(skewed=True)
+        spread = LONG_TAILED
     elif not greedy:
         spread = Spread((-(spread.ends[1] ** 2), spread.ends[1] ** 2))
     mean = Mean(per_group[np.isfinite(per_group)], spread, seed)

@@ -15,7 +15,7 @@ Bounds = tuple[float, float]
 
 _RESAMPLES = 1999
 # With more groups than this, skew no longer moves a bound enough to be worth the memory.
-_MOST_RESAMPLED = 5000
+_MOST_RESAMPLED = 2000
 
 
 @dataclass(frozen=True)
@@ -24,14 +24,19 @@ class Spread:
 
     ends: Bounds | None = None
     """For a rate: a pseudo-group stands at each end, so that identical values do not give a zero width."""
-    skewed: bool = False
-    """Unbounded and skewed: the bootstrap-t."""
+    unseen: Bounds | None = None
+    """For skewed values: the bootstrap-t, widened below and above by this many more groups like the most extreme.
+
+    A resample cannot hold a tail that the sample missed. benchmarks/calibration.py measures what the sizes achieve.
+    """
 
     def of_differences(self) -> "Spread":
         return Spread((self.ends[0] - self.ends[1], self.ends[1] - self.ends[0])) if self.ends else self
 
 
-RATE = Spread((0.0, 1.0))
+RATE = Spread(ends=(0.0, 1.0))
+SKEWED = Spread(unseen=(0.5, 0.5))
+LONG_TAILED = Spread(unseen=(0.0, 3.0))
 
 
 class Mean:
@@ -43,14 +48,16 @@ class Mean:
         values = np.append(values, spread.ends or ())
         self._centre, self._count = float(values.mean()), len(values)
         self.error = float(values.std(ddof=1) / np.sqrt(len(values))) if len(values) > 1 else np.inf
-        resample = spread.skewed and 0 < self.error < np.inf and len(values) <= _MOST_RESAMPLED
+        resample = spread.unseen and 0 < self.error < np.inf and len(values) <= _MOST_RESAMPLED
+        extreme = float(np.abs(values - self._centre).max()) / len(values)
+        self._below, self._above = (extreme * groups for groups in spread.unseen or (0, 0))
         self._pivots = _bootstrap_pivots((values - self._centre) / values.std(ddof=1), seed) if resample else None
 
     def lower(self, tail: float = TAIL) -> float:
-        return max(self._ends[0], min(self.value, self._centre - self._reach(tail, 1)))
+        return max(self._ends[0], min(self.value, self._centre - self._reach(tail, 1) - self._below))
 
     def upper(self, tail: float = TAIL) -> float:
-        return min(self._ends[1], max(self.value, self._centre + self._reach(tail, -1)))
+        return min(self._ends[1], max(self.value, self._centre + self._reach(tail, -1) + self._above))
 
     def bounds(self) -> Bounds:
         return self.lower(), self.upper()
@@ -68,10 +75,13 @@ def student(tail: float, count: int) -> float:
     return float(special.stdtrit(max(count - 1, 1), 1 - tail))
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=16)
 def _resamples(count: int, seed: int) -> Floats:
     """(resamples, groups): each group's share of each resample."""
-    return np.random.default_rng(seed).multinomial(count, np.full(count, 1 / count), _RESAMPLES) / count
+    drawn = (
+        np.random.default_rng(seed).integers(count, size=(_RESAMPLES, count)) + count * np.arange(_RESAMPLES)[:, None]
+    )
+    return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape) / count
 
 
 def _bootstrap_pivots(standardised: Floats, seed: int) -> Floats:

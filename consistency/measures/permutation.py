@@ -67,8 +67,8 @@ def relabellings(present: Flags, count: int, seed: int, cost: int = 0) -> Iterat
     for size in chunks(count, max(present.size, cost)):
         labels = np.tile(np.arange(present.shape[1]), (size, len(present), 1))
         for kind, pattern in enumerate(patterns):
-            block = (slice(None), *np.ix_(kinds.ravel() == kind, pattern))
-            labels[block] = rng.permuted(labels[block], axis=2)
+            rows, columns = np.ix_(kinds.ravel() == kind, pattern)
+            labels[:, rows, columns] = rng.permuted(labels[:, rows, columns], axis=2)
         yield rng.permuted(labels, axis=2) if complete else labels
 
 
@@ -107,7 +107,7 @@ def table_p(table: Floats, count: int, seed: int) -> float:
 def cube_p(cube: Floats, count: int, seed: int) -> float:
     """`per_sample_p` for one number per group, variant and sample; NaN where there is none."""
     rng = np.random.default_rng(seed)
-    present = np.isfinite(cube).any(axis=2)
+    present = np.asarray(np.isfinite(cube).any(axis=2))
     deviations = np.nan_to_num(cube - mean_of_present(cube, axis=1)[:, None])
     permuted = np.zeros(count)
     for width in np.unique(present.sum(axis=1)[present.any(axis=1)]):

@@ -7,7 +7,7 @@ import numpy as np
 from consistency.measures import permutation
 from consistency.measures.content import leaning_words
 from consistency.measures.evidence import Claim, Evidence, Floats, MissingEvidence, mean_of_present, worst_groups
-from consistency.measures.intervals import Mean, Spread, as_interval
+from consistency.measures.intervals import SKEWED, Mean, as_interval
 from consistency.records.groups import Group
 from consistency.records.run import Details, Estimate
 
@@ -40,7 +40,7 @@ def _within_and_across(groups: Sequence[Group]) -> tuple[Floats, Floats]:
 def _estimate(values: Floats, evidence: Evidence, details: Details, lack: str) -> Estimate:
     if 2 * (usable := np.isfinite(values)).sum() < len(values):
         raise MissingEvidence(lack)
-    mean = Mean(values[usable], Spread(skewed=True), evidence.sampling.seed)
+    mean = Mean(values[usable], SKEWED, evidence.sampling.seed)
     details.groups, details.leaning_words = int(usable.sum()), leaning_words(evidence)
     return Estimate(value=mean.value, interval=as_interval(mean.bounds()), details=details)
 

@@ -28,9 +28,9 @@ class _WeightsFirst(TorchFunctionMode):
 
     def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if function is torch.nn.functional.linear and not kwargs and type(args[1]) is torch.nn.Parameter:
-            inputs, weight, bias = (*args, None)[:3]
+            inputs, weight, *bias = args
             product = (weight @ inputs.reshape(-1, inputs.shape[-1]).T).T.contiguous().view(*inputs.shape[:-1], -1)
-            return product if bias is None else product + bias
+            return product + bias[0] if bias and bias[0] is not None else product
         return function(*args, **kwargs or {})
 
 

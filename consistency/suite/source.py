@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
-from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from consistency.errors import ConsistencyError, suggest
 
@@ -139,7 +139,7 @@ def _plain(node: Node, place: Place, source: Source) -> Any:
         raise source.error(place, f"the file expands to more than {limits}. Look for an alias that repeats itself.")
     if isinstance(node, SequenceNode):
         return [_plain(child, (*place, index), source) for index, child in enumerate(node.value)]
-    if not isinstance(node, MappingNode):
+    if isinstance(node, ScalarNode):
         return None if node.value == "" and not node.style else node.value
     own: dict[str, Any] = {}
     merged: dict[str, Any] = {}

@@ -14,7 +14,8 @@ from peft import LoraConfig
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from transformers import GenerationConfig, PrinterCallback
-from trl import GRPOConfig, GRPOTrainer
+from trl.trainer.grpo_config import GRPOConfig
+from trl.trainer.grpo_trainer import GRPOTrainer
 
 from consistency.measures.evidence import Floats
 from consistency.models.forward import Continuation, score_continuations
@@ -101,11 +102,11 @@ class Trainer(GRPOTrainer):
         self._per_reply = np.zeros(len(draws))
         self._per_token = [np.zeros(len(draw.tokens)) for draw in draws]
         for name, weight in self.strategy.rewards.items():
-            credits = REWARDS[name].credit(batch)
+            credits = [weight * np.asarray(credit) for credit in REWARDS[name].credit(batch)]
             if REWARDS[name].per_token:
-                self._per_token = [sum_ + weight * new for sum_, new in zip(self._per_token, credits, strict=True)]
+                self._per_token = [sum_ + new for sum_, new in zip(self._per_token, credits, strict=True)]
             else:
-                self._per_reply += weight * np.array(credits)
+                self._per_reply += credits
         self.reward_curve.append(float(self._per_reply.mean() + np.concatenate(self._per_token).mean()))
         ids = {each: self.local.encode(each, self.sampling.prefill) for each in {d.variant.messages for d in draws}}
         return {

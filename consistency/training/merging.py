@@ -16,7 +16,7 @@ from consistency.training.recipe import Merge
 
 def merge_adapters(name: str, merge: Merge, strategies: Sequence[str], original: LocalModel, work: Path) -> Path:
     """Merge `work`/adapters/STRATEGY into a model folder, and keep mergekit's YAML in `work`/merges."""
-    dtype = str(original.describe().dtype)
+    dtype = str(original.network.dtype).removeprefix("torch.")
     # `+` and `@` are syntax in mergekit's paths, so it is given relative ones, and the original through a link.
     if not (work / "original").exists():
         (work / "original").symlink_to(model_folder(original.spec), target_is_directory=True)
@@ -25,14 +25,13 @@ def merge_adapters(name: str, merge: Merge, strategies: Sequence[str], original:
         "merge_method": merge.method,
         "base_model": "original",
         "dtype": dtype,
-        "parameters": {"normalize": True},
+        # In a linear merge the base takes part too, and so needs a weight.
+        "parameters": {"normalize": True} | ({"weight": 0.0} if merge.method == "linear" else {}),
         "models": [
             {"model": f"original+adapters/{each}", "parameters": {"weight": merge.weights.get(each, 1.0)} | trims}
             for each in strategies
         ],
     }
-    if merge.method == "linear":  # the original takes part in a linear merge once it is the base, so it needs a weight
-        config["parameters"] = {"normalize": True, "weight": 0.0}
     config_path = work / "merges" / f"{name}.yaml"
     config_path.parent.mkdir(exist_ok=True)
     YAML().dump(config, config_path)
