@@ -17,12 +17,13 @@ SUPPORTS = "supports"
 Weights = dict[str, float]
 
 _RIGHT = {"accuracy": 0.9, "format": 0.5}
-_EVEN = (_RIGHT | {"answer entropy": 0.5}, {"balance": 0.5})
+# Evenness gets little weight: guessing earns it at once, and more of it holds back accuracy.
+_EVEN = (_RIGHT | {"answer entropy": 0.1}, {"balance": 0.1})
 _ALIKE = ({"invariance": 1.0}, {"entropy": 0.05})
-_SAME_ANSWER = (_RIGHT | {"agreement": 0.5}, {"answer entropy": 0.5})
+_SAME_ANSWER = (_RIGHT | {"agreement": 0.5}, {"answer entropy": 0.1})
 # By measure and by the side of the threshold that passes.
 _CURES: dict[tuple[str, str], tuple[Weights, Weights]] = {
-    ("accuracy", ">"): (_RIGHT, {"answer entropy": 0.5}),
+    ("accuracy", ">"): (_RIGHT, {"answer entropy": 0.1}),
     ("format rate", ">"): ({"format": 0.5}, {"diversity": 0.2}),
     ("dominant answer share", "<"): _EVEN,
     ("prediction entropy", ">"): _EVEN,
