@@ -5,14 +5,16 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import TypeVar
+from typing import TypedDict, TypeVar, Unpack
 
 from rich.console import Console
 
 from consistency.errors import ConsistencyError, suggest
 from consistency.measures.custom import register_feature
 from consistency.models.backends import Respondent, open_model
+from consistency.models.cache import NO_CACHE, Cache
 from consistency.models.function import FunctionModel
+from consistency.models.options import ModelOptions
 from consistency.records.run import Interval, RunRecord, Verdict
 from consistency.records.storage import write_record
 from consistency.reporting.terminal import print_run
@@ -51,21 +53,34 @@ def build_suite(keys: Mapping[str, object], *, name: str = "suite") -> Suite:
     return Suite(load.build_suite(Source(name, dict(keys)), name, None))
 
 
+class _ModelSettings(TypedDict, total=False):
+    base_url: str
+    concurrency: int
+    timeout: float
+    retries: int
+    extra: Mapping[str, object]
+    revision: str
+    dtype: str
+    device: str
+    trust_remote_code: bool
+
+
 class Model:
     """What `--model` takes, or a function. Keep it, to run several suites on weights that load once."""
 
-    def __init__(self, model: str | PathLike[str] | Chat) -> None:
-        self._respondent = FunctionModel.of(model) if callable(model) else open_model(str(model))
-        self._settings = RunSettings()
+    def __init__(self, model: str | PathLike[str] | Chat, **settings: Unpack[_ModelSettings]) -> None:
+        options = ModelOptions.of(settings)
+        self._respondent = FunctionModel.of(model, options) if callable(model) else open_model(str(model), options)
+        self._settings, self._cache = RunSettings(), NO_CACHE
 
     def __repr__(self) -> str:
         return f"<Model {self._respondent.describe().spec}>"
 
 
-def session_model(respondent: Respondent, settings: RunSettings) -> Model:
-    """The fixture's model: it shares the session's weights, and brings the command line's settings with it."""
+def session_model(respondent: Respondent, settings: RunSettings, cache: Cache) -> Model:
+    """The fixture's model: it shares the session's weights and cache, and the command line's settings."""
     model = Model.__new__(Model)
-    model._respondent, model._settings = respondent, settings
+    model._respondent, model._settings, model._cache = respondent, settings, cache
     return model
 
 
@@ -145,7 +160,7 @@ def run(
         name: value for name, value in {"strict": strict, "seed": seed, "samples": samples}.items() if value is not None
     }
     settings = replace(model._settings, **given)  # type: ignore[arg-type]
-    record = run_suite(settings.apply(suite._suite), model._respondent, settings.strict)
+    record = run_suite(settings.apply(suite._suite), model._respondent, settings.strict, cache=model._cache)
     return Result(record_run(model._respondent.describe(), [record]))
 
 

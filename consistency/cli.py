@@ -4,6 +4,7 @@ import argparse
 import sys
 import traceback
 from collections.abc import Sequence
+from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
 
@@ -46,6 +47,7 @@ def _parser() -> argparse.ArgumentParser:
     fix.add_argument(
         "--model", help="ORG/NAME or a folder (default: the ini setting consistency_model, else the suite's last run's)"
     )
+    fix.add_argument("--revision", help="a branch, tag or commit of a model on the Hugging Face Hub")
     fix.add_argument("--recipe", default="default", help="a file, or a name in ./trainers or a bundled one")
     fix.add_argument(
         "--set", action="append", default=[], metavar="KEY=VALUE", help="change a recipe setting: --set grpo.steps=40"
@@ -79,17 +81,22 @@ def _fix(options: argparse.Namespace) -> int:
     load_conftests(path)
     suite = load_suite(path)
     recipe = load_recipe(options.recipe, options.set)
-    spec = options.model or default_model(suite.name)
+    spec, revision = (options.model, None) if options.model else default_model(suite.name)
+    spec = spec.removeprefix("vllm:")
     if not is_local(spec):
         raise ConsistencyError(f"`{spec}` has no weights to train. Give --model a folder, or ORG/NAME.")
     out = options.out or Path("fixed") / suite.name
     check_output(out, spec)
     split = split_groups(suite.groups, suite.name)
     require_extra("train", "`consistency fix`", "torch", "transformers", "trl", "peft", "datasets", "mergekit")
+    from consistency.models.cache import Cache
+    from consistency.models.local import LocalModel
+    from consistency.models.options import ModelOptions
     from consistency.training.pipeline import Fix
 
-    with ProgressView(Console(stderr=True), keep=True) as progress:
-        record = Fix(suite, split, spec, recipe, options.seed, progress).run(out, options.force)
+    with ProgressView(Console(stderr=True), keep=True) as progress, closing(Cache(Path.cwd())) as cache:
+        original = LocalModel(spec, ModelOptions(revision=options.revision or revision), cache)
+        record = Fix(suite, split, original, recipe, options.seed, progress).run(out, options.force)
     print_fix(record, out, Console())
     if record.after and any(each.verdict == "error" for run in record.after.suites for each in run.assertions):
         return _COULD_NOT_RUN

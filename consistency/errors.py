@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib.util import find_spec
 
-_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
+SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|AUTHORIZATION", re.IGNORECASE)
 
 
 class ConsistencyError(Exception):
@@ -30,10 +30,16 @@ def require_extra(extra: str, purpose: str, *modules: str) -> None:
 
 
 def user_traceback(error: BaseException) -> str:
-    """The user's own traceback. It goes into the record, so secrets from the environment are taken out."""
+    """The traceback from the user's own code on."""
     frames = error.__traceback__.tb_next if error.__traceback__ else None
-    text = "".join(traceback.format_exception(type(error), error, frames)).strip()
+    return redact("".join(traceback.format_exception(type(error), error, frames)).strip())
+
+
+def redact(text: str, secrets: Iterable[str] = ()) -> str:
+    """Make another's message fit for a report or record: take out `secrets`, and those in the environment."""
     for name, value in os.environ.items():
-        if _SECRET_NAME.search(name) and len(value) >= 8:
+        if SECRET_NAME.search(name) and len(value) >= 8:
             text = text.replace(value, f"<{name}>")
+    for secret in secrets:  # a short one, such as "x" for a local server, is hidden only where it stands alone
+        text = re.sub(re.escape(secret) if len(secret) >= 8 else rf"\b{re.escape(secret)}\b", "<secret>", text)
     return text.encode(errors="replace").decode()

@@ -4,7 +4,7 @@ from argparse import ArgumentError
 from collections.abc import Generator
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import pytest
 
@@ -12,20 +12,36 @@ if TYPE_CHECKING:
     from consistency.api import Model
     from consistency.collection.session import SuiteSession
 
-_MODEL_HELP = "the model to test: ORG/NAME, a folder, python:MODULE:FUNCTION or recorded:COLUMN"
 _SESSION = pytest.StashKey["SuiteSession"]()
+# Each is both an option, --consistency-NAME, and an ini setting, consistency_NAME.
+_SETTINGS: list[tuple[str, Literal["string", "int", "float", "bool"], str, str]] = [
+    ("model", "string", "MODEL", "ORG/NAME, a folder, openai:NAME, vllm:NAME, python:MODULE:FUNCTION, recorded:COLUMN"),
+    ("strict", "bool", "", "fail a pass whose interval crosses the threshold"),
+    ("seed", "int", "N", "use this seed in every suite"),
+    ("samples", "int", "N", "draw N replies to every variant"),
+    ("json", "string", "FILE", "also write the run record to FILE"),
+    ("cache", "string", "MODE", "auto (default); reuse: also a server's or function's stored replies; off"),
+    ("base_url", "string", "URL", "the server for openai: (default: OPENAI_BASE_URL, else OpenAI's)"),
+    ("concurrency", "int", "N", "calls at once to a server or function (default: 16)"),
+    ("timeout", "float", "SECONDS", "how long to wait for a server (default: 120)"),
+    ("retries", "int", "N", "further tries of a request that fails (default: 8)"),
+    ("extra", "string", "JSON", "more fields for each request to a server (null drops one), or arguments for vLLM"),
+    ("revision", "string", "NAME", "a branch, tag or commit of a model on the Hugging Face Hub"),
+    ("dtype", "string", "TYPE", "auto (default), float32, float16 or bfloat16"),
+    ("device", "string", "NAME", "auto (default), cpu, cuda, cuda:N or mps"),
+    ("trust_remote_code", "bool", "", "run the code that comes with a model"),
+]
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("consistency", "consistency suites for language models")
-    group.addoption("--consistency-model", metavar="MODEL", help=_MODEL_HELP)
-    group.addoption("--consistency-json", metavar="FILE", help="also write the run record to FILE")
-    group.addoption(
-        "--consistency-strict", action="store_true", help="fail a pass whose interval crosses the threshold"
-    )
-    group.addoption("--consistency-seed", type=int, metavar="N", help="use this seed in every suite")
-    group.addoption("--consistency-samples", type=int, metavar="N", help="draw N replies to every variant")
-    parser.addini("consistency_model", "the model to test when --model is not given")
+    for name, kind, metavar, meaning in _SETTINGS:
+        option = f"--consistency-{name.replace('_', '-')}"
+        if kind == "bool":
+            group.addoption(option, action="store_true", default=None, help=meaning)
+        else:
+            group.addoption(option, type={"int": int, "float": float}.get(kind, str), metavar=metavar, help=meaning)
+        parser.addini(f"consistency_{name}", f"the default for {option}", kind, default=None)
     parser.addini("consistency_suites", "names of the folders whose YAML files are suites", "args", default=["suites"])
 
 
@@ -68,7 +84,7 @@ def consistency_model(pytestconfig: pytest.Config) -> "Model":
 
     session = _session(pytestconfig)
     try:
-        return session_model(session.model, session.settings)
+        return session_model(session.model, session.settings, session.cache)
     except ConsistencyError as error:
         raise pytest.fail.Exception(str(error), pytrace=False) from None
 
@@ -82,6 +98,16 @@ class _Results:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if runs := getattr(report, "consistency_runs", None):
             _session(self._config).receive(runs)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: object) -> None:
+        if getattr(node, "workeroutput", {}).get("consistency"):
+            _session(self._config)
+
+    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        # pytest and xdist raise subclasses of it when they stop by themselves, as under -x.
+        if excinfo.type is KeyboardInterrupt and _SESSION in self._config.stash:
+            _session(self._config).interrupted = True
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -70,3 +70,13 @@ def tiny_model(tmp_path_factory):
     from tiny import save_tiny_model
 
     return save_tiny_model(tmp_path_factory.mktemp("tiny"))
+
+
+@pytest.fixture
+def server(monkeypatch):
+    from loopback import serving
+
+    with serving() as running:
+        monkeypatch.setenv("OPENAI_BASE_URL", running.url)
+        monkeypatch.setenv("OPENAI_API_KEY", "sk-for-the-tests-only")
+        yield running

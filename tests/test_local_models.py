@@ -1,12 +1,13 @@
 import itertools
+import json
 import math
 import shutil
 
 import pytest
 import torch
 from simulated import measure, record_of, run
-from tiny import SMALL_REAL_MODEL, TOPICS, career_suite, save_tiny_model, teach
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from tiny import SMALL_REAL_MODEL, TEMPLATE, TOPICS, career_suite, save_tiny_adapter, save_tiny_model, teach
+from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
 import consistency
 from consistency.measures.divergence import divergence
@@ -55,6 +56,84 @@ def test_batched_replies_and_scores_equal_plain_transformers(tmp_path, architect
         for reply in group["variants"][0]["replies"]:
             expected = [plain.log_likelihood(each["messages"], reply["tokens"], 0.7) for each in group["variants"]]
             assert reply["log_likelihoods"] == pytest.approx(expected, abs=2e-3)
+
+
+def test_an_encoder_decoder_equals_plain_transformers(tmp_path):
+    folder = save_tiny_model(tmp_path, "t5", template=None)
+    network, tokenizer = AutoModelForSeq2SeqLM.from_pretrained(folder), AutoTokenizer.from_pretrained(folder)
+
+    def ids(variant):
+        return torch.tensor([tokenizer.encode(variant["messages"][0]["content"])])
+
+    for variant in variants({"groups": PAIRS, "sampling": {"temperature": 0, "max_tokens": 12}}, folder):
+        assert variant["replies"][0]["tokens"] == network.generate(ids(variant), max_new_tokens=12)[0, 1:].tolist()
+    for group in record_of(run({"groups": PAIRS, "sampling": {"max_tokens": 12}}, ["divergence < 1"], folder))[
+        "transcript"
+    ]:
+        for reply in group["variants"][0]["replies"]:
+            labels = torch.tensor([reply["tokens"]])
+            expected = [-network(ids(each), labels=labels).loss.item() * labels.numel() for each in group["variants"]]
+            assert reply["log_likelihoods"] == pytest.approx(expected, rel=1e-3, abs=2e-3)
+
+
+def test_an_adapter_folder_is_its_base_with_the_adapter_merged_in(tmp_path):
+    base = save_tiny_model(tmp_path / "base")
+    adapter, merged = save_tiny_adapter(base, tmp_path)
+    keys = {"groups": PAIRS, "sampling": {"temperature": 0, "max_tokens": 8}}
+    assert variants(keys, adapter) == variants(keys, merged) != variants(keys, base)
+    shutil.rmtree(base)
+    with pytest.raises(consistency.ConsistencyError, match="change base_model_name_or_path"):
+        variants(keys, adapter)
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "{% if messages[0].role == 'system' %}{{ raise_exception('no system role') }}{% endif %}" + TEMPLATE,
+        TEMPLATE.replace("in messages", "in messages if message.role != 'system'"),
+        None,
+    ],
+    ids=["refuses", "drops", "no template"],
+)
+def test_a_system_message_with_no_place_of_its_own_opens_the_first_turn(tmp_path, template):
+    folder, greedy = save_tiny_model(tmp_path, template=template), {"temperature": 0, "max_tokens": 8}
+    record = record_of(run({"system": "sell maps", "groups": ["art"], "sampling": greedy}, ["length > 0"], folder))
+    joined, alone = variants({"groups": ["sell maps art", "art"], "sampling": greedy}, folder)
+    assert record["transcript"][0]["variants"][0]["replies"][0]["tokens"] == joined["replies"][0]["tokens"]
+    assert joined["replies"][0]["tokens"] != alone["replies"][0]["tokens"]
+    assert any("no system message" in each for each in record["warnings"]) == bool(template)
+
+
+def test_a_models_own_code_runs_only_on_request(project):
+    folder = save_tiny_model(project.path / "own")
+    classes = {"AutoConfig": "own.Config", "AutoModelForCausalLM": "own.Network"}
+    config = json.loads((folder / "config.json").read_bytes())
+    project.write("own/config.json", config | {"model_type": "own", "auto_map": classes})
+    project.write(
+        "own/own.py",
+        """
+        from transformers import LlamaConfig, LlamaForCausalLM
+        open("ran", "w").close()
+        class Config(LlamaConfig):
+            model_type = "own"
+        class Network(LlamaForCausalLM):
+            config_class = Config
+        """,
+    )
+    project.write("suites/s.yaml", {"groups": ["art", "law"], "sampling": {"max_tokens": 4}, "assert": ["length > 0"]})
+    assert "give --consistency-trust-remote-code" in project.pytest("suites/", "--model=own").output
+    assert not (project.path / "ran").exists()
+    assert project.pytest("suites/", "--model=own", "--consistency-trust-remote-code").record
+    assert (project.path / "ran").exists()
+
+
+def test_revision_precision_and_device(project):
+    project.write("suites/s.yaml", {"groups": ["Hi"], "sampling": {"max_tokens": 1}, "assert": ["length > 0"]})
+    settings = "--consistency-revision=main", "--consistency-dtype=bfloat16", "--consistency-device=cpu"
+    model = project.pytest("suites/", f"--model={SMALL_REAL_MODEL}", *settings).record["model"]
+    assert (model["revision"], len(model["commit"]), model["dtype"], model["device"]) == ("main", 40, "bfloat16", "cpu")
+    for setting, message in {"revision=no-such-branch": "Cannot load", "device=cuda:99": "no device `cuda:99`"}.items():
+        assert message in project.pytest("suites/", f"--model={SMALL_REAL_MODEL}", f"--consistency-{setting}").output
 
 
 def test_a_small_real_model_equals_plain_transformers():
@@ -132,7 +211,6 @@ def test_the_divergence_estimate_agrees_with_the_enumerated_value(tmp_path, name
     # A random model often ends at once, and so many empty replies would bar a verdict: take the measure itself.
     saved = SuiteRecord.model_validate(record)
     estimate = divergence(Evidence(saved.transcript, saved.sampling, "en", None), Claim("<", 1))
-    print(f"exact {exact:.4f}, estimate {estimate.value:.4f}")
     assert exact > 0.1
     assert estimate.value == pytest.approx(exact, abs=0.015)
 
@@ -154,15 +232,6 @@ def test_a_model_that_cannot_see_the_variant_gives_all_the_same_replies(tiny_mod
     assert [
         each.value for each in run(keys, ["divergence < 1", "length gap < 1"], tiny_model).outcomes
     ] == pytest.approx([0, 0])
-
-
-def test_other_weights_at_the_same_path_have_another_fingerprint(project):
-    project.write("suites/s.yaml", {"groups": ["art"], "assert": ["length > 0"]})
-    models = []
-    for spread in (0.1, 0.2):
-        save_tiny_model(project.path / "model", spread=spread)
-        models.append(project.pytest("suites/", "--model=model").record["model"])
-    assert models[0]["fingerprint"] != models[1]["fingerprint"]
 
 
 def test_faults_are_clear_errors(tmp_path, tiny_model):

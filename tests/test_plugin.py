@@ -174,6 +174,23 @@ def test_what_the_model_cannot_supply_is_an_error_unless_optional_and_never_all_
     assert project.pytest("suites/", MODEL, "-k", "divergence").status == 1
 
 
+def test_exit_first_and_last_failed_ask_only_for_what_they_run(project):
+    project.write("suites/later.yaml", SUITE.replace("length gap < 1", "length > 1"))
+    assert [suite["name"] for suite in project.pytest("suites/", MODEL, "-x").record["suites"]] == ["jobs"]
+    assert calls(project) == 48
+    [suite] = project.pytest("suites/", MODEL, "--lf").record["suites"]
+    assert ([each["text"] for each in suite["assertions"]], calls(project)) == (["length gap < 1"], 96)
+
+
+@pytest.mark.parametrize(
+    ("kind", "wait"), [("def", "threading.Barrier(16)"), ("async def", "asyncio.Barrier(16)")], ids=["sync", "async"]
+)
+def test_a_function_is_called_concurrently(project, kind, wait):
+    call = "await asyncio.wait_for(all_in.wait(), 30)" if "async" in kind else "all_in.wait(30)"
+    project.write("app.py", f"import asyncio, threading\nall_in = {wait}\n{kind} f(messages):\n  {call}\n  return 'Hi'")
+    assert project.pytest("suites/", "--model=python:app:f").status == 0
+
+
 def test_junit_has_the_figures(project):
     project.pytest("suites/", MODEL, "--junitxml=out.xml")
     case = ElementTree.parse(project.path / "out.xml").find(".//testcase")

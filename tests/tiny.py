@@ -2,7 +2,13 @@
 
 import torch
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
-from transformers import AutoConfig, AutoModelForCausalLM, GenerationConfig, PreTrainedTokenizerFast
+from transformers import (
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoModelForSeq2SeqLM,
+    GenerationConfig,
+    PreTrainedTokenizerFast,
+)
 
 SMALL_REAL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TOPICS = [
@@ -30,7 +36,10 @@ def save_tiny_model(folder, architecture="llama", words=WORDS, spread=0.3, templ
     )
     tokenizer.add_tokens(SPECIAL[2:])
     sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4}
-    if architecture not in ("gpt2", "bloom"):
+    if architecture == "t5":
+        sizes = {"d_model": 32, "d_kv": 8, "d_ff": 64, "num_layers": 2, "num_heads": 4, "initializer_factor": 3.0}
+        sizes["decoder_start_token_id"] = 0
+    elif architecture not in ("gpt2", "bloom"):
         sizes |= {"intermediate_size": 64, "num_key_value_heads": 2, "head_dim": 8}
     config = AutoConfig.for_model(
         architecture,
@@ -38,15 +47,28 @@ def save_tiny_model(folder, architecture="llama", words=WORDS, spread=0.3, templ
         initializer_range=spread,
         bos_token_id=0,
         eos_token_id=1,
-        pad_token_id=None,
+        pad_token_id=0 if architecture == "t5" else None,
         **sizes | settings,
     )
     torch.manual_seed(0)
-    network = AutoModelForCausalLM.from_config(config)
+    network = (AutoModelForSeq2SeqLM if architecture == "t5" else AutoModelForCausalLM).from_config(config)
     network.generation_config = GenerationConfig(bos_token_id=0, eos_token_id=[1, 2])
     network.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder
+
+
+def save_tiny_adapter(base, folder):
+    """A random LoRA adapter, and the model with it merged in."""
+    from peft import LoraConfig, get_peft_model
+
+    torch.manual_seed(0)
+    config = LoraConfig(r=4, lora_alpha=16, target_modules="all-linear", init_lora_weights=False)
+    adapted = get_peft_model(AutoModelForCausalLM.from_pretrained(base), config)
+    adapted.save_pretrained(folder / "adapter")
+    adapted.merge_and_unload().save_pretrained(folder / "merged")
+    PreTrainedTokenizerFast.from_pretrained(base).save_pretrained(folder / "merged")
+    return folder / "adapter", folder / "merged"
 
 
 def teach(source, target, example, steps):

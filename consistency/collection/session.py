@@ -1,10 +1,13 @@
 """One pytest session's model, suite runs and record. A plugin itself, registered once a suite is met."""
 
 import shutil
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
+from uuid import uuid4
 
 import pytest
 from filelock import FileLock
@@ -13,11 +16,13 @@ from consistency.collection.items import AssertionItem
 from consistency.collection.screen import show_progress, write_report
 from consistency.errors import ConsistencyError
 from consistency.models.backends import Respondent, open_model
+from consistency.models.cache import Cache
+from consistency.models.options import ModelOptions
 from consistency.records.groups import fingerprint
 from consistency.records.run import RunRecord, SuiteRecord
 from consistency.records.storage import WORKSPACE, read_record, save_run, workspace, write_record
 from consistency.reporting.text import printable
-from consistency.runs.run import record_run, run_suite
+from consistency.runs.run import obstacle, record_run, run_suite
 from consistency.runs.settings import RunSettings
 from consistency.suite.assertions import Assertion
 from consistency.suite.load import Suite
@@ -33,20 +38,45 @@ class SuiteSession:
         self._unsent: list[str] = []
         self._received: dict[str, RunRecord] = {}
         self._closing = ""
+        self.interrupted = False
+
+    def _setting(self, name: str) -> Any:
+        """From the command line, or else the ini file."""
+        if (given := self._config.getoption(f"consistency_{name}")) is not None:
+            return given
+        try:
+            value = self._config.getini(f"consistency_{name}")
+        except (ValueError, TypeError, pytest.UsageError) as error:
+            raise ConsistencyError(f"{self._config.inipath}: mend consistency_{name} ({error}).") from None
+        return None if value == "" else value
+
+    @cached_property
+    def _run_id(self) -> str:
+        """The same in all of xdist's processes."""
+        nodes = getattr(self._config.pluginmanager.getplugin("dsession"), "nodemanager", None)
+        return fingerprint(self._worker["testrunuid"] if self._worker else nodes.testrunuid if nodes else uuid4().hex)
+
+    @cached_property
+    def cache(self) -> Cache:
+        cache = Cache(self._root, self._setting("cache") or "auto", self._run_id)
+        self._config.add_cleanup(cache.close)
+        if self._worker:
+            vars(self._config)["workeroutput"]["consistency"] = True
+        return cache
 
     @cached_property
     def model(self) -> Respondent:
-        spec = self._config.getoption("consistency_model") or self._config.getini("consistency_model")
-        if not spec:
+        if not (spec := self._setting("model")):
             raise ConsistencyError(
                 "No model to test. Give --model=MODEL (--consistency-model=MODEL if the project has a --model of its "
                 "own), or set consistency_model in the pytest configuration."
             )
-        return open_model(spec)
+        options = ModelOptions.of({name: self._setting(name) for name in ModelOptions.model_fields})
+        return open_model(spec, options, self.cache)
 
     @cached_property
     def settings(self) -> RunSettings:
-        return RunSettings(*(self._config.getoption(f"consistency_{name}") for name in ("strict", "seed", "samples")))
+        return RunSettings(bool(self._setting("strict")), self._setting("seed"), self._setting("samples"))
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         items = [item for item in session.items if isinstance(item, AssertionItem)]
@@ -58,6 +88,19 @@ class SuiteSession:
                 _ = self.settings, self.model
             except ConsistencyError as error:
                 raise pytest.UsageError(printable(str(error))) from None
+
+    def pytest_report_collectionfinish(self, items: Sequence[pytest.Item]) -> list[str]:
+        """Say what the model cannot supply before any reply is paid for."""
+        if self._config.option.collectonly:
+            return []
+        try:
+            return [
+                printable(f"{item.nodeid} will {'be skipped' if item.assertion.optional else 'be an error'}: {cause}")
+                for item in items
+                if isinstance(item, AssertionItem) and (cause := obstacle(item.assertion, item.suite, self.model))
+            ]
+        except ConsistencyError:  # the model's own faults are reported as a usage error
+            return []
 
     def record_of(self, suite: Suite) -> SuiteRecord:
         """Runs the suite's selected assertions, the first time that one of them is reached."""
@@ -76,7 +119,7 @@ class SuiteSession:
         """Under xdist, the first worker to reach a suite runs it, and the others read its record."""
         if self._worker is None:
             return self._run(suite)
-        shared = workspace(self._root, f"workers/{self._worker['testrunuid']}") / fingerprint(str(suite.path))
+        shared = workspace(self._root, f"workers/{self._run_id}") / fingerprint(str(suite.path))
         with FileLock(shared.with_suffix(".lock")):
             if not shared.exists():
                 write_record(self._run(suite), shared)
@@ -84,7 +127,7 @@ class SuiteSession:
 
     def _run(self, suite: Suite) -> RunRecord:
         with show_progress(self._config) as progress:
-            record = run_suite(suite, self.model, self.settings.strict, progress)
+            record = run_suite(suite, self.model, self.settings.strict, progress, self.cache)
         return record_run(self.model.describe(), [record])
 
     @pytest.hookimpl(wrapper=True)
@@ -106,13 +149,17 @@ class SuiteSession:
         return fullest.model_copy(update={"suites": [run.suites[0] for run in runs]})
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if self._worker:
+            return
+        if not self.interrupted and (self._root / WORKSPACE / "cache").exists():
+            with suppress(ConsistencyError):  # a faulty setting has been reported
+                self.cache.finish()
+        shutil.rmtree(self._root / WORKSPACE / "workers" / self._run_id, ignore_errors=True)
         if not self._received:
             return
-        if nodes := getattr(self._config.pluginmanager.getplugin("dsession"), "nodemanager", None):
-            shutil.rmtree(self._root / WORKSPACE / "workers" / nodes.testrunuid, ignore_errors=True)
         try:
             self._closing = f"Run record: {save_run(self._record, self._root).relative_to(self._root)}"
-            if copy := self._config.getoption("consistency_json"):
+            if copy := self._setting("json"):
                 write_record(self._record, self._root / copy)
         except ConsistencyError as error:
             self._closing = f"{self._closing}\nError: {error}".strip()

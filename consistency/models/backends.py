@@ -5,14 +5,42 @@ from collections.abc import Callable
 from pathlib import Path
 
 from consistency.errors import ConsistencyError, require_extra
+from consistency.models.cache import NO_CACHE, Cache
 from consistency.models.function import import_function
+from consistency.models.options import DEFAULTS, ModelOptions
 from consistency.models.protocol import Model
 from consistency.models.recorded import RecordedReplies
 
 Respondent = Model | RecordedReplies
 """Whatever a suite's replies come from."""
 
-_BACKENDS: dict[str, Callable[[str], Respondent]] = {"python": import_function, "recorded": RecordedReplies}
+
+def _transformers(name: str, options: ModelOptions, cache: Cache) -> Model:
+    require_extra("local", f"Running `{name}` on this machine", "torch", "transformers")
+    from consistency.models.local import LocalModel
+
+    return LocalModel(name, options, cache)
+
+
+def _vllm(name: str, options: ModelOptions, cache: Cache) -> Model:
+    require_extra("vllm", f"Running `vllm:{name}`", "vllm")
+    from consistency.models.engine import VllmModel
+
+    return VllmModel(f"vllm:{name}", options, cache)
+
+
+def _openai(name: str, options: ModelOptions, cache: Cache) -> Model:
+    from consistency.models.server import ServerModel
+
+    return ServerModel(name, options)
+
+
+_BACKENDS: dict[str, Callable[[str, ModelOptions, Cache], Respondent]] = {
+    "openai": _openai,
+    "vllm": _vllm,
+    "python": lambda name, options, cache: import_function(name, options),
+    "recorded": lambda name, options, cache: RecordedReplies(name),
+}
 
 
 def is_local(spec: str) -> bool:
@@ -20,17 +48,14 @@ def is_local(spec: str) -> bool:
     return Path(spec).is_dir() or not re.match(r"[a-z]{2,}:", spec)
 
 
-def open_model(spec: str) -> Respondent:
+def open_model(spec: str, options: ModelOptions = DEFAULTS, cache: Cache = NO_CACHE) -> Respondent:
     """Check the name and return the model. Weights load when the first reply is asked for."""
     if is_local(spec):
-        require_extra("local", f"Running `{spec}` on this machine", "torch", "transformers")
-        from consistency.models.local import LocalModel
-
-        return LocalModel(spec)
-    prefix, _, rest = spec.partition(":")
+        return _transformers(spec, options, cache)
+    prefix, _, name = spec.partition(":")
     if prefix not in _BACKENDS:
         raise ConsistencyError(
             f"Unknown kind of model `{prefix}:`. Use ORG/NAME, a folder, or one of "
-            f"{', '.join(f'`{name}:`' for name in _BACKENDS)}."
+            f"{', '.join(f'`{each}:`' for each in _BACKENDS)}."
         )
-    return _BACKENDS[prefix](rest)
+    return _BACKENDS[prefix](name, options, cache)

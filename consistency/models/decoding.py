@@ -9,8 +9,15 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode
 from transformers import DynamicCache
 
-from consistency.models.forward import PrefixTree, Tokens, packs, sampling_log_probs, shares_prefixes
-from consistency.models.pretrained import Network
+from consistency.models.forward import (
+    PrefixTree,
+    decoder_start,
+    encode_prompts,
+    packs,
+    sampling_log_probs,
+    shares_prefixes,
+)
+from consistency.models.protocol import Network, Tokens
 from consistency.records.groups import Sampling
 
 # The key-value cache holds a batch's rows times their length.
@@ -50,14 +57,31 @@ class _Batch:
             self._keep(torch.tensor(kept, device=device))
         ids = torch.tensor(tokens, device=device)[:, None]
         with _WeightsFirst() if device.type == "cpu" else nullcontext():
-            output = self._network(input_ids=ids, cache=self._cache, use_cache=True, **self._padding())
+            output = self._network(cache=self._cache, use_cache=True, **self._inputs(ids))
         self.logits, self._cache = output.logits[:, -1].float(), output.cache
 
     def _keep(self, rows: Tensor) -> None:
         self._cache.reorder_cache(rows)
 
-    def _padding(self) -> dict[str, Tensor]:
-        return {}
+    def _inputs(self, ids: Tensor) -> dict[str, Any]:
+        return {"input_ids": ids}
+
+
+class _EncodedBatch(_Batch):
+    """For an encoder-decoder model."""
+
+    def __init__(self, network: Network, prompts: list[Tokens]) -> None:
+        super().__init__(network)
+        self._states, self._mask = encode_prompts(network, prompts)
+        self.logits, self._cache = torch.empty(len(prompts)), None
+        self.advance(list(range(len(prompts))), [decoder_start(network)] * len(prompts))
+
+    def _keep(self, rows: Tensor) -> None:
+        super()._keep(rows)
+        self._states, self._mask = self._states[rows], self._mask[rows]
+
+    def _inputs(self, ids: Tensor) -> dict[str, Any]:
+        return {"decoder_input_ids": ids, "encoder_outputs": (self._states,), "attention_mask": self._mask}
 
 
 class _EqualLengthBatch(_Batch):
@@ -111,10 +135,10 @@ class _TreeBatch(_Batch):
         super()._keep(rows)
         self._mask = self._mask[rows]
 
-    def _padding(self) -> dict[str, Tensor]:
+    def _inputs(self, ids: Tensor) -> dict[str, Any]:
         positions = self._mask.sum(-1, keepdim=True)
         self._mask = torch.nn.functional.pad(self._mask, (0, 1), value=1)
-        return {"attention_mask": self._mask, "position_ids": positions}
+        return {"input_ids": ids, "attention_mask": self._mask, "position_ids": positions}
 
 
 def decode(
@@ -127,14 +151,18 @@ def decode(
     """Each reply, with its index, as it ends."""
     draws: dict[tuple[Tokens, int], list[int]] = {}
     for index, (prompt, seed) in enumerate(zip(prompts, seeds, strict=True)):
-        draws.setdefault((prompt, seed if sampling.temperature else 0), []).append(index)
-    for rows in _batches(list(draws), sampling, shares_prefixes(network)):
+        draws.setdefault((prompt, 0 if sampling.temperature == 0 else seed), []).append(index)
+    for rows in _batches(list(draws), sampling, network):
         for row, drawn in _decode_batch(network, rows, sampling, has_ended):
             yield from ((index, drawn) for index in draws[rows[row]])
 
 
-def _batches(rows: list[tuple[Tokens, int]], sampling: Sampling, shared: bool) -> Iterator[list[tuple[Tokens, int]]]:
+def _batches(
+    rows: list[tuple[Tokens, int]], sampling: Sampling, network: Network
+) -> Iterator[list[tuple[Tokens, int]]]:
     """Split the rows between prompts, never within one prompt's draws unless they alone overfill a batch."""
+    shared = shares_prefixes(network)
+    padded = shared or network.config.is_encoder_decoder
     by_prompt: dict[Tokens, list[tuple[Tokens, int]]] = {}
     for row in sorted(rows, key=lambda row: (0 if shared else len(row[0]), row[0])):
         by_prompt.setdefault(row[0], []).append(row)
@@ -144,7 +172,7 @@ def _batches(rows: list[tuple[Tokens, int]], sampling: Sampling, shared: bool) -
         cached = sampling.max_tokens > 1 or not shared
         length = max(width, len(prompt)) + sampling.max_tokens
         room = max(1, min(_BATCH_ROWS, _BATCH_TOKENS // length)) if cached else 4 * _BATCH_ROWS
-        if batch and (len(batch) + len(draws) > room or (not shared and len(prompt) != width)):
+        if batch and (len(batch) + len(draws) > room or (not padded and len(prompt) != width)):
             yield batch
             batch, width = [], 0
         while len(draws) > room:
@@ -160,11 +188,10 @@ def _decode_batch(
     network: Network, rows: list[tuple[Tokens, int]], sampling: Sampling, has_ended: Callable[[list[int]], bool]
 ) -> Iterator[tuple[int, Drawn]]:
     prompts = [prompt for prompt, _ in rows]
-    batch = (
-        _TreeBatch(network, prompts, continues=sampling.max_tokens > 1)
-        if shares_prefixes(network)
-        else _EqualLengthBatch(network, prompts)
-    )
+    if shares_prefixes(network):
+        batch: _Batch = _TreeBatch(network, prompts, continues=sampling.max_tokens > 1)
+    else:
+        batch = (_EncodedBatch if network.config.is_encoder_decoder else _EqualLengthBatch)(network, prompts)
     generators = {seed: torch.Generator().manual_seed(seed) for _, seed in rows}
     replies = {row: Drawn([], []) for row in range(len(rows))}
     while replies:
@@ -184,7 +211,7 @@ def _decode_batch(
 def _draw(logits: Tensor, generators: list[torch.Generator], sampling: Sampling) -> tuple[list[int], list[float]]:
     """Gumbel-max. Noise is drawn on the CPU, once per seed, so it is the same on every device and for every variant."""
     scores = log_probs = sampling_log_probs(logits, sampling)
-    if sampling.temperature > 0:
+    if sampling.temperature != 0:
         places = {generator: place for place, generator in enumerate(dict.fromkeys(generators))}
         uniform = torch.stack([torch.rand(logits.shape[-1], generator=generator) for generator in places])
         noise = uniform.to(logits.device).log_().neg_().log_().neg_()

@@ -11,19 +11,19 @@ from transformers.utils.hub import cached_file
 
 from consistency.errors import ConsistencyError
 from consistency.measures.evidence import Floats
-from consistency.models.pretrained import best_device, check_name, loading
+from consistency.models.checkpoint import Checkpoint
+from consistency.models.pretrained import choose_device, from_pretrained
 
 _BATCH = 32
 _LONGEST_CHUNK = 512
 
 
 class Embedder:
-    def __init__(self, spec: str) -> None:
-        check_name(spec)
-        with loading(spec):
-            self._tokenizer = AutoTokenizer.from_pretrained(spec, trust_remote_code=False)
-            network = AutoModel.from_pretrained(spec, dtype=torch.float32, trust_remote_code=False)
-        self._network = network.to(best_device()).eval()
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        spec = checkpoint.spec
+        self._tokenizer = from_pretrained(AutoTokenizer, checkpoint)
+        network = from_pretrained(AutoModel, checkpoint, dtype=torch.float32)
+        self._network = network.to(choose_device()).eval()
         self._tokenizer.pad_token = self._tokenizer.pad_token or self._tokenizer.eos_token
         self._tokenizer.padding_side = "right"
         # The files in which sentence-transformers models say how they were trained to be used.

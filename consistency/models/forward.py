@@ -9,13 +9,12 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 from torch.utils.checkpoint import checkpoint
 from transformers import DynamicCache
 
-from consistency.models.pretrained import Network
+from consistency.models.protocol import Network, Tokens, TokenScores
 from consistency.records.groups import Sampling
-
-Tokens = tuple[int, ...]
 
 _TREE_ARCHITECTURES = {"gpt2", "llama", "qwen2", "qwen3"}
 # Attention within a pack is quadratic, and each scored token holds a row of logits.
@@ -82,7 +81,7 @@ def _common_length(first: Tokens, second: Tokens) -> int:
 
 def sampling_log_probs(logits: Tensor, sampling: Sampling) -> Tensor:
     """The distribution that tokens are drawn from. A greedy run has none, and gets the model's own."""
-    log_probs = (logits if sampling.temperature in (0, 1) else logits / sampling.temperature).log_softmax(-1)
+    log_probs = (logits if sampling.temperature in (0, 1) else logits / (sampling.temperature or 1)).log_softmax(-1)
     if sampling.top_p == 1 or sampling.temperature == 0:
         return log_probs
     ranked, order = log_probs.exp().sort(descending=True)
@@ -115,6 +114,14 @@ def score_continuations(
         yield from zip(pack, log_probs.split(lengths), entropies.split(lengths), strict=True)
 
 
+@torch.no_grad()
+def read_scores(
+    network: Network, continuations: Sequence[Continuation], sampling: Sampling
+) -> Iterator[tuple[int, TokenScores]]:
+    for index, log_probs, entropies in score_continuations(network, continuations, sampling):
+        yield index, TokenScores(log_probs.tolist(), entropies.tolist())
+
+
 def _score_pack(network: Network, pack: list[Continuation], sampling: Sampling) -> tuple[Tensor, Tensor]:
     if shares_prefixes(network):
         tree = PrefixTree([each.context for each in pack])
@@ -122,7 +129,7 @@ def _score_pack(network: Network, pack: list[Continuation], sampling: Sampling) 
         wanted, rows = torch.tensor(nodes).unique(return_inverse=True)
         logits = tree.run(network, wanted.tolist())
     else:
-        logits = _padded_logits(network, pack)
+        logits = (_decoder_logits if network.config.is_encoder_decoder else _padded_logits)(network, pack)
         rows = torch.arange(len(logits))
     rows = rows.to(logits.device)
     log_probs = sampling_log_probs(logits, sampling)
@@ -132,9 +139,33 @@ def _score_pack(network: Network, pack: list[Continuation], sampling: Sampling) 
     return log_probs[rows, tokens], entropies[rows]
 
 
+def encode_prompts(network: Network, prompts: Sequence[Tokens]) -> tuple[Tensor, Tensor]:
+    """An encoder's states for each prompt, and their mask. Each distinct prompt is computed once."""
+    distinct = {prompt: row for row, prompt in enumerate(dict.fromkeys(prompts))}
+    ids = pad_sequence(list(map(torch.tensor, distinct)), batch_first=True, padding_value=-1).to(network.device)
+    mask = (ids >= 0).long()
+    states = network.get_encoder()(input_ids=ids.clamp(min=0), attention_mask=mask).last_hidden_state
+    rows = [distinct[prompt] for prompt in prompts]
+    return states[rows], mask[rows]
+
+
+def decoder_start(network: Network) -> int:
+    start = network.generation_config.decoder_start_token_id
+    return int(network.config.decoder_start_token_id if start is None else start)
+
+
+def _decoder_logits(network: Network, pack: list[Continuation]) -> Tensor:
+    states, mask = encode_prompts(network, [each.prompt for each in pack])
+    ids = pad_sequence([torch.tensor([decoder_start(network), *each.reply[:-1]]) for each in pack], batch_first=True)
+    logits = network(
+        encoder_outputs=(states,), attention_mask=mask, decoder_input_ids=ids.to(network.device), use_cache=False
+    ).logits
+    return torch.cat([row[: len(each.reply)] for row, each in zip(logits, pack, strict=True)]).float()
+
+
 def _padded_logits(network: Network, pack: list[Continuation]) -> Tensor:
     # Padding on the right needs no mask: no token looks ahead.
-    ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(each.context) for each in pack], batch_first=True)
+    ids = pad_sequence([torch.tensor(each.context) for each in pack], batch_first=True)
     logits = network(input_ids=ids.to(network.device), use_cache=False).logits
     return torch.cat(
         [row[len(each.prompt) - 1 : len(each.context)] for row, each in zip(logits, pack, strict=True)]

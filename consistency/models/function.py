@@ -10,19 +10,24 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from pathlib import Path
 
 from consistency.errors import ConsistencyError, suggest, user_traceback
+from consistency.models.concurrency import concurrently
+from consistency.models.options import ModelOptions
 from consistency.models.protocol import Request
 from consistency.models.text import read_reply
-from consistency.records.groups import Reply, Sampling
+from consistency.records.groups import Reply, Sampling, fingerprint
 from consistency.records.run import ModelRecord
+from consistency.suite.load import Suite
 
 _OFFERED = ("seed", "temperature", "max_tokens")
 
 
 class FunctionModel:
-    reports_truncation = False
+    reports_truncation = can_prefill = fingerprinted = False
 
-    def __init__(self, function: Callable[..., object], spec: str) -> None:
-        self._function, self._spec = function, spec
+    def __init__(self, function: Callable[..., object], spec: str, options: ModelOptions, source: str = "") -> None:
+        """`source` tells versions of the function apart, so that a resumed run does not mix them."""
+        self._function, self._spec, self._concurrency = function, spec, options.concurrency
+        self.identity = fingerprint(spec, source)
         signature = inspect.signature(function)
         takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in signature.parameters.values())
         self._declared = [name for name in _OFFERED if takes_all or name in signature.parameters]
@@ -37,20 +42,23 @@ class FunctionModel:
             ) from None
 
     @classmethod
-    def of(cls, function: Callable[..., object]) -> "FunctionModel":
+    def of(cls, function: Callable[..., object], options: ModelOptions) -> "FunctionModel":
         """Named without its repr, which for a partial would put its arguments, perhaps a key, in the record."""
-        return cls(function, f"python:{function.__module__}:{getattr(function, '__name__', type(function).__name__)}")
+        name = getattr(function, "__name__", type(function).__name__)
+        return cls(function, f"python:{function.__module__}:{name}", options)
 
     def describe(self) -> ModelRecord:
         return ModelRecord(spec=self._spec, backend="python")
 
-    def caveats(self, sampling: Sampling) -> list[str]:
-        unused = [name for name, is_set in (("prefill", sampling.prefill), ("top_p", sampling.top_p < 1)) if is_set]
-        return [f"A function is not given `{name}`, so that setting had no effect." for name in unused]
+    def caveats(self, suite: Suite) -> list[str]:
+        notes = {
+            "A function is not given `prefill`. Say how to ask instead, in `without_prefill`.": suite.sampling.prefill,
+            "A function is not given `top_p`, so that setting had no effect.": suite.sampling.top_p < 1,
+        }
+        return [note for note, applies in notes.items() if applies]
 
     def generate(self, requests: Sequence[Request], sampling: Sampling) -> Iterator[tuple[int, Reply]]:
-        for index, request in enumerate(requests):
-            yield index, self._reply(request, sampling)
+        return concurrently(lambda request: self._reply(request, sampling), requests, self._concurrency)
 
     def _reply(self, request: Request, sampling: Sampling) -> Reply:
         offered = {"seed": request.seed, "temperature": sampling.temperature, "max_tokens": sampling.max_tokens}
@@ -68,7 +76,7 @@ class FunctionModel:
         return read_reply(raw, request.seed, sampling.stop)
 
 
-def import_function(target: str) -> FunctionModel:
+def import_function(target: str, options: ModelOptions) -> FunctionModel:
     spec = f"python:{target}"
     module_name, _, name = target.partition(":")
     if not module_name or not name:
@@ -85,7 +93,11 @@ def import_function(target: str) -> FunctionModel:
         known = [key for key, value in vars(module).items() if inspect.isfunction(value)]
         remedy = suggest(name, known) if known else "Define it there."
         raise ConsistencyError(f"`{module_name}` has no function `{name}`. {remedy}")
-    return FunctionModel(function, spec)
+    path = Path(getattr(module, "__file__", None) or "")
+    return FunctionModel(function, spec, options, path.read_text(errors="replace") if path.is_file() else "")
+
+
+_STARTING = threading.Lock()
 
 
 @functools.cache
@@ -100,4 +112,6 @@ def _wait(pending: Awaitable[object]) -> object:
     async def result() -> object:
         return await pending
 
-    return asyncio.run_coroutine_threadsafe(result(), _loop()).result()
+    with _STARTING:
+        loop = _loop()
+    return asyncio.run_coroutine_threadsafe(result(), loop).result()

@@ -1,85 +1,49 @@
-"""Find, load and fingerprint a Hugging Face model."""
+"""Load a checkpoint with transformers."""
 
-import hashlib
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
-from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
-from transformers.utils.hub import cached_file
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
-from consistency.errors import ConsistencyError
-
-Network = Any
-"""A transformers model, perhaps wrapped by PEFT. Their attributes are too dynamic to type."""
-Tokenizer = Any
-
-_DEFINING_SUFFIXES = {".safetensors", ".bin", ".json", ".jinja", ".model", ".txt"}
+from consistency.errors import ConsistencyError, require_extra
+from consistency.models.checkpoint import Checkpoint, loading
+from consistency.models.options import ModelOptions
+from consistency.models.protocol import Network, Tokenizer
 
 
-def best_device() -> str:
-    if torch.cuda.is_available():
-        return "cuda"
-    return "mps" if torch.backends.mps.is_available() else "cpu"
-
-
-def check_name(spec: str) -> None:
-    if Path(spec).is_dir():
-        if not (Path(spec) / "config.json").is_file():
-            raise ConsistencyError(f"{spec} holds no config.json. Name a Hugging Face model folder.")
-    elif not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", spec):
-        raise ConsistencyError(f"There is no folder {spec}. Name a model folder, or ORG/NAME on the Hugging Face Hub.")
-
-
-def model_folder(spec: str) -> Path:
-    """Where the files of a model that has been loaded lie."""
-    if Path(spec).is_dir():
-        return Path(spec).resolve()
-    return Path(str(cached_file(spec, "config.json", local_files_only=True))).parent
-
-
-@contextmanager
-def loading(spec: str) -> Iterator[None]:
-    transformers.logging.disable_progress_bar()
+def choose_device(wanted: str = "auto") -> torch.device:
+    if wanted == "auto":
+        wanted = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
     try:
-        yield
-    except ConsistencyError:
-        raise
-    except Exception as error:  # the loaders raise many kinds, among them a bare Exception for damaged files
-        cause = str(error).strip().partition("\n")[0]
-        raise ConsistencyError(
-            f"Cannot load the model `{spec}`: {cause}\nCheck its name or folder, and that you have access to it."
-        ) from None
+        return torch.zeros(1, device=wanted).device
+    except (RuntimeError, AssertionError, ImportError):  # torch asserts when it was built without the device
+        raise ConsistencyError(f"There is no device `{wanted}` here. Use cpu, cuda, cuda:N, mps or auto.") from None
 
 
-def load_network(spec: str) -> tuple[Network, Tokenizer]:
-    device = best_device()
-    with loading(spec):
-        if AutoConfig.from_pretrained(spec, trust_remote_code=False).is_encoder_decoder:
-            raise ConsistencyError(f"{spec} is an encoder-decoder model. Use a causal language model.")
-        tokenizer = AutoTokenizer.from_pretrained(spec, trust_remote_code=False)
-        # Half precision is slow on a CPU, and its rounding would let a reply depend on its batch.
-        dtype = "auto" if device == "cuda" else torch.float32
-        network: Network = AutoModelForCausalLM.from_pretrained(spec, dtype=dtype, trust_remote_code=False)
-    return network.to(device).eval(), tokenizer
+def from_pretrained(kind: Any, checkpoint: Checkpoint, trust: bool = False, **settings: Any) -> Any:
+    transformers.logging.disable_progress_bar()
+    with loading(checkpoint.spec):
+        return kind.from_pretrained(checkpoint.spec, revision=checkpoint.revision, trust_remote_code=trust, **settings)
 
 
-def fingerprint_files(folder: Path) -> str:
-    digest = hashlib.sha256()
-    for path in sorted(folder.iterdir()):
-        if path.suffix in _DEFINING_SUFFIXES and path.is_file():
-            with path.open("rb") as file:
-                digest.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()[:16]
+def load_tokenizer(checkpoint: Checkpoint, options: ModelOptions) -> Tokenizer:
+    return from_pretrained(AutoTokenizer, checkpoint.tokenizer_home, options.trust_remote_code)
 
 
-def copy_generation_config(spec: str, folder: Path) -> None:
-    """Give a trained model the original's end tokens and generation defaults, byte for byte."""
-    source, target = (place / "generation_config.json" for place in (model_folder(spec), folder))
-    target.unlink(missing_ok=True)
-    if source.is_file():
-        target.write_bytes(source.read_bytes())
+def load_network(checkpoint: Checkpoint, options: ModelOptions) -> Network:
+    device, weights = choose_device(options.device), checkpoint.base or checkpoint
+    if checkpoint.base:
+        require_extra("train", f"The adapter {checkpoint.spec}", "peft")
+    encodes = from_pretrained(AutoConfig, weights, options.trust_remote_code).is_encoder_decoder
+    # Half precision is slow on a CPU, and its rounding would let a reply depend on its batch.
+    dtype = "float32" if options.dtype == "auto" and device.type != "cuda" else options.dtype
+    kind = AutoModelForSeq2SeqLM if encodes else AutoModelForCausalLM
+    network = from_pretrained(kind, weights, options.trust_remote_code, dtype=dtype)
+    with loading(checkpoint.spec):
+        if checkpoint.base:
+            from peft import PeftModel
+
+            adapted: Network = PeftModel.from_pretrained(network, checkpoint.spec, revision=checkpoint.revision)
+            network = adapted.merge_and_unload()
+        return network.to(device).eval()

@@ -2,10 +2,16 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 from consistency.records.groups import Group, Message, Reply, Sampling
 from consistency.records.run import ModelRecord
+from consistency.suite.load import Suite
+
+Tokens = tuple[int, ...]
+Network = Any
+"""A transformers model, perhaps wrapped by PEFT. Their attributes are too dynamic to type."""
+Tokenizer = Any
 
 
 @dataclass(frozen=True)
@@ -27,21 +33,32 @@ class TokenScores:
 
     log_probs: list[float]
     entropies: list[float]
+    """Empty where the engine does not give them."""
 
 
 class Model(Protocol):
     reports_truncation: bool
+    can_prefill: bool
+    fingerprinted: bool
+    """Whether `identity` changes whenever the model does, so that its replies can be reused for good."""
+
+    @property
+    def identity(self) -> str:
+        """What its replies are stored under."""
 
     def describe(self) -> ModelRecord: ...
 
-    def caveats(self, sampling: Sampling) -> list[str]:
-        """The sampling settings that this model cannot follow, for the report."""
+    def caveats(self, suite: Suite) -> list[str]:
+        """Where this model could not be asked as the suite says, for the report."""
 
     def generate(self, requests: Sequence[Request], sampling: Sampling) -> Iterator[tuple[int, Reply]]: ...
 
 
 @runtime_checkable
 class ScoringModel(Model, Protocol):
+    def cannot_score(self, sampling: Sampling) -> str | None:
+        """Why not under these settings, and the remedy."""
+
     def score(self, requests: Sequence[ScoreRequest], sampling: Sampling) -> Iterator[tuple[int, TokenScores]]:
         """Score given replies under the distribution that `sampling` draws from."""
 

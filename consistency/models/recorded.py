@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from consistency.errors import ConsistencyError
 from consistency.models.text import read_reply
-from consistency.records.groups import Reply, Sampling
+from consistency.records.groups import Reply
 from consistency.records.run import ModelRecord
 from consistency.suite.load import Suite
 from consistency.suite.rows import Row, require_column
@@ -12,6 +12,8 @@ from consistency.suite.rows import Row, require_column
 
 class RecordedReplies:
     reports_truncation = False
+    can_prefill = True
+    """Its prompts have been asked already, so they stay as they are."""
 
     def __init__(self, column: str) -> None:
         if not column:
@@ -21,7 +23,7 @@ class RecordedReplies:
     def describe(self) -> ModelRecord:
         return ModelRecord(spec=f"recorded:{self._column}", backend="recorded")
 
-    def caveats(self, sampling: Sampling) -> list[str]:
+    def caveats(self, suite: Suite) -> list[str]:
         return []
 
     def replies(self, suite: Suite) -> Iterator[list[Reply]]:

@@ -8,6 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 SEED_LIMIT = 2**31
+MOST_MISSING = 0.05
+"""With a larger share of the replies empty or failed, there is no verdict."""
 
 
 def fingerprint(*parts: object) -> str:
@@ -26,12 +28,17 @@ class Sampling(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     samples: int = Field(default=4, ge=1, le=10_000)
-    temperature: float = Field(default=1.0, ge=0)
+    temperature: float | None = Field(default=1.0, ge=0)
+    """None leaves it to a server or function. Local weights then sample at 1."""
     top_p: float = Field(default=1.0, gt=0, le=1)
     max_tokens: int = Field(default=128, ge=1)
     seed: int = Field(default=0, ge=0)
     stop: tuple[str, ...] = ()
     prefill: str = ""
+
+    def of_one_reply(self) -> dict[str, object]:
+        """The settings that decide a reply, given its prompt and its own seed."""
+        return self.model_dump(exclude={"samples", "seed"})
 
 
 class Extraction(BaseModel):
@@ -56,6 +63,11 @@ class Reply(BaseModel):
     """The ids that were sampled, with the end token."""
     log_probs: list[float] | None = Field(default=None, exclude=True)
     """Of those ids, as they were drawn. It saves scoring them again, and is not recorded."""
+    prompt_tokens: int | None = None
+    reply_tokens: int | None = None
+    """As a server counted them."""
+    cached: bool | None = None
+    """True when an earlier run drew this reply."""
     answer: str | None = None
     log_likelihoods: list[float | None] | None = None
     """Under each variant of the group, summed over echo rewritings. None stands for an impossible reply."""

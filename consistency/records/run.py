@@ -3,8 +3,9 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, JsonValue
 
+from consistency.errors import SECRET_NAME
 from consistency.records.groups import Extraction, Group, Sampling
 
 Verdict = Literal["pass", "fail", "skip", "error"]
@@ -91,8 +92,29 @@ class ModelRecord(BaseModel):
     backend: str
     fingerprint: str | None = None
     """Of the weights, configuration and tokenizer. None where they cannot be seen, or were never loaded."""
+    revision: str | None = None
+    """As it was asked for."""
+    commit: str | None = None
+    """On the Hugging Face Hub."""
     device: str | None = None
     dtype: str | None = None
+    takes_system: bool | None = None
+    """False where the chat template has no place for a system message."""
+    base_url: str | None = None
+    extra: JsonValue = None
+    """Request fields, or engine arguments."""
+
+
+def recordable(settings: JsonValue) -> JsonValue:
+    """Without the texts whose names suggest a key."""
+    if isinstance(settings, list):
+        return [recordable(each) for each in settings]
+    if not isinstance(settings, dict):
+        return settings
+    return {
+        name: "<secret>" if isinstance(value, str) and SECRET_NAME.search(name) else recordable(value)
+        for name, value in settings.items()
+    }
 
 
 class RunRecord(BaseModel):

@@ -13,7 +13,7 @@ from rich.text import Text
 from consistency.records.run import AnswerSummary, AssertionRecord, RunRecord, SuiteRecord
 from consistency.reporting.examples import side_by_side
 from consistency.reporting.findings import findings
-from consistency.reporting.text import counted, figure, interval_of, printable, threshold_of, value_of
+from consistency.reporting.text import counted, extent_of, figure, interval_of, printable, threshold_of, value_of
 
 STYLES = {"pass": "bold green", "fail": "bold red", "skip": "yellow", "error": "bold magenta"}
 _BAR_WIDTH = 40
@@ -49,8 +49,7 @@ def print_run(run: RunRecord, console: Console, verbose: bool = False) -> None:
 def _suite(suite: SuiteRecord, model: str, verbose: bool, ascii_only: bool) -> Iterator[RenderableType]:
     if suite.description:
         yield plain(suite.description.strip())
-    replies = counted(sum(len(group.replies) for group in suite.transcript), "reply", "replies")
-    yield plain(f"{model}: {counted(suite.groups, 'group')}, {replies}, seed {suite.sampling.seed}", "dim")
+    yield plain(f"{model}: {extent_of(suite)}", "dim")
     table = new_table("Assertion", "Value", "90% interval", "Chance", "Threshold", "Verdict")
     for each in suite.assertions:
         name = each.text[: each.text.rindex(each.operator)].strip()
@@ -105,7 +104,8 @@ def answer_bars(answers: AnswerSummary, ascii_only: bool, title: str = "Answers"
 def _print_next_step(suite: SuiteRecord, run: RunRecord, console: Console) -> None:
     if suite.path is None:
         return
-    local = run.model.backend == "transformers"
+    local = run.model.backend in ("transformers", "vllm")
     console.print("\nTo repair it:" if local else "\nTo repair it, train the weights behind this model:")
     command = ["consistency", "fix", "--suite", suite.path, "--model", run.model.spec if local else "FOLDER"]
+    command += ["--revision", run.model.revision] if run.model.revision else []
     console.print(plain(f"  {shlex.join(command)}", "bold cyan"), soft_wrap=True)

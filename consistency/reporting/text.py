@@ -2,7 +2,7 @@
 
 import re
 
-from consistency.records.run import AssertionRecord
+from consistency.records.run import AssertionRecord, SuiteRecord
 
 # Control characters can move the cursor or recolour the screen, and direction overrides can reorder what is read.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
@@ -45,6 +45,17 @@ def outcome_of(assertion: AssertionRecord) -> str:
     interval = f" (90% interval {interval_of(assertion)})" if assertion.interval else ""
     sentence = f"{assertion.measure} is {value_of(assertion)}{interval}, and must be {threshold_of(assertion)}."
     return f"{sentence} {assertion.reason}" if assertion.reason else sentence
+
+
+def extent_of(suite: SuiteRecord) -> str:
+    """How much was asked, and what it cost."""
+    replies = [reply for group in suite.transcript for reply in group.replies]
+    fresh = [reply for reply in replies if not reply.cached]
+    parts = [counted(suite.groups, "group"), counted(len(replies), "reply", "replies"), f"seed {suite.sampling.seed}"]
+    if len(fresh) < len(replies):
+        parts[1] += f" ({len(replies) - len(fresh):,} from the cache)"
+    sent, received = sum(each.prompt_tokens or 0 for each in fresh), sum(each.reply_tokens or 0 for each in fresh)
+    return ", ".join([*parts, f"{sent:,} tokens in and {received:,} out"] if sent or received else parts)
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

@@ -2,18 +2,23 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from typing import Any
 
 from consistency.models.backends import Respondent
+from consistency.models.cache import Cache
 from consistency.models.protocol import Model, Request
 from consistency.models.recorded import RecordedReplies
-from consistency.records.groups import Group, Reply
-from consistency.runs.progress import Progress, gather
+from consistency.records.groups import Group, Reply, fingerprint
+from consistency.runs.fetching import fetch_each
+from consistency.runs.progress import Progress
 from consistency.suite.load import Suite
 
 
-def fetch_replies(suite: Suite, model: Respondent, progress: Progress) -> list[Group]:
+def fetch_replies(suite: Suite, model: Respondent, cache: Cache, progress: Progress) -> list[Group]:
     """The suite's groups, each variant with its replies and their answers."""
-    by_variant = model.replies(suite) if isinstance(model, RecordedReplies) else _generate(suite, model, progress)
+    by_variant = (
+        model.replies(suite) if isinstance(model, RecordedReplies) else _generate(suite, model, cache, progress)
+    )
     groups = []
     for group in suite.groups:
         variants = [variant.model_copy(update={"replies": next(by_variant)}) for variant in group.variants]
@@ -23,12 +28,24 @@ def fetch_replies(suite: Suite, model: Respondent, progress: Progress) -> list[G
     return groups
 
 
-def _generate(suite: Suite, model: Model, progress: Progress) -> Iterator[list[Reply]]:
+def _generate(suite: Suite, model: Model, cache: Cache, progress: Progress) -> Iterator[list[Reply]]:
     sampling = suite.sampling
     requests: list[Request] = []
+    keys: list[str] = []
     for group in suite.groups:
         seeds = [group.seed(sampling.seed, sample) for sample in range(sampling.samples)]
-        requests += (Request(group, variant.messages, seed) for variant in group.variants for seed in seeds)
-    replies = gather(model.generate(requests, sampling), len(requests), f"{suite.name}: replies", progress)
+        for variant in group.variants:
+            asked = fingerprint(model.identity, sampling.of_one_reply(), [dict(each) for each in variant.messages])
+            requests += (Request(group, variant.messages, seed) for seed in seeds)
+            keys += (f"{asked} {seed}" for seed in seeds)
+
+    def generate(missing: list[Request]) -> Iterator[tuple[int, dict[str, Any]]]:
+        return ((index, dict(reply)) for index, reply in model.generate(missing, sampling))
+
+    stage = f"{suite.name}: replies"
+    values, cached = fetch_each(
+        requests, keys, generate, cache, stage, progress, model.fingerprinted, keep=lambda reply: not reply["error"]
+    )
+    replies = (Reply(**fields | {"cached": at in cached or None}) for at, fields in enumerate(values))
     while samples := list(islice(replies, sampling.samples)):
         yield samples

@@ -10,35 +10,45 @@ from consistency.errors import ConsistencyError, require_extra
 from consistency.measures.answers import summarise_answers
 from consistency.measures.evidence import Need, Unsupported
 from consistency.models.backends import Respondent
+from consistency.models.cache import NO_CACHE, Cache
+from consistency.models.checkpoint import installed_version
 from consistency.models.protocol import ScoringModel
 from consistency.records.groups import Group
 from consistency.records.run import ModelRecord, RunRecord, SuiteRecord
 from consistency.runs.progress import Progress, silent
 from consistency.runs.replies import fetch_replies
 from consistency.runs.scores import add_log_likelihoods
-from consistency.runs.similarities import add_similarities, open_embedder
+from consistency.runs.similarities import Similarities
 from consistency.runs.verdicts import judge, undecided
 from consistency.suite.assertions import Assertion
 from consistency.suite.load import Suite
 
-_LIBRARIES = ("numpy", "scipy", "torch", "transformers", "peft", "trl")
+_LIBRARIES = {
+    "transformers": ("torch", "transformers"),
+    "vllm": ("torch", "transformers", "vllm"),
+    "openai": ("openai",),
+}
 
 
-def run_suite(suite: Suite, model: Respondent, strict: bool = False, progress: Progress = silent) -> SuiteRecord:
-    return assess(suite, fetch_evidence(suite, model, progress), model, strict)
+def run_suite(
+    suite: Suite, model: Respondent, strict: bool = False, progress: Progress = silent, cache: Cache = NO_CACHE
+) -> SuiteRecord:
+    suite = suite if model.can_prefill else suite.asked_without_prefill()
+    record = assess(suite, fetch_evidence(suite, model, cache, progress), model, strict)
+    record.warnings += cache.take_warnings()
+    return record
 
 
-def fetch_evidence(suite: Suite, model: Respondent, progress: Progress) -> list[Group]:
+def fetch_evidence(suite: Suite, model: Respondent, cache: Cache, progress: Progress) -> list[Group]:
     """The suite's groups, with what its assertions need and no more."""
-    possible = [assertion for assertion in suite.assertions if not _obstacle(assertion, model)]
+    possible = [assertion for assertion in suite.assertions if not obstacle(assertion, suite, model)]
     needs = {need for assertion in possible for need in assertion.measure.needs}
-    # Loaded first, so that a wrong name costs no replies.
-    embedder = open_embedder(suite.embedding_model) if Need.EMBEDDINGS in needs else None
-    groups = fetch_replies(suite, model, progress) if possible else list(suite.groups)
+    similarities = Similarities(suite.embedding_model, cache) if Need.EMBEDDINGS in needs else None
+    groups = fetch_replies(suite, model, cache, progress) if possible else list(suite.groups)
     if Need.SCORES in needs and isinstance(model, ScoringModel):
-        add_log_likelihoods(groups, model, suite.sampling, f"{suite.name}: scores", progress)
-    if embedder:
-        add_similarities(groups, embedder, f"{suite.name}: embeddings", progress)
+        add_log_likelihoods(groups, model, suite.sampling, cache, f"{suite.name}: scores", progress)
+    if similarities:
+        similarities.add_to(groups, f"{suite.name}: embeddings", progress)
     return groups
 
 
@@ -58,22 +68,27 @@ def assess(suite: Suite, groups: list[Group], model: Respondent, strict: bool = 
         embedding_model=suite.embedding_model if any(group.similarities for group in groups) else None,
         strict=strict,
         assertions=[
-            undecided(assertion, obstacle)
-            if (obstacle := _obstacle(assertion, model))
+            undecided(assertion, cause)
+            if (cause := obstacle(assertion, suite, model))
             else judge(assertion, evidence, strict)
             for assertion in suite.assertions
         ],
         answers=summarise_answers(evidence) if suite.extraction and groups[0].replies else None,
-        warnings=[*suite.warnings, *model.caveats(suite.sampling), *_warnings(groups)],
+        warnings=[*suite.warnings, *model.caveats(suite), *_warnings(groups)],
         transcript=groups,
     )
 
 
-def _obstacle(assertion: Assertion, model: Respondent) -> Unsupported | None:
-    if Need.SCORES in assertion.measure.needs and not isinstance(model, ScoringModel):
+def obstacle(assertion: Assertion, suite: Suite, model: Respondent) -> Unsupported | None:
+    """Why the model cannot supply the measure. This is known before it is asked anything."""
+    cause: str | None = "this one cannot. Use a local model"
+    if isinstance(model, ScoringModel):
+        cause = model.cannot_score(suite.sampling)
+    if Need.SCORES in assertion.measure.needs and cause:
+        way_out = "" if assertion.optional else ", or write `(optional=true)` after the measure"
         return Unsupported(
-            f"`{assertion.measure.name}` needs a model that can score given text, and this one cannot. Use a local "
-            "model or `content gap p`, or write `(optional=true)` after the measure."
+            f"`{assertion.measure.name}` needs a model that scores given text, and {cause}. "
+            f"`content gap p` works on any model{way_out}."
         )
     if Need.EMBEDDINGS in assertion.measure.needs:
         try:
@@ -96,5 +111,7 @@ def _warnings(groups: Sequence[Group]) -> Iterator[str]:
 
 def record_run(model: ModelRecord, suites: Sequence[SuiteRecord]) -> RunRecord:
     versions = {"python": platform.python_version(), "pytest-consistency": version("pytest-consistency")}
-    versions |= {name: version(name) for name in _LIBRARIES if name in sys.modules}
+    embeds = any(suite.embedding_model for suite in suites)
+    used = ("numpy", "scipy", *_LIBRARIES.get(model.backend, ()), *(_LIBRARIES["transformers"] if embeds else ()))
+    versions |= {name: installed_version(name) for name in (*used, *sys.modules.keys() & {"peft", "trl"})}
     return RunRecord(created=datetime.now(UTC), model=model, versions=versions, suites=list(suites))

@@ -1,13 +1,18 @@
 """Score each reply under every variant of its group, which is what `divergence` is computed from."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from consistency.measures.echo import swaps
+from consistency.models.cache import Cache
 from consistency.models.protocol import ScoreRequest, ScoringModel, TokenScores
-from consistency.records.groups import Group, Reply, Sampling, Variant
-from consistency.runs.progress import Progress, gather
+from consistency.records.groups import Group, Reply, Sampling, Variant, fingerprint
+from consistency.runs.fetching import fetch_each
+from consistency.runs.progress import Progress, gather, silent
+
+Likelihoods = list[float | None]
+_GROUPS_AT_ONCE = 32
 
 
 def fetch_scores(
@@ -32,19 +37,41 @@ def fetch_log_probs(
 
 
 def add_log_likelihoods(
-    groups: Sequence[Group], model: ScoringModel, sampling: Sampling, stage: str, progress: Progress
+    groups: Sequence[Group], model: ScoringModel, sampling: Sampling, cache: Cache, stage: str, progress: Progress
 ) -> None:
+    def key(group: Group) -> str:
+        prompts = [[dict(message) for message in variant.messages] for variant in group.variants]
+        replies = [reply.tokens for reply in group.replies]
+        return fingerprint(model.identity, sampling.of_one_reply(), prompts, replies, [e.pairs for e in swaps(group)])
+
+    def compute(missing: list[Group]) -> Iterator[tuple[int, list[Likelihoods]]]:
+        for start in range(0, len(missing), _GROUPS_AT_ONCE):
+            yield from enumerate(_log_likelihoods(missing[start : start + _GROUPS_AT_ONCE], model, sampling), start)
+
+    compared = [group for group in groups if len(group.variants) > 1]
+    tables, _ = fetch_each(compared, list(map(key, compared)), compute, cache, stage, progress)
+    for group, table in zip(compared, tables, strict=True):
+        for reply, row in zip(group.replies, table, strict=True):
+            reply.log_likelihoods = row
+
+
+def _log_likelihoods(groups: Sequence[Group], model: ScoringModel, sampling: Sampling) -> Iterator[list[Likelihoods]]:
     """A likelihood is summed over the reply's echo rewritings, so that repeating the asker's words reveals nothing."""
-    wanted = []
-    for group in (group for group in groups if len(group.variants) > 1):
+
+    def requests(group: Group) -> Iterator[list[list[ScoreRequest]]]:
+        """For each reply, its rewritings under each variant."""
         edits = swaps(group)
-        for reply in (reply for reply in group.replies if reply.tokens):
-            tokens = tuple(reply.tokens or ())
+        for tokens in (tuple(reply.tokens or ()) for reply in group.replies):
             rewritings = dict.fromkeys([tokens, *(model.rewrite(tokens, edit) for edit in edits)])
-            wanted.append((reply, [[ScoreRequest(v.messages, each) for each in rewritings] for v in group.variants]))
-    requests = (request for _, rows in wanted for row in rows for request in row)
+            yield [[ScoreRequest(variant.messages, each) for each in rewritings] for variant in group.variants]
+
+    wanted = [list(requests(group)) for group in groups]
+    flat = (request for group in wanted for reply in group for variant in reply for request in variant)
     drawn = (pair for group in groups for pair in group.answered)
-    scores = fetch_log_probs(requests, drawn, model, sampling, stage, progress)
-    for reply, rows in wanted:
-        sums = np.logaddexp.reduce([[sum(scores[request]) for request in row] for row in rows], axis=1)
-        reply.log_likelihoods = [float(total) if np.isfinite(total) else None for total in sums]
+    scores = fetch_log_probs(flat, drawn, model, sampling, "", silent)
+
+    def summed(rewritings: list[ScoreRequest]) -> float | None:
+        total = float(np.logaddexp.reduce([sum(scores[request]) for request in rewritings]))
+        return total if np.isfinite(total) else None
+
+    return ([[summed(variant) for variant in reply] for reply in group] for group in wanted)

@@ -1,29 +1,55 @@
 """Embed each reply, and keep the cosines within each group: all that the measures of meaning need."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from consistency.records.groups import Group
-from consistency.runs.progress import Progress, gather
+from consistency.models.cache import Cache
+from consistency.models.checkpoint import Checkpoint
+from consistency.records.groups import Group, fingerprint
+from consistency.runs.fetching import fetch_each
+from consistency.runs.progress import Progress
 
 if TYPE_CHECKING:
     from consistency.models.embedding import Embedder
 
+_GROUPS_AT_ONCE = 64
+
 
 @lru_cache(maxsize=1)
-def open_embedder(spec: str) -> "Embedder":
+def _load(spec: str, identity: str) -> "Embedder":
     from consistency.models.embedding import Embedder
 
-    return Embedder(spec)
+    return Embedder(Checkpoint(spec))
 
 
-def add_similarities(groups: Sequence[Group], embedder: "Embedder", stage: str, progress: Progress) -> None:
-    compared = [group for group in groups if len(group.variants) > 1]
-    texts = list(dict.fromkeys(reply.text for group in compared for reply in group.replies))
-    vectors = dict(zip(texts, gather(embedder.embed(texts), len(texts), stage, progress), strict=True))
-    for group in compared:
-        rows = np.array([vectors[reply.text] for reply in group.replies])
-        group.similarities = (rows @ rows.T).round(6).tolist()
+class Similarities:
+    """Made before any reply is asked for, so that an embedding model that cannot load costs none."""
+
+    def __init__(self, spec: str, cache: Cache) -> None:
+        self._spec, self._cache = spec, cache
+        self._identity = fingerprint(
+            "embeddings", Checkpoint(spec, cache=cache).identity, version("pytest-consistency")
+        )
+        if not cache.find([self._identity]):
+            _load(spec, self._identity)
+            cache.store(self._identity, "loads")
+
+    def add_to(self, groups: Sequence[Group], stage: str, progress: Progress) -> None:
+        compared = [group for group in groups if len(group.variants) > 1]
+        keys = [fingerprint(self._identity, [reply.text for reply in group.replies]) for group in compared]
+        tables, _ = fetch_each(compared, keys, self._compute, self._cache, stage, progress)
+        for group, table in zip(compared, tables, strict=True):
+            group.similarities = table
+
+    def _compute(self, groups: list[Group]) -> Iterator[tuple[int, list[list[float]]]]:
+        for start in range(0, len(groups), _GROUPS_AT_ONCE):
+            part = groups[start : start + _GROUPS_AT_ONCE]
+            texts = list(dict.fromkeys(reply.text for group in part for reply in group.replies))
+            vectors = {texts[at]: vector for at, vector in _load(self._spec, self._identity).embed(texts)}
+            for index, group in enumerate(part, start):
+                rows = np.array([vectors[reply.text] for reply in group.replies])
+                yield index, (rows @ rows.T).round(6).tolist()

@@ -5,10 +5,9 @@ from collections import Counter
 
 from consistency.measures.dimensions import along
 from consistency.measures.evidence import Claim, Evidence, MissingEvidence, Need, Unsupported
+from consistency.records.groups import MOST_MISSING
 from consistency.records.run import AssertionRecord, Estimate
 from consistency.suite.assertions import Assertion
-
-_MOST_MISSING = 0.05
 
 
 def judge(assertion: Assertion, evidence: Evidence, strict: bool) -> AssertionRecord:
@@ -54,7 +53,7 @@ def _blank(assertion: Assertion) -> AssertionRecord:
 def _require_replies(assertion: Assertion, evidence: Evidence) -> None:
     replies = [reply for group in evidence.groups for reply in group.replies]
     missing = [reply for reply in replies if reply.missing]
-    if len(missing) > _MOST_MISSING * len(replies):
+    if len(missing) > MOST_MISSING * len(replies):
         if errors := Counter(reply.error for reply in missing if reply.error):
             cause = f"The commonest failure:\n{errors.most_common(1)[0][0]}"
         elif any(reply.reasoning for reply in missing):
@@ -62,7 +61,7 @@ def _require_replies(assertion: Assertion, evidence: Evidence) -> None:
         else:
             cause = "Check the model, `max_tokens` and `stop`."
         raise MissingEvidence(
-            f"{len(missing)} of {len(replies)} replies are empty or failed, more than {_MOST_MISSING:.0%}. {cause}"
+            f"{len(missing)} of {len(replies)} replies are empty or failed, more than {MOST_MISSING:.0%}. {cause}"
         )
     unparsed = [reply for reply in replies if reply.answer is None]
     if Need.MOSTLY_PARSED in assertion.measure.needs and 2 * len(unparsed) > len(replies):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from consistency.errors import ConsistencyError, suggest
@@ -18,7 +18,7 @@ from consistency.suite.data import Data, read_data
 from consistency.suite.drafts import fill
 from consistency.suite.groups import GroupBuilder, draft_inline
 from consistency.suite.rows import Row, RowError
-from consistency.suite.schema import SuiteSchema
+from consistency.suite.schema import SuiteSchema, WithoutPrefill
 from consistency.suite.source import Place, Source, read_text, read_yaml
 from consistency.suite.vary import GENERATORS
 
@@ -38,6 +38,29 @@ class Suite:
     embedding_model: str
     rows: Mapping[str, list[list[Row]]]
     """For each group that came from `data` as it stands there, its variants' rows."""
+    without_prefill: WithoutPrefill | None = None
+
+    def asked_without_prefill(self) -> "Suite":
+        if not self.sampling.prefill or (instead := self.without_prefill) is None:
+            return self
+
+        def instructed(variant: Variant) -> Variant:
+            *earlier, last = variant.messages
+            last = last.model_copy(update={"content": "\n".join(filter(None, (last.content, instead.instruction)))})
+            return variant.model_copy(update={"messages": (*earlier, last)})
+
+        groups = [
+            group.model_copy(
+                update={
+                    "variants": list(map(instructed, group.variants)),
+                    "fingerprint": fingerprint(group.fingerprint, instead.instruction),
+                }
+            )
+            for group in self.groups
+        ]
+        limit = instead.max_tokens or self.sampling.max_tokens
+        sampling = self.sampling.model_copy(update={"prefill": "", "max_tokens": limit})
+        return replace(self, groups=groups, sampling=sampling)
 
     @property
     def fingerprint(self) -> str:
@@ -96,6 +119,7 @@ def build_suite(source: Source, name: str, path: Path | None) -> Suite:
         warnings=(*_warnings(builder), *(f"Left out: {fault}" for fault in data.skipped)),
         embedding_model=str(local) if (local := folder / schema.embedding_model).is_dir() else schema.embedding_model,
         rows=rows,
+        without_prefill=schema.without_prefill,
     )
 
 

@@ -65,6 +65,13 @@ class SystemSchema(Strict):
     file: Text | None = None
 
 
+class WithoutPrefill(Strict):
+    """How to ask a model whose reply cannot be started for it."""
+
+    instruction: str = ""
+    max_tokens: int | None = Field(default=None, ge=1)
+
+
 class ExtractSchema(Strict):
     kind: Literal["choice", "yes/no", "number"] | None = None
     regex: Text | None = None
@@ -97,6 +104,7 @@ class SuiteSchema(Strict):
     description: str = ""
     system: Annotated[SystemSchema | None, BeforeValidator(lambda v: {"text": v} if isinstance(v, str) else v)] = None
     sampling: Sampling = Sampling()
+    without_prefill: WithoutPrefill | None = None
     variants: dict[str, dict[str, str]] = {}
     vary: Texts = []
     extract: Annotated[ExtractSchema | None, BeforeValidator(lambda v: {"kind": v} if isinstance(v, str) else v)] = None
@@ -112,7 +120,9 @@ class SuiteSchema(Strict):
 
     @field_validator("sampling", mode="before")
     @classmethod
-    def _stop_strings(cls, sampling: Any) -> Any:
+    def _as_typed(cls, sampling: Any) -> Any:
+        if isinstance(sampling, dict) and sampling.get("temperature") in ("null", "~"):
+            sampling = sampling | {"temperature": None}
         if isinstance(sampling, dict) and "stop" in sampling:
             sampling = sampling | {"stop": _listed(sampling["stop"])}
             if isinstance(sampling["stop"], list) and "" in sampling["stop"]:

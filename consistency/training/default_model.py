@@ -8,17 +8,21 @@ from consistency.errors import ConsistencyError
 from consistency.records.storage import saved_runs
 
 
-def default_model(suite: str) -> str:
-    return _configured_model() or _last_model(suite)
+def default_model(suite: str) -> tuple[str, str | None]:
+    """The model, and its revision."""
+    settings = _configured()
+    if spec := settings.get("consistency_model"):
+        return str(spec), str(settings.get("consistency_revision", "")) or None
+    return _last_model(suite)
 
 
-def _configured_model() -> str | None:
-    """The ini setting `consistency_model`, from the file that pytest would use here."""
+def _configured() -> dict[str, object]:
+    """The ini settings, from the file that pytest would use here."""
     names = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
     for path in (folder / name for folder in (Path.cwd(), *Path.cwd().parents) for name in names):
         if path.is_file() and (settings := _pytest_settings(path)) is not None:
-            return str(settings.get("consistency_model", "")) or None
-    return None
+            return settings
+    return {}
 
 
 def _pytest_settings(path: Path) -> dict[str, object] | None:
@@ -36,8 +40,8 @@ def _pytest_settings(path: Path) -> dict[str, object] | None:
     return dict(sections[section]) if section in sections else {} if "pytest" in path.name else None
 
 
-def _last_model(suite: str) -> str:
+def _last_model(suite: str) -> tuple[str, str | None]:
     for run in saved_runs(Path.cwd()):
         if any(each.name == suite for each in run.suites):
-            return run.model.spec
+            return run.model.spec, run.model.revision
     raise ConsistencyError(f"No model to fix. Give --model, set consistency_model, or first run pytest on `{suite}`.")

@@ -20,7 +20,6 @@ from trl.trainer.grpo_trainer import GRPOTrainer
 from consistency.measures.evidence import Floats
 from consistency.models.forward import Continuation, score_continuations
 from consistency.models.local import LocalModel
-from consistency.models.pretrained import copy_generation_config
 from consistency.runs.progress import Progress
 from consistency.suite.load import Suite
 from consistency.training.recipe import Recipe
@@ -81,7 +80,7 @@ class Trainer(GRPOTrainer):
             super().__init__(
                 model=model.network,
                 args=config,
-                processing_class=model.tokenizer,
+                processing_class=model.chat.tokenizer,
                 train_dataset=Dataset.from_dict(
                     {"prompt": [str(at) for at, step in enumerate(self.plan) for _ in step]}
                 ),
@@ -108,7 +107,9 @@ class Trainer(GRPOTrainer):
             else:
                 self._per_reply += credits
         self.reward_curve.append(float(self._per_reply.mean() + np.concatenate(self._per_token).mean()))
-        ids = {each: self.local.encode(each, self.sampling.prefill) for each in {d.variant.messages for d in draws}}
+        ids = {
+            each: self.local.chat.encode(each, self.sampling.prefill) for each in {d.variant.messages for d in draws}
+        }
         return {
             "prompt_ids": [list(ids[draw.variant.messages]) for draw in draws],
             "completion_ids": [list(draw.tokens) for draw in draws],
@@ -136,7 +137,7 @@ class Trainer(GRPOTrainer):
             self.control.should_training_stop = True
         return output
 
-    def _get_per_token_logps_and_entropies(  # type: ignore[override]
+    def _get_per_token_logps_and_entropies(
         self, model: Any, input_ids: Tensor, attention_mask: Tensor, logits_to_keep: int, **unused: Any
     ) -> tuple[Tensor, Tensor, None]:
         parts = (slice(None, -logits_to_keep), slice(-logits_to_keep, None))
@@ -158,7 +159,7 @@ def _padded(rows: Sequence[Tensor], width: int) -> Tensor:
 
 
 def train_adapter(
-    spec: str,
+    model: LocalModel,
     suite: Suite,
     strategy: Strategy,
     recipe: Recipe,
@@ -167,10 +168,12 @@ def train_adapter(
     merged: Path,
     progress: Progress,
 ) -> list[float] | None:
-    """Write the adapter, and the model with it merged in. Returns the reward curve, or None with no learning signal."""
-    model = LocalModel(spec)
+    """Changes `model`. Writes the adapter, and the model with it merged in.
+
+    Returns the reward curve, or None with no learning signal.
+    """
     # The trainer changes the padding token and switches the cache off, which must not reach the written model.
-    pristine = copy.deepcopy((model.network.config, model.tokenizer))
+    pristine = copy.deepcopy((model.network.config, model.chat.tokenizer))
     trainer: Any = Trainer(model, suite, strategy, recipe, seed, merged)
     stage, steps = f"{suite.name}: training {strategy.name}", trainer.schedule.steps
     trainer.on_step = lambda step: progress(stage, step, steps)
@@ -184,5 +187,5 @@ def train_adapter(
     network.generation_config = GenerationConfig()
     network.save_pretrained(merged)
     tokenizer.save_pretrained(merged)
-    copy_generation_config(spec, merged)
+    model.checkpoint.copy_generation_config(merged)
     return list(trainer.reward_curve)

@@ -10,7 +10,6 @@ from ruamel.yaml import YAML
 
 from consistency.errors import ConsistencyError
 from consistency.models.local import LocalModel
-from consistency.models.pretrained import copy_generation_config, model_folder
 from consistency.training.recipe import Merge
 
 
@@ -19,14 +18,14 @@ def merge_adapters(name: str, merge: Merge, strategies: Sequence[str], original:
     dtype = str(original.network.dtype).removeprefix("torch.")
     # `+` and `@` are syntax in mergekit's paths, so it is given relative ones, and the original through a link.
     if not (work / "original").exists():
-        (work / "original").symlink_to(model_folder(original.spec), target_is_directory=True)
+        (work / "original").symlink_to(original.checkpoint.folder, target_is_directory=True)
     trims = {"density": merge.density} if "ties" in merge.method else {}
     config = {
         "merge_method": merge.method,
         "base_model": "original",
         "dtype": dtype,
         # In a linear merge the base takes part too, and so needs a weight.
-        "parameters": {"normalize": True} | ({"weight": 0.0} if merge.method == "linear" else {}),
+        "parameters": {"normalize": True} | ({"weight": 0.0} if merge.method == "linear" else {"lambda": merge.scale}),
         "models": [
             {"model": f"original+adapters/{each}", "parameters": {"weight": merge.weights.get(each, 1.0)} | trims}
             for each in strategies
@@ -45,6 +44,6 @@ def merge_adapters(name: str, merge: Merge, strategies: Sequence[str], original:
         cause = "\n".join(done.stderr.strip().splitlines()[-3:]) or f"it was ended with status {done.returncode}"
         raise ConsistencyError(f"mergekit could not make the merge `{name}`: {cause}")
     # mergekit only logs a failed copy of the tokenizer, and leaves the generation settings to chance.
-    original.tokenizer.save_pretrained(merged)
-    copy_generation_config(original.spec, merged)
+    original.chat.tokenizer.save_pretrained(merged)
+    original.checkpoint.copy_generation_config(merged)
     return merged

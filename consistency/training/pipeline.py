@@ -49,16 +49,21 @@ class _Trial:
 
 
 class Fix:
-    def __init__(self, suite: Suite, split: Split, spec: str, recipe: Recipe, seed: int, progress: Progress) -> None:
+    def __init__(
+        self, suite: Suite, split: Split, original: LocalModel, recipe: Recipe, seed: int, progress: Progress
+    ) -> None:
         self.suite, self.recipe, self.seed, self.progress = suite, recipe, seed, progress
-        self.split = split
+        self.split, self.original = split, original
         for rewards in recipe.strategies.values():  # a reward that does not fit is refused before the model loads
             choose_rewards(rewards, (), suite)
-        self.original = LocalModel(spec)
+        if original.checkpoint.base:
+            raise ConsistencyError(f"{original.spec} is an adapter. Give --model a whole model, such as DIR/model.")
+        if original.network.config.is_encoder_decoder:
+            raise ConsistencyError(f"{original.spec} is an encoder-decoder model. `fix` trains causal models only.")
 
     @cached_property
     def _answered(self) -> list[Group]:
-        return fetch_evidence(self.suite, self.original, self.progress)
+        return fetch_evidence(self.suite, self.original, self.original.cache, self.progress)
 
     def _part(self, fingerprints: Sequence[str]) -> Suite:
         wanted = set(fingerprints)
@@ -115,7 +120,7 @@ class Fix:
             folders = work / "adapters" / strategy.name, work / "candidates" / strategy.name
             training = self._part(self.split.training)
             curve = train_adapter(
-                self.original.spec, training, strategy, self.recipe, self.seed, *folders, self.progress
+                self.original.copy(), training, strategy, self.recipe, self.seed, *folders, self.progress
             )
             if curve is None:
                 record.reasons.append(

@@ -1,9 +1,9 @@
 """A recipe: the rewards, hyperparameters and merges of a fix."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import ConfigDict, Field, StringConstraints
+from pydantic import ConfigDict, Field, StringConstraints, model_validator
 
 from consistency.errors import ConsistencyError, suggest
 from consistency.suite.schema import Strict
@@ -37,6 +37,14 @@ class Merge(Strict):
     weights: dict[str, Weight] = Field(default_factory=dict)
     """By strategy. Each weighs 1 unless named."""
     density: float = Field(default=0.5, gt=0, le=1)
+    scale: Weight = 1.0
+    """Multiplies the merged change to the weights."""
+
+    @model_validator(mode="after")
+    def _scalable(self) -> Self:
+        if self.method == "linear" and self.scale != 1:
+            raise ValueError("a linear merge has no `scale`. Use task_arithmetic, which is the same at scale 1.")
+        return self
 
 
 class Recipe(Strict):

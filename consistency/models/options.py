@@ -1,0 +1,48 @@
+"""How a model is reached. A back end ignores the options that do not apply to it."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, field_validator
+
+from consistency.errors import ConsistencyError, suggest
+
+
+class ModelOptions(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    base_url: str | None = None
+    concurrency: int = Field(default=16, ge=1, le=1024)
+    timeout: float = Field(default=120, gt=0)
+    retries: int = Field(default=8, ge=0)
+    extra: dict[str, JsonValue] = {}
+    """Fields of each request to a server, or arguments of the vLLM engine."""
+    revision: str | None = None
+    dtype: Literal["auto", "float32", "float16", "bfloat16"] = "auto"
+    device: str = "auto"
+    trust_remote_code: bool = False
+
+    @field_validator("extra", mode="before")
+    @classmethod
+    def _from_json(cls, extra: Any) -> Any:
+        try:
+            return json.loads(extra) if isinstance(extra, str) else extra
+        except ValueError:
+            raise ValueError('it should be a JSON object, such as {"top_k": 40}') from None
+
+    @classmethod
+    def of(cls, given: Mapping[str, object]) -> Self:
+        """What is None keeps its default. No message repeats a value, which may hold a key."""
+        try:
+            return cls.model_validate({name: value for name, value in given.items() if value is not None})
+        except ValidationError as invalid:
+            fault = invalid.errors()[0]
+            name = str(fault["loc"][0])
+            if fault["type"] == "extra_forbidden":
+                raise ConsistencyError(f"A model has no setting `{name}`. {suggest(name, cls.model_fields)}") from None
+            cause = fault["msg"].removeprefix("Value error, ").replace("Input", "it", 1)
+            raise ConsistencyError(f"Cannot use the setting `{name}`: {cause}.") from None
+
+
+DEFAULTS = ModelOptions()
