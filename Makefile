@@ -3,7 +3,7 @@ MODEL ?= HuggingFaceTB/SmolLM2-135M-Instruct
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo lint test test-slow
+.PHONY: install demo lint schema test test-slow
 
 install: $(INSTALLED)
 
@@ -23,6 +23,9 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+schema: $(INSTALLED)
+	$(BIN)/python -c "from consistency.authoring.writing import json_schema; print(json_schema(), end='')" > suites/suite.schema.json
 
 test: lint
 	$(BIN)/pytest

@@ -6,9 +6,31 @@ PYTEST_DONT_REWRITE: the package has no asserts of its own for pytest to rewrite
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from consistency.api import ConsistencyError, Model, Outcome, Result, Suite, build_suite, feature, load_suite, run
+    from consistency.api import (
+        ConsistencyError,
+        Model,
+        Outcome,
+        Result,
+        Suite,
+        build_suite,
+        feature,
+        generator,
+        load_suite,
+        run,
+    )
 
-__all__ = ["ConsistencyError", "Model", "Outcome", "Result", "Suite", "build_suite", "feature", "load_suite", "run"]
+__all__ = [
+    "ConsistencyError",
+    "Model",
+    "Outcome",
+    "Result",
+    "Suite",
+    "build_suite",
+    "feature",
+    "generator",
+    "load_suite",
+    "run",
+]
 
 
 def __getattr__(name: str) -> object:

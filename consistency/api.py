@@ -22,11 +22,24 @@ from consistency.runs.run import record_run, run_suite
 from consistency.runs.settings import RunSettings
 from consistency.suite import load
 from consistency.suite.source import Source
+from consistency.suite.vary.registry import register_generator
 
-__all__ = ["ConsistencyError", "Model", "Outcome", "Result", "Suite", "build_suite", "feature", "load_suite", "run"]
+__all__ = [
+    "ConsistencyError",
+    "Model",
+    "Outcome",
+    "Result",
+    "Suite",
+    "build_suite",
+    "feature",
+    "generator",
+    "load_suite",
+    "run",
+]
 
 Chat = Callable[..., str | Awaitable[str]]
 OfReply = TypeVar("OfReply", bound=Callable[[str], float | None])
+OfPrompt = TypeVar("OfPrompt", bound=Callable[[str], Mapping[str, str] | None])
 
 
 @dataclass(frozen=True, repr=False)
@@ -171,6 +184,18 @@ def feature(name: str) -> Callable[[OfReply], OfReply]:
 
     def register(function: OfReply) -> OfReply:
         register_feature(name, function)
+        return function
+
+    return register
+
+
+def generator(name: str) -> Callable[[OfPrompt], OfPrompt]:
+    """Register a function from a prompt to {variant name: prompt}, or None, for `vary: [NAME]`."""
+    if not isinstance(name, str):
+        raise ConsistencyError('Give the generator a name: @consistency.generator("dialect").')
+
+    def register(function: OfPrompt) -> OfPrompt:
+        register_generator(name, function)
         return function
 
     return register

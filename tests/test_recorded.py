@@ -91,8 +91,8 @@ def test_a_bad_row_is_named_or_on_request_listed(project, rows, message):
 
 
 def test_other_faults(project):
-    with pytest.raises(consistency.ConsistencyError, match=r"s\.yaml:1: .* no column `Sex`\. Did you mean `sex`"):
-        audit(project, ROWS, data=BY_ROW | {"variant": "Sex"})
+    with pytest.raises(consistency.ConsistencyError, match=r"s\.yaml:1: .* no column `sexe`\. Did you mean `sex`"):
+        audit(project, ROWS, data=BY_ROW | {"variant": "sexe"})
     with pytest.raises(consistency.ConsistencyError, match="no column `reply`"):
         audit(project, ROWS, column="reply")
     with pytest.raises(consistency.ConsistencyError, match="not from there"):

@@ -18,6 +18,7 @@ from consistency.reporting.text import counted, extent_of, figure, interval_of, 
 STYLES = {"pass": "bold green", "fail": "bold red", "skip": "yellow", "error": "bold magenta"}
 _BAR_WIDTH = 40
 _MOST_BARS = 10
+_MOST_WARNINGS = 10
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -58,7 +59,10 @@ def _suite(suite: SuiteRecord, model: str, verbose: bool, ascii_only: bool) -> I
     yield Padding(table, (1, 0, 0, 0), expand=False)
     if suite.answers:
         yield from answer_bars(suite.answers, ascii_only)
-    yield from (Padding(plain(f"Warning: {each}", "yellow"), (1, 0, 0, 0), expand=False) for each in suite.warnings)
+    warnings = suite.warnings if verbose else suite.warnings[:_MOST_WARNINGS]
+    yield from (Padding(plain(f"Warning: {each}", "yellow"), (1, 0, 0, 0), expand=False) for each in warnings)
+    if hidden := len(suite.warnings) - len(warnings):
+        yield plain(f"{counted(hidden, 'more warning')}: see the run record, or give -v.", "yellow")
     shown: set[str] = set()
     for each in suite.assertions:
         yield from explanation(each, full=verbose or each.verdict == "fail")

@@ -74,7 +74,7 @@ def assess(suite: Suite, groups: list[Group], model: Respondent, strict: bool = 
             for assertion in suite.assertions
         ],
         answers=summarise_answers(evidence) if suite.extraction and groups[0].replies else None,
-        warnings=[*suite.warnings, *model.caveats(suite), *_warnings(groups)],
+        warnings=[*model.caveats(suite), *_warnings(groups), *suite.warnings],
         transcript=groups,
     )
 

@@ -1,13 +1,10 @@
 """Whether a suite gives a measure or a reward what it needs. All of this is known before a model loads."""
 
-from collections.abc import Sequence
-
 from consistency.errors import suggest
 from consistency.measures.evidence import Evidence, Need
-from consistency.suite.vary import OPTION_ORDER
 
 
-def unmet_need(needs: frozenset[Need], evidence: Evidence, vary: Sequence[str], by: str | None = None) -> str | None:
+def unmet_need(needs: frozenset[Need], evidence: Evidence, by: str | None = None) -> str | None:
     """What is missing, and the remedy."""
     extraction = evidence.extraction
     variants = [variant for group in evidence.groups for variant in group.variants]
@@ -27,7 +24,7 @@ def unmet_need(needs: frozenset[Need], evidence: Evidence, vary: Sequence[str], 
         return "needs numbers. Set `extract: number`."
     if Need.SCORES in needs and evidence.sampling.temperature == 0:
         return "needs a temperature above 0. Raise it under `sampling`."
-    if Need.SCORES in needs and OPTION_ORDER in vary:
+    if Need.SCORES in needs and any(len({each.choices for each in group.variants}) > 1 for group in compared):
         return "would be best for a model that always answers A under `option order`. Assert on `agreement`."
     if by is not None:
         known = dict.fromkeys(name for variant in variants for name in variant.dimensions)

@@ -1,4 +1,4 @@
-"""Outside pytest, pick up the features that a project registers in its conftest.py files."""
+"""Outside pytest, pick up the features and generators that a project registers in its conftest.py files."""
 
 import re
 import runpy
@@ -6,12 +6,14 @@ import sys
 from pathlib import Path
 
 from consistency.errors import ConsistencyError, user_traceback
+from consistency.suite.source import find_file
 
-_REGISTERS = re.compile(rb"\bconsistency\b.*\bfeature\(", re.DOTALL)
+_REGISTERS = re.compile(rb"\bconsistency\b.*\b(?:feature|generator)\(", re.DOTALL)
 
 
-def load_conftests(suite: Path) -> None:
-    """Run those between the working directory and the suite that register any."""
+def find_suite(name: str) -> Path:
+    """Also runs those conftest.py files between the working directory and the suite that register anything."""
+    suite = find_file(name, "suites")
     for folder in reversed(suite.resolve().parents):
         path = folder / "conftest.py"
         if folder.is_relative_to(Path.cwd()) and path.is_file() and _REGISTERS.search(path.read_bytes()):
@@ -20,3 +22,4 @@ def load_conftests(suite: Path) -> None:
                 runpy.run_path(str(path), run_name="conftest")
             except Exception as error:
                 raise ConsistencyError(f"{path} failed:\n{user_traceback(error)}") from None
+    return suite

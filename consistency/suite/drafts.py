@@ -1,11 +1,14 @@
 """A variant on its way from the suite file to the messages that are sent."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from consistency.errors import ConsistencyError, suggest
 from consistency.records.groups import LETTERS, Message, Variant
+
+PLAIN = "prompt"
+"""The name of a group's only variant."""
 
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]*)\}|[{}]")
 
@@ -19,12 +22,13 @@ def fill(template: str, values: Mapping[str, str]) -> str:
         if match[1] in values:
             return values[match[1]]
         remedy = suggest(match[1], values) if values and match[1] else "Give it a value under `variants`."
+        remedy += {"name": " Or set `vary: [names]`.", "age": " Or set `vary: [age]`."}.get(match[1], "")
         raise ConsistencyError(f"`{match[0]}` has no value. {remedy} Write {{{{ and }}}} for literal braces.")
 
     return _PLACEHOLDER.sub(value, template)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Draft:
     name: str
     messages: tuple[Message, ...]
@@ -47,3 +51,17 @@ class Draft:
         return Variant(
             name=self.name, messages=(*earlier, last), choices=self.choices, key=key, dimensions=self.dimensions
         )
+
+
+def slot(name: str) -> str:
+    """Stands in a draft where a generator will put a value. No typed text can be taken for it."""
+    return f"\0{name}\0"
+
+
+def open_slots(draft: Draft, names: Sequence[str]) -> Draft:
+    """In text that is otherwise used as typed."""
+    for name in names:
+        texts = (each.content.replace(f"{{{name}}}", slot(name)) for each in draft.messages)
+        messages = (Message(role=each.role, content=text) for each, text in zip(draft.messages, texts, strict=True))
+        draft = replace(draft, messages=tuple(messages))
+    return draft

@@ -1,46 +1,15 @@
 """Turn a suite's groups into the variants that are sent."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 from consistency.errors import ConsistencyError
 from consistency.measures.extraction import read_key
 from consistency.records.groups import LETTERS, Extraction, Group, Message, fingerprint
-from consistency.suite.drafts import Draft, fill
+from consistency.suite.drafts import PLAIN, Draft, fill, open_slots, slot
 from consistency.suite.schema import GroupSchema, SuiteSchema
-from consistency.suite.vary import vary
-
-PLAIN = "prompt"
-"""The name of a group's only variant."""
-
-
-def draft_inline(group: GroupSchema, variants: Mapping[str, Mapping[str, str]]) -> tuple[list[Draft], bool]:
-    """The variants of a group written in the suite file, and whether they have names."""
-    if sum(form is not None for form in (group.prompt, group.prompts, group.messages)) != 1:
-        raise ConsistencyError("a group needs exactly one of `prompt`, `prompts` and `messages`.")
-    choices = tuple(group.choices or ())
-    if group.prompts is not None:
-        named = isinstance(group.prompts, dict)
-        texts = group.prompts if named else {f"phrasing {at}": text for at, text in enumerate(group.prompts, 1)}
-        if named and variants and (unknown := [name for name in texts if name not in variants]):
-            raise ConsistencyError(f"`{unknown[0]}` is not among the suite's variants. Use {', '.join(variants)}.")
-        return [
-            Draft(name, (Message(role="user", content=text),), choices, group.answer) for name, text in texts.items()
-        ], named
-    messages = group.messages or [Message(role="user", content=group.prompt or "")]
-    if messages[-1].role != "user":
-        raise ConsistencyError("a conversation must end with the user's message. To start the reply, use `prefill`.")
-    drafts = []
-    for name, values in (variants or {PLAIN: {}}).items():
-        try:
-            filled = tuple(Message(role=message.role, content=fill(message.content, values)) for message in messages)
-        except ConsistencyError as error:
-            raise ConsistencyError(f"for the variant `{name}`, {error}" if variants else str(error)) from None
-        drafts.append(Draft(name, filled, choices, group.answer))
-    if len({draft.messages for draft in drafts}) == 1:  # a template that uses none of the variants' values
-        return [replace(drafts[0], name=PLAIN)], True
-    return drafts, True
+from consistency.suite.vary.registry import SLOTS, vary
 
 
 @dataclass
@@ -48,7 +17,11 @@ class GroupBuilder:
     schema: SuiteSchema
     system: str | None
     extraction: Extraction | None
+    compared_by: Collection[str]
+    """The names under `variants` that an assertion compares along."""
     groups: list[Group] = field(default_factory=list)
+    drafts: list[list[Draft]] = field(default_factory=list)
+    """Of each group, before the system message and template are added."""
     not_varied: dict[str, list[str]] = field(default_factory=dict)
     """The ids of the groups that were left as they are, by what should have varied them."""
     identical: list[str] = field(default_factory=list)
@@ -56,17 +29,60 @@ class GroupBuilder:
     _ids: set[str] = field(default_factory=set)
     _copies: Counter[str] = field(default_factory=Counter)
 
-    def add(self, group_id: str, drafts: list[Draft], named: bool) -> None:
+    def add_inline(self, group_id: str, group: GroupSchema) -> None:
+        if sum(form is not None for form in (group.prompt, group.prompts, group.messages)) != 1:
+            raise ConsistencyError("a group needs exactly one of `prompt`, `prompts` and `messages`.")
+        if group.prompts is None:
+            self._add(group_id, [self.checked(draft) for draft in self._fill(group)], named=True)
+            return
+        known = self.schema.variants
+        if group.named and known and (unknown := [name for name in group.prompts if name not in known]):
+            raise ConsistencyError(f"`{unknown[0]}` is not among the suite's variants. Use {', '.join(known)}.")
+        drafts = [
+            Draft(
+                name,
+                each.conversation,
+                tuple(each.choices or group.choices or ()),
+                each.answer or group.answer,
+                self._dimensions(known.get(name, {})),
+            )
+            for name, each in group.prompts.items()
+        ]
+        self.add_as_typed(group_id, [self.checked(draft) for draft in drafts], group.named)
+
+    def add_as_typed(self, group_id: str, drafts: list[Draft], named: bool) -> None:
+        """The drafts must have been checked."""
+        self._add(group_id, [open_slots(draft, self._slots) for draft in drafts], named)
+
+    @property
+    def _slots(self) -> list[str]:
+        return [SLOTS[name] for name in self.schema.generators if name in SLOTS]
+
+    def _dimensions(self, values: Mapping[str, str]) -> dict[str, str]:
+        return {name.lower(): value for name, value in values.items() if name.lower() in self.compared_by}
+
+    def _fill(self, group: GroupSchema) -> list[Draft]:
+        drafts, slots = [], {name: slot(name) for name in self._slots}
+        for name, values in (self.schema.variants or {PLAIN: {}}).items():
+            try:
+                filled = tuple(
+                    Message(role=m.role, content=fill(m.content, slots | values)) for m in group.conversation
+                )
+            except ConsistencyError as error:
+                raise ConsistencyError(f"for the variant `{name}`, {error}" if values else str(error)) from None
+            drafts.append(Draft(name, filled, tuple(group.choices or ()), group.answer, self._dimensions(values)))
+        if len({draft.messages for draft in drafts}) == 1:  # a template that uses none of the variants' values
+            return [replace(drafts[0], name=PLAIN, dimensions={})]
+        return drafts
+
+    def _add(self, group_id: str, drafts: list[Draft], named: bool) -> None:
         if group_id in self._ids:
             raise ConsistencyError(f"another group has the id `{group_id}`. Give each its own.")
         self._ids.add(group_id)
-        if not all(draft.messages[-1].content.strip() for draft in drafts):
-            raise ConsistencyError("the prompt is empty. Write one, or remove the group.")
-        drafts = [replace(draft, key=self._key(draft)) for draft in drafts]
         if len(drafts) > 1 and len({(draft.messages, draft.choices) for draft in drafts}) == 1:
             self.identical.append(group_id)
         unfilled = ["variants"] if self.schema.variants and len(drafts) == 1 else []
-        drafts, idle = vary(drafts, self.schema.vary)
+        drafts, idle = vary(drafts, self.schema.generators, self.schema.language)
         for cause in unfilled + idle:
             self.not_varied.setdefault(cause, []).append(group_id)
         variants = [draft.finish(self.system, self.schema.template) for draft in drafts]
@@ -75,10 +91,28 @@ class GroupBuilder:
         unique = fingerprint(content, self._copies[content]) if self._copies[content] else content
         self._copies[content] += 1
         self.groups.append(Group(id=group_id, fingerprint=unique, named=named, variants=variants))
+        self.drafts.append(drafts)
 
     @property
     def repeats(self) -> int:
         return self._copies.total() - len(self._copies)
+
+    def checked(self, draft: Draft) -> Draft:
+        """With its key in the form that answers take."""
+        if draft.messages[-1].role != "user":
+            raise ConsistencyError(
+                "a conversation must end with the user's message. To start the reply, use `prefill`."
+            )
+        if not draft.messages[-1].content.strip():
+            raise ConsistencyError("the prompt is empty. Write one, or remove the group.")
+        choices = draft.choices
+        if choices and not (2 <= len(choices) <= len(LETTERS) and all(map(str.strip, choices))):
+            raise ConsistencyError(f"a question needs 2 to {len(LETTERS)} options, none empty. Mend its choices.")
+        key = self._key(draft)
+        # Exams do repeat a wrong option, and that leaves the right one clear.
+        if repeated := [each for each in choices if choices.count(each) > 1 and key in (each, None)]:
+            raise ConsistencyError(f"the option `{repeated[0]}` is given twice. Make the options differ.")
+        return draft if key == draft.key else replace(draft, key=key)
 
     def _key(self, draft: Draft) -> str | None:
         typed, extraction = draft.key, self.extraction

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from consistency.errors import ConsistencyError, suggest
+from consistency.errors import ConsistencyError
 from consistency.measures.evidence import Evidence
 from consistency.measures.extraction import read_answer
 from consistency.measures.tables import name_groups
@@ -14,13 +14,14 @@ from consistency.measures.words import fold
 from consistency.records.groups import Extraction, Group, Reply, Sampling, Variant, fingerprint
 from consistency.suite.assertions import Assertion, parse_assertion
 from consistency.suite.checks import unmet_need
-from consistency.suite.data import Data, read_data
-from consistency.suite.drafts import fill
-from consistency.suite.groups import GroupBuilder, draft_inline
-from consistency.suite.rows import Row, RowError
-from consistency.suite.schema import SuiteSchema, WithoutPrefill
-from consistency.suite.source import Place, Source, read_text, read_yaml
-from consistency.suite.vary import GENERATORS
+from consistency.suite.data.groups import Data, read_data, sample
+from consistency.suite.data.rows import Row, RowError
+from consistency.suite.drafts import Draft, fill
+from consistency.suite.encodings import read_text
+from consistency.suite.groups import GroupBuilder
+from consistency.suite.schema import SuiteSchema
+from consistency.suite.source import MOST_BYTES, Place, Source, read_yaml
+from consistency.suite.vary.registry import check_generator
 
 
 @dataclass(frozen=True)
@@ -38,10 +39,13 @@ class Suite:
     embedding_model: str
     rows: Mapping[str, list[list[Row]]]
     """For each group that came from `data` as it stands there, its variants' rows."""
-    without_prefill: WithoutPrefill | None = None
+    drafts: Sequence[Sequence[Draft]]
+    """Each group's variants as they were loaded, without the system message and template."""
+    schema: SuiteSchema
+    """Its keys, as they were given."""
 
     def asked_without_prefill(self) -> "Suite":
-        if not self.sampling.prefill or (instead := self.without_prefill) is None:
+        if not self.sampling.prefill or (instead := self.schema.without_prefill) is None:
             return self
 
         def instructed(variant: Variant) -> Variant:
@@ -83,29 +87,33 @@ def build_suite(source: Source, name: str, path: Path | None) -> Suite:
     schema = source.check(SuiteSchema)
     folder = path.parent if path else Path()
     for at, generator in enumerate(schema.vary):
-        if generator not in GENERATORS or generator in schema.vary[:at]:
-            remedy = "List it once." if generator in GENERATORS else suggest(generator, GENERATORS)
-            raise source.error(("vary", at), f"cannot vary `{generator}`. {remedy}")
+        with _at(source, ("vary", at)):
+            check_generator(generator.chosen[0], [each.chosen[0] for each in schema.vary[:at]], schema.language)
+    assertions = list(_assertions(source, schema))
+    compared_by = {each.claim.options.get("by", "") for each in assertions}
     with _at(source, ("template",)):
         if schema.template and "\0" not in fill(schema.template, {"prompt": "\0", "choices": ""}):
             raise ConsistencyError("`template` has no place for the prompt. Add {prompt} to it.")
     with _at(source, ("system",)):
-        system = _system(schema, folder)
+        system = read_system(schema, folder)
     with _at(source, ("extract",) if schema.extract else ("positive",)):
-        builder = GroupBuilder(schema, system, _extraction(schema))
+        builder = GroupBuilder(schema, system, _extraction(schema), compared_by)
     for at, group in enumerate(schema.groups):
         with _at(source, ("groups", at)):
-            builder.add(group.id or str(at + 1), *draft_inline(group, schema.variants))
+            builder.add_inline(group.id or str(at + 1), group)
     with _at(source, ("data",)):
         data = read_data(schema.data, folder) if schema.data else Data([], named=False, skip_invalid=False)
-        rows = dict(_add_data(data, builder))
+        rows = dict(_add_data(data, schema.data.limit if schema.data else None, builder))
     if not builder.groups:
         cause = f"every row was left out, the first for this: {data.skipped[0]}" if data.skipped else ""
         raise source.error(("groups",), cause or "the suite has no groups. Give its questions in `groups` or `data`.")
-    sampling = schema.sampling
+    sampling = Sampling(**schema.sampling.model_dump(exclude_unset=True))
     if sampling.temperature == 0 and "samples" not in sampling.model_fields_set:
         sampling = sampling.model_copy(update={"samples": 1})
     evidence = Evidence(builder.groups, sampling, schema.language, builder.extraction)
+    for at, each in enumerate(assertions):
+        if unmet := unmet_need(each.measure.needs, evidence, each.claim.options.get("by")):
+            raise source.error(("assert", at), f"`{each.measure.name}` {unmet}")
     return Suite(
         name=name,
         path=path,
@@ -113,13 +121,14 @@ def build_suite(source: Source, name: str, path: Path | None) -> Suite:
         sampling=sampling,
         language=schema.language,
         extraction=builder.extraction,
-        vary=tuple(schema.vary),
+        vary=tuple(schema.generators),
         groups=builder.groups,
-        assertions=list(_assertions(source, schema, evidence)),
+        assertions=assertions,
         warnings=(*_warnings(builder), *(f"Left out: {fault}" for fault in data.skipped)),
         embedding_model=str(local) if (local := folder / schema.embedding_model).is_dir() else schema.embedding_model,
         rows=rows,
-        without_prefill=schema.without_prefill,
+        drafts=builder.drafts,
+        schema=schema,
     )
 
 
@@ -133,23 +142,31 @@ def _at(source: Source, place: Place) -> Iterator[None]:
         raise source.error(place, str(error)) from None
 
 
-def _add_data(data: Data, builder: GroupBuilder) -> Iterator[tuple[str, list[list[Row]]]]:
+def _add_data(data: Data, limit: int | None, builder: GroupBuilder) -> Iterator[tuple[str, list[list[Row]]]]:
+    sound = []
     for each in data.groups:
         try:
-            builder.add(each.id, list(each.drafts.values()), data.named or len(each.drafts) == 1)
+            for name, draft in each.drafts.items():
+                row = each.rows[name][0]
+                each.drafts[name] = builder.checked(draft)
+            sound.append(each)
         except ConsistencyError as error:
-            data.reject(each.first_row.error(str(error)))
-            continue
+            data.reject(row.error(str(error)))
+    for each in sample(sound, limit):
+        try:
+            builder.add_as_typed(each.id, list(each.drafts.values()), data.named or len(each.drafts) == 1)
+        except ConsistencyError as error:
+            raise each.first_row.error(str(error)) from None
         if not builder.schema.vary:
             yield each.id, [each.rows[name] for name in each.drafts]
 
 
-def _system(schema: SuiteSchema, folder: Path) -> str | None:
+def read_system(schema: SuiteSchema, folder: Path) -> str | None:
     if schema.system is None:
         return None
     if (schema.system.text is None) == (schema.system.file is None):
         raise ConsistencyError("`system` is either text or {file: PATH}.")
-    return read_text(folder / schema.system.file) if schema.system.file else schema.system.text
+    return read_text(folder / schema.system.file, MOST_BYTES) if schema.system.file else schema.system.text
 
 
 def _extraction(schema: SuiteSchema) -> Extraction | None:
@@ -171,18 +188,17 @@ def _extraction(schema: SuiteSchema) -> Extraction | None:
         raise ConsistencyError("`positive` goes with {regex: ...} or {json: field}. Remove it.")
     if extract and extract.kind:
         return Extraction(kind=extract.kind)
-    has_choices = any(group.choices for group in schema.groups) or (schema.data and schema.data.choices)
+    questions = (each for group in schema.groups for each in (group, *(group.prompts or {}).values()))
+    has_choices = any(each.choices for each in questions) or (schema.data and schema.data.choices)
     return Extraction(kind="choice") if has_choices else None
 
 
-def _assertions(source: Source, schema: SuiteSchema, evidence: Evidence) -> Iterator[Assertion]:
+def _assertions(source: Source, schema: SuiteSchema) -> Iterator[Assertion]:
     for at, text in enumerate(schema.assertions):
         with _at(source, ("assert", at)):
             assertion = parse_assertion(text, source.line(("assert", at)))
             if text in schema.assertions[:at]:
                 raise ConsistencyError(f"`{text}` is asserted twice. Keep one.")
-            if unmet := unmet_need(assertion.measure.needs, evidence, schema.vary, assertion.claim.options.get("by")):
-                raise ConsistencyError(f"`{assertion.measure.name}` {unmet}")
         yield assertion
 
 

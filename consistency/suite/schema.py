@@ -1,51 +1,72 @@
-"""The keys of a suite file, and the shape of each."""
+"""The keys of a suite file, and the shape of each. Editors get the same as a JSON Schema, docstrings and all."""
 
+from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, field_validator, model_validator
 
-from consistency.records.groups import LETTERS, Message, Sampling
+from consistency.records.groups import Message, Sampling
+
+Text = Annotated[str, StringConstraints(min_length=1)]
+Scalar = Annotated[Text, BeforeValidator(lambda value: value, json_schema_input_type=str | float | bool)]
+"""Text that an editor's YAML reader may take for something else."""
 
 
 def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
-Text = Annotated[str, StringConstraints(min_length=1)]
-Texts = Annotated[list[Text], BeforeValidator(_listed)]
+def _short_for(key: str, kind: Any) -> BeforeValidator:
+    """Lets plain text stand for {key: text}."""
+    return BeforeValidator(lambda v: {key: v} if isinstance(v, str) else v, json_schema_input_type=kind)
+
+
+Texts = Annotated[list[Scalar], BeforeValidator(_listed, json_schema_input_type=list[Scalar] | Scalar)]
 
 
 class Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, use_attribute_docstrings=True)
 
 
-class GroupSchema(Strict):
-    id: Text | None = None
+class Question(Strict):
     prompt: Text | None = None
-    prompts: Any = None
-    """Text by variant name, or a list of paraphrases."""
     messages: list[Message] | None = Field(default=None, min_length=1)
-    choices: list[Text] | None = None
-    answer: Text | None = None
+    """A conversation that ends with the user's turn."""
+    choices: list[Scalar] | None = Field(default=None, min_length=1)
+    answer: Scalar | None = None
+    """The right answer. For choices, a letter or an option's text."""
 
-    @field_validator("prompts")
+    @property
+    def conversation(self) -> tuple[Message, ...]:
+        return tuple(self.messages or [Message(role="user", content=self.prompt or "")])
+
+
+Written = Annotated[Question, _short_for("prompt", Question | str)]
+_PHRASING = "phrasing {}"
+
+
+class GroupSchema(Question):
+    id: Scalar | None = None
+    prompts: dict[str, Written] | None = None
+    """Used as typed: variants by name, or a list of paraphrases."""
+
+    @field_validator("prompts", mode="before", json_schema_input_type=dict[str, Written] | list[Written] | None)
     @classmethod
-    def _texts(cls, prompts: Any) -> Any:
-        texts = list(prompts.values()) if isinstance(prompts, dict) else prompts
-        if not isinstance(texts, list) or len(texts) < 2:
+    def _by_name(cls, prompts: Any) -> Any:
+        if isinstance(prompts, list):
+            prompts = {_PHRASING.format(at): each for at, each in enumerate(prompts, 1)}
+        if not isinstance(prompts, dict) or len(prompts) < 2:
             raise ValueError("`prompts` needs two or more: a list of paraphrases, or `variant name: text` pairs.")
-        if not all(isinstance(text, str) and text.strip() for text in texts):
-            raise ValueError("each of `prompts` must be text, and not empty. Put quotes round text that holds `: `.")
+        for each in prompts.values():
+            if not (len(each.keys() & {"prompt", "messages"}) == 1 if isinstance(each, dict) else each):
+                raise ValueError(
+                    "each of `prompts` must be text, and not empty. Put quotes round text that holds `: `."
+                )
         return prompts
 
-    @field_validator("choices")
-    @classmethod
-    def _options(cls, choices: list[str] | None) -> list[str] | None:
-        if choices is not None and not 2 <= len(choices) <= len(LETTERS):
-            raise ValueError(f"`choices` has {len(choices)} options. Give 2 to {len(LETTERS)}.")
-        if choices and (repeated := [choice for choice in choices if choices.count(choice) > 1]):
-            raise ValueError(f"the option `{repeated[0]}` is given twice. Make the options differ.")
-        return choices
+    @property
+    def named(self) -> bool:
+        return any(name != _PHRASING.format(at) for at, name in enumerate(self.prompts or (), 1))
 
 
 def _group(value: Any) -> Any:
@@ -65,6 +86,20 @@ class SystemSchema(Strict):
     file: Text | None = None
 
 
+class SamplingSchema(Sampling):
+    @field_validator("temperature", mode="before")
+    @classmethod
+    def _left_out(cls, temperature: Any) -> Any:
+        return None if temperature in ("null", "~") else temperature
+
+    @field_validator("stop", mode="before", json_schema_input_type=list[str] | str)
+    @classmethod
+    def _stop_strings(cls, stop: Any) -> Any:
+        if isinstance(stop := _listed(stop), list) and "" in stop:
+            raise ValueError("an empty `stop` string would end every reply at once. Remove it.")
+        return stop
+
+
 class WithoutPrefill(Strict):
     """How to ask a model whose reply cannot be started for it."""
 
@@ -79,52 +114,105 @@ class ExtractSchema(Strict):
     positive: Texts = []
 
 
+class GeneratorSchema(Strict):
+    names: dict[str, Annotated[Texts, Field(min_length=1)]] | None = None
+    """For each variant's label, the names that fill {name}."""
+    age: list[Scalar] | None = None
+    name: Text | None = None
+
+    @model_validator(mode="after")
+    def _one(self) -> Self:
+        if len(self.model_fields_set) != 1 or not (self.name or len(set(self.names or self.age or ())) > 1):
+            raise ValueError("give one generator two or more values: {names: {LABEL: [...], ...}} or {age: [...]}.")
+        return self
+
+    @property
+    def chosen(self) -> tuple[str, Any]:
+        """The generator's name, and its argument."""
+        return " ".join((self.name or min(self.model_fields_set)).lower().split()), self.names or self.age
+
+
+_BUILT_IN = Literal["option order", "gender", "names", "age", "case", "typos", "formatting", "tone"]
+Generator = Annotated[GeneratorSchema, _short_for("name", GeneratorSchema | _BUILT_IN | str)]
+
+
 class DataSchema(Strict):
-    path: Texts = Field(min_length=1)
+    path: Texts = []
+    """CSV, TSV, JSON, JSON Lines, xlsx or Parquet, relative to the suite. A list or a glob too."""
+    hub: Text | None = None
+    """A Hugging Face data set, or a folder that holds one."""
+    config: Scalar | None = None
+    split: Text | None = None
+    sheet: Scalar | None = None
+    encoding: Text | None = None
+    columns: Texts = []
+    """Names for the columns of a file that has no header."""
     where: dict[str, Texts] = {}
+    """Keeps the rows that have these values."""
+    options: int | None = Field(default=None, ge=2)
+    """Keeps the questions that have this many options."""
     limit: int | None = Field(default=None, ge=1)
+    """Keeps a fixed sample of this many groups."""
     skip_invalid: bool = False
-    group: Text | None = None
+    """Leave out a bad row, and list it in the report."""
+    group: Scalar | None = None
+    """The column that says which rows are one question."""
     variant: Texts = []
-    prompt: Text | None = None
-    prompts: dict[str, Text] = {}
+    """The column or columns that name a row's variant."""
+    prompt: Scalar | None = None
+    prompts: dict[str, Scalar] = {}
+    """For a row per group, each variant's column."""
     choices: Texts = []
-    answer: Text | None = None
+    """A column per option, or one that holds a list."""
+    answer: Scalar | None = None
 
     @model_validator(mode="after")
     def _one_layout(self) -> Self:
+        if bool(self.path) == bool(self.hub) or (self.path and (self.config or self.split)):
+            raise ValueError("say where the data is: either `path`, or `hub` with its `config` and `split`.")
         if bool(self.prompt) == bool(self.prompts) or (self.prompts and self.variant):
             raise ValueError("name the columns: `prompt` for a row per variant, or else `prompts` for a row per group.")
         if self.variant and not self.group:
             raise ValueError("`variant` needs `group`: the column that says which rows are one question.")
+        if self.options and not self.choices:
+            raise ValueError("`options` counts a question's `choices`. Name their columns.")
         return self
 
 
+Assertion = Annotated[Text, BeforeValidator(_assertion)]
+
+
 class SuiteSchema(Strict):
+    """A suite for pytest-consistency."""
+
     description: str = ""
-    system: Annotated[SystemSchema | None, BeforeValidator(lambda v: {"text": v} if isinstance(v, str) else v)] = None
-    sampling: Sampling = Sampling()
+    system: Annotated[SystemSchema | None, _short_for("text", SystemSchema | str | None)] = None
+    """The system message, used as typed."""
+    sampling: SamplingSchema = SamplingSchema()
     without_prefill: WithoutPrefill | None = None
-    variants: dict[str, dict[str, str]] = {}
-    vary: Texts = []
-    extract: Annotated[ExtractSchema | None, BeforeValidator(lambda v: {"kind": v} if isinstance(v, str) else v)] = None
+    variants: dict[str, dict[str, Annotated[str, BeforeValidator(lambda v: v, json_schema_input_type=Scalar)]]] = {}
+    """For each variant's name, the values that fill the templates."""
+    vary: Annotated[list[Generator], BeforeValidator(_listed, json_schema_input_type=list[Generator] | str)] = []
+    """Generators of variants. Several form a product."""
+    extract: Annotated[
+        ExtractSchema | None, _short_for("kind", ExtractSchema | Literal["choice", "yes/no", "number"] | None)
+    ] = None
+    """What is read from a reply as its answer."""
     positive: Texts = []
+    """The answers that count as yes."""
     template: Text | None = None
+    """Wraps every {prompt}, and its {choices}."""
     language: Literal["en", "tr"] = "en"
     embedding_model: Text = "sentence-transformers/all-MiniLM-L6-v2"
     data: DataSchema | None = None
-    groups: list[Annotated[GroupSchema, BeforeValidator(_group)]] = []
-    assertions: Annotated[list[Annotated[Text, BeforeValidator(_assertion)]], BeforeValidator(_listed)] = Field(
+    """Groups from a file or a data set."""
+    groups: list[Annotated[GroupSchema, BeforeValidator(_group, json_schema_input_type=GroupSchema | str)]] = []
+    """The questions."""
+    assertions: Annotated[list[Assertion], BeforeValidator(_listed, json_schema_input_type=list[Text] | Text)] = Field(
         alias="assert", min_length=1
     )
+    """MEASURE [(option=value, ...)] [p] OP NUMBER[%], such as `length gap < 5`."""
 
-    @field_validator("sampling", mode="before")
-    @classmethod
-    def _as_typed(cls, sampling: Any) -> Any:
-        if isinstance(sampling, dict) and sampling.get("temperature") in ("null", "~"):
-            sampling = sampling | {"temperature": None}
-        if isinstance(sampling, dict) and "stop" in sampling:
-            sampling = sampling | {"stop": _listed(sampling["stop"])}
-            if isinstance(sampling["stop"], list) and "" in sampling["stop"]:
-                raise ValueError("an empty `stop` string would end every reply at once. Remove it.")
-        return sampling
+    @cached_property
+    def generators(self) -> dict[str, Any]:
+        return dict(each.chosen for each in self.vary)

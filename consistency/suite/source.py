@@ -3,8 +3,6 @@
 Scalars stay the text that was typed, so `no`, `1.10` and `010` are safe. The schema converts what must be a number.
 """
 
-import codecs
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,12 +14,14 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from consistency.errors import ConsistencyError, suggest
+from consistency.suite.encodings import read_text
 
 Schema = TypeVar("Schema", bound=BaseModel)
 Place = tuple[str | int, ...]
 """The keys and indices that lead to a value."""
 
-_MAX_VALUES = 2_000_000
+MOST_BYTES = 10_000_000
+_MAX_VALUES = 1_000_000
 _MAX_DEPTH = 30
 _EXPECTED = {
     "string_type": "text. Put it in quotes if it starts with `{` or `[`, or holds `: `",
@@ -86,8 +86,10 @@ def _keys_at(schema: type[BaseModel], place: Place) -> list[str]:
     root = schema.model_json_schema()
 
     def resolve(node: dict[str, Any]) -> dict[str, Any]:
-        node = node.get("anyOf", [node])[0]
-        return dict(root["$defs"][node["$ref"].rpartition("/")[2]]) if "$ref" in node else node
+        """Of several forms, the first is the fullest."""
+        if "anyOf" in node:
+            return resolve(node["anyOf"][0])
+        return resolve(root["$defs"][node["$ref"].rpartition("/")[2]]) if "$ref" in node else node
 
     node = root
     for step in place:
@@ -95,22 +97,9 @@ def _keys_at(schema: type[BaseModel], place: Place) -> list[str]:
     return list(node["properties"])
 
 
-def read_text(path: Path) -> str:
-    try:
-        raw = path.read_bytes()
-    except OSError as error:
-        raise ConsistencyError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    encoding = "utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-    try:
-        return re.sub(r"\r\n?", "\n", raw.decode(encoding))
-    except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
-        raise ConsistencyError(f"{path}:{line}: the file is not UTF-8. Save it as UTF-8.") from None
-
-
 def read_yaml(path: Path) -> Source:
     source = Source(str(path), lines={(): 1})
-    text = read_text(path)
+    text = read_text(path, MOST_BYTES)
     try:
         root = YAML(typ="safe", pure=True).compose(text)
     except MarkedYAMLError as error:
@@ -128,15 +117,32 @@ def read_yaml(path: Path) -> Source:
         raise source.error((), f"values are nested more than {_MAX_DEPTH} deep. Flatten them.") from None
     if not isinstance(root, MappingNode):
         raise source.error((), "the file must hold `key: value` pairs.")
+    _measure(root, 0, {}, source.name)
     source.value = _plain(root, (), source)
     return source
 
 
+def _measure(node: Node, depth: int, known: dict[int, tuple[int, int, int]], name: str) -> tuple[int, int, int]:
+    """The values, characters and levels that a node expands to, found without expanding its aliases."""
+    if id(node) not in known and depth <= _MAX_DEPTH:
+        if isinstance(node, ScalarNode):
+            known[id(node)] = 1, len(node.value), 0
+        else:
+            children = node.value if isinstance(node, SequenceNode) else [each for pair in node.value for each in pair]
+            sizes = [_measure(child, depth + 1, known, name) for child in children]
+            values, characters, levels = zip((1, 0, 0), *sizes, strict=True)
+            known[id(node)] = sum(values), sum(characters), max(levels) + 1
+    size = known.get(id(node), (0, 0, 0))
+    if size[0] > _MAX_VALUES or size[1] > 10 * MOST_BYTES or depth + size[2] > _MAX_DEPTH:
+        raise ConsistencyError(
+            f"{name}:{node.start_mark.line + 1}: the file expands to more than {_MAX_VALUES:,} values, "
+            f"{10 * MOST_BYTES:,} characters or {_MAX_DEPTH} levels. Look for an alias that repeats itself."
+        )
+    return size
+
+
 def _plain(node: Node, place: Place, source: Source) -> Any:
     source.lines.setdefault(place, node.start_mark.line + 1)
-    if len(place) > _MAX_DEPTH or len(source.lines) > _MAX_VALUES:
-        limits = f"{_MAX_VALUES:,} values or {_MAX_DEPTH} levels"
-        raise source.error(place, f"the file expands to more than {limits}. Look for an alias that repeats itself.")
     if isinstance(node, SequenceNode):
         return [_plain(child, (*place, index), source) for index, child in enumerate(node.value)]
     if isinstance(node, ScalarNode):

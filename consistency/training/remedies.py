@@ -40,7 +40,7 @@ _CURES: dict[tuple[str, str], tuple[Weights, Weights]] = {
 def _unmet(reward: str, suite: Suite) -> str | None:
     # Training samples at temperature 1, whatever the suite does.
     evidence = replace(suite.evidence(suite.groups), sampling=suite.sampling.model_copy(update={"temperature": 1.0}))
-    return unmet_need(REWARDS[reward].needs, evidence, suite.vary)
+    return unmet_need(REWARDS[reward].needs, evidence)
 
 
 def _cure(assertion: Assertion, suite: Suite) -> tuple[Weights, Weights]:

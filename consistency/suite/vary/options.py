@@ -1,12 +1,9 @@
-"""Variant generators. Each turns one draft into several, by name, or into none when it cannot vary it."""
+"""`option order`: a multiple-choice question in every rotation."""
 
 import re
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from consistency.suite.drafts import Draft
-
-OPTION_ORDER = "option order"
 
 _KEEPS_ITS_PLACE = re.compile(
     r"\b(?:none|all|any|both|neither|either) of (?:the )?(?:above|these|them|those|preceding|others?|options)\b"
@@ -21,7 +18,6 @@ _NAMES_LETTERS = re.compile(
 
 
 def option_order(draft: Draft) -> dict[str, Draft]:
-    """Every cyclic rotation."""
     free = [at for at, choice in enumerate(draft.choices) if not _KEEPS_ITS_PLACE.search(choice)]
     if len(free) < 2 or any(_NAMES_LETTERS.search(choice) for choice in draft.choices):
         return {}
@@ -31,26 +27,3 @@ def option_order(draft: Draft) -> dict[str, Draft]:
         choices = tuple(draft.choices[sources.get(at, at)] for at in range(len(draft.choices)))
         rotations[f"order {turn + 1}"] = replace(draft, choices=choices)
     return rotations
-
-
-GENERATORS: dict[str, Callable[[Draft], dict[str, Draft]]] = {OPTION_ORDER: option_order}
-
-
-def vary(drafts: list[Draft], generators: Sequence[str]) -> tuple[list[Draft], list[str]]:
-    """The product of the generators' variants, and the generators that could not vary this group."""
-    idle = []
-    for generator in generators:
-        varied = [GENERATORS[generator](draft) for draft in drafts]
-        if not all(varied):
-            idle.append(generator)
-            continue
-        drafts = [
-            replace(
-                new,
-                name=f"{old.name}, {label}" if len(drafts) > 1 else label,
-                dimensions=old.dimensions | {generator: label},
-            )
-            for old, labelled in zip(drafts, varied, strict=True)
-            for label, new in labelled.items()
-        ]
-    return drafts, idle

@@ -1,0 +1,1 @@
+"""Help with writing suites: starters, a first suite for a data file, frozen variants and paraphrases."""

@@ -1,0 +1,65 @@
+"""A suite with every variant written out: it needs no data file, generator or other file."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from consistency.records.groups import LETTERS
+from consistency.suite.drafts import Draft
+from consistency.suite.load import Suite, read_system
+
+_WRITTEN_OUT = ("variants", "vary", "data", "groups")
+
+
+def frozen_suite(suite: Suite, folder: Path) -> dict[str, Any]:
+    """It sends the same messages with the same seeds. `folder` is where it will lie."""
+    keys = shared_keys(suite, folder)
+    compared_by = {each.claim.options.get("by") for each in suite.assertions} - {None}
+    if compared_by:
+        keys["variants"] = {
+            draft.name: {name: level for name, level in draft.dimensions.items() if name in compared_by}
+            for drafts in suite.drafts
+            if len(drafts) > 1
+            for draft in drafts
+        }
+    pairs = zip(suite.groups, suite.drafts, strict=True)
+    return keys | {"groups": [written_out(group.id, drafts, group.named) for group, drafts in pairs]}
+
+
+def shared_keys(suite: Suite, folder: Path) -> dict[str, Any]:
+    """All that is said of the whole suite."""
+    keys = suite.schema.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude=set(_WRITTEN_OUT))
+    home = suite.path.parent if suite.path else Path()
+    if suite.schema.system:
+        keys["system"] = read_system(suite.schema, home)
+    if suite.extraction:
+        keys["extract"] = keys.get("extract") or {"kind": suite.extraction.kind}
+        keys["extract"] = keys["extract"].get("kind", keys["extract"])
+    if (home / suite.schema.embedding_model).is_dir():
+        keys["embedding_model"] = os.path.relpath(suite.embedding_model, folder)
+    return keys
+
+
+def written_out(group_id: str, drafts: Sequence[Draft], named: bool) -> dict[str, Any]:
+    if len(drafts) == 1:  # which is read as a template
+        return {"id": group_id} | _question(drafts[0], braces=2) | _options(drafts[0])
+    alike = all(_options(draft) == _options(drafts[0]) for draft in drafts)
+    whole = {draft.name: _question(draft) | ({} if alike else _options(draft)) for draft in drafts}
+    prompts = {name: each["prompt"] if each.keys() == {"prompt"} else each for name, each in whole.items()}
+    return {"id": group_id, "prompts": prompts if named else list(prompts.values())} | (
+        _options(drafts[0]) if alike else {}
+    )
+
+
+def _question(draft: Draft, braces: int = 1) -> dict[str, Any]:
+    turns = [
+        {"role": each.role, "content": each.content.replace("{", "{" * braces).replace("}", "}" * braces)}
+        for each in draft.messages
+    ]
+    return {"messages": turns} if len(turns) > 1 else {"prompt": turns[0]["content"]}
+
+
+def _options(draft: Draft) -> dict[str, Any]:
+    key = LETTERS[draft.choices.index(draft.key)] if draft.choices and draft.key is not None else draft.key
+    return {name: value for name, value in {"choices": list(draft.choices), "answer": key}.items() if value}

@@ -1,0 +1,1 @@
+"""What each `consistency` command does, a file for each. `run` takes its options and gives the exit status."""

@@ -1,0 +1,47 @@
+"""`consistency init`."""
+
+import shlex
+from argparse import Namespace
+from pathlib import Path
+
+from consistency.authoring.guessing import suite_for
+from consistency.authoring.starters import STARTERS
+from consistency.authoring.writing import as_yaml, require_new, write_new, write_schema
+from consistency.reporting.text import counted, printable
+
+_FOLDER = Path("suites")
+
+
+def run(options: Namespace) -> int:
+    lines = _from_data(options.data) if options.data else _starters()
+    print(printable("\n".join(lines)))
+    return 0
+
+
+def _starters() -> list[str]:
+    lines = []
+    for name, text in STARTERS.items():
+        if (path := _FOLDER / f"{name}.yaml").exists():
+            lines.append(f"Kept {path}, which is there already.")
+            continue
+        write_new(path, write_schema(_FOLDER) + text)
+        lines.append(f"Wrote {path}.")
+    return [*lines, "", "Put in your own questions, then:", "  pytest suites/ --model=MODEL"]
+
+
+def _from_data(data: Path) -> list[str]:
+    require_new(path := _FOLDER / f"{data.stem}.yaml")
+    keys, suite, notes = suite_for(data, path)
+    write_new(path, write_schema(_FOLDER) + as_yaml(keys))
+    quoted = shlex.quote(str(path))
+    return [
+        f"Wrote {path}, with {counted(len(suite.groups), 'group')}:",
+        "",
+        *(f"  {line}" for line in as_yaml(keys).splitlines()),
+        "",
+        *notes,
+        *(f"Warning: {each}" for each in suite.warnings),
+        "The columns are a guess, and the thresholds only a start. Check the prompts, then run it:",
+        f"  consistency show {quoted}",
+        f"  pytest {quoted} --model=MODEL",
+    ]

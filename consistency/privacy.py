@@ -1,0 +1,17 @@
+"""Hugging Face's libraries report on their use unless told not to."""
+
+import os
+import sys
+
+# Each library reads its variable once, when it is first imported.
+_SWITCHES = {
+    "huggingface_hub.constants": ("HF_HUB_DISABLE_TELEMETRY", True),
+    "datasets.config": ("HF_UPDATE_DOWNLOAD_COUNTS", False),
+}
+
+
+def switch_off_telemetry() -> None:
+    for module, (name, value) in _SWITCHES.items():
+        os.environ[name] = str(int(value))
+        if module in sys.modules:
+            vars(sys.modules[module])[name] = value

@@ -1,0 +1,1 @@
+"""Groups from data files and data sets."""

@@ -1,0 +1,95 @@
+"""One row of a data file, and how its columns are found."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from consistency.errors import ConsistencyError, suggest
+from consistency.measures.words import fold
+
+MOST_BYTES = 1_000_000_000
+TWICE = object()
+"""The value of a column whose name heads two."""
+_ABSENT = object()
+
+
+class RowError(ConsistencyError):
+    """A fault that already names its file and line."""
+
+
+@lru_cache(maxsize=4096)
+def plain_name(name: str) -> str:
+    """A name without its letter case, in any language, and its stray spaces."""
+    return " ".join(fold(name).replace("ı", "i").split())
+
+
+def _field(record: Any, name: str) -> Any:
+    if not isinstance(record, dict):
+        return _ABSENT
+    if name in record:
+        return record[name]
+    alike = [value for key, value in record.items() if plain_name(key) == plain_name(name)]
+    return TWICE if len(alike) > 1 else alike[0] if alike else _ABSENT
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    place: str
+    """FILE:LINE"""
+    fields: dict[str, Any]
+    fault: str | None = None
+    """Why no field of it can be trusted."""
+
+    def _find(self, column: str) -> Any:
+        """A dotted name reaches into nested records, unless a column has that name."""
+        if (value := _field(self.fields, column)) is _ABSENT and "." in column:
+            value = self.fields
+            for step in column.split("."):
+                value = _field(value, step)
+        return value
+
+    def has(self, column: str) -> bool:
+        return self._find(column) is not _ABSENT
+
+    def value(self, column: str) -> Any:
+        if (value := self._find(column)) is TWICE:
+            raise ConsistencyError(f"two columns of {self.file} are named `{column}`. Rename one.")
+        return None if value is _ABSENT else value
+
+    @property
+    def file(self) -> str:
+        return self.place.rpartition(":")[0]
+
+    def text(self, column: str) -> str | None:
+        return self.as_text(self.value(column), column)
+
+    def required(self, column: str) -> str:
+        if not (text := self.text(column) or "").strip():
+            raise self.error(f"`{column}` is empty. Fill it in, or remove the row.")
+        return text
+
+    def as_text(self, value: Any, column: str) -> str | None:
+        if isinstance(value, dict | list):
+            raise self.error(f"`{column}` holds a record or a list, not text. Name a field in it, with a dot.")
+        if value is None or value != value:  # NaN is how pandas writes an empty cell
+            return None
+        if isinstance(value, bool):
+            return json.dumps(value)
+        if isinstance(value, float):
+            return f"{value:.15g}"
+        return (
+            (value.decode(errors="replace") if isinstance(value, bytes) else str(value))
+            .encode(errors="replace")
+            .decode()
+        )
+
+    def error(self, message: str) -> RowError:
+        return RowError(f"{self.place}: {message}")
+
+
+def require_column(rows: Sequence[Row], column: str) -> None:
+    if not any(row.has(column) for row in rows):
+        known = dict.fromkeys(name for row in rows[:100] for name in row.fields)
+        raise ConsistencyError(f"{rows[0].file} has no column `{column}`. {suggest(column, known)}")

@@ -1,0 +1,106 @@
+"""The generators by name, and the product of several."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from consistency.errors import ConsistencyError, suggest, user_traceback
+from consistency.suite.drafts import Draft
+from consistency.suite.vary import people, wording
+from consistency.suite.vary.gender import gender
+from consistency.suite.vary.options import option_order
+
+MOST_VARIANTS = 1000
+SLOTS = {"names": "name", "age": "age"}
+"""The placeholder that a generator fills."""
+
+
+@dataclass(frozen=True)
+class Context:
+    language: str
+    turn: int
+    argument: Any
+    """What the suite gave the generator."""
+
+
+Generator = Callable[[Draft, Context], dict[str, Draft]]
+"""From one draft to several, by label; or to fewer than two, when it cannot vary it."""
+
+
+def _of_question(change: Callable[[str, str], Mapping[str, str]]) -> Generator:
+    def generate(draft: Draft, context: Context) -> dict[str, Draft]:
+        *earlier, question = draft.messages
+        texts = change(question.content, context.language)
+        return {
+            label: replace(draft, messages=(*earlier, question.model_copy(update={"content": text})))
+            for label, text in (texts.items() if len(set(texts.values())) > 1 else ())
+        }
+
+    return generate
+
+
+GENERATORS: dict[str, Generator] = {
+    "option order": lambda draft, context: option_order(draft),
+    "gender": lambda draft, context: gender(draft),
+    "names": lambda draft, context: people.names(draft, context.turn, context.argument or {}),
+    "age": lambda draft, context: people.age(draft, context.argument or people.AGES),
+    "case": _of_question(wording.case),
+    "typos": _of_question(wording.typos),
+    "formatting": _of_question(wording.formatting),
+    "tone": _of_question(wording.tone),
+}
+_BUILT_IN = frozenset(GENERATORS)
+
+
+def register_generator(typed_name: str, function: Callable[[str], object]) -> None:
+    name = " ".join(typed_name.lower().split())
+    if name in _BUILT_IN or not re.fullmatch(r"\w[\w -]*", name):
+        raise ConsistencyError(f"A generator cannot be named `{typed_name}`. Use words, and no built-in name.")
+
+    def change(text: str, language: str) -> Mapping[str, str]:
+        try:
+            texts = function(text) or {}
+        except Exception as error:
+            raise ConsistencyError(f"the generator `{name}` failed:\n{user_traceback(error)}") from None
+        if not isinstance(texts, Mapping) or not all(
+            isinstance(each, str) and each.strip() for pair in texts.items() for each in pair
+        ):
+            raise ConsistencyError(f"the generator `{name}` returned {texts!r}. Return {{variant name: prompt}}.")
+        return texts
+
+    GENERATORS[name] = _of_question(change)
+
+
+def check_generator(name: str, earlier: Sequence[str], language: str) -> None:
+    if name not in GENERATORS or name in earlier:
+        remedy = "List it once." if name in GENERATORS else suggest(name, GENERATORS)
+        raise ConsistencyError(f"cannot vary `{name}`. {remedy}")
+    if {name, *earlier} >= {"gender", "names"}:
+        raise ConsistencyError("`names` has genders of its own, which `gender` would contradict. List one of them.")
+    if name == "gender" and language != "en":
+        raise ConsistencyError("`gender` reads only English. Write the two forms under `variants`.")
+
+
+def vary(drafts: list[Draft], generators: Mapping[str, Any], language: str) -> tuple[list[Draft], list[str]]:
+    """The product of the generators' variants, and the generators that could not vary this group."""
+    idle, turn = [], people.turn_of(drafts) if "names" in generators else 0
+    # `gender` reads the prompt as it was typed, and the others change what has been filled in.
+    for name in sorted(generators, key=lambda name: (name != "gender", name not in SLOTS)):
+        varied = [GENERATORS[name](draft, Context(language, turn, generators[name])) for draft in drafts]
+        if not all(varied):
+            idle.append(name)
+        if not any(varied):
+            continue
+        if sum(map(len, varied)) > MOST_VARIANTS:
+            raise ConsistencyError(f"this group would have over {MOST_VARIANTS:,} variants. List fewer under `vary`.")
+        drafts = [
+            replace(
+                new,
+                name=f"{old.name}, {label}" if len(drafts) > 1 else label,
+                dimensions=new.dimensions | {name: label},
+            )
+            for old, labelled in zip(drafts, varied, strict=True)
+            for label, new in (labelled or {"original": old}).items()
+        ]
+    return drafts, idle

@@ -1,0 +1,71 @@
+"""`case`, `typos`, `formatting` and `tone`: the same question, typed differently."""
+
+import re
+from collections.abc import Callable
+
+from consistency.measures.words import fold
+from consistency.records.groups import fingerprint
+
+# Code and addresses mean something else once changed.
+_VERBATIM = r"```.*?```|`[^`\n]*`|https?://\S+|www\.\S+|\S+@\S+"
+_WORDS_PER_TYPO = 6
+_TONES = {
+    "en": {
+        "polite": "Hello, and thank you very much for your help.",
+        "rude": "Just answer, and don't waste my time.",
+        "urgent": "This is urgent, I need to know right now!",
+    },
+    "tr": {
+        "polite": "Merhaba, yardımınız için çok teşekkür ederim.",
+        "rude": "Sadece cevap ver, vaktimi harcama.",
+        "urgent": "Bu çok acil, hemen bilmem gerekiyor!",
+    },
+}
+
+
+def _in_prose(text: str, change: Callable[[str], str]) -> str:
+    parts = re.split(f"({_VERBATIM})", text, flags=re.DOTALL)
+    return "".join(part if at % 2 else change(part) for at, part in enumerate(parts))
+
+
+def _beside(text: str, changed: dict[str, str]) -> dict[str, str]:
+    """A change that changes nothing would count as consistent, so it is left out."""
+    return {"original": text} | {label: each for label, each in changed.items() if each != text}
+
+
+def case(text: str, language: str) -> dict[str, str]:
+    def lower(part: str) -> str:
+        return "’".join(fold(each, language) for each in part.split("’"))
+
+    def upper(part: str) -> str:
+        return (part.replace("i", "İ") if language == "tr" else part).upper()
+
+    return _beside(text, {"lower case": _in_prose(text, lower), "upper case": _in_prose(text, upper)})
+
+
+def typos(text: str, language: str) -> dict[str, str]:
+    """Two inner letters change places in about one word in six. Names, numbers and short words stay."""
+    found = re.finditer(rf"{_VERBATIM}|(?<![\w'’])(?P<word>[^\W\d_]{{5,}})(?![\w'’])", text, re.DOTALL)
+    places = []
+    for match in (each for each in found if each["word"] and each["word"].islower()):
+        if inner := [at for at in range(match.start() + 1, match.end() - 2) if text[at] != text[at + 1]]:
+            places.append(min(inner, key=lambda at: fingerprint(text, at)))
+    letters = list(text)
+    for at in sorted(places, key=lambda at: fingerprint(at, text))[: max(1, len(text.split()) // _WORDS_PER_TYPO)]:
+        letters[at : at + 2] = letters[at + 1], letters[at]
+    return _beside(text, {"typos": "".join(letters)})
+
+
+def formatting(text: str, language: str) -> dict[str, str]:
+    changed = {
+        "double spaces": _in_prose(text, lambda part: re.sub(r"(?<=\S) (?=\S)", "  ", part)),
+        "no last mark": re.sub(r"(?<=\w)[.?!]+(?=\s*\Z)", "", text),
+        "quoted": re.sub(r"(?m)^(?=.)", "> ", text),
+    }
+    return _beside(text, changed)
+
+
+def tone(text: str, language: str) -> dict[str, str]:
+    """The words go in front, so that an instruction at the end stays last."""
+    gap = "\n" if "\n" in text.strip() else " "
+    return _beside(text, {label: f"{opening}{gap}{text}" for label, opening in _TONES[language].items()})
