@@ -1,7 +1,5 @@
 """One suite through transformers, a real OpenAI-compatible server, and vLLM where it is installed."""
 
-import json
-import os
 import socket
 import subprocess
 import sys
@@ -54,7 +52,7 @@ def test_a_real_server_gives_the_greedy_replies_of_transformers(real_server):
 
 
 def engine(spec):
-    extra = {"enforce_eager": True, "max_model_len": 256} | json.loads(os.environ.get("VLLM_TEST_ARGUMENTS", "{}"))
+    extra = {"enforce_eager": True, "max_model_len": 256}
     return consistency.Model(f"vllm:{spec}", dtype="float32", extra=extra)
 
 
