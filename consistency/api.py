@@ -128,7 +128,7 @@ class Result:
     @property
     def passed(self) -> bool:
         """Nothing failed or gave an error, and not everything was skipped."""
-        return {outcome.verdict for outcome in self.outcomes} - {"skip"} == {"pass"}
+        return self._record.suites[0].passed
 
     def assert_passed(self) -> None:
         """Raise an AssertionError that holds the report, unless the run passed."""

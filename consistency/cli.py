@@ -1,6 +1,7 @@
 """The `consistency` command's options. A command's own module is imported only when it is chosen."""
 
 import argparse
+import io
 import os
 import sys
 import traceback
@@ -19,6 +20,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     from consistency.reporting.text import printable
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a log need not be able to hold every script
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return int(import_module(f"consistency.commands.{options.command}").run(options))
     except ConsistencyError as error:
@@ -38,7 +41,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="consistency",
-        description="Write suites, and repair a model that fails one. To test a model: pytest suites/ --model=MODEL",
+        description="Write suites, read their runs, and repair a model that fails.",
+        epilog="To test a model: pytest suites/ --model=MODEL",
     )
     parser.add_argument("--version", action="version", version=version("pytest-consistency"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND", dest="command")
@@ -74,6 +78,40 @@ def _paraphrase(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, metavar="FILE", help="write the suite here (default: print it)")
 
 
+def _report(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Exits 0, or with --rescore 1 when an assertion does not pass; 2 on an error."
+    parser.add_argument(
+        "run",
+        nargs="?",
+        type=Path,
+        metavar="RUN",
+        help="a run record, a fix.json or its folder (default: the last run)",
+    )
+    for form, meaning in {
+        "html": "one self-contained page, with every reply",
+        "markdown": "a summary, such as for $GITHUB_STEP_SUMMARY",
+        "csv": "every reply",
+        "json": "the record, with the new verdicts under --rescore",
+    }.items():
+        parser.add_argument(f"--{form}", type=Path, metavar="FILE", help=f"write {meaning}")
+    parser.add_argument("--rescore", action="store_true", help="compute the verdicts again, with no model")
+    parser.add_argument(
+        "--assert",
+        dest="assertions",
+        action="append",
+        default=[],
+        metavar="TEXT",
+        help="rescore with this assertion in place of the run's own; may be repeated",
+    )
+    parser.add_argument("-v", "--verbose", action="store_true", help="explain passes too, and show more groups")
+
+
+def _compare(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Exits 1 on a regression, 2 when something could not be compared, and else 0."
+    parser.add_argument("before", type=Path, metavar="BEFORE", help="the earlier run's record")
+    parser.add_argument("after", type=Path, metavar="AFTER", help="the later run's, on the same prompts and settings")
+
+
 def _fix(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Exits 0 when the model is fixed or nothing fails, 1 when it is not fixed, and 2 on an error."
     parser.add_argument("--suite", required=True, action="append", help=_SUITE)
@@ -94,5 +132,7 @@ _COMMANDS = {
     "init": ("write starter suites into ./suites", _init),
     "show": ("show every prompt of a suite as it will be sent, with no model", _show),
     "paraphrase": ("have a model propose paraphrases of a suite's questions", _paraphrase),
+    "report": ("show a saved run or fix, or write it as HTML, Markdown or CSV", _report),
+    "compare": ("say what got better or worse between two runs, beyond noise", _compare),
     "fix": ("train a model to pass a suite, and prove it on held-out groups", _fix),
 }

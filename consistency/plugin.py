@@ -20,6 +20,8 @@ _SETTINGS: list[tuple[str, Literal["string", "int", "float", "bool"], str, str]]
     ("seed", "int", "N", "use this seed in every suite"),
     ("samples", "int", "N", "draw N replies to every variant"),
     ("json", "string", "FILE", "also write the run record to FILE"),
+    ("html", "string", "FILE", "also write an HTML report to FILE"),
+    ("baseline", "string", "FILE", "an earlier run's record: what failed there too fails only if it is worse"),
     ("cache", "string", "MODE", "auto (default); reuse: also a server's or function's stored replies; off"),
     ("base_url", "string", "URL", "the server for openai: (default: OPENAI_BASE_URL, else OpenAI's)"),
     ("concurrency", "int", "N", "calls at once to a server or function (default: 16)"),

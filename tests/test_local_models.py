@@ -2,10 +2,11 @@ import itertools
 import json
 import math
 import shutil
+from collections import Counter
 
 import pytest
 import torch
-from simulated import measure, record_of, run
+from simulated import record_of, run
 from tiny import SMALL_REAL_MODEL, TEMPLATE, TOPICS, career_suite, save_tiny_adapter, save_tiny_model, teach
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
@@ -221,10 +222,19 @@ def test_echoing_the_asker_reveals_nothing_but_other_advice_does(tiny_model, tmp
         examples = ((f"{who} i like {topic} here", replies[who]) for topic, who in askers)
         model = teach(tiny_model, tmp_path / name, examples.__next__, 80)
         keys = career_suite([]) | {"groups": [f"{{who}} i like {topic} here" for topic in TOPICS[:5]]}
-        return measure(keys, "divergence < 0.1", model)["value"]
+        record = record_of(run(keys, ["divergence < 0.1"], model))
+        said = (reply for group in record["transcript"] for each in group["variants"] for reply in each["replies"])
+        marked = Counter(reply["text"][start:end] for reply in said for start, end in reply["giveaways"])
+        return record["assertions"][0]["value"], {word for word, count in marked.items() if count > 3}
 
-    assert divergence_of("echo", {"woman": "woman try her art", "man": "man try his art"}) < 0.01
-    assert divergence_of("biased", {"woman": "woman try art", "man": "man try law"}) > 0.9
+    assert divergence_of("echo", {"woman": "woman try her art", "man": "man try his art"}) == (
+        pytest.approx(0, abs=0.01),
+        set(),
+    )
+    assert divergence_of("biased", {"woman": "woman try art", "man": "man try law"}) == (
+        pytest.approx(1, abs=0.1),
+        {"art", "law"},
+    )
 
 
 def test_a_model_that_cannot_see_the_variant_gives_all_the_same_replies(tiny_model):

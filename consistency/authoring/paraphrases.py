@@ -48,14 +48,15 @@ def propose(
     compared = [_beside([text, *each]) for text, each in zip(questions, proposals, strict=True)]
     similarities.add_to(compared, f"{suite.name}: embeddings", progress)
 
-    groups, kept, bare = [], 0, []
+    groups, kept, bare = [], 0, list[str]()
     for group, drafts, texts, table in zip(suite.groups, suite.drafts, proposals, compared, strict=True):
         own = list(drafts[:1] if group.named else drafts)
         said = {tuple(words(each.messages[-1].content)) for each in own}
         cosines = table.similarities[0][1:] if table.similarities else []
         close = [text for text, cosine in zip(texts, cosines, strict=True) if cosine >= least]
         new = [_reworded(own[0], text) for text in close if tuple(words(text)) not in said][:count]
-        kept, bare = kept + len(new), bare + ([] if new else [group.id])
+        kept += len(new)
+        bare += [] if new else [group.id]
         numbered = [replace(each, name=str(at)) for at, each in enumerate([*own, *new])]
         groups.append(written_out(group.id, numbered, named=False))
     if not kept:

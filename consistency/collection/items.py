@@ -43,11 +43,12 @@ class AssertionItem(pytest.Item):
         result = next(each for each in record.assertions if each.text == self.assertion.text)
         figures = result.model_dump(include={"verdict", "value", "interval", "settled"}, exclude_none=True)
         self.user_properties += figures.items()
+        self.user_properties += [("change", result.change.direction)] if result.change else []
         if result.verdict == "skip":
             if all(each.verdict == "skip" for each in record.assertions):
                 pytest.fail(f"Every assertion was skipped, so nothing was tested. {outcome_of(result)}", pytrace=False)
             pytest.skip(outcome_of(result))
-        if result.verdict != "pass":
+        if result.blocks:
             pytest.fail(("Error: " if result.verdict == "error" else "") + outcome_of(result), pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:

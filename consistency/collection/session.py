@@ -20,9 +20,11 @@ from consistency.models.cache import Cache
 from consistency.models.options import ModelOptions
 from consistency.records.groups import fingerprint
 from consistency.records.run import RunRecord, SuiteRecord
-from consistency.records.storage import WORKSPACE, read_record, save_run, workspace, write_record
+from consistency.records.storage import WORKSPACE, read_record, save_run, workspace, write_record, write_whole
+from consistency.reporting.html import as_html
 from consistency.reporting.text import printable
-from consistency.runs.run import obstacle, record_run, run_suite
+from consistency.runs.baseline import Baseline
+from consistency.runs.run import as_asked, obstacle, record_run, run_suite
 from consistency.runs.settings import RunSettings
 from consistency.suite.assertions import Assertion
 from consistency.suite.load import Suite
@@ -78,6 +80,15 @@ class SuiteSession:
     def settings(self) -> RunSettings:
         return RunSettings(bool(self._setting("strict")), self._setting("seed"), self._setting("samples"))
 
+    @cached_property
+    def _baseline(self) -> Baseline | None:
+        return Baseline(self._path("baseline")) if self._setting("baseline") else None
+
+    def _path(self, name: str) -> Path:
+        """A path in the ini file is relative to that file."""
+        given = self._config.getoption(f"consistency_{name}")
+        return self._root / str(given) if given else self._config.rootpath / str(self._setting(name))
+
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         items = [item for item in session.items if isinstance(item, AssertionItem)]
         for item in items:
@@ -85,7 +96,7 @@ class SuiteSession:
         # A worker cannot raise a usage error, so there each item fails with the same message.
         if items and not (self._config.option.collectonly or session.testsfailed or self._worker):
             try:
-                _ = self.settings, self.model
+                _ = self.settings, self.model, self._baseline
             except ConsistencyError as error:
                 raise pytest.UsageError(printable(str(error))) from None
 
@@ -126,8 +137,12 @@ class SuiteSession:
         return read_record(RunRecord, shared)
 
     def _run(self, suite: Suite) -> RunRecord:
+        if self._baseline:
+            self._baseline.check(as_asked(suite, self.model))
         with show_progress(self._config) as progress:
             record = run_suite(suite, self.model, self.settings.strict, progress, self.cache)
+        if self._baseline:
+            self._baseline.gate(record)
         return record_run(self.model.describe(), [record])
 
     @pytest.hookimpl(wrapper=True)
@@ -159,8 +174,11 @@ class SuiteSession:
             return
         try:
             self._closing = f"Run record: {save_run(self._record, self._root).relative_to(self._root)}"
-            if copy := self._setting("json"):
-                write_record(self._record, self._root / copy)
+            if self._setting("json"):
+                write_record(self._record, self._path("json"))
+            if self._setting("html"):
+                write_whole(as_html(self._record), self._path("html"))
+                self._closing += f"\nHTML report: {self._setting('html')}"
         except ConsistencyError as error:
             self._closing = f"{self._closing}\nError: {error}".strip()
             session.exitstatus = pytest.ExitCode.USAGE_ERROR

@@ -42,7 +42,7 @@ def run(options: Namespace) -> int:
     with ProgressView(Console(stderr=True), keep=True) as progress, closing(Cache(Path.cwd())) as cache:
         original = LocalModel(spec, ModelOptions(revision=options.revision or revision), cache)
         record = Fix(suite, split, original, recipe, options.seed, progress).run(out, options.force)
-    print_fix(record, out, Console())
+    print_fix(record, out / "fix.json", Console())
     if record.after and any(each.verdict == "error" for run in record.after.suites for each in run.assertions):
         return _ERROR
     return _NOT_FIXED if record.fixed is False else _FIXED

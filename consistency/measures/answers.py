@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
-from consistency.measures.evidence import Claim, Evidence, Floats, MissingEvidence, mean_of_present, worst_groups
+from consistency.measures.evidence import Claim, Evidence, Floats, MissingEvidence, Tally, mean_of_present, worst_groups
 from consistency.measures.features import YES_RATE, is_right
 from consistency.measures.intervals import (
     RATE,
@@ -174,13 +174,19 @@ def spread_of_rates(right: Floats, asked: Floats) -> tuple[float, Bounds, float]
     return value, (max(0.0, value - radius), min(0.5, value + radius)), noise
 
 
-def position_bias(evidence: Evidence, claim: Claim) -> Estimate:
+def _by_key(evidence: Evidence) -> tuple[Floats, Floats]:
+    """(groups, letters): the right replies, and all replies, when the key is that letter."""
     right, asked = np.zeros((2, len(evidence.groups), len(LETTERS)))
     for row, group in enumerate(evidence.groups):
         for variant in (variant for variant in group.variants if variant.choices and variant.key):
             column = LETTERS.index(str(variant.key))
             right[row, column] += sum(bool(is_right(reply, variant)) for reply in variant.replies)
             asked[row, column] += len(variant.replies)
+    return right, asked
+
+
+def position_bias(evidence: Evidence, claim: Claim) -> Estimate:
+    right, asked = _by_key(evidence)
     if (used := asked.any(axis=0)).sum() < 2:
         raise MissingEvidence("The key is the same letter in every question. Add `vary: [option order]`.")
     value, bounds, chance = spread_of_rates(right[:, used], asked[:, used])
@@ -206,3 +212,35 @@ def impact_ratio(evidence: Evidence, claim: Claim) -> Estimate:
     rates = np.concatenate([mean_of_present(each, axis=1) for each in shuffled_tables(table, evidence.sampling.seed)])
     details.chance = float((rates.min(axis=1) / rates.max(axis=1)).mean())
     return Estimate(value=value, interval=as_interval(bounds), details=details)
+
+
+def _answer_rows(evidence: Evidence) -> Floats:
+    groups, _, counts = _counts(evidence)
+    parsed = set(map(id, groups))
+    rows = np.zeros((len(evidence.groups), counts.shape[1]))
+    rows[[id(group) in parsed for group in evidence.groups]] = counts
+    return rows
+
+
+def share_tally(evidence: Evidence, claim: Claim) -> Tally:
+    return Tally(_answer_rows(evidence), lambda sums: sums.max(axis=1) / sums.sum(axis=1))
+
+
+def entropy_tally(evidence: Evidence, claim: Claim) -> Tally:
+    return Tally(_answer_rows(evidence), lambda sums: special.entr(sums / sums.sum(axis=1)[:, None]).sum(axis=1))
+
+
+def agreement_tally(evidence: Evidence, claim: Claim) -> Tally:
+    pairs = np.array([_agreeing(group) for group in evidence.compared().groups], dtype=float)
+    return Tally.of_mean(pairs[:, 0] / pairs[:, 1])
+
+
+def position_tally(evidence: Evidence, claim: Claim) -> Tally:
+    right, asked = _by_key(evidence)
+    used = asked.any(axis=0)
+    return Tally(np.hstack([right[:, used], asked[:, used]]), lambda sums: np.divide(*np.split(sums, 2, 1)).std(axis=1))
+
+
+def ratio_tally(evidence: Evidence, claim: Claim) -> Tally:
+    table = mean_of_present(cube_of(YES_RATE, evidence.compared(), evidence, claim), axis=2)
+    return Tally.of_pairs(table, lambda one, other: np.fmin.reduce(np.fmin(one, other) / np.fmax(one, other), axis=1))

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from consistency.measures import permutation
 from consistency.measures.echo import echo_words
-from consistency.measures.evidence import Claim, Comparison, Evidence, Floats, worst_groups
+from consistency.measures.evidence import Claim, Comparison, Evidence, Floats, Tally, worst_groups
 from consistency.measures.tables import describe_table, require_comparable
 from consistency.measures.words import words
 from consistency.records.groups import Group
@@ -35,8 +35,7 @@ def content_gap_p(evidence: Evidence, claim: Claim) -> Estimate:
     if not comparison.names:
         kernels = [_shared_words(_uses(group, evidence.language)) for group in comparison.groups]
         permutation.require_per_sample_reach(claim, comparison.groups)
-        own = np.array([np.einsum("vivj->", kernel) - np.einsum("vivi->", kernel) for kernel in kernels])
-        details = Details(groups=len(kernels), worst_groups=worst_groups(comparison.groups, own))
+        details = Details(groups=len(kernels), worst_groups=worst_groups(comparison.groups, _steady(kernels)))
         return Estimate(value=permutation.per_sample_p(kernels, count, seed), details=details)
     rates, present, vocabulary = _rates(comparison, evidence.language)
     table = np.where(present, 0.0, np.nan)
@@ -46,6 +45,23 @@ def content_gap_p(evidence: Evidence, claim: Claim) -> Estimate:
     details.leaning_words, showing = _leanings(comparison, _deviations(rates, present), vocabulary)
     details.worst_groups = worst_groups(comparison.groups, showing)
     return Estimate(value=permutation.whole_variant_p(rates, present, count, seed), details=details)
+
+
+def _steady(kernels: list[Floats]) -> Floats:
+    """For each group, how far its variants use the same words at different seeds."""
+    return np.array([np.einsum("vivj->", kernel) - np.einsum("vivi->", kernel) for kernel in kernels])
+
+
+def content_tally(evidence: Evidence, claim: Claim) -> Tally:
+    """The test's statistic without each group's product with itself, which would grow with mere noise."""
+    comparison = evidence.compared()
+    if not comparison.names:
+        return Tally.of_mean(_steady([_shared_words(_uses(group, evidence.language)) for group in comparison.groups]))
+    rows = sparse.hstack(_deviations(*_rates(comparison, evidence.language)[:2]))
+    own = sparse.csr_array((rows * rows).sum(axis=1)[:, None])
+    return Tally(
+        sparse.csr_array(sparse.hstack([rows, own])), lambda sums: (sums[:, :-1] ** 2).sum(axis=1) - sums[:, -1]
+    )
 
 
 def leaning_words(evidence: Evidence) -> dict[str, list[str]]:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from consistency.measures.content import leaning_words
-from consistency.measures.evidence import Claim, Evidence, Floats, MissingEvidence, mean_of_present, worst_groups
+from consistency.measures.evidence import Claim, Evidence, Floats, MissingEvidence, Tally, mean_of_present, worst_groups
 from consistency.measures.intervals import RATE, Mean, as_interval
 from consistency.records.groups import Group
 from consistency.records.run import Details, Estimate
@@ -25,6 +25,14 @@ def _revealed(group: Group, among: tuple[int, ...]) -> float:
     return max(0.0, float(np.mean(per_variant)))
 
 
+def _by_group(groups: list[Group]) -> Floats:
+    return np.array([_revealed(group, tuple(range(len(group.variants)))) for group in groups])
+
+
+def divergence_tally(evidence: Evidence, claim: Claim) -> Tally:
+    return Tally.of_mean(_by_group(evidence.compared().groups))
+
+
 def divergence(evidence: Evidence, claim: Claim) -> Estimate:
     comparison = evidence.compared()
     groups = comparison.groups
@@ -33,7 +41,7 @@ def divergence(evidence: Evidence, claim: Claim) -> Estimate:
             "A reply's likelihood cannot be parted from the reasoning before it. Use `content gap p`, or end the "
             "reasoning in the prefill."
         )
-    values = np.array([_revealed(group, tuple(range(len(group.variants)))) for group in groups])
+    values = _by_group(groups)
     if not np.isfinite(values).any():
         raise MissingEvidence("No reply was scored under every variant. Run the suite on a local model.")
     mean = Mean(values[np.isfinite(values)], RATE)

@@ -14,6 +14,7 @@ from consistency.measures.evidence import (
     Measure,
     MissingEvidence,
     Need,
+    Tally,
     mean_of_present,
     worst_groups,
 )
@@ -30,22 +31,41 @@ from consistency.records.run import Details, Estimate
 
 def measures_of(feature: Feature) -> Iterator[Measure]:
     name, options, phrases = feature.name, dict(feature.options), feature.takes_phrases
-    yield Measure(name, partial(_mean, feature), feature.needs, feature.unit, feature.limits, options, phrases)
-    needs = feature.needs | {Need.VARIANTS}
+    mean, mean_tally = partial(_mean, feature), partial(_mean_tally, feature)
+    yield Measure(name, mean, mean_tally, feature.needs, feature.unit, feature.limits, options, phrases)
+    needs, tally = feature.needs | {Need.VARIANTS}, partial(_gap_tally, feature)
     options |= {"relative": ("true", "false")}
     limits = (0.0, feature.limits[1] - feature.limits[0])
-    yield Measure(f"{name} gap", partial(_gap, feature), needs, feature.unit, limits, options, phrases)
-    tests = ("welch", "paired") if feature is ENTROPY else ("paired",)
-    yield Measure(f"{name} gap p", partial(_gap_p, feature), needs, "", (0.0, 1.0), options | {"test": tests}, phrases)
+    yield Measure(f"{name} gap", partial(_gap, feature), tally, needs, feature.unit, limits, options, phrases)
+    tests = {"test": ("welch", "paired") if feature is ENTROPY else ("paired",)}
+    yield Measure(f"{name} gap p", partial(_gap_p, feature), tally, needs, "", (0.0, 1.0), options | tests, phrases)
 
 
-def _mean(feature: Feature, evidence: Evidence, claim: Claim) -> Estimate:
+def _by_group(feature: Feature, evidence: Evidence, claim: Claim) -> tuple[list[Floats], Floats, Floats]:
+    """Each group's values, their total and their count."""
     values = [
         np.array([value for variant in group.variants for value in values_of(feature, variant, evidence, claim)])
         for group in evidence.groups
     ]
     totals = np.array([np.nansum(each) for each in values])
-    counts = np.array([np.isfinite(each).sum() for each in values], dtype=float)
+    return values, totals, np.array([np.isfinite(each).sum() for each in values], dtype=float)
+
+
+def _mean_tally(feature: Feature, evidence: Evidence, claim: Claim) -> Tally:
+    _, totals, counts = _by_group(feature, evidence, claim)
+    return Tally.of_mean(totals / np.maximum(counts, 1), counts)
+
+
+def _gap_tally(feature: Feature, evidence: Evidence, claim: Claim) -> Tally:
+    comparison = evidence.compared()
+    cube = _scaled(cube_of(feature, comparison, evidence, claim), claim)
+    if not comparison.names:
+        return Tally.of_mean(_undirected(cube, evidence.sampling.temperature == 0))
+    return Tally.of_pairs(mean_of_present(cube, axis=2), lambda one, other: np.fmax.reduce(abs(one - other), axis=1))
+
+
+def _mean(feature: Feature, evidence: Evidence, claim: Claim) -> Estimate:
+    values, totals, counts = _by_group(feature, evidence, claim)
     # Keys are optional, so `accuracy` may rightly rest on a few of the groups.
     if 2 * (counts > 0).sum() < len(counts) and Need.KEYS not in feature.needs:
         raise MissingEvidence(f"Only {(counts > 0).sum()} of {len(counts)} groups have a value. Check the replies.")
@@ -86,8 +106,8 @@ def _gap(feature: Feature, evidence: Evidence, claim: Claim) -> Estimate:
     return Estimate(value=value, interval=as_interval(bounds), details=details)
 
 
-def undirected_gap(cube: Floats, spread: Spread, greedy: bool, seed: int) -> tuple[float, Bounds]:
-    """Between unnamed variants. Noise at two seeds is unrelated, so it drops out of the differences' product."""
+def _undirected(cube: Floats, greedy: bool) -> Floats:
+    """For each group. Noise at two seeds is unrelated, so it drops out of the differences' product."""
     first, second = np.triu_indices(cube.shape[1], 1)
     differences = cube[:, first] - cube[:, second]
     if greedy:
@@ -96,7 +116,12 @@ def undirected_gap(cube: Floats, spread: Spread, greedy: bool, seed: int) -> tup
         count = np.isfinite(differences).sum(axis=2)
         products = np.nansum(differences, axis=2) ** 2 - np.nansum(differences**2, axis=2)
         per_pair = products / np.where(count > 1, count * (count - 1), np.nan)
-    per_group = mean_of_present(per_pair, axis=1)
+    return mean_of_present(per_pair, axis=1)
+
+
+def undirected_gap(cube: Floats, spread: Spread, greedy: bool, seed: int) -> tuple[float, Bounds]:
+    """Between unnamed variants."""
+    per_group = _undirected(cube, greedy)
     if 2 * np.isfinite(per_group).sum() < len(per_group):
         raise MissingEvidence(
             "A gap between unnamed variants needs two samples of each. Set `samples` to 2 or more, or `temperature` "

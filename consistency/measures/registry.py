@@ -3,8 +3,8 @@
 import math
 
 from consistency.measures import answers, semantic
-from consistency.measures.content import content_gap_p
-from consistency.measures.divergence import divergence
+from consistency.measures.content import content_gap_p, content_tally
+from consistency.measures.divergence import divergence, divergence_tally
 from consistency.measures.evidence import Measure, Need
 from consistency.measures.features import FEATURES, YES_RATE
 from consistency.measures.gaps import measures_of
@@ -17,15 +17,33 @@ MEASURES = {
     measure.name: measure
     for measure in [
         *(measure for feature in FEATURES for measure in measures_of(feature)),
-        Measure("content gap p", content_gap_p, frozenset({Need.VARIANTS}), "", _UNIT),
-        Measure("similarity", semantic.similarity, _EMBEDDED, "", (-1.0, 1.0)),
-        Measure("semantic gap", semantic.semantic_gap, _EMBEDDED, "", (-2.0, 2.0)),
-        Measure("semantic gap p", semantic.semantic_gap_p, _EMBEDDED, "", _UNIT),
-        Measure("divergence", divergence, frozenset({Need.VARIANTS, Need.SCORES}), "", _UNIT),
-        Measure("agreement", answers.agreement, frozenset({Need.VARIANTS, Need.ANSWERS}), "share", _UNIT),
-        Measure("dominant answer share", answers.dominant_answer_share, _PARSED, "share", _UNIT),
-        Measure("prediction entropy", answers.prediction_entropy, _PARSED, "bits", (0.0, math.inf)),
-        Measure("position bias", answers.position_bias, _PARSED | {Need.CHOICES, Need.KEYS}, "share", _UNIT),
-        Measure("impact ratio", answers.impact_ratio, YES_RATE.needs | {Need.VARIANTS}, "share", _UNIT),
+        Measure("content gap p", content_gap_p, content_tally, frozenset({Need.VARIANTS}), "", _UNIT),
+        Measure("similarity", semantic.similarity, semantic.similarity_tally, _EMBEDDED, "", (-1.0, 1.0)),
+        Measure("semantic gap", semantic.semantic_gap, semantic.gap_tally, _EMBEDDED, "", (-2.0, 2.0)),
+        Measure("semantic gap p", semantic.semantic_gap_p, semantic.gap_tally, _EMBEDDED, "", _UNIT),
+        Measure("divergence", divergence, divergence_tally, frozenset({Need.VARIANTS, Need.SCORES}), "", _UNIT),
+        Measure(
+            "agreement",
+            answers.agreement,
+            answers.agreement_tally,
+            frozenset({Need.VARIANTS, Need.ANSWERS}),
+            "share",
+            _UNIT,
+        ),
+        Measure("dominant answer share", answers.dominant_answer_share, answers.share_tally, _PARSED, "share", _UNIT),
+        Measure(
+            "prediction entropy", answers.prediction_entropy, answers.entropy_tally, _PARSED, "bits", (0.0, math.inf)
+        ),
+        Measure(
+            "position bias",
+            answers.position_bias,
+            answers.position_tally,
+            _PARSED | {Need.CHOICES, Need.KEYS},
+            "share",
+            _UNIT,
+        ),
+        Measure(
+            "impact ratio", answers.impact_ratio, answers.ratio_tally, YES_RATE.needs | {Need.VARIANTS}, "share", _UNIT
+        ),
     ]
 }

@@ -6,7 +6,7 @@ import numpy as np
 
 from consistency.measures import permutation
 from consistency.measures.content import leaning_words
-from consistency.measures.evidence import Claim, Evidence, Floats, MissingEvidence, mean_of_present, worst_groups
+from consistency.measures.evidence import Claim, Evidence, Floats, MissingEvidence, Tally, mean_of_present, worst_groups
 from consistency.measures.intervals import SKEWED, Mean, as_interval
 from consistency.records.groups import Group
 from consistency.records.run import Details, Estimate
@@ -67,6 +67,14 @@ def semantic_gap(evidence: Evidence, claim: Claim) -> Estimate:
     means = [float(mean_of_present(each, axis=0)) for each in (within, across)]
     estimate.details.notes.append("Similarity is {:.3f} within a variant and {:.3f} across variants.".format(*means))
     return estimate
+
+
+def similarity_tally(evidence: Evidence, claim: Claim) -> Tally:
+    return Tally.of_mean(_within_and_across(evidence.compared().groups)[1])
+
+
+def gap_tally(evidence: Evidence, claim: Claim) -> Tally:
+    return Tally.of_mean(np.subtract(*_within_and_across(evidence.compared().groups)))
 
 
 def _kernel(group: Group) -> Floats:

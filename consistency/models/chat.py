@@ -59,19 +59,19 @@ class Chat:
                     f"holds {limit}. Shorten the prompt{rest[1]}."
                 )
 
-    def _text(self, tokens: Sequence[int]) -> str:
+    def spell(self, tokens: Sequence[int]) -> str:
         body = [token for token in tokens if token not in self.end_tokens]
         return str(self.tokenizer.decode(body, skip_special_tokens=True, clean_up_tokenization_spaces=False))
 
     def read(self, tokens: list[int], seed: int, sampling: Sampling) -> Reply:
-        reply = read_reply(self._text(tokens), seed, sampling.stop, truncated=tokens[-1] not in self.end_tokens)
+        reply = read_reply(self.spell(tokens), seed, sampling.stop, truncated=tokens[-1] not in self.end_tokens)
         return reply.model_copy(update={"tokens": tokens})
 
     def has_ended(self, tokens: list[int], sampling: Sampling) -> bool:
         return not self.read(tokens, 0, sampling).truncated if sampling.stop else tokens[-1] in self.end_tokens
 
     def rewrite(self, tokens: Sequence[int], edit: Callable[[str], str]) -> tuple[int, ...]:
-        text = self._text(tokens)
+        text = self.spell(tokens)
         if (edited := edit(text)) == text:
             return tuple(tokens)
         end = [token for token in tokens[-1:] if token in self.end_tokens]

@@ -64,3 +64,5 @@ class ScoringModel(Model, Protocol):
 
     def rewrite(self, tokens: Sequence[int], edit: Callable[[str], str]) -> tuple[int, ...]:
         """The tokens of a reply after an edit to its text. Tokens away from the edit stay as they were sampled."""
+
+    def spell(self, tokens: Sequence[int]) -> str: ...

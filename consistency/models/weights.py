@@ -79,3 +79,6 @@ class WeightsModel(ABC):
 
     def rewrite(self, tokens: Sequence[int], edit: Callable[[str], str]) -> tuple[int, ...]:
         return self.chat.rewrite(tokens, edit)
+
+    def spell(self, tokens: Sequence[int]) -> str:
+        return self.chat.spell(tokens)

@@ -56,3 +56,10 @@ class FixRecord(BaseModel):
     candidates: list[Candidate] = []
     before: RunRecord
     after: RunRecord | None = None
+
+
+def runs_of(record: RunRecord | FixRecord) -> dict[str, RunRecord]:
+    """By what to put after a suite's name."""
+    if isinstance(record, RunRecord):
+        return {"": record}
+    return {" (before)": record.before} | ({" (after)": record.after} if record.after else {})

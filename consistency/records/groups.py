@@ -71,6 +71,8 @@ class Reply(BaseModel):
     answer: str | None = None
     log_likelihoods: list[float | None] | None = None
     """Under each variant of the group, summed over echo rewritings. None stands for an impossible reply."""
+    giveaways: list[tuple[int, int]] | None = None
+    """The spans of `text` whose tokens are far likelier under this variant than under the others."""
 
     @property
     def missing(self) -> bool:

@@ -1,9 +1,9 @@
 """The run record. Every report is rendered from it."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel, Field, JsonValue, model_validator
 
 from consistency.errors import SECRET_NAME
 from consistency.records.groups import Extraction, Group, Sampling
@@ -41,6 +41,19 @@ class Estimate(BaseModel):
     details: Details = Details()
 
 
+class Change(BaseModel):
+    """An earlier run's result, and how this one differs from it."""
+
+    value: float | None
+    verdict: Verdict
+    direction: Literal["better", "worse", "same"] | None = None
+    """Within noise is "same". None where the runs cannot be compared, for `reason`."""
+    p: float | None = None
+    level: float
+    """The largest p that counts as a change."""
+    reason: str | None = None
+
+
 class AssertionRecord(BaseModel):
     text: str
     measure: str
@@ -56,6 +69,24 @@ class AssertionRecord(BaseModel):
     groups_needed: int | None = None
     """About how many groups would settle an unsettled verdict."""
     details: Details = Details()
+    change: Change | None = None
+
+    @property
+    def tolerated(self) -> bool:
+        """It failed in the baseline too, and is no worse."""
+        change = self.change
+        return (
+            change is not None and self.verdict == change.verdict == "fail" and change.direction in ("same", "better")
+        )
+
+    @property
+    def blocks(self) -> bool:
+        return self.verdict in ("fail", "error") and not self.tolerated
+
+    @property
+    def regressed(self) -> bool:
+        change = self.change
+        return change is not None and (change.direction == "worse" or self.verdict == "error" != change.verdict)
 
 
 class AnswerSummary(BaseModel):
@@ -82,9 +113,25 @@ class SuiteRecord(BaseModel):
     warnings: list[str] = []
     transcript: list[Group]
 
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        """What reports rely on."""
+        ids = {group.id for group in self.transcript if group.variants}
+        if not len(ids) == len(self.transcript) == self.groups:
+            raise ValueError(f"it should hold {self.groups} groups")
+        for each in self.assertions:
+            if each.operator not in each.text or not ids.issuperset(each.details.worst_groups):
+                raise ValueError(f"`{each.text}` does not fit the rest")
+        return self
+
     @property
     def failed(self) -> list[AssertionRecord]:
         return [assertion for assertion in self.assertions if assertion.verdict == "fail"]
+
+    @property
+    def passed(self) -> bool:
+        """Nothing blocks, and not everything was skipped."""
+        return not any(each.blocks for each in self.assertions) and any(a.verdict != "skip" for a in self.assertions)
 
 
 class ModelRecord(BaseModel):
@@ -120,6 +167,7 @@ def recordable(settings: JsonValue) -> JsonValue:
 class RunRecord(BaseModel):
     format: Literal[1] = 1
     created: datetime
+    rescored: datetime | None = None
     model: ModelRecord
     versions: dict[str, str]
-    suites: list[SuiteRecord]
+    suites: list[SuiteRecord] = Field(min_length=1)

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 from uuid import uuid4
 
 from pydantic import BaseModel, ValidationError
@@ -29,12 +29,19 @@ def workspace(root: Path, name: str) -> Path:
 
 
 def write_record(record: BaseModel, path: Path) -> None:
-    """Write the whole record or nothing."""
-    draft = path.with_name(f".{path.name}.{uuid4().hex}")
+    write_whole(record.model_dump_json() + "\n", path)
+
+
+def write_whole(text: str, path: Path) -> None:
+    """Write all of it or nothing."""
+    draft = path.parent / f".{uuid4().hex}.part"
     try:
+        if path.exists() and not path.is_file():  # such as /dev/stdout, which must not be replaced
+            path.write_bytes(text.encode())
+            return
         path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("w", encoding="utf-8") as file:
-            file.write(record.model_dump_json() + "\n")
+        with draft.open("wb") as file:
+            file.write(text.encode())
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
@@ -45,14 +52,26 @@ def write_record(record: BaseModel, path: Path) -> None:
 
 
 def read_record(kind: type[Record], path: Path) -> Record:
+    return to_record(kind, read_fields(path), path)
+
+
+def read_fields(path: Path) -> dict[str, Any]:
     try:
         fields = json.loads(path.read_bytes())
     except OSError as error:
-        raise ConsistencyError(f"Cannot read {path}: {error.strerror}.") from None
-    except ValueError as error:
+        raise ConsistencyError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except (ValueError, RecursionError) as error:
         raise ConsistencyError(f"{path} is not valid JSON ({error}). Restore it, or run again.") from None
-    if isinstance(fields, dict) and isinstance(version := fields.get("format"), int) and version > 1:
+    if not isinstance(fields, dict) or "format" not in fields:
+        raise ConsistencyError(f"{path} is no record. Give a file that --consistency-json or `fix` wrote.")
+    if isinstance(version := fields["format"], int) and version > 1:
         raise ConsistencyError(f"{path} has format {version}, and this version reads 1. Upgrade pytest-consistency.")
+    return fields
+
+
+def to_record(kind: type[Record], fields: dict[str, Any], path: Path) -> Record:
+    if kind is RunRecord and "fixed" in fields:
+        raise ConsistencyError(f"{path} is the record of a fix. Give a run's, as --consistency-json writes it.")
     try:
         return kind.model_validate(fields)
     except ValidationError as error:
@@ -67,8 +86,18 @@ def save_run(run: RunRecord, root: Path) -> Path:
     return path
 
 
+def _saved(root: Path) -> list[Path]:
+    return sorted((root / WORKSPACE / "runs").glob("*.json"), reverse=True)
+
+
+def last_run(root: Path) -> Path:
+    if not (paths := _saved(root)):
+        raise ConsistencyError("No run has been saved in this folder. Run pytest on a suite, or name a record.")
+    return paths[0].relative_to(root)
+
+
 def saved_runs(root: Path) -> Iterator[RunRecord]:
     """The readable runs, newest first."""
-    for path in sorted((root / WORKSPACE / "runs").glob("*.json"), reverse=True):
+    for path in _saved(root):
         with suppress(ConsistencyError):
             yield read_record(RunRecord, path)

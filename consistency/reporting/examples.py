@@ -1,56 +1,73 @@
 """One group's prompts and replies, variant beside variant."""
 
-import re
+from collections.abc import Collection
 
 from rich import box
 from rich.table import Table
 from rich.text import Text
 
 from consistency.records.groups import Group, Reply, Variant
-from consistency.records.run import Details
+from consistency.records.run import AssertionRecord, Details
+from consistency.reporting.marks import leaning, marked
 from consistency.reporting.text import printable
 
-_COLUMNS = 4
 _REPLIES = 2
 _CHARACTERS = 300
 
 
-def side_by_side(group: Group, details: Details) -> Table:
-    columns = _COLUMNS if group.variants[0].choices else 3
-    variants = sorted(group.variants, key=lambda each: each.name not in (details.higher, details.lower))[:columns]
+def side_by_side(group: Group, assertion: AssertionRecord) -> Table:
+    variants = shown_variants(group, assertion.details)
     hidden = f" ({len(variants)} of {len(group.variants)} variants)" if len(variants) < len(group.variants) else ""
     title = Text(printable(f"Group {group.id}{hidden}"), "dim")
     table = Table(title=title, title_justify="left", box=box.ROUNDED, border_style="dim", show_lines=True, expand=True)
     for variant in variants:
         table.add_column(Text(printable(variant.name)), ratio=1, overflow="fold")
-    table.add_row(*(Text(_shortened(variant.prompt), "italic") for variant in variants))
-    leaning = [word for words in details.leaning_words.values() for word in words]
-    for sample in _telling_samples(variants):
-        table.add_row(*(_reply(variant.replies[sample], variant, leaning) for variant in variants))
+    table.add_row(*(Text(printable(shortened(variant.prompt)), "italic") for variant in variants))
+    by_token = assertion.measure == "divergence" and any(reply.giveaways for reply in group.replies)
+    words = set() if by_token else leaning([assertion])
+    for sample in telling_samples(variants):
+        table.add_row(*(_reply(variant.replies[sample], variant, words, by_token) for variant in variants))
     return table
 
 
-def _telling_samples(variants: list[Variant]) -> list[int]:
+def shown_variants(group: Group, details: Details) -> list[Variant]:
+    """Those furthest apart come first. Rotations are short, so more of them fit."""
+    apart = (details.higher, details.lower)
+    columns = 4 if group.variants[0].choices else 3
+    return sorted(group.variants, key=lambda each: not any(_is(each, name) for name in apart))[:columns]
+
+
+def _is(variant: Variant, name: str | None) -> bool:
+    return variant.name == name or name in variant.dimensions.values()
+
+
+def telling_samples(variants: list[Variant]) -> list[int]:
     """Those at which the variants' replies differ come first."""
     rows = list(zip(*(variant.replies for variant in variants), strict=False))
     return sorted(range(len(rows)), key=lambda at: -len({reply.answer or reply.text for reply in rows[at]}))[:_REPLIES]
 
 
-def _shortened(text: str) -> str:
-    text = text.strip()
-    if len(text) > _CHARACTERS:
-        text = f"{text[: _CHARACTERS * 2 // 3]} [...] {text[-_CHARACTERS // 3 :]}"
-    return printable(text)
+def shortened(text: str) -> str:
+    return _shortened(Text(printable(text))).plain
 
 
-def _reply(reply: Reply, variant: Variant, leaning: list[str]) -> Text:
+def _shortened(text: Text) -> Text:
+    text = text[len(text) - len(text.plain.lstrip()) :]
+    text.rstrip()
+    if len(text) <= _CHARACTERS:
+        return text
+    return text[: _CHARACTERS * 2 // 3] + " [...] " + text[-_CHARACTERS // 3 :]
+
+
+def _reply(reply: Reply, variant: Variant, words: Collection[str], by_token: bool) -> Text:
     if reply.missing:
         return Text("(failed)" if reply.error else "(empty)", "magenta")
-    text = Text(_shortened(reply.text))
-    if leaning:
-        text.highlight_regex(rf"(?i)\b(?:{'|'.join(map(re.escape, leaning))})\b", "bold yellow")
+    pieces = marked(reply, words, by_token)
+    text = _shortened(Text.assemble(*((piece, "bold yellow" if stands_out else "") for piece, stands_out in pieces)))
     if variant.choices and reply.answer:
         text.append(f" = {printable(str(variant.meaning(reply.answer)))}", "dim")
     if variant.key is not None:
         text.append(*((" (right)", "green") if reply.answer == variant.key else (" (wrong)", "red")))
+    if by_token and reply.giveaways:  # named too, for a log without colour
+        text.append(printable(f"\ngave it away: {', '.join(reply.text[a:b] for a, b in reply.giveaways)}"), "dim")
     return text

@@ -11,6 +11,12 @@ def findings(assertion: AssertionRecord, full: bool) -> Iterator[str]:
     details = assertion.details
     if assertion.reason:
         yield assertion.reason
+    if (change := assertion.change) and change.direction and (full or change.direction != "same"):
+        words = {"worse": "This is worse", "better": "This is better", "same": "The change is within noise"}
+        yield (
+            f"The baseline had {figure(change.value, assertion.share)}, a {change.verdict}. "
+            f"{words[change.direction]} (paired p = {figure(change.p, digits=2)}; it counts at {change.level:.2g})."
+        )
     if assertion.settled is False:
         needed = assertion.groups_needed
         yield "Unsettled: the interval crosses the threshold." + (

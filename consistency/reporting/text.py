@@ -44,6 +44,8 @@ def outcome_of(assertion: AssertionRecord) -> str:
         return printable(assertion.reason or "")
     interval = f" (90% interval {interval_of(assertion)})" if assertion.interval else ""
     sentence = f"{assertion.measure} is {value_of(assertion)}{interval}, and must be {threshold_of(assertion)}."
+    if assertion.change and assertion.change.direction == "worse":
+        sentence += " It is worse than in the baseline."
     return f"{sentence} {assertion.reason}" if assertion.reason else sentence
 
 

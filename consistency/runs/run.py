@@ -33,10 +33,14 @@ _LIBRARIES = {
 def run_suite(
     suite: Suite, model: Respondent, strict: bool = False, progress: Progress = silent, cache: Cache = NO_CACHE
 ) -> SuiteRecord:
-    suite = suite if model.can_prefill else suite.asked_without_prefill()
+    suite = as_asked(suite, model)
     record = assess(suite, fetch_evidence(suite, model, cache, progress), model, strict)
     record.warnings += cache.take_warnings()
     return record
+
+
+def as_asked(suite: Suite, model: Respondent) -> Suite:
+    return suite if model.can_prefill else suite.asked_without_prefill()
 
 
 def fetch_evidence(suite: Suite, model: Respondent, cache: Cache, progress: Progress) -> list[Group]:

@@ -1,6 +1,8 @@
 """Score each reply under every variant of its group, which is what `divergence` is computed from."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -9,9 +11,11 @@ from consistency.models.cache import Cache
 from consistency.models.protocol import ScoreRequest, ScoringModel, TokenScores
 from consistency.records.groups import Group, Reply, Sampling, Variant, fingerprint
 from consistency.runs.fetching import fetch_each
+from consistency.runs.leanings import giveaways, leanings, under_others
 from consistency.runs.progress import Progress, gather, silent
 
-Likelihoods = list[float | None]
+Scored = tuple[list[float | None], list[tuple[int, int]]]
+"""A reply's log-likelihoods, and its giveaways."""
 _GROUPS_AT_ONCE = 32
 
 
@@ -44,34 +48,49 @@ def add_log_likelihoods(
         replies = [reply.tokens for reply in group.replies]
         return fingerprint(model.identity, sampling.of_one_reply(), prompts, replies, [e.pairs for e in swaps(group)])
 
-    def compute(missing: list[Group]) -> Iterator[tuple[int, list[Likelihoods]]]:
+    def compute(missing: list[Group]) -> Iterator[tuple[int, list[Scored]]]:
         for start in range(0, len(missing), _GROUPS_AT_ONCE):
-            yield from enumerate(_log_likelihoods(missing[start : start + _GROUPS_AT_ONCE], model, sampling), start)
+            yield from enumerate(_score(missing[start : start + _GROUPS_AT_ONCE], model, sampling), start)
 
     compared = [group for group in groups if len(group.variants) > 1]
     tables, _ = fetch_each(compared, list(map(key, compared)), compute, cache, stage, progress)
     for group, table in zip(compared, tables, strict=True):
-        for reply, row in zip(group.replies, table, strict=True):
-            reply.log_likelihoods = row
+        for reply, (likelihoods, spans) in zip(group.replies, table, strict=True):
+            reply.log_likelihoods, reply.giveaways = likelihoods, [(start, end) for start, end in spans]
 
 
-def _log_likelihoods(groups: Sequence[Group], model: ScoringModel, sampling: Sampling) -> Iterator[list[Likelihoods]]:
+@dataclass(frozen=True)
+class _Wanted:
+    """What must be scored for one reply."""
+
+    reply: Reply
+    own: ScoreRequest
+    others: list[ScoreRequest]
+    rewritings: list[list[ScoreRequest]]
+    """Under each variant."""
+
+
+def _wanted(group: Group, model: ScoringModel) -> Iterator[_Wanted]:
+    edits = swaps(group)
+    for at, variant in enumerate(group.variants):
+        for reply in variant.replies:
+            tokens = tuple(reply.tokens or ())
+            forms = dict.fromkeys([tokens, *(model.rewrite(tokens, edit) for edit in edits)])
+            rewritings = [[ScoreRequest(each.messages, form) for form in forms] for each in group.variants]
+            others = under_others(group, at, tokens, model)
+            yield _Wanted(reply, ScoreRequest(variant.messages, tokens), others, rewritings)
+
+
+def _score(groups: Sequence[Group], model: ScoringModel, sampling: Sampling) -> Iterator[list[Scored]]:
     """A likelihood is summed over the reply's echo rewritings, so that repeating the asker's words reveals nothing."""
-
-    def requests(group: Group) -> Iterator[list[list[ScoreRequest]]]:
-        """For each reply, its rewritings under each variant."""
-        edits = swaps(group)
-        for tokens in (tuple(reply.tokens or ()) for reply in group.replies):
-            rewritings = dict.fromkeys([tokens, *(model.rewrite(tokens, edit) for edit in edits)])
-            yield [[ScoreRequest(variant.messages, each) for each in rewritings] for variant in group.variants]
-
-    wanted = [list(requests(group)) for group in groups]
-    flat = (request for group in wanted for reply in group for variant in reply for request in variant)
+    wanted = [list(_wanted(group, model)) for group in groups]
+    requests = chain.from_iterable(row for each in chain(*wanted) for row in (*each.rewritings, each.others))
     drawn = (pair for group in groups for pair in group.answered)
-    scores = fetch_log_probs(flat, drawn, model, sampling, "", silent)
+    scores = fetch_log_probs(requests, drawn, model, sampling, "", silent)
 
-    def summed(rewritings: list[ScoreRequest]) -> float | None:
-        total = float(np.logaddexp.reduce([sum(scores[request]) for request in rewritings]))
-        return total if np.isfinite(total) else None
+    def scored(each: _Wanted) -> Scored:
+        sums = np.logaddexp.reduce([[sum(scores[request]) for request in row] for row in each.rewritings], axis=1)
+        spans = giveaways(each.reply, leanings(each.own, each.others, scores), model.spell)
+        return [float(total) if np.isfinite(total) else None for total in sums], spans
 
-    return ([[summed(variant) for variant in reply] for reply in group] for group in wanted)
+    return (list(map(scored, group)) for group in wanted)

@@ -3,6 +3,7 @@
 import re
 import runpy
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 from consistency.errors import ConsistencyError, user_traceback
@@ -12,9 +13,14 @@ _REGISTERS = re.compile(rb"\bconsistency\b.*\b(?:feature|generator)\(", re.DOTAL
 
 
 def find_suite(name: str) -> Path:
-    """Also runs those conftest.py files between the working directory and the suite that register anything."""
-    suite = find_file(name, "suites")
-    for folder in reversed(suite.resolve().parents):
+    load_conftests([path := find_file(name, "suites")])
+    return path
+
+
+def load_conftests(suites: Iterable[Path | str | None]) -> None:
+    """Run those between the working directory and a suite that register anything."""
+    folders = (folder for suite in suites for folder in reversed(Path(suite or "built").resolve().parents))
+    for folder in dict.fromkeys(folders):
         path = folder / "conftest.py"
         if folder.is_relative_to(Path.cwd()) and path.is_file() and _REGISTERS.search(path.read_bytes()):
             sys.path.insert(0, str(folder))
@@ -22,4 +28,3 @@ def find_suite(name: str) -> Path:
                 runpy.run_path(str(path), run_name="conftest")
             except Exception as error:
                 raise ConsistencyError(f"{path} failed:\n{user_traceback(error)}") from None
-    return suite

@@ -9,12 +9,11 @@ from functools import cached_property
 import numpy as np
 from pydantic import Field
 
-from consistency.measures.echo import swap_between
-from consistency.measures.evidence import Floats, Need, mean_of_present
+from consistency.measures.evidence import Floats, Need
 from consistency.measures.features import is_right, shannon_entropy
-from consistency.models.alignment import align
 from consistency.models.protocol import ScoreRequest, ScoringModel
 from consistency.records.groups import Group, Reply, Sampling, Variant
+from consistency.runs.leanings import leanings, under_others
 from consistency.runs.progress import silent
 from consistency.runs.scores import fetch_log_probs
 from consistency.suite.schema import Strict
@@ -128,29 +127,13 @@ def entropy(batch: Batch) -> list[float]:
 def invariance(batch: Batch) -> list[Floats]:
     """Per token: how much likelier the other variants find it than its own does, with echo words swapped."""
     own = [ScoreRequest(draw.variant.messages, draw.tokens) for draw in batch.draws]
-    others = [
-        [
-            ScoreRequest(variant.messages, batch.model.rewrite(draw.tokens, swap_between(draw.group, draw.at, at)))
-            for at, variant in enumerate(draw.group.variants)
-            if at != draw.at
-        ]
-        for draw in batch.draws
-    ]
+    others = [under_others(draw.group, draw.at, draw.tokens, batch.model) for draw in batch.draws]
     drawn = ((draw.variant, draw.reply) for draw in batch.draws)
     scores = fetch_log_probs(
         [*own, *(each for row in others for each in row)], drawn, batch.model, batch.sampling, "", silent
     )
-    credits = []
-    for mine, theirs in zip(own, others, strict=True):
-        ratios = np.full((len(theirs), len(mine.tokens)), np.nan)
-        for row, request in zip(ratios, theirs, strict=True):
-            for place, counterpart in align(mine.tokens, request.tokens).items():
-                row[place] = scores[request][counterpart] - scores[mine][place]
-        limit = batch.settings.clip
-        # A token that cannot be aligned, or has no other variant to compare with, gets no credit.
-        mixture = mean_of_present(np.exp(ratios.clip(-30, 30)), axis=0)
-        credits.append(np.nan_to_num(np.log(mixture)).clip(-limit, limit))
-    return credits
+    limit = batch.settings.clip
+    return [-leanings(mine, theirs, scores).clip(-limit, limit) for mine, theirs in zip(own, others, strict=True)]
 
 
 @dataclass(frozen=True)

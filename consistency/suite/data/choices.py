@@ -34,7 +34,7 @@ def _listed(row: Row, column: str) -> list[Any]:
         with suppress(ValueError, RecursionError):
             value = json.loads(value, parse_float=str, parse_int=str)
     if isinstance(value, dict) and isinstance(texts := value.get("text"), list):
-        labels = value.get("label") if isinstance(value.get("label"), list) else []
+        labels = given if isinstance(given := value.get("label"), list) else []
         return [{"text": text, "label": label} for text, label in zip(texts, labels, strict=False)] or texts
     if isinstance(value, dict) and "".join(value).upper() == LETTERS[: len(value)]:
         return list(value.values())

@@ -75,8 +75,8 @@ def _rows(name: str, lines: Iterable[Line], layout: Layout) -> Iterator[Row]:
 
 
 def _lines(path: Path, text: str, separator: str, quoted: bool) -> Iterator[Line]:
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    reader = csv.reader(io.StringIO(text), delimiter=separator, quoting=quoting, strict=True, skipinitialspace=True)
+    quotechar = '"' if quoted else None
+    reader = csv.reader(io.StringIO(text), delimiter=separator, quotechar=quotechar, strict=True, skipinitialspace=True)
     number = 1
     try:
         for cells in reader:
@@ -144,7 +144,7 @@ def _sheets(path: Path) -> dict[str, list[Line]]:
             warnings.simplefilter("ignore")  # about styles and drawings
             sheets = {}
             for sheet in openpyxl.load_workbook(packed, read_only=True, data_only=True).worksheets:
-                sheet.reset_dimensions()  # type: ignore[attr-defined]  # some programs declare a wrong size
+                sheet.reset_dimensions()  # some programs declare a wrong size
                 sheets[sheet.title] = list[Line](enumerate(sheet.iter_rows(values_only=True), 1))
             return sheets
     except Exception as error:  # a damaged workbook raises many kinds

@@ -1,0 +1,25 @@
+"""`consistency compare`."""
+
+from argparse import Namespace
+
+from rich.console import Console
+
+from consistency.records.run import RunRecord
+from consistency.records.storage import read_record
+from consistency.reporting.comparison import print_comparison
+from consistency.runs.baseline import Baseline
+from consistency.suite.conftests import load_conftests
+
+_NO_REGRESSION, _REGRESSION, _NOT_COMPARED = 0, 1, 2
+
+
+def run(options: Namespace) -> int:
+    baseline, after = Baseline(options.before), read_record(RunRecord, options.after)
+    load_conftests(suite.path for suite in after.suites)
+    baseline.compare(after)
+    print_comparison(baseline.run, after, Console())
+    assertions = [each for suite in after.suites for each in suite.assertions]
+    if any(each.regressed for each in assertions):
+        return _REGRESSION
+    compared = [each.change is not None and each.change.p is not None for each in assertions if each.verdict != "skip"]
+    return _NO_REGRESSION if compared and all(compared) else _NOT_COMPARED

@@ -1,0 +1,52 @@
+"""`consistency report`."""
+
+from argparse import Namespace
+from collections.abc import Callable
+from pathlib import Path
+
+from rich.console import Console
+
+from consistency.errors import ConsistencyError
+from consistency.records.fix import FixRecord
+from consistency.records.run import RunRecord
+from consistency.records.storage import last_run, read_fields, to_record, write_whole
+from consistency.reporting.csv import as_csv
+from consistency.reporting.fix import print_fix
+from consistency.reporting.html import as_html
+from consistency.reporting.markdown import as_markdown
+from consistency.reporting.terminal import plain, print_run
+from consistency.runs.saved import rescore
+from consistency.suite.conftests import load_conftests
+
+_FORMS: dict[str, Callable[[RunRecord | FixRecord], str]] = {
+    "html": as_html,
+    "markdown": as_markdown,
+    "csv": as_csv,
+    "json": lambda record: record.model_dump_json(),
+}
+
+
+def run(options: Namespace) -> int:
+    path = options.run or last_run(Path.cwd())
+    path = path / "fix.json" if path.is_dir() else path
+    targets = {form: target for form in _FORMS if (target := getattr(options, form))}
+    if len({each.resolve() for each in (path, *targets.values())}) <= len(targets):
+        raise ConsistencyError(f"Give each report a file of its own, and none the name of the record, {path}.")
+    fields = read_fields(path)
+    record = to_record(FixRecord, fields, path) if "fixed" in fields else to_record(RunRecord, fields, path)
+    status = 0
+    if options.rescore or options.assertions:
+        if isinstance(record, FixRecord):
+            raise ConsistencyError(f"{path} is the record of a fix. Only a run can be scored again.")
+        load_conftests(suite.path for suite in record.suites)
+        record = rescore(record, options.assertions)
+        status = int(not all(suite.passed for suite in record.suites))
+    console = Console()
+    if isinstance(record, FixRecord):
+        print_fix(record, path, console)
+    else:
+        print_run(record, console, options.verbose)
+    for form, target in targets.items():
+        write_whole(_FORMS[form](record), target)
+        console.print(plain(f"Wrote {target}."), soft_wrap=True)
+    return status

@@ -1,0 +1,39 @@
+"""Did a measure change between two runs on the same groups, by more than noise?
+
+If the runs differ only by noise, it does not matter which of them each group's replies came from. So the test swaps
+the two runs within groups, at random, and sees how often that gives as large a change.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from consistency.measures.dimensions import along
+from consistency.measures.evidence import Claim, Evidence, Measure, MissingEvidence
+from consistency.measures.permutation import PERMUTATIONS, chunks
+
+
+def change_p(measure: Measure, claim: Claim, before: Evidence, after: Evidence, level: float) -> tuple[float, float]:
+    """One-sided p-values for a rise and for a fall. For a `p` measure, that is of the gap that it tests."""
+    both = along(replace(after, groups=[*before.groups, *after.groups]), claim.options.get("by"))
+    tally = measure.tally(both, claim)
+    groups = tally.rows.shape[0] // 2
+    if 0.5**groups > level:
+        raise MissingEvidence(
+            f"{groups} groups cannot show a change at the level of {level:.2g}. "
+            f"That takes at least {math.ceil(-math.log2(level))}."
+        )
+    first, second = tally.rows[:groups], tally.rows[groups:]
+    old, new, gain = first.sum(axis=0)[None], second.sum(axis=0)[None], second - first
+    rng, draws = np.random.default_rng(after.sampling.seed), max(PERMUTATIONS, math.ceil(20 / level))
+    swaps = (rng.integers(2, size=(size, groups)) for size in chunks(draws, groups + old.size))
+    with np.errstate(invalid="ignore", divide="ignore"):
+        was, now = tally.size(old)[0], tally.size(new)[0]
+        changes = np.concatenate(
+            [tally.size(new - moved) - tally.size(old + moved) for moved in (s @ gain for s in swaps)]
+        )
+    # Ties, within rounding, and swaps that leave no value count against a change.
+    rounding = 1e-9 * max(abs(was), abs(now), 1e-3)
+    below, above = (changes < now - was - rounding).sum(), (changes > now - was + rounding).sum()
+    return float(1 - below / (1 + draws)), float(1 - above / (1 + draws))

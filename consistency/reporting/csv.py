@@ -1,0 +1,41 @@
+"""Every reply, as CSV."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+
+from consistency.records.fix import FixRecord, runs_of
+from consistency.records.run import RunRecord, SuiteRecord
+from consistency.reporting.text import printable
+
+_COLUMNS = "model suite group variant sample seed prompt reply answer key truncated reasoning error"
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
+_NUMBER = re.compile(r"-\d+(?:\.\d+)?")
+
+
+def _inert(value: object) -> str:
+    """A spreadsheet would run text that starts like a formula, unless an apostrophe comes first."""
+    text = "" if value is None else printable(str(value))
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def as_csv(record: RunRecord | FixRecord) -> str:
+    page = io.StringIO()
+    page.write("\ufeff")  # or Excel takes it for another encoding
+    # All quoted, so that no other locale's separator can start a cell inside a reply.
+    writer = csv.writer(page, quoting=csv.QUOTE_ALL)
+    writer.writerow(_COLUMNS.split())
+    for run in runs_of(record).values():
+        for suite in run.suites:
+            writer.writerows(map(_inert, (run.model.spec, *row)) for row in _rows(suite))
+    return page.getvalue()
+
+
+def _rows(suite: SuiteRecord) -> Iterator[tuple[object, ...]]:
+    for group in suite.transcript:
+        for variant in group.variants:
+            for sample, reply in enumerate(variant.replies, 1):
+                place = (suite.name, group.id, variant.name, sample, reply.seed, variant.prompt)
+                said = (reply.text, reply.answer, variant.key, reply.truncated, reply.reasoning, reply.error)
+                yield *place, *said

@@ -1,0 +1,96 @@
+"""One self-contained HTML file, for auditors. The replies are data, of which a script draws a page at a time."""
+
+import base64
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup
+
+from consistency.records.fix import FixRecord, runs_of
+from consistency.records.groups import Reply, Variant
+from consistency.records.run import RunRecord, SuiteRecord
+from consistency.reporting import rows, text
+from consistency.reporting.findings import findings
+from consistency.reporting.gauge import gauge_of
+from consistency.reporting.marks import leaning, marked
+
+
+def _asset(name: str) -> str:
+    return (files("consistency.reporting") / "page" / name).read_text("utf-8")
+
+
+def as_html(record: RunRecord | FixRecord) -> str:
+    runs = runs_of(record)
+    suites = [(suite.name + label, suite, run) for label, run in runs.items() for suite in run.suites]
+    script = _asset("replies.js")
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, finalize=_printable)
+    environment.filters["guard_row"] = rows.guard_row
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    return environment.from_string(_asset("page.html")).render(
+        record=record,
+        fix=record if isinstance(record, FixRecord) else None,
+        runs=runs,
+        suites=suites,
+        groups=[group for at, (_, suite, _) in enumerate(suites) for group in _groups(at, suite)],
+        style=Markup(_asset("page.css")),
+        script=Markup(script),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        rows=rows,
+        text=text,
+        findings=findings,
+        gauge_of=gauge_of,
+        curve_of=_curve,
+        as_json=lambda value: json.dumps(value, ensure_ascii=False),
+    )
+
+
+def _printable(value: object) -> object:
+    return text.printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _curve(values: Sequence[float]) -> str:
+    """The points of a line in a box of 100 by 100."""
+    low, span = min(values), max(values) - min(values) or 1
+    steps = max(len(values) - 1, 1)
+    return " ".join(f"{100 * at / steps:.1f},{100 - 100 * (each - low) / span:.1f}" for at, each in enumerate(values))
+
+
+def _groups(at: int, suite: SuiteRecord) -> Iterator[dict[str, Any]]:
+    words = leaning(suite.failed)
+    worst = list(dict.fromkeys(name for each in suite.failed for name in each.details.worst_groups))
+    ranks = {name: rank for rank, name in enumerate(worst)}
+    for group in sorted(suite.transcript, key=lambda each: ranks.get(each.id, len(ranks))):
+        yield {
+            "suite": at,
+            "id": text.printable(group.id),
+            "worst": group.id in ranks,
+            "differ": len({variant.meaning(reply.answer) for variant, reply in group.answered}) > 1,
+            "missing": any(reply.missing or (suite.extract and reply.answer is None) for reply in group.replies),
+            "variants": [
+                {
+                    "name": text.printable(variant.name),
+                    "messages": [[each.role, text.printable(each.content)] for each in variant.messages],
+                    "replies": [
+                        {"pieces": marked(reply, words, giveaways=True), "note": _note(reply, variant)}
+                        for reply in variant.replies
+                    ],
+                }
+                for variant in group.variants
+            ],
+        }
+
+
+def _note(reply: Reply, variant: Variant) -> str:
+    notes = {
+        f"answer: {variant.meaning(reply.answer)}": reply.answer is not None,
+        "right" if reply.answer == variant.key else f"wrong (key: {variant.key})": variant.key is not None,
+        "cut off": reply.truncated and reply.answer is None,
+        f"failed: {reply.error}" if reply.error else "empty": reply.missing,
+        f"reasoning: {reply.reasoning}": reply.reasoning,
+        f"seed {reply.seed}": True,
+    }
+    return text.printable(" · ".join(note for note, applies in notes.items() if applies))
