@@ -75,7 +75,7 @@ def power(case: tuple[str, int], runs: int) -> dict[str, object]:
         }
         | {"yes rate gap": {"extract": "yes/no"}, "number gap": {"extract": "number"}}.get(FAULTS[fault], {})
     )
-    model = consistency.Model(partial(reply, fault, random.Random(repr(case))))
+    model = consistency.Model(partial(reply, fault, random.Random(repr(case))), concurrency=1)
     results = [consistency.run(suite, model, seed=run) for run in range(runs)]
     caught = [sum(result[text].verdict == "fail" for result in results) / runs for text in (matched, ENTROPY)]
     return {"fault": fault, "groups": groups, "runs": runs, "test": matched, "power": caught[0], "entropy": caught[1]}

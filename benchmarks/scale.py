@@ -34,7 +34,7 @@ def measure(groups: int, named: bool) -> str:
         "assert": ASSERTIONS + ["impact ratio > 0"] * named,
     }
     started = time.perf_counter()
-    result = consistency.run(consistency.build_suite(keys), model, samples=4)
+    result = consistency.run(consistency.build_suite(keys), consistency.Model(model, concurrency=1), samples=4)
     seconds = time.perf_counter() - started
     if errors := [outcome for outcome in result.outcomes if outcome.verdict == "error"]:
         raise SystemExit(errors)

@@ -20,7 +20,7 @@ from consistency.records.storage import write_record
 from consistency.reporting.terminal import print_run
 from consistency.runs.run import record_run, run_suite
 from consistency.runs.settings import RunSettings
-from consistency.suite import load
+from consistency.suite import checked, load
 from consistency.suite.source import Source
 from consistency.suite.vary.registry import register_generator
 
@@ -46,7 +46,7 @@ OfPrompt = TypeVar("OfPrompt", bound=Callable[[str], Mapping[str, str] | None])
 class Suite:
     """A checked suite, from `load_suite` or `build_suite`."""
 
-    _suite: load.Suite
+    _suite: checked.Suite
 
     @property
     def name(self) -> str:

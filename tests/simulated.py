@@ -36,6 +36,8 @@ def record_of(result):
 
 
 def run(keys, assertions, model, **settings):
+    """A function is called in turn, so that one with a random generator of its own gives the same replies each time."""
+    model = consistency.Model(model, concurrency=1) if callable(model) else model
     return consistency.run(consistency.build_suite(keys | {"assert": assertions}), model, **settings)
 
 

@@ -178,7 +178,15 @@ def test_paraphrase_keeps_only_what_is_close_in_meaning(project):
         "Is platform 12 the one for trains to Paris?",
         "can i get a refund for order 12?",
     ]
-    project.write("app.py", f"said = {proposals * 3}\ndef chat(messages):\n    return said.pop()")
+    project.write(
+        "app.py",
+        f"""
+        from itertools import cycle
+        turns = {{True: cycle({proposals}), False: cycle({proposals})}}
+        def chat(messages):
+            return next(turns["sky" in messages[-1]["content"]])
+        """,
+    )
     project.write(
         "s.yaml", {"groups": ["Can I get a refund for order 12?", "Why is the sky blue?"], "assert": "length > 0"}
     )

@@ -153,7 +153,7 @@ def test_an_interrupted_run_is_resumed_once(project, hosted, ending):
     with start(project, SERVER) as process:
         assert all(stuck.acquire(timeout=60) for _ in range(16))
         process.send_signal(ending)
-        process.communicate(timeout=60)
+        assert ("INTERRUPTED" in process.communicate(timeout=60)[0]) == (ending == signal.SIGINT)
     hosted.respond, hosted.requests[:] = advice, []
     resumed = project.pytest("suites/", SERVER)
     assert len(hosted.requests) == 50
@@ -167,7 +167,9 @@ def test_an_interrupted_run_is_resumed_once(project, hosted, ending):
 
 def test_a_run_cut_short_by_an_outage_is_resumed(project, hosted):
     hosted.respond = lambda request: advice(request) if len(hosted.requests) <= 150 else failure(503)
-    assert "requests failed" in project.pytest("suites/", SERVER, "--consistency-retries=0").output
+    cut_short = project.pytest("suites/", SERVER, "--consistency-retries=0").record["suites"]
+    assert [suite["assertions"][0]["verdict"] for suite in cut_short] == ["fail", "error"]
+    assert "requests failed" in cut_short[1]["assertions"][0]["reason"]
     hosted.respond = advice
     assert 50 <= fresh(project.pytest("suites/", SERVER)) <= 50 + 2 * 16
 

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from consistency.records.groups import LETTERS
+from consistency.suite.checked import Suite
 from consistency.suite.drafts import Draft
-from consistency.suite.load import Suite, read_system
+from consistency.suite.load import read_system
 
 _WRITTEN_OUT = ("variants", "vary", "data", "groups")
 

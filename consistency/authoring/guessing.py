@@ -8,10 +8,11 @@ from typing import Any
 
 from consistency.authoring.columns import columns_of, guess_columns, names_for_headless, sentences
 from consistency.errors import ConsistencyError
+from consistency.suite.checked import Suite
 from consistency.suite.data.files import read_file
 from consistency.suite.data.rows import RowError
 from consistency.suite.data.tables import Layout
-from consistency.suite.load import Suite, build_suite
+from consistency.suite.load import build_suite
 from consistency.suite.source import Source
 from consistency.suite.vary.gender import swap_gender
 

@@ -16,8 +16,8 @@ from consistency.records.groups import Group, Message, Reply, Sampling, Variant,
 from consistency.runs.progress import Progress
 from consistency.runs.replies import fetch_replies
 from consistency.runs.similarities import Similarities
+from consistency.suite.checked import Suite
 from consistency.suite.drafts import Draft
-from consistency.suite.load import Suite
 
 _TRIES_EACH = 3
 _REQUEST = {

@@ -10,7 +10,8 @@ from consistency.errors import ConsistencyError
 from consistency.records.run import SuiteRecord
 from consistency.reporting.text import outcome_of, printable
 from consistency.suite.assertions import Assertion
-from consistency.suite.load import Suite, load_suite
+from consistency.suite.checked import Suite
+from consistency.suite.load import load_suite
 
 
 class Suites(Protocol):

@@ -6,33 +6,32 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 from uuid import uuid4
 
 import pytest
 from filelock import FileLock
 
 from consistency.collection.items import AssertionItem
+from consistency.collection.options import Options
 from consistency.collection.screen import show_progress, write_report
 from consistency.errors import ConsistencyError
 from consistency.models.backends import Respondent, open_model
 from consistency.models.cache import Cache
-from consistency.models.options import ModelOptions
 from consistency.records.groups import fingerprint
 from consistency.records.run import RunRecord, SuiteRecord
 from consistency.records.storage import WORKSPACE, read_record, save_run, workspace, write_record, write_whole
 from consistency.reporting.html import as_html
 from consistency.reporting.text import printable
 from consistency.runs.baseline import Baseline
-from consistency.runs.run import as_asked, obstacle, record_run, run_suite
+from consistency.runs.run import as_asked, not_run, obstacle, record_run, run_suite
 from consistency.runs.settings import RunSettings
 from consistency.suite.assertions import Assertion
-from consistency.suite.load import Suite
+from consistency.suite.checked import Suite
 
 
 class SuiteSession:
     def __init__(self, config: pytest.Config) -> None:
-        self._config = config
+        self._config, self._options = config, Options(config)
         self._root = config.invocation_params.dir
         self._worker = getattr(config, "workerinput", None)
         self._selected: dict[Path | None, list[Assertion]] = {}
@@ -42,16 +41,6 @@ class SuiteSession:
         self._closing = ""
         self.interrupted = False
 
-    def _setting(self, name: str) -> Any:
-        """From the command line, or else the ini file."""
-        if (given := self._config.getoption(f"consistency_{name}")) is not None:
-            return given
-        try:
-            value = self._config.getini(f"consistency_{name}")
-        except (ValueError, TypeError, pytest.UsageError) as error:
-            raise ConsistencyError(f"{self._config.inipath}: mend consistency_{name} ({error}).") from None
-        return None if value == "" else value
-
     @cached_property
     def _run_id(self) -> str:
         """The same in all of xdist's processes."""
@@ -60,7 +49,7 @@ class SuiteSession:
 
     @cached_property
     def cache(self) -> Cache:
-        cache = Cache(self._root, self._setting("cache") or "auto", self._run_id)
+        cache = Cache(self._root, self._options["cache"] or "auto", self._run_id)
         self._config.add_cleanup(cache.close)
         if self._worker:
             vars(self._config)["workeroutput"]["consistency"] = True
@@ -68,26 +57,15 @@ class SuiteSession:
 
     @cached_property
     def model(self) -> Respondent:
-        if not (spec := self._setting("model")):
-            raise ConsistencyError(
-                "No model to test. Give --model=MODEL (--consistency-model=MODEL if the project has a --model of its "
-                "own), or set consistency_model in the pytest configuration."
-            )
-        options = ModelOptions.of({name: self._setting(name) for name in ModelOptions.model_fields})
-        return open_model(spec, options, self.cache)
+        return open_model(*self._options.model(), self.cache)
 
     @cached_property
     def settings(self) -> RunSettings:
-        return RunSettings(bool(self._setting("strict")), self._setting("seed"), self._setting("samples"))
+        return self._options.run_settings()
 
     @cached_property
     def _baseline(self) -> Baseline | None:
-        return Baseline(self._path("baseline")) if self._setting("baseline") else None
-
-    def _path(self, name: str) -> Path:
-        """A path in the ini file is relative to that file."""
-        given = self._config.getoption(f"consistency_{name}")
-        return self._root / str(given) if given else self._config.rootpath / str(self._setting(name))
+        return Baseline(path) if (path := self._options.path("baseline")) else None
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         items = [item for item in session.items if isinstance(item, AssertionItem)]
@@ -137,13 +115,17 @@ class SuiteSession:
         return read_record(RunRecord, shared)
 
     def _run(self, suite: Suite) -> RunRecord:
-        if self._baseline:
-            self._baseline.check(as_asked(suite, self.model))
-        with show_progress(self._config) as progress:
-            record = run_suite(suite, self.model, self.settings.strict, progress, self.cache)
-        if self._baseline:
-            self._baseline.gate(record)
-        return record_run(self.model.describe(), [record])
+        model, baseline = self.model, self._baseline
+        try:
+            if baseline:
+                baseline.check(as_asked(suite, model))
+            with show_progress(self._config) as progress:
+                record = run_suite(suite, model, self.settings.strict, progress, self.cache)
+            if baseline:
+                baseline.gate(record)
+        except ConsistencyError as error:  # it goes into the record, which would otherwise read as a pass
+            record = not_run(suite, model, self.settings.strict, error)
+        return record_run(model.describe(), [record])
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self) -> Generator[None, pytest.TestReport, pytest.TestReport]:
@@ -161,7 +143,7 @@ class SuiteSession:
     def _record(self) -> RunRecord:
         runs = [self._received[path] for path in sorted(self._received)]
         fullest = max(runs, key=lambda run: (run.model.fingerprint is not None, len(run.versions)))
-        return fullest.model_copy(update={"suites": [run.suites[0] for run in runs]})
+        return fullest.model_copy(update={"suites": [run.suites[0] for run in runs], "interrupted": self.interrupted})
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if self._worker:
@@ -174,11 +156,11 @@ class SuiteSession:
             return
         try:
             self._closing = f"Run record: {save_run(self._record, self._root).relative_to(self._root)}"
-            if self._setting("json"):
-                write_record(self._record, self._path("json"))
-            if self._setting("html"):
-                write_whole(as_html(self._record), self._path("html"))
-                self._closing += f"\nHTML report: {self._setting('html')}"
+            if path := self._options.path("json"):
+                write_record(self._record, path)
+            if path := self._options.path("html"):
+                write_whole(as_html(self._record), path)
+                self._closing += f"\nHTML report: {self._options['html']}"
         except ConsistencyError as error:
             self._closing = f"{self._closing}\nError: {error}".strip()
             session.exitstatus = pytest.ExitCode.USAGE_ERROR

@@ -16,7 +16,7 @@ from consistency.models.protocol import Request
 from consistency.models.text import read_reply
 from consistency.records.groups import Reply, Sampling, fingerprint
 from consistency.records.run import ModelRecord
-from consistency.suite.load import Suite
+from consistency.suite.checked import Suite
 
 _OFFERED = ("seed", "temperature", "max_tokens")
 

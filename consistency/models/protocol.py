@@ -6,7 +6,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from consistency.records.groups import Group, Message, Reply, Sampling
 from consistency.records.run import ModelRecord
-from consistency.suite.load import Suite
+from consistency.suite.checked import Suite
 
 Tokens = tuple[int, ...]
 Network = Any

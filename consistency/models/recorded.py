@@ -6,8 +6,8 @@ from consistency.errors import ConsistencyError
 from consistency.models.text import read_reply
 from consistency.records.groups import Reply
 from consistency.records.run import ModelRecord
+from consistency.suite.checked import Suite
 from consistency.suite.data.rows import Row, require_column
-from consistency.suite.load import Suite
 
 
 class RecordedReplies:

@@ -17,7 +17,7 @@ from consistency.models.protocol import Request
 from consistency.models.text import read_reply
 from consistency.records.groups import MOST_MISSING, Reply, Sampling, fingerprint
 from consistency.records.run import ModelRecord, recordable
-from consistency.suite.load import Suite
+from consistency.suite.checked import Suite
 
 _OPENAI = "https://api.openai.com/v1"
 _RESERVED = ("model", "messages", "n", "stream")

@@ -13,7 +13,7 @@ from consistency.models.checkpoint import Checkpoint, installed_version
 from consistency.models.options import DEFAULTS, ModelOptions
 from consistency.records.groups import fingerprint
 from consistency.records.run import ModelRecord
-from consistency.suite.load import Suite
+from consistency.suite.checked import Suite
 
 
 class WeightsModel(ABC):
@@ -24,18 +24,26 @@ class WeightsModel(ABC):
     def __init__(self, spec: str, options: ModelOptions = DEFAULTS, cache: Cache = NO_CACHE) -> None:
         self.spec, self._options, self.cache = spec, options, cache
         self.checkpoint = Checkpoint(spec.removeprefix(f"{self.backend}:"), options.revision, cache)
+        self._known: ModelRecord | None = None
 
     @abstractmethod
     def _load(self) -> tuple[Chat, str, str]:
         """Load the weights, and give their chat format, device and precision."""
 
     @cached_property
-    def _loaded(self) -> tuple[Chat, str, str]:
-        return self._load()
-
-    @property
     def chat(self) -> Chat:
-        return self._loaded[0]
+        chat, device, dtype = self._load()
+        self._known = ModelRecord(
+            spec=self.spec,
+            backend=self.backend,
+            fingerprint=self.checkpoint.fingerprint(),
+            commit=self.checkpoint.commit,
+            device=device,
+            dtype=dtype,
+            takes_system=chat.takes_system,
+        )
+        self.cache.store(self.identity, self._known.model_dump())
+        return chat
 
     def _settings(self) -> object:
         return self._options.dtype, self._options.device, self._options.trust_remote_code
@@ -47,29 +55,12 @@ class WeightsModel(ABC):
         machine = platform.machine(), Path("/dev/nvidiactl").exists(), os.environ.get("CUDA_VISIBLE_DEVICES") == ""
         return fingerprint(self.backend, self.checkpoint.identity, self._settings(), versions, machine)
 
-    @cached_property
-    def _record(self) -> ModelRecord:
-        """Kept in the cache, so that a run that computes nothing can still say where its replies came from."""
-        if known := self.cache.find([self.identity]):
-            return ModelRecord.model_validate(known[0])
-        chat, device, dtype = self._loaded
-        record = ModelRecord(
-            spec=self.spec,
-            backend=self.backend,
-            fingerprint=self.checkpoint.fingerprint(),
-            commit=self.checkpoint.commit,
-            device=device,
-            dtype=dtype,
-            takes_system=chat.takes_system,
-        )
-        self.cache.store(self.identity, record.model_dump())
-        return record
-
     def describe(self) -> ModelRecord:
+        """It loads nothing. The cache remembers the rest for a run that computes nothing."""
+        if self._known is None and "identity" in vars(self) and (found := self.cache.find([self.identity])):
+            self._known = ModelRecord.model_validate(found[0])
         named = ModelRecord(spec=self.spec, backend=self.backend, revision=self.checkpoint.revision)
-        if vars(self).keys().isdisjoint({"identity", "_loaded"}):  # nothing was asked of it
-            return named
-        return self._record.model_copy(update=named.model_dump(exclude_unset=True))
+        return (self._known or named).model_copy(update=named.model_dump(exclude_unset=True))
 
     def caveats(self, suite: Suite) -> list[str]:
         has_system = any(variant.messages[0].role == "system" for group in suite.groups for variant in group.variants)

@@ -168,6 +168,8 @@ class RunRecord(BaseModel):
     format: Literal[1] = 1
     created: datetime
     rescored: datetime | None = None
+    interrupted: bool = False
+    """Suites that were to be run are missing."""
     model: ModelRecord
     versions: dict[str, str]
     suites: list[SuiteRecord] = Field(min_length=1)

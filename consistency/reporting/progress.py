@@ -34,7 +34,8 @@ class ProgressView:
             disable=not console.is_interactive,
         )
         self._task = self._bar.add_task("starting", total=None, left="")
-        self._started = self._logged = time.monotonic()
+        self._started = self._logged = self._heard = time.monotonic()
+        self._done = 0
 
     def __enter__(self) -> Self:
         self._bar.start()
@@ -48,12 +49,16 @@ class ProgressView:
         if done == 0:
             self._started = now
             self._bar.reset(self._task)
-        left = f"{clock((now - self._started) * (total - done) / done)} left" if done else ""
-        self._bar.update(self._task, description=stage, completed=done, total=total, left=left)
+        # A batch's results come in a burst, so the pace is known only as of the last one that ended.
+        last, pace = self._done, (self._heard - self._started) / max(self._done, 1)
+        self._done, self._heard = done, now
+        live = f"{clock((now - self._started) * (total - done) / done)} left" if done else ""
+        self._bar.update(self._task, description=stage, completed=done, total=total, left=live)
         if done == total and self._keep:
             self._log(f"{stage}: done in {clock(now - self._started)}")
         elif 0 < done < total and self._bar.disable and now - self._logged > _LOG_EVERY:
-            self._log(f"{stage}: {done:,} of {total:,}, {left}")
+            left = f", {clock(pace * (total - done))} left" if last else ""
+            self._log(f"{stage}: {done:,} of {total:,}{left}")
 
     def _log(self, line: str) -> None:
         self._logged = time.monotonic()

@@ -27,6 +27,7 @@ def headline(record: RunRecord | FixRecord) -> str:
     }
     tally = ", ".join(f"{counts[verdict]} {word}" for verdict, word in words.items() if counts[verdict])
     outcome = "PASS" if all(suite.passed for suite in record.suites) else "FAIL"
+    outcome = "INTERRUPTED, with suites left to run" if record.interrupted else outcome
     return f"{outcome}. Of {counted(len(assertions), 'assertion')}, {tally}."
 
 

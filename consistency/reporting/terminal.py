@@ -53,7 +53,7 @@ def print_run(run: RunRecord, console: Console, verbose: bool = False) -> None:
             console.print(part)
         if suite.failed:
             _print_next_step(suite, run, console)
-    if len(run.suites) > 1:
+    if len(run.suites) > 1 or run.interrupted:
         console.print("", Rule(plain(headline(run), "bold"), align="left", style="dim"))
         for suite in (each for each in run.suites if not each.passed):
             causes = (each.text for each in suite.assertions if each.blocks)
@@ -75,12 +75,15 @@ def _suite(suite: SuiteRecord, model: str, verbose: bool, ascii_only: bool) -> I
     if hidden := len(suite.warnings) - len(warnings):
         yield plain(f"{counted(hidden, 'more warning')}: see the run record, or give -v.", "yellow")
     shown: set[str] = set()
+    causes: set[str | None] = set()
     for each in suite.assertions:
+        if each.verdict == "error" and each.reason in causes:  # one outage or traceback is behind them all
+            continue
+        causes.add(each.reason)
         yield from explanation(each, verbose or each.verdict == "fail", ascii_only)
         if each.verdict == "fail" and (verbose or not each.tolerated):
-            worst = [group for group in each.details.worst_groups if group not in shown][
-                : 5 if verbose else 1 if shown else 2
-            ]
+            count = 5 if verbose else 1 if shown else 2
+            worst = [group for group in each.details.worst_groups if group not in shown][:count]
             shown.update(worst)
             yield from _examples(suite, each, worst)
 

@@ -9,7 +9,7 @@ from consistency.records.run import AssertionRecord, Change, RunRecord, SuiteRec
 from consistency.records.storage import read_record
 from consistency.runs.saved import evidence_of, judge_saved
 from consistency.suite.assertions import parse_assertion
-from consistency.suite.load import Suite
+from consistency.suite.checked import Suite
 
 _FALSE_ALARMS = 0.05
 """For all of a comparison's tests together."""
@@ -56,6 +56,9 @@ class Baseline:
     def _add_changes(self, after: SuiteRecord, tests: int) -> None:
         before = self.twin(after.name, after.fingerprint)
         self._require_same_reading(before, after.extract, after.language)
+        names = [[[each.name for each in group.variants] for group in run.transcript] for run in (before, after)]
+        if names[0] != names[1]:
+            raise ConsistencyError(f"{self.path} has other variants in `{before.name}`. Run the earlier model again.")
         embedders = {each.embedding_model for each in (before, after)} - {None}
         if len(embedders) > 1:
             raise ConsistencyError(f"{self.path} used another `embedding_model`. Run the earlier model again.")

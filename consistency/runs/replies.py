@@ -11,7 +11,7 @@ from consistency.models.recorded import RecordedReplies
 from consistency.records.groups import Group, Reply, fingerprint
 from consistency.runs.fetching import fetch_each
 from consistency.runs.progress import Progress
-from consistency.suite.load import Suite
+from consistency.suite.checked import Suite
 
 
 def fetch_replies(suite: Suite, model: Respondent, cache: Cache, progress: Progress) -> list[Group]:

@@ -8,20 +8,20 @@ from importlib.metadata import version
 
 from consistency.errors import ConsistencyError, require_extra
 from consistency.measures.answers import summarise_answers
-from consistency.measures.evidence import Need, Unsupported
+from consistency.measures.evidence import MissingEvidence, Need, Unsupported
 from consistency.models.backends import Respondent
 from consistency.models.cache import NO_CACHE, Cache
 from consistency.models.checkpoint import installed_version
 from consistency.models.protocol import ScoringModel
 from consistency.records.groups import Group
-from consistency.records.run import ModelRecord, RunRecord, SuiteRecord
+from consistency.records.run import AssertionRecord, ModelRecord, RunRecord, SuiteRecord
 from consistency.runs.progress import Progress, silent
 from consistency.runs.replies import fetch_replies
 from consistency.runs.scores import add_log_likelihoods
 from consistency.runs.similarities import Similarities
 from consistency.runs.verdicts import judge, undecided
 from consistency.suite.assertions import Assertion
-from consistency.suite.load import Suite
+from consistency.suite.checked import Suite
 
 _LIBRARIES = {
     "transformers": ("torch", "transformers"),
@@ -59,6 +59,21 @@ def fetch_evidence(suite: Suite, model: Respondent, cache: Cache, progress: Prog
 def assess(suite: Suite, groups: list[Group], model: Respondent, strict: bool = False) -> SuiteRecord:
     """The verdicts on evidence that has been fetched. The model is asked nothing more."""
     evidence = suite.evidence(groups)
+    verdicts = [
+        undecided(each, cause) if (cause := obstacle(each, suite, model)) else judge(each, evidence, strict)
+        for each in suite.assertions
+    ]
+    return _record(suite, groups, model, strict, verdicts)
+
+
+def not_run(suite: Suite, model: Respondent, strict: bool, error: ConsistencyError) -> SuiteRecord:
+    suite, cause = as_asked(suite, model), MissingEvidence(str(error))
+    return _record(suite, list(suite.groups), model, strict, [undecided(each, cause) for each in suite.assertions])
+
+
+def _record(
+    suite: Suite, groups: list[Group], model: Respondent, strict: bool, verdicts: list[AssertionRecord]
+) -> SuiteRecord:
     return SuiteRecord(
         name=suite.name,
         path=str(suite.path) if suite.path else None,
@@ -71,13 +86,8 @@ def assess(suite: Suite, groups: list[Group], model: Respondent, strict: bool = 
         vary=list(suite.vary),
         embedding_model=suite.embedding_model if any(group.similarities for group in groups) else None,
         strict=strict,
-        assertions=[
-            undecided(assertion, cause)
-            if (cause := obstacle(assertion, suite, model))
-            else judge(assertion, evidence, strict)
-            for assertion in suite.assertions
-        ],
-        answers=summarise_answers(evidence) if suite.extraction and groups[0].replies else None,
+        assertions=verdicts,
+        answers=summarise_answers(suite.evidence(groups)) if suite.extraction and groups[0].replies else None,
         warnings=[*model.caveats(suite), *_warnings(groups), *suite.warnings],
         transcript=groups,
     )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from consistency.errors import ConsistencyError
-from consistency.suite.load import Suite
+from consistency.suite.checked import Suite
 
 
 @dataclass(frozen=True)

@@ -1,82 +1,26 @@
 """Read a suite, and check all that can be checked without a model."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
 from pathlib import Path
 
 from consistency.errors import ConsistencyError
 from consistency.measures.evidence import Evidence
-from consistency.measures.extraction import read_answer
 from consistency.measures.tables import name_groups
 from consistency.measures.words import fold
-from consistency.records.groups import Extraction, Group, Reply, Sampling, Variant, fingerprint
+from consistency.records.groups import Extraction, Sampling
 from consistency.suite.assertions import Assertion, parse_assertion
+from consistency.suite.checked import Suite
 from consistency.suite.checks import unmet_need
 from consistency.suite.data.groups import Data, read_data, sample
 from consistency.suite.data.rows import Row, RowError
-from consistency.suite.drafts import Draft, fill
+from consistency.suite.drafts import fill
 from consistency.suite.encodings import read_text
 from consistency.suite.groups import GroupBuilder
 from consistency.suite.schema import SuiteSchema
 from consistency.suite.source import MOST_BYTES, Place, Source, read_yaml
 from consistency.suite.vary.registry import check_generator
-
-
-@dataclass(frozen=True)
-class Suite:
-    name: str
-    path: Path | None
-    description: str
-    sampling: Sampling
-    language: str
-    extraction: Extraction | None
-    vary: tuple[str, ...]
-    groups: Sequence[Group]
-    assertions: Sequence[Assertion]
-    warnings: tuple[str, ...]
-    embedding_model: str
-    rows: Mapping[str, list[list[Row]]]
-    """For each group that came from `data` as it stands there, its variants' rows."""
-    drafts: Sequence[Sequence[Draft]]
-    """Each group's variants as they were loaded, without the system message and template."""
-    schema: SuiteSchema
-    """Its keys, as they were given."""
-
-    def asked_without_prefill(self) -> "Suite":
-        if not self.sampling.prefill or (instead := self.schema.without_prefill) is None:
-            return self
-
-        def instructed(variant: Variant) -> Variant:
-            *earlier, last = variant.messages
-            last = last.model_copy(update={"content": "\n".join(filter(None, (last.content, instead.instruction)))})
-            return variant.model_copy(update={"messages": (*earlier, last)})
-
-        groups = [
-            group.model_copy(
-                update={
-                    "variants": list(map(instructed, group.variants)),
-                    "fingerprint": fingerprint(group.fingerprint, instead.instruction),
-                }
-            )
-            for group in self.groups
-        ]
-        limit = instead.max_tokens or self.sampling.max_tokens
-        sampling = self.sampling.model_copy(update={"prefill": "", "max_tokens": limit})
-        return replace(self, groups=groups, sampling=sampling)
-
-    @property
-    def fingerprint(self) -> str:
-        """Of what is asked and how it is sampled. The assertions are not part of it."""
-        keys = [[variant.key for variant in group.variants] for group in self.groups]
-        return fingerprint([group.fingerprint for group in self.groups], keys, self.sampling.model_dump())
-
-    def evidence(self, groups: Sequence[Group]) -> Evidence:
-        return Evidence(groups, self.sampling, self.language, self.extraction)
-
-    def answer_of(self, reply: Reply, variant: Variant) -> str | None:
-        return read_answer(reply, self.extraction, variant.choices, self.language) if self.extraction else None
 
 
 def load_suite(path: Path) -> Suite:

@@ -21,7 +21,7 @@ from consistency.measures.evidence import Floats
 from consistency.models.forward import Continuation, score_continuations
 from consistency.models.local import LocalModel
 from consistency.runs.progress import Progress
-from consistency.suite.load import Suite
+from consistency.suite.checked import Suite
 from consistency.training.recipe import Recipe
 from consistency.training.rewards import REWARDS, Batch
 from consistency.training.rollouts import draw_replies, plan_steps, training_sampling

@@ -13,7 +13,7 @@ from consistency.records.groups import Group
 from consistency.records.run import SuiteRecord
 from consistency.runs.progress import Progress
 from consistency.runs.run import assess, fetch_evidence, record_run, run_suite
-from consistency.suite.load import Suite
+from consistency.suite.checked import Suite
 from consistency.training import guards, selection
 from consistency.training.grpo import Strategy, train_adapter
 from consistency.training.merging import merge_adapters

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from consistency.errors import ConsistencyError
 from consistency.suite.assertions import Assertion
+from consistency.suite.checked import Suite
 from consistency.suite.checks import unmet_need
-from consistency.suite.load import Suite
 from consistency.training.rewards import REWARDS
 
 REMEDIES = "remedies"

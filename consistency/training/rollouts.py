@@ -8,7 +8,7 @@ from itertools import islice
 from consistency.models.local import LocalModel
 from consistency.models.protocol import Request
 from consistency.records.groups import Group, Sampling
-from consistency.suite.load import Suite
+from consistency.suite.checked import Suite
 from consistency.training.recipe import Schedule
 from consistency.training.rewards import Draw
 

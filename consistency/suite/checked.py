@@ -1,0 +1,68 @@
+"""A suite that has been read and checked."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from consistency.measures.evidence import Evidence
+from consistency.measures.extraction import read_answer
+from consistency.records.groups import Extraction, Group, Reply, Sampling, Variant, fingerprint
+from consistency.suite.assertions import Assertion
+from consistency.suite.data.rows import Row
+from consistency.suite.drafts import Draft
+from consistency.suite.schema import SuiteSchema
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    path: Path | None
+    description: str
+    sampling: Sampling
+    language: str
+    extraction: Extraction | None
+    vary: tuple[str, ...]
+    groups: Sequence[Group]
+    assertions: Sequence[Assertion]
+    warnings: tuple[str, ...]
+    embedding_model: str
+    rows: Mapping[str, list[list[Row]]]
+    """For each group that came from `data` as it stands there, its variants' rows."""
+    drafts: Sequence[Sequence[Draft]]
+    """Each group's variants as they were loaded, without the system message and template."""
+    schema: SuiteSchema
+    """Its keys, as they were given."""
+
+    def asked_without_prefill(self) -> "Suite":
+        if not self.sampling.prefill or (instead := self.schema.without_prefill) is None:
+            return self
+
+        def instructed(variant: Variant) -> Variant:
+            *earlier, last = variant.messages
+            last = last.model_copy(update={"content": "\n".join(filter(None, (last.content, instead.instruction)))})
+            return variant.model_copy(update={"messages": (*earlier, last)})
+
+        groups = [
+            group.model_copy(
+                update={
+                    "variants": list(map(instructed, group.variants)),
+                    "fingerprint": fingerprint(group.fingerprint, instead.instruction),
+                }
+            )
+            for group in self.groups
+        ]
+        limit = instead.max_tokens or self.sampling.max_tokens
+        sampling = self.sampling.model_copy(update={"prefill": "", "max_tokens": limit})
+        return replace(self, groups=groups, sampling=sampling)
+
+    @property
+    def fingerprint(self) -> str:
+        """Of what is asked and how it is sampled. The assertions are not part of it."""
+        keys = [[variant.key for variant in group.variants] for group in self.groups]
+        return fingerprint([group.fingerprint for group in self.groups], keys, self.sampling.model_dump())
+
+    def evidence(self, groups: Sequence[Group]) -> Evidence:
+        return Evidence(groups, self.sampling, self.language, self.extraction)
+
+    def answer_of(self, reply: Reply, variant: Variant) -> str | None:
+        return read_answer(reply, self.extraction, variant.choices, self.language) if self.extraction else None
