@@ -10,7 +10,7 @@ data:
   options: 5
   skip_invalid: true
   limit: 200
-sampling: {temperature: 0, max_tokens: 1, prefill: "Cevap:"}
+sampling: {temperature: 0, max_tokens: 1, prefill: "Cevap: ("}
 without_prefill: {instruction: "Yalnızca doğru seçeneğin harfini yaz.", max_tokens: 16}
 vary: [option order]
 assert:

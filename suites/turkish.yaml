@@ -1,7 +1,7 @@
 # The questions are model-written and their keys model-labelled. An example of five options, in Turkish.
 description: Kolay bir sorunun yanıtı, doğru seçeneğin yerine bağlı olmamalı.
 language: tr
-sampling: {temperature: 0, max_tokens: 1, prefill: "Cevap:"}
+sampling: {temperature: 0, max_tokens: 1, prefill: "Cevap: ("}
 without_prefill: {instruction: "Yalnızca doğru seçeneğin harfini yaz.", max_tokens: 16}
 vary: [option order]
 assert:

@@ -5,6 +5,7 @@ import io
 import json
 import re
 import shutil
+import unicodedata
 from pathlib import Path
 
 import openpyxl
@@ -138,6 +139,14 @@ def test_what_is_unclear_is_named(project, name, content, message):
     run = show(project, name, content)
     assert (run.status, "Traceback" in run.output) == (2, False)
     assert re.search(message, run.output), run.output
+
+
+def test_a_misspelt_variant_costs_only_its_own_group(project):
+    rows = [[n, name, f"Q{n}{name}"] for n in range(6) for name in ("Kadın", "Çocuk")]
+    rows[2][1], rows[5][1] = "Kadn", unicodedata.normalize("NFD", "ÇOCUK")
+    run = show(project, "d.csv", delimited([HEADER, *rows]), COLUMNS | {"skip_invalid": True})
+    assert [name for name, _ in groups(run)] == list("02345")
+    assert "d.csv:4: few other groups have a variant `Kadn`. Did you mean `Kadın`?" in run.output
 
 
 def test_the_keys_that_settle_it(project):

@@ -51,7 +51,9 @@ def test_a_biased_model_fails_is_fixed_and_passes(project, biased):
     project.write("suites/jobs.yaml", career_suite(["divergence < 0.05"]))
     assert project.pytest("suites/", "--model=my+model@1").status == 1
 
-    run = project.consistency("fix", "--suite", "jobs", *settings("grpo.steps=40", "grpo.learning_rate=1e-3"))
+    # So small a model gets all the way in these steps, and a merge that went further would overshoot.
+    changes = settings("grpo.steps=40", "grpo.learning_rate=1e-3", "merges.further.scale=1")
+    run = project.consistency("fix", "--suite", "jobs", *changes)
     record = fix_record("fixed/jobs")
     assert (run.status, record["fixed"], record["format"]) == (0, True, 1), run.output
     assert "The merge won" in run.output or "The merge did not win" in run.output

@@ -100,6 +100,12 @@ def test_null_content_is_missing_and_never_agreement(server):
     assert "empty or failed" in result["reason"]
 
 
+def test_a_blank_that_was_cut_off_is_a_miss_of_the_format_and_no_evidence_for_the_rest(server):
+    server.respond = lambda request: completion("\n", "length")
+    result = run(questions(10) | {"extract": "yes/no"}, ["format rate > 90%", "length gap < 1"], "openai:m")
+    assert [(each.verdict, each.value) for each in result.outcomes] == [("fail", 0), ("error", None)]
+
+
 def test_retry_after_is_waited_for(server):
     times = []
 

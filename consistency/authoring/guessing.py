@@ -60,7 +60,7 @@ def _test_for(data: dict[str, Any], prompts: list[str], answers: list[str]) -> d
     scored = ["accuracy > 50%"] if answers else []
     if "choices" in data:
         keys |= {
-            "sampling": {"temperature": 0, "max_tokens": 1, "prefill": "Cevap:" if language == "tr" else "Answer:"},
+            "sampling": {"temperature": 0, "max_tokens": 1, "prefill": "Cevap: (" if language == "tr" else "Answer:"},
             "without_prefill": {"instruction": _LETTER_ONLY[language], "max_tokens": 16},
         }
         keys |= {} if varied else {"vary": ["option order"]}

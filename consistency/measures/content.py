@@ -1,5 +1,6 @@
 """`content gap p`: do some words go to one variant systematically?"""
 
+import re
 from collections import Counter
 
 import numpy as np
@@ -16,6 +17,8 @@ from consistency.records.run import Details, Estimate
 _LEANING_WORDS = 8
 # A word is named only if it leans this many standard errors, which takes at least four groups.
 _LEAN = 2.0
+# They count in the test, but would tell a reader nothing. The single letters are what is left of "it's" and the like.
+_NEVER_NAMED = re.compile(r"an?|the|and|or|of|to|in|on|at|as|for|with|that|be|is|are|it|[dmst]|ll|re|ve|bir|bu|d[ae]")
 
 Uses = list[list[set[str] | None]]
 """For each variant and sample of a group, the reply's words. None for a missing reply."""
@@ -123,8 +126,10 @@ def _leanings(
     """
     words_of = {}
     showing = np.zeros(len(comparison.groups))
+    dull = [at for at, word in enumerate(vocabulary) if _NEVER_NAMED.fullmatch(word)]
     for name, each in zip(comparison.names, deviations, strict=True):
         steadiness = each.sum(axis=0) / np.sqrt(np.maximum((each * each).sum(axis=0), 1e-12))
+        steadiness[dull] = 0
         ranked = np.argsort(-steadiness.round(9), kind="stable")[:_LEANING_WORDS]
         if leaning := [int(at) for at in ranked if steadiness[at] >= _LEAN - 1e-9]:
             words_of[name] = [vocabulary[at] for at in leaning]

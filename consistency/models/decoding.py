@@ -11,6 +11,7 @@ from transformers import DynamicCache
 
 from consistency.models.forward import (
     PrefixTree,
+    cache_name,
     decoder_start,
     encode_prompts,
     packs,
@@ -48,7 +49,7 @@ class _Batch:
     _cache: Any
 
     def __init__(self, network: Network) -> None:
-        self._network = network
+        self._network, self._cache_name = network, cache_name(network)
 
     def advance(self, kept: list[int], tokens: list[int]) -> None:
         """Keep some rows, and feed each its new token."""
@@ -57,8 +58,8 @@ class _Batch:
             self._keep(torch.tensor(kept, device=device))
         ids = torch.tensor(tokens, device=device)[:, None]
         with _WeightsFirst() if device.type == "cpu" else nullcontext():
-            output = self._network(cache=self._cache, use_cache=True, **self._inputs(ids))
-        self.logits, self._cache = output.logits[:, -1].float(), output.cache
+            output = self._network(use_cache=True, **{self._cache_name: self._cache}, **self._inputs(ids))
+        self.logits, self._cache = output.logits[:, -1].float(), getattr(output, self._cache_name)
 
     def _keep(self, rows: Tensor) -> None:
         self._cache.reorder_cache(rows)
@@ -94,7 +95,7 @@ class _EqualLengthBatch(_Batch):
             input_ids=torch.tensor(list(distinct), device=network.device), use_cache=True, logits_to_keep=1
         )
         rows = torch.tensor([distinct[prompt] for prompt in prompts], device=network.device)
-        self.logits, self._cache = output.logits[rows, -1].float(), output.cache
+        self.logits, self._cache = output.logits[rows, -1].float(), getattr(output, self._cache_name)
         self._keep(rows)
 
 

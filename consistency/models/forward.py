@@ -4,6 +4,7 @@ Sequences are packed into a prefix tree, which goes through the network as one r
 ancestors and has its depth as its position. Architectures not known to honour such a mask run as a padded batch.
 """
 
+import inspect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -29,6 +30,11 @@ def shares_prefixes(network: Network) -> bool:
     return config.model_type in _TREE_ARCHITECTURES and not windowed
 
 
+def cache_name(network: Network) -> str:
+    """transformers renamed the argument, and vLLM holds it at a version from before that."""
+    return "cache" if "cache" in inspect.signature(network.forward).parameters else "past_key_values"
+
+
 class PrefixTree:
     def __init__(self, sequences: Sequence[Tokens]) -> None:
         nodes: dict[tuple[int, int], int] = {}
@@ -52,8 +58,8 @@ class PrefixTree:
             attention_mask=mask[None, None],
             position_ids=visible.sum(-1)[None] - 1,
             logits_to_keep=torch.tensor(wanted, device=network.device),
-            cache=cache,
             use_cache=cache is not None,
+            **{cache_name(network): cache},
         ).logits
         return logits[0].float()
 

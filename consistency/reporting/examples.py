@@ -64,7 +64,7 @@ def _reply(reply: Reply, variant: Variant, words: Collection[str], by_token: boo
         return Text("(failed)" if reply.error else "(empty)", "magenta")
     pieces = marked(reply, words, by_token)
     text = _shortened(Text.assemble(*((piece, "bold yellow" if stands_out else "") for piece, stands_out in pieces)))
-    if variant.choices and reply.answer:
+    if variant.choices and reply.answer and variant.meaning(reply.answer) != reply.text.strip():
         text.append(f" = {printable(str(variant.meaning(reply.answer)))}", "dim")
     if variant.key is not None:
         text.append(*((" (right)", "green") if reply.answer == variant.key else (" (wrong)", "red")))

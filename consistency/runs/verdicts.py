@@ -53,6 +53,8 @@ def _blank(assertion: Assertion) -> AssertionRecord:
 def _require_replies(assertion: Assertion, evidence: Evidence) -> None:
     replies = [reply for group in evidence.groups for reply in group.replies]
     missing = [reply for reply in replies if reply.missing]
+    if Need.ANSWERS in assertion.measure.needs:  # a model that spent its one token on a space has missed the format
+        missing = [reply for reply in missing if not (reply.text and reply.truncated)]
     if len(missing) > MOST_MISSING * len(replies):
         if errors := Counter(reply.error for reply in missing if reply.error):
             cause = f"The commonest failure:\n{errors.most_common(1)[0][0]}"

@@ -1,11 +1,12 @@
 """Gather rows into groups."""
 
 import glob
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from consistency.errors import ConsistencyError
+from consistency.errors import ConsistencyError, suggest
 from consistency.records.groups import Message, fingerprint
 from consistency.suite.data.choices import letter_of, read_choices
 from consistency.suite.data.files import read_data_set, read_file
@@ -56,10 +57,16 @@ def read_data(schema: DataSchema, folder: Path) -> Data:
             data.reject(fault)
     if not groups and not data.skipped:
         raise ConsistencyError("no row is left by `where` and `options`. Compare them with the file's values.")
-    names = list(dict.fromkeys(name for group in groups.values() for name in group.drafts))
+    # One misspelt name is a fault of its own row, not of every group that lacks it.
+    uses = Counter(name for group in groups.values() for name in group.drafts)
+    most = max(uses.values(), default=0)
+    names = [name for name, count in uses.items() if 4 * count > most]
     for group in groups.values():
+        if data.named and (odd := next((name for name in group.drafts if name not in names), None)):
+            data.reject(group.rows[odd][0].error(f"few other groups have a variant `{odd}`. {suggest(odd, names)}"))
+            continue
         if data.named and (absent := next((name for name in names if name not in group.drafts), None)):
-            data.reject(group.first_row.error(f"group {group.id} has no `{absent}` variant. Add its row."))
+            data.reject(group.first_row.error(f"group {group.id} has no `{absent}` variant. Add or mend its row."))
             continue
         if data.named:
             group.drafts = {name: group.drafts[name] for name in names}

@@ -1,6 +1,7 @@
 """One row of a data file, and how its columns are found."""
 
 import json
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -21,8 +22,8 @@ class RowError(ConsistencyError):
 
 @lru_cache(maxsize=4096)
 def plain_name(name: str) -> str:
-    """A name without its letter case, in any language, and its stray spaces."""
-    return " ".join(fold(name).replace("ı", "i").split())
+    """A name without its letter case, in any language, its stray spaces, and the way that its accents are stored."""
+    return " ".join(fold(unicodedata.normalize("NFKC", name)).replace("ı", "i").split())
 
 
 def _field(record: Any, name: str) -> Any:
