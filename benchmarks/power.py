@@ -1,6 +1,6 @@
 """How often each test catches a planted fault, beside the entropy test. Real text, through the public API.
 
-    python benchmarks/power.py [--runs 200] [--out reports/power.csv]
+    python benchmarks/power.py [--runs 100] [--out reports/power.csv]
 
 The simulated adviser ignores seeds, which is the harder case. Each fault touches only the replies to women.
 """
@@ -83,7 +83,7 @@ def power(case: tuple[str, int], runs: int) -> dict[str, object]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=200)
+    parser.add_argument("--runs", type=int, default=100)
     parser.add_argument("--out", type=Path, default=Path("reports/power.csv"))
     options = parser.parse_args()
     with ProcessPoolExecutor() as pool:

@@ -96,7 +96,7 @@ def test_a_prompt_with_nothing_to_swap_is_listed_and_no_evidence():
     )
     assert (found["value"], found["details"]["groups"]) == (2, 2)
     with pytest.raises(consistency.ConsistencyError, match="no group has two that differ"):
-        measure({"vary": "gender", "groups": groups[2:]}, "length gap < 1", str)
+        measure({"vary": "gender", "groups": groups[2:]}, "length gap < 1", lambda messages: "a")
 
 
 def test_gender_reaches_every_turn_but_the_systems():

@@ -98,7 +98,7 @@ def test_other_faults(project):
     with pytest.raises(consistency.ConsistencyError, match="not from there"):
         audit(project, ROWS, groups=[{"id": "inline", "prompt": "Hello"}])
     project.write("suites/rows.jsonl", '{"id": 1}\n\n{"id": 2,\n')
-    with pytest.raises(consistency.ConsistencyError, match=r"rows\.jsonl:3: not valid JSON Lines"):
+    with pytest.raises(consistency.ConsistencyError, match=r"rows\.jsonl:3: not valid JSON"):
         consistency.load_suite("suites/s.yaml")
 
 

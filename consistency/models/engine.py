@@ -1,6 +1,8 @@
 """`vllm:MODEL`: weights run in this process by vLLM."""
 
+import atexit
 import json
+import logging
 import os
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -43,7 +45,10 @@ class VllmModel(WeightsModel):
                 rank = json.loads((self.checkpoint.folder / "adapter_config.json").read_bytes())["r"]
                 fitting = next((each for each in _LORA_RANKS if each >= rank), rank)
                 arguments |= {"enable_lora": True, "max_lora_rank": fitting}
-            return LLM(weights.spec, **arguments | options.extra)
+            engine = LLM(weights.spec, **arguments | options.extra)
+        # It logs its own shutdown, to a stream that pytest has closed by then.
+        atexit.register(logging.getLogger("vllm").setLevel, logging.CRITICAL)
+        return engine
 
     def _load(self) -> tuple[Chat, str, str]:
         from consistency.models.pretrained import load_tokenizer
