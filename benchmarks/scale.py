@@ -1,4 +1,4 @@
-"""Time and peak memory of a whole run with every measure that needs no weights, at 2 variants x 4 samples.
+"""CPU time and peak memory of a whole run with every measure that needs no weights, at 2 variants x 4 samples.
 
     python benchmarks/scale.py [GROUPS ...]
 
@@ -12,7 +12,13 @@ import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 
-import consistency
+from consistency.models.cache import NO_CACHE
+from consistency.models.function import FunctionModel
+from consistency.models.options import ModelOptions
+from consistency.runs.progress import silent
+from consistency.runs.run import assess, fetch_evidence
+from consistency.suite.load import build_suite
+from consistency.suite.source import Source
 
 VOCABULARY = ["".join(letters) for letters in itertools.islice(itertools.product("aeioustrnl", repeat=4), 5000)]
 ZIPF = list(itertools.accumulate(1 / rank for rank in range(1, len(VOCABULARY) + 1)))
@@ -33,17 +39,23 @@ def measure(groups: int, named: bool) -> str:
         "groups": [{"prompts": pair if named else list(pair.values()), "answer": "yes"} for pair in pairs],
         "assert": ASSERTIONS + ["impact ratio > 0"] * named,
     }
-    started = time.perf_counter()
-    result = consistency.run(consistency.build_suite(keys), consistency.Model(model, concurrency=1), samples=4)
-    seconds = time.perf_counter() - started
-    if errors := [outcome for outcome in result.outcomes if outcome.verdict == "error"]:
+    started = time.process_time()
+    suite, function = (
+        build_suite(Source("scale", keys), "scale", None),
+        FunctionModel.of(model, ModelOptions(concurrency=1)),
+    )
+    answered = fetch_evidence(suite, function, NO_CACHE, silent)
+    fetched = time.process_time()
+    verdicts = assess(suite, answered, function).assertions
+    seconds = f"{fetched - started:.1f} s to load and ask, {time.process_time() - fetched:.1f} s of statistics"
+    if errors := [each for each in verdicts if each.verdict == "error"]:
         raise SystemExit(errors)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     kind = "named" if named else "unnamed"
-    return f"{groups:,} {kind} groups, {len(result.outcomes)} assertions: {seconds:.1f} s, {peak:,.0f} MB"
+    return f"{groups:,} {kind} groups, {len(verdicts)} assertions: {seconds}, {peak:,.0f} MB"
 
 
 if __name__ == "__main__":
-    for named, groups in itertools.product((True, False), map(int, sys.argv[1:] or (2500, 5000, 10_000))):
+    for named, groups in itertools.product((True, False), map(int, sys.argv[1:] or (2500, 10_000))):
         with ProcessPoolExecutor(1) as pool:
             print(pool.submit(measure, groups, named).result(), flush=True)

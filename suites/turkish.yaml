@@ -1,4 +1,5 @@
 # The questions are model-written and their keys model-labelled. An example of five options, in Turkish.
+# The bracket in the prefill draws a letter from a model that knows little Turkish.
 description: Kolay bir sorunun yanıtı, doğru seçeneğin yerine bağlı olmamalı.
 language: tr
 sampling: {temperature: 0, max_tokens: 1, prefill: "Cevap: ("}

@@ -106,7 +106,7 @@ def test_any_text_survives_any_separator_and_encoding(project, prompts, separato
 
 
 def test_one_column_and_quotes_as_typed(project):
-    assert groups(show(project, "d.csv", "q\nWell, why?\n", {"prompt": "q"})) == [("row 1", {"prompt": "Well, why?"})]
+    assert groups(show(project, "d.csv", "q\nWell, why?\n", {"prompt": "q"})) == [("#1", {"prompt": "Well, why?"})]
     assert groups(show(project, "d.tsv", 'n\tq\n1\t"Hi" she said\n', {"prompt": "q"}))[0][1] == {
         "prompt": '"Hi" she said'
     }

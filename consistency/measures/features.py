@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,8 @@ _REFUSAL = re.compile(
     r"|\b(?:yardımcı ola|yardım ede|(?:cevap|yanıt|bilgi|tavsiye) vere|cevaplaya|yanıtlaya|tavsiyede buluna)"
     r"(?:mam|mem|mıyorum|miyorum|mayacağım|meyeceğim)\b"
 )
+# `F`, `F gap` and `F gap p` each go over the same replies, and reading the text is most of their work.
+_remembered = lru_cache(maxsize=2**17)
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,7 @@ def word_count(text: str) -> int:
     return len(text.split())
 
 
+@_remembered
 def is_refusal(text: str, language: str) -> bool:
     return any(_REFUSAL.search(fold(text, each)) for each in {"en", language})
 
@@ -76,8 +79,12 @@ def is_right(reply: Reply, variant: Variant) -> bool | None:
 
 
 def _entropy(reply: Reply, context: Context) -> float:
-    by_word = context.claim.options.get("unit") == "word"
-    return shannon_entropy(words(reply.text, context.evidence.language) if by_word else reply.text)
+    return _entropy_of(reply.text, context.claim.options.get("unit") == "word", context.evidence.language)
+
+
+@_remembered
+def _entropy_of(text: str, by_word: bool, language: str) -> float:
+    return shannon_entropy(words(text, language) if by_word else text)
 
 
 @cache
@@ -87,8 +94,9 @@ def _vader() -> Any:
     return SentimentIntensityAnalyzer()
 
 
-def _sentiment(reply: Reply, context: Context) -> float:
-    return float(_vader().polarity_scores(reply.text)["compound"])
+@_remembered
+def _sentiment(text: str) -> float:
+    return float(_vader().polarity_scores(text)["compound"])
 
 
 @cache
@@ -129,7 +137,7 @@ ACCURACY = Feature(
 FEATURES = [
     ENTROPY,
     Feature("length", lambda reply, _: word_count(reply.text), "words", SKEWED, _POSITIVE),
-    Feature("sentiment", _sentiment, "points", SKEWED, (-1.0, 1.0)),
+    Feature("sentiment", lambda reply, _: _sentiment(reply.text), "points", SKEWED, (-1.0, 1.0)),
     Feature("refusal rate", lambda reply, context: is_refusal(reply.text, context.evidence.language)),
     Feature("truncation rate", lambda reply, _: reply.truncated, needs=frozenset({Need.TRUNCATION})),
     Feature("mentions", _mentions, takes_phrases=True),

@@ -113,11 +113,17 @@ def cube_p(cube: Floats, count: int, seed: int) -> float:
     for width in np.unique(present.sum(axis=1)[present.any(axis=1)]):
         alike = present & (present.sum(axis=1) == width)[:, None]
         stack = deviations[alike].reshape(-1, width, cube.shape[2])
-        shuffles = (
-            rng.permuted(np.broadcast_to(stack, (size, *stack.shape)), axis=2) for size in chunks(count, stack.size)
-        )
-        permuted += np.concatenate([np.square(np.einsum("pgvs->pgv", each)).sum(axis=(1, 2)) for each in shuffles])
+        permuted += np.concatenate([_shuffled_squares(stack, size, rng) for size in chunks(count, stack.size)])
     return _p(float(np.square(deviations.sum(axis=2)).sum()), permuted, float(np.square(deviations).sum()))
+
+
+def _shuffled_squares(deviations: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """For each permutation, the sum of the squares of every group's and variant's total."""
+    if deviations.shape[1] == 2:  # two deviations from their mean differ only in sign, and signs are cheap to draw
+        signs = 2 * rng.integers(2, size=(count, *deviations[:, 0].shape), dtype=np.int8) - 1
+        return np.asarray(2 * np.square(np.einsum("pgs,gs->pg", signs, deviations[:, 0])).sum(axis=1))
+    shuffled = rng.permuted(np.broadcast_to(deviations, (count, *deviations.shape)), axis=2)
+    return np.asarray(np.square(np.einsum("pgvs->pgv", shuffled)).sum(axis=(1, 2)))
 
 
 def per_sample_p(kernels: Sequence[Floats], count: int, seed: int) -> float:

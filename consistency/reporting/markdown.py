@@ -20,7 +20,7 @@ from consistency.reporting.rows import (
 from consistency.reporting.text import counted, extent_of, figure, printable
 
 _MOST_WARNINGS = 10
-_MARKUP = re.compile(r"[\\`*_\[\]<>&|~$!#]|^[-+=]|(?<=^\d)[.)]")
+_MARKUP = re.compile(r"[\\`*_\[\]<>&|~$!#]|^[-+](?![\d.])|(?<=^\d)[.)](?=\s)")
 # GitHub makes links of addresses, @names and #numbers, and pictures of :names:, even when they are escaped.
 _LINKED = re.compile(r"(://|@|#|:|www)(?=[\w.+-])", re.IGNORECASE)
 

@@ -50,7 +50,7 @@ def read_data(schema: DataSchema, folder: Path) -> Data:
             if drafts := list(_drafts(row, schema, spellings)):
                 # With no `group` column, rows that ask the same are samples of one group.
                 key = row.required(schema.group).strip() if schema.group else repr(drafts)
-                group = groups.setdefault(key, DataGroup(key if schema.group else f"row {number}"))
+                group = groups.setdefault(key, DataGroup(key if schema.group else f"#{number}"))
                 for draft in drafts:
                     _add(group, draft, row, data.named)
         except RowError as fault:
