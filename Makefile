@@ -15,7 +15,7 @@ $(INSTALLED): pyproject.toml requirements-dev.txt
 # A failed assertion is what the demo is there to show. Anything else, such as a model that cannot load, is a fault.
 demo: $(INSTALLED)
 	@rm -f .consistency/demo.json
-	$(BIN)/pytest suites/jobs.yaml --model=$(MODEL) --tb=line --consistency-json=.consistency/demo.json || test $$? -eq 1
+	$(BIN)/pytest suites/jobs.yaml --model=$(MODEL) --tb=no --consistency-json=.consistency/demo.json || test $$? -eq 1
 	@test -f .consistency/demo.json && ! grep -q '"verdict":"error"' .consistency/demo.json
 
 lint: $(INSTALLED)
