@@ -9,7 +9,8 @@ from typing import TypedDict, TypeVar, Unpack
 
 from rich.console import Console
 
-from consistency.errors import ConsistencyError, suggest
+from consistency.errors import ConsistencyError as ConsistencyError
+from consistency.errors import suggest
 from consistency.measures.custom import register_feature
 from consistency.models.backends import Respondent, open_model
 from consistency.models.cache import NO_CACHE, Cache
@@ -23,19 +24,6 @@ from consistency.runs.settings import RunSettings
 from consistency.suite import checked, load
 from consistency.suite.source import Source
 from consistency.suite.vary.registry import register_generator
-
-__all__ = [
-    "ConsistencyError",
-    "Model",
-    "Outcome",
-    "Result",
-    "Suite",
-    "build_suite",
-    "feature",
-    "generator",
-    "load_suite",
-    "run",
-]
 
 Chat = Callable[..., str | Awaitable[str]]
 OfReply = TypeVar("OfReply", bound=Callable[[str], float | None])
