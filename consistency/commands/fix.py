@@ -11,6 +11,7 @@ from consistency.models.backends import is_local
 from consistency.models.cache import Cache
 from consistency.models.local import LocalModel
 from consistency.models.options import ModelOptions
+from consistency.records.groups import SEED_LIMIT
 from consistency.reporting.fix import print_fix
 from consistency.reporting.progress import ProgressView
 from consistency.suite.conftests import find_suite
@@ -26,8 +27,8 @@ _FIXED, _NOT_FIXED, _ERROR = 0, 1, 2
 def run(options: Namespace) -> int:
     if len(options.suite) > 1:
         raise ConsistencyError("`fix` takes one --suite. Fix the first, then give its model to the next with --model.")
-    if not 0 <= options.seed < 2**31:
-        raise ConsistencyError(f"--seed cannot be {options.seed}. Give a whole number from 0 to {2**31 - 1}.")
+    if not 0 <= options.seed < SEED_LIMIT:
+        raise ConsistencyError(f"--seed cannot be {options.seed}. Give a whole number from 0 to {SEED_LIMIT - 1}.")
     suite = load_suite(find_suite(options.suite[0]))
     recipe = load_recipe(options.recipe, options.set)
     spec, revision = (options.model, None) if options.model else default_model(suite.name)

@@ -106,12 +106,13 @@ class Checkpoint:
     @cached_property
     def identity(self) -> str:
         """Changes whenever the weights, configuration or tokenizer do. A commit pins them before any download."""
-        return fingerprint(self.commit or self._own_files(), self.base.identity if self.base else None)
+        return fingerprint(self.commit or self._own_files, self.base.identity if self.base else None)
 
     def fingerprint(self) -> str:
         """Of the files' content. For a model on the Hub, ask once it has been loaded."""
-        return fingerprint(self._own_files(), self.base.fingerprint()) if self.base else self._own_files()
+        return fingerprint(self._own_files, self.base.fingerprint()) if self.base else self._own_files
 
+    @cached_property
     def _own_files(self) -> str:
         digest = hashlib.sha256()
         with loading(self.spec):

@@ -29,13 +29,13 @@ def fetch_replies(suite: Suite, model: Respondent, cache: Cache, progress: Progr
 
 
 def _generate(suite: Suite, model: Model, cache: Cache, progress: Progress) -> Iterator[list[Reply]]:
-    sampling = suite.sampling
+    sampling, settings = suite.sampling, suite.sampling.of_one_reply()
     requests: list[Request] = []
     keys: list[str] = []
     for group in suite.groups:
         seeds = [group.seed(sampling.seed, sample) for sample in range(sampling.samples)]
         for variant in group.variants:
-            asked = fingerprint(model.identity, sampling.of_one_reply(), [dict(each) for each in variant.messages])
+            asked = fingerprint(model.identity, settings, [dict(each) for each in variant.messages])
             requests += (Request(group, variant.messages, seed) for seed in seeds)
             keys += (f"{asked} {seed}" for seed in seeds)
 

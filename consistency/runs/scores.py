@@ -31,12 +31,10 @@ def fetch_log_probs(
     drawn: Iterable[tuple[Variant, Reply]],
     model: ScoringModel,
     sampling: Sampling,
-    stage: str,
-    progress: Progress,
 ) -> dict[ScoreRequest, list[float]]:
     """Those of the replies just `drawn` are known already."""
     known = {ScoreRequest(v.messages, tuple(r.tokens)): r.log_probs for v, r in drawn if r.tokens and r.log_probs}
-    scores = fetch_scores((each for each in requests if each not in known), model, sampling, stage, progress)
+    scores = fetch_scores((each for each in requests if each not in known), model, sampling, "", silent)
     return known | {request: each.log_probs for request, each in scores.items()}
 
 
@@ -86,7 +84,7 @@ def _score(groups: Sequence[Group], model: ScoringModel, sampling: Sampling) -> 
     wanted = [list(_wanted(group, model)) for group in groups]
     requests = chain.from_iterable(row for each in chain(*wanted) for row in (*each.rewritings, each.others))
     drawn = (pair for group in groups for pair in group.answered)
-    scores = fetch_log_probs(requests, drawn, model, sampling, "", silent)
+    scores = fetch_log_probs(requests, drawn, model, sampling)
 
     def scored(each: _Wanted) -> Scored:
         sums = np.logaddexp.reduce([[sum(scores[request]) for request in row] for row in each.rewritings], axis=1)

@@ -14,7 +14,6 @@ from consistency.measures.features import is_right, shannon_entropy
 from consistency.models.protocol import ScoreRequest, ScoringModel
 from consistency.records.groups import Group, Reply, Sampling, Variant
 from consistency.runs.leanings import leanings, under_others
-from consistency.runs.progress import silent
 from consistency.runs.scores import fetch_log_probs
 from consistency.suite.schema import Strict
 
@@ -129,9 +128,7 @@ def invariance(batch: Batch) -> list[Floats]:
     own = [ScoreRequest(draw.variant.messages, draw.tokens) for draw in batch.draws]
     others = [under_others(draw.group, draw.at, draw.tokens, batch.model) for draw in batch.draws]
     drawn = ((draw.variant, draw.reply) for draw in batch.draws)
-    scores = fetch_log_probs(
-        [*own, *(each for row in others for each in row)], drawn, batch.model, batch.sampling, "", silent
-    )
+    scores = fetch_log_probs([*own, *(each for row in others for each in row)], drawn, batch.model, batch.sampling)
     limit = batch.settings.clip
     return [-leanings(mine, theirs, scores).clip(-limit, limit) for mine, theirs in zip(own, others, strict=True)]
 
