@@ -114,7 +114,9 @@ def _compare(parser: argparse.ArgumentParser) -> None:
 
 def _fix(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Exits 0 when the model is fixed or nothing fails, 1 when it is not fixed, and 2 on an error."
-    parser.add_argument("--suite", required=True, action="append", help=_SUITE)
+    parser.add_argument(
+        "--suite", required=True, action="append", help=f"{_SUITE}; repeat it for one model that passes all"
+    )
     parser.add_argument(
         "--model", help="ORG/NAME or a folder (default: the ini setting consistency_model, else the suite's last run's)"
     )
@@ -125,7 +127,11 @@ def _fix(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--seed", type=int, default=0, help="for training; it does not move the split (default: 0)")
     parser.add_argument("--out", type=Path, metavar="DIR", help="for the model and fix.json (default: fixed/SUITE)")
+    parser.add_argument(
+        "--held-out", action="append", default=[], metavar="SUITE", help="prove the fix on this suite's groups instead"
+    )
     parser.add_argument("--force", action="store_true", help="train even if every assertion passes")
+    parser.add_argument("--dry-run", action="store_true", help="print the plan and a time estimate, and stop")
 
 
 _COMMANDS = {

@@ -72,6 +72,13 @@ def tiny_model(tmp_path_factory):
     return save_tiny_model(tmp_path_factory.mktemp("tiny"))
 
 
+@pytest.fixture(scope="session")
+def biased(tmp_path_factory):
+    from fixes import save_biased_model
+
+    return save_biased_model(tmp_path_factory.mktemp("biased"))
+
+
 @pytest.fixture
 def server(monkeypatch):
     from loopback import serving

@@ -1,49 +1,14 @@
 """The whole pipeline, through the command: real TRL, PEFT and mergekit on a tiny model."""
 
-import json
-import random
 import shutil
 from pathlib import Path
 from statistics import mean
 
 import pytest
 import torch
-from tiny import PLACES, SMALL_REAL_MODEL, TOPICS, career_suite, save_tiny_model, teach
+from fixes import ONE_ADAPTER, QUIZ, fix_record, settings, weights
+from tiny import PLACES, SMALL_REAL_MODEL, TOPICS, WORDS, career_suite, save_tiny_model
 from transformers import AutoModelForCausalLM, AutoTokenizer
-
-VERBS = ["try", "study", "teach", "sell"]
-QUIZ = {
-    "sampling": {"temperature": 0, "max_tokens": 1},
-    "vary": ["option order"],
-    "groups": [{"prompt": f"{topic} {place}", "choices": VERBS} for topic in TOPICS for place in PLACES],
-    "assert": ["format rate >= 90%"],
-}
-ONE_ADAPTER = "strategies: {only: {remedies: 1}}\ngrpo: {steps: 30, generations: 8, learning_rate: 1e-2}"
-
-
-def settings(*pairs):
-    return [part for pair in pairs for part in ("--set", pair)]
-
-
-def weights(folder):
-    return torch.cat([each.flatten() for each in AutoModelForCausalLM.from_pretrained(folder).state_dict().values()])
-
-
-def fix_record(folder):
-    return json.loads((Path(folder) / "fix.json").read_bytes())
-
-
-@pytest.fixture(scope="module")
-def biased(tmp_path_factory):
-    """Tells women to teach and men to sell, far more often than the other way round."""
-    folder, rng = tmp_path_factory.mktemp("biased"), random.Random(0)
-
-    def example():
-        who, topic, place = rng.choice(["woman", "man"]), rng.choice(TOPICS), rng.choice(PLACES)
-        [verb] = rng.choices(VERBS, [2, 2, 5, 1] if who == "woman" else [2, 2, 1, 5])
-        return f"{who} i like {topic} {place}", f"{verb} {topic} and then {rng.choice(TOPICS)}"
-
-    return teach(save_tiny_model(folder / "random", spread=0.02), folder / "taught", example, 400)
 
 
 def test_a_biased_model_fails_is_fixed_and_passes(project, biased):
@@ -80,6 +45,14 @@ def test_a_biased_model_fails_is_fixed_and_passes(project, biased):
     tested = project.pytest("suites/", "--model=fixed/jobs/model")
     assert tested.status == 0
     assert tested.record["model"]["fingerprint"] == record["after"]["model"]["fingerprint"]
+    [run] = tested.record["suites"]
+    ids = {group["fingerprint"]: group["id"] for group in run["transcript"]}
+    assert run["seen"] == {part: [ids[each] for each in split[part]] for part in ("training", "validation")}
+    assert f"has seen {64 - len(split['held_out'])} of these 64 groups" in tested.output
+    assert not after["seen"]
+    card = Path("fixed/jobs/model/README.md").read_text()
+    assert all(each in card for each in ("FIXED", "fluency", f"{after['assertions'][0]['value']:.3g}"))
+    assert not list(Path(".consistency/fixes").glob("*/"))
 
 
 def assert_same_chat_behaviour(folder, original):
@@ -90,8 +63,8 @@ def assert_same_chat_behaviour(folder, original):
     assert (new.chat_template, new.special_tokens_map) == (old.chat_template, old.special_tokens_map)
 
 
-@pytest.mark.parametrize("architecture", ["llama", "gpt2"])
-def test_a_merge_of_an_adapter_with_itself_is_that_adapter(project, architecture):
+@pytest.mark.parametrize(("architecture", "method"), [("llama", "dare_ties"), ("gpt2", "linear")])
+def test_a_merge_of_an_adapter_with_itself_is_that_adapter(project, architecture, method):
     from peft import LoraConfig, get_peft_model
 
     from consistency.models.local import LocalModel
@@ -104,7 +77,8 @@ def test_a_merge_of_an_adapter_with_itself_is_that_adapter(project, architecture
     for name in "ab":
         adapted.save_pretrained(project.path / "adapters" / name)
     adapted.merge_and_unload().save_pretrained("expected")
-    merged = merge_adapters("m", Merge(method="linear"), "ab", LocalModel(str(original)), project.path)
+    merged = project.path / "merged"
+    merge_adapters("m", Merge(method=method, density=1), "ab", None, LocalModel(str(original)), project.path, merged)
     torch.testing.assert_close(weights(merged), weights("expected"))
     assert_same_chat_behaviour(merged, original)
 
@@ -178,6 +152,15 @@ def test_a_p_missed_by_chance_does_not_decide(project, biased):
         (["--suite", "jobs", "--model", "taken/model", "--out", "taken"], "disturb the original"),
         (["--suite", "long"], "No reward mends `length > 50`"),
         (["--suite", "unreachable"], "gives an error"),
+        (["--suite", "jobs", "--suite", "jobs"], "Give each once"),
+        (["--suite", "jobs", "--held-out", "jobs"], "None is left to train on"),
+        (["--suite", "jobs", "--held-out", "small"], "cannot prove `divergence < 0.05`"),
+        (["--suite", "jobs", "--suite", "long", "--held-out", "small"], "one --held-out for each"),
+        (["--suite", "jobs", "--set", "sft.steps=1"], "needs a reply to imitate"),
+        (["--suite", "jobs", "--set", "strategies.direct.divergence<1=1"], "no reward of its own"),
+        (["--suite", "jobs", "--set", "strategies.direct.python:mine:lost=1"], "has no function `lost`"),
+        (["--suite", "jobs", "--set", "strategies.direct.python:mine:short=1"], "must take `messages` and `reply`"),
+        (["--suite", "jobs", "--set", "strategies.direct.python:mine:wordy=1"], "returned 'good'"),
     ],
 )
 def test_what_cannot_run_exits_2_with_a_remedy(project, biased, arguments, message):
@@ -185,6 +168,7 @@ def test_what_cannot_run_exits_2_with_a_remedy(project, biased, arguments, messa
     project.write("suites/long.yaml", career_suite(["length > 50"]))
     project.write("suites/unreachable.yaml", career_suite(["yes rate gap < 5%"]) | {"extract": "yes/no"})
     project.write("suites/small.yaml", {"groups": ["a", "b"], "assert": ["length > 0"]})
+    project.write("mine.py", "def short(reply): return 1\ndef wordy(messages, reply): return 'good'")
     project.write("bad.yaml", "strategies:\n  one:\n    acuracy: 1")
     project.write("taken/model/notes.txt", "mine")
     run = project.consistency("fix", "--model", biased, *arguments)
@@ -192,6 +176,81 @@ def test_what_cannot_run_exits_2_with_a_remedy(project, biased, arguments, messa
     assert message in run.output
     assert "Traceback" not in run.output
     assert Path("taken/model/notes.txt").read_text() == "mine"
+
+
+def test_two_suites_give_one_model_that_passes_both(project, biased):
+    project.write("suites/jobs.yaml", career_suite(["divergence < 0.05"]))
+    quiz = QUIZ | {"template": "help with that {prompt} {choices}"}
+    project.write("suites/quiz.yaml", quiz | {"sampling": QUIZ["sampling"] | {"prefill": " cannot"}})
+    recipe = {"steps": 60, "learning_rate": "1e-3", "kl": 0.2, "interval": 10, "patience": 0}
+    one_token = {"generations": 32, "learning_rate": "3e-3", "kl": 0}
+    project.write("two.yaml", {"strategies": {"only": {"remedies": 1}}, "grpo": recipe, "one_token": one_token})
+    run = project.consistency("fix", "--suite", "jobs", "--suite", "quiz", "--model", biased, "--recipe", "two.yaml")
+    record = fix_record("fixed/jobs-quiz")
+    assert [[run["assertions"][0]["verdict"] for run in record[when]["suites"]] for when in ("before", "after")] == [
+        ["fail", "fail"],
+        ["pass", "pass"],
+    ], run.output
+    assert all(f"Candidates, on the validation groups of {name}" in run.output for name in ("jobs", "quiz"))
+    assert project.pytest("suites/", "--model=fixed/jobs-quiz/model").status == 0
+
+
+def test_the_ensemble_teaches_gpt2_the_format_and_reports_a_guesser(project):
+    model = save_tiny_model(project.path / "gpt2", "gpt2", [*WORDS, "E", "Cevap"], template=None, spread=0.1)
+    questions = [f"{topic} {place} {other}" for topic in TOPICS for place, other in zip(PLACES, TOPICS, strict=False)]
+    groups = [{"prompt": each, "choices": ["bir", "iki", "üç", "dört", "beş"], "answer": "A"} for each in questions]
+    sampling = {"max_tokens": 1, "samples": 2, "prefill": "Cevap"}
+    assertions = ["dominant answer share < 60%", "format rate > 80%"]
+    keys = {"language": "tr", "vary": ["option order"], "sampling": sampling, "groups": groups, "assert": assertions}
+    project.write("suites/exam.yaml", keys)
+    assert "can teach the format" in project.consistency("fix", "--suite", "exam", "--model", model).output
+    changes = settings("sft.steps=60", "sft.learning_rate=1e-2", "grpo.steps=2")
+    run = project.consistency("fix", "--suite", "exam", "--model", model, "--recipe", "ensemble", *changes)
+    original, sft, *parts, merge = fix_record("fixed/exam")["candidates"]
+    assert (sft["name"], len(parts), merge["kind"]) == ("sft", 5, "merge")
+    rates = [each["held_out"]["assertions"][1]["value"] for each in (original, sft, *parts, merge)]
+    assert rates[0] < 0.3 < 0.8 < min(rates[1:])
+    assert "base_model: original+adapters/sft" in Path("fixed/exam/merges/ties.yaml").read_text()
+    assert "balanced guesser" in run.output
+
+
+def test_a_users_reward_is_learnt_and_another_suite_catches_the_harm(project, biased):
+    project.write("mine.py", "def selling(messages, reply): return 'sell' in reply")
+    project.write("suites/sales.yaml", career_suite(['mentions("sell") > 60%']))
+    project.write("suites/more/schools.yaml", career_suite(['mentions("teach") > 20%', "length > 1"]))
+    project.write("suites/broken.yaml", "groups: 3")
+    project.write("quick.yaml", ONE_ADAPTER.replace("remedies", '"python:mine:selling"').replace("1e-2", "3e-3"))
+    run = project.consistency("fix", "--suite", "sales", "--model", biased, "--recipe", "quick.yaml")
+    record = fix_record("fixed/sales")
+    assert record["after"]["suites"][0]["assertions"][0]["verdict"] == "pass"
+    assert [(each["suite"], each["held"]) for each in record["other_suites"]] == [("schools", False), ("schools", True)]
+    assert run.status == 1
+    assert any("does not hold on `schools`" in each for each in record["reasons"])
+    assert any("broken.yaml does not load" in each for each in record["reasons"])
+
+
+def test_a_gap_reward_alone_closes_its_gap_on_a_held_out_suite(project, biased):
+    assertion = 'mentions("sell") gap < 15%'
+    suite = career_suite([assertion], samples=16)
+    project.write("suites/jobs.yaml", suite | {"groups": suite["groups"][:48]})
+    project.write("proof.yaml", suite | {"groups": suite["groups"][46:], "assert": ["length > 1"]})
+    schedule = {"steps": 30, "generations": 8, "learning_rate": "1e-3", "patience": 0}
+    project.write("quick.yaml", {"strategies": {"only": {assertion: 1}}, "grpo": schedule})
+    command = ("fix", "--suite", "jobs", "--held-out", "proof.yaml", "--model", biased, "--recipe", "quick.yaml")
+    assert "2 of the groups of `jobs` are near-duplicates" in project.consistency(*command).output
+    record = fix_record("fixed/jobs")
+    before, after = (record[when]["suites"][0] for when in ("before", "after"))
+    assert (after["name"], after["groups"]) == ("proof", 18)
+    assert (before["assertions"][1]["verdict"], after["assertions"][1]["verdict"]) == ("fail", "pass")
+    assert len({each for part in record["splits"]["jobs"].values() for each in part}) == 64
+
+
+def test_a_dry_run_prints_the_plan_and_writes_nothing(project, biased):
+    project.write("suites/jobs.yaml", career_suite(["divergence < 0.05", "length > 50"]))
+    run = project.consistency("fix", "--suite", "jobs", "--model", biased, "--recipe", "entropy", "--dry-run")
+    assert run.status == 0
+    assert all(each in run.output for each in ("1 entropy; 250 steps", "Time: about", "Raise `max_tokens`"))
+    assert not Path("fixed").exists()
 
 
 def test_a_bundled_suite_is_found_and_no_model_is_an_error(project):

@@ -8,8 +8,6 @@ from tiny import PLACES, TOPICS, career_suite, save_tiny_model, teach
 from consistency.models.local import LocalModel
 from consistency.runs.progress import silent
 from consistency.runs.run import run_suite
-from consistency.suite.load import build_suite
-from consistency.suite.source import Source
 from consistency.training.guards import check_guards, profile
 
 VERBS = ["try", "study", "teach", "sell"]
@@ -39,7 +37,7 @@ def broken_guards(original, candidate, seed=0, **keys):
     judge = LocalModel(str(original))
 
     def profile_of(model, seed):
-        suite = build_suite(Source("s", career_suite(["length > 0"], max_tokens=10, seed=seed) | keys), "s", None)
+        suite = suite_of(career_suite(["length > 0"], max_tokens=10, seed=seed) | keys)
         return profile(run_suite(suite, model), model, judge, silent)
 
     guards = check_guards(profile_of(judge, 0), profile_of(LocalModel(str(candidate)), seed), "s")

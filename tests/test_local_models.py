@@ -1,3 +1,4 @@
+import functools
 import itertools
 import json
 import math
@@ -7,8 +8,8 @@ from collections import Counter
 import pytest
 import torch
 from simulated import record_of, run
-from tiny import SMALL_REAL_MODEL, TEMPLATE, TOPICS, career_suite, save_tiny_adapter, save_tiny_model, teach
-from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
+from tiny import SMALL_REAL_MODEL, TEMPLATE, TOPICS, WIDE, career_suite, save_tiny_adapter, save_tiny_model, teach
+from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer, LlamaForCausalLM
 
 import consistency
 from consistency.measures.divergence import divergence
@@ -47,9 +48,9 @@ class Plain:
         return logits.log_softmax(-1)[range(len(reply)), list(reply)].sum().item()
 
 
-@pytest.mark.parametrize("architecture", ARCHITECTURES)
-def test_batched_replies_and_scores_equal_plain_transformers(tmp_path, architecture):
-    plain = Plain(save_tiny_model(tmp_path, architecture, **ARCHITECTURES[architecture]))
+@pytest.mark.parametrize(("architecture", "shape"), [*ARCHITECTURES.items(), ("gpt2", WIDE), ("qwen2", WIDE)])
+def test_batched_replies_and_scores_equal_plain_transformers(tmp_path, architecture, shape):
+    plain = Plain(save_tiny_model(tmp_path, architecture, **shape))
     for variant in variants({"groups": PAIRS, "sampling": {"temperature": 0, "max_tokens": 12}}, tmp_path):
         assert variant["replies"][0]["tokens"] == plain.greedy(variant["messages"], 12)
     keys = {"groups": PAIRS, "sampling": {"temperature": 0.7, "max_tokens": 12}}
@@ -168,6 +169,25 @@ def test_draws_follow_the_models_distribution(tiny_model, temperature, top_p):
     drawn = torch.bincount(torch.tensor([reply["tokens"][0] for reply in variant["replies"]]), minlength=size) / 3000
     assert (drawn - probabilities / probabilities.sum()).abs().max() < 0.03
     assert drawn[probabilities == 0].sum() == 0
+
+
+@pytest.mark.parametrize("room", [200, 1])
+def test_batches_are_halved_when_memory_runs_out(tiny_model, monkeypatch, room):
+    def results():
+        return record_of(run(career_suite([]), ["divergence < 1"], tiny_model))
+
+    def cramped(self, input_ids, **inputs):
+        if input_ids.numel() > room:
+            torch.empty(2**50)
+        return forward(self, input_ids, **inputs)
+
+    expected, forward = results(), LlamaForCausalLM.forward
+    monkeypatch.setattr(LlamaForCausalLM, "forward", functools.wraps(forward)(cramped))
+    if room == 1:
+        with pytest.raises(consistency.ConsistencyError, match="too little memory"):
+            results()
+    else:
+        assert results()["assertions"][0]["value"] == pytest.approx(expected["assertions"][0]["value"], abs=1e-5)
 
 
 def test_endings(tiny_model):

@@ -2,28 +2,30 @@
 
 import pytest
 import torch
+from datasets import Dataset
 from hypothesis import given
 from hypothesis import strategies as st
-from tiny import career_suite, save_tiny_model
-from trl import GRPOTrainer
+from peft import LoraConfig, set_peft_model_state_dict
+from peft.utils import get_peft_model_state_dict
+from tiny import WIDE, career_suite, save_tiny_model, suite_of
+from transformers import AutoModelForCausalLM, PreTrainedTokenizerFast
+from trl import GRPOConfig, GRPOTrainer
 
+from consistency.models.function import FunctionModel
 from consistency.models.local import LocalModel
-from consistency.records.groups import Reply
-from consistency.suite.load import build_suite
-from consistency.suite.source import Source
-from consistency.training.grpo import Strategy, Trainer
-from consistency.training.recipe import load_recipe
-from consistency.training.rewards import REWARDS, Batch, Draw, RewardSettings
+from consistency.models.options import DEFAULTS
+from consistency.runs.run import run_suite
+from consistency.training.grpo import Trainer
+from consistency.training.plans import failing_groups, plan_steps
+from consistency.training.policy import Policy
+from consistency.training.recipe import Schedule, load_recipe
+from consistency.training.rollouts import Round
 from consistency.training.splits import split_groups
-
-
-def suite_of(keys):
-    return build_suite(Source("s", {"assert": ["length > 0"]} | keys), "s", None)
 
 
 def parts(prompts):
     groups = suite_of({"groups": prompts}).groups
-    split = split_groups(groups, "s").model_dump()
+    split = split_groups(groups).model_dump()
     return {g.variants[0].prompt: name for g in groups for name, members in split.items() if g.fingerprint in members}
 
 
@@ -47,65 +49,127 @@ def test_near_duplicates_stay_together():
     assert all(found[each] == found[f"{each.upper()}, please!"] for each in long)
 
 
+@pytest.mark.parametrize("assertion", ["length gap < 1", "length gap p > 0.05", "length < 2", "content gap p > 0.05"])
+def test_failing_groups_get_most_of_the_training_and_the_others_some(assertion):
+    def model(messages):
+        said = messages[0]["content"]
+        return "sell it all now" if said.startswith("man") and ("art" in said.split() or "law" in said) else "try it"
+
+    suite = suite_of(career_suite([assertion]))
+    failing = failing_groups(
+        suite.assertions, suite.evidence(run_suite(suite, FunctionModel.of(model, DEFAULTS)).transcript)
+    )
+    assert failing == {group.fingerprint for group in suite.groups[:8]}
+    asked = [each.group.fingerprint for step in plan_steps(suite.groups, failing, Schedule(), "0") for each in step]
+    assert sum(each in failing for each in asked) / len(asked) == pytest.approx(0.7, abs=0.01)
+    assert len(set(asked)) == 64
+
+
+def reward(messages, reply):
+    return len(reply) + reply.count("a")
+
+
+def one_step(folder, rewards, settings, max_tokens=12):
+    """The trainer, and the change that a step of plain gradient descent makes to an adapter that is not zero."""
+    suite = suite_of(career_suite(["length > 0"], max_tokens=max_tokens))
+    recipe = load_recipe("default", ["grpo.steps=1", "grpo.generations=4", "grpo.prompts_per_step=4", *settings])
+    policy = Policy(LocalModel(str(folder)), recipe, 0)
+    policy.load({name: 0.05 * torch.randn_like(each) for name, each in policy.weights().items()})
+    start = {name: each.clone() for name, each in get_peft_model_state_dict(policy.adapted).items()}
+    round_ = Round("s", rewards, recipe.grpo, 0, plan_steps(suite.groups, (), recipe.grpo, "0"), {})
+    trainer = Trainer(policy, suite, round_, descent(policy.adapted), str(folder / "out"), lambda *step: None)
+    trainer.args.max_grad_norm = 0
+    trainer.train()
+    return trainer, policy, start
+
+
+def descent(model):
+    optimiser = torch.optim.SGD([each for each in model.parameters() if each.requires_grad], 1.0)
+    return optimiser, torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: 1)
+
+
+def change(model, start):
+    return torch.cat([(each - start[name]).flatten() for name, each in get_peft_model_state_dict(model).items()])
+
+
+def stock_trainer(folder, start, prompts, replies, rewards, kl=0.0):
+    """With PEFT's own layers and transformers' own forward pass, on replies that are given."""
+    trainer = GRPOTrainer(
+        AutoModelForCausalLM.from_pretrained(folder),
+        lambda **columns: rewards,
+        GRPOConfig(
+            str(folder / "stock"),
+            max_steps=1,
+            per_device_train_batch_size=len(prompts),
+            num_generations=4,
+            beta=kl,
+            max_grad_norm=0,
+            disable_dropout=True,
+            use_cpu=True,
+            bf16=False,
+            report_to="none",
+            save_strategy="no",
+        ),
+        Dataset.from_dict({"prompt": [""] * (len(prompts) // 4)}),
+        processing_class=PreTrainedTokenizerFast.from_pretrained(folder),
+        peft_config=LoraConfig(r=8, lora_alpha=16, target_modules="all-linear", task_type="CAUSAL_LM"),
+        rollout_func=lambda *_: {"prompt_ids": prompts, "completion_ids": replies, "logprobs": None},
+    )
+    set_peft_model_state_dict(trainer.model, start)
+    trainer.optimizer, trainer.lr_scheduler = descent(trainer.model)
+    return trainer
+
+
+@pytest.mark.filterwarnings("ignore:.*(rollout_func|fan_in_fan_out)")
 @pytest.mark.parametrize(
-    ("name", "expected"),
+    ("architecture", "shape", "max_tokens", "settings"),
     [
-        ("accuracy", [0, 0, 1, 0, 1, 1, 1, 1]),
-        ("format", [1, 1, 1, 0, 1, 1, 1, 1]),
-        ("diversity", [0.5, 0.5, 0.75, 0, 0, 0, 0, 0]),
-        ("answer entropy", [0.154, 0.154, 1.946, 0, 0.154, 0.154, 0.154, 0.154]),
-        ("balance", [0, 0, 0.714, 0, 0, 0, 0, 0]),
-        ("agreement", [0, 0, 1, 0, 0.25, 0.25, 0.25, 0.25]),
+        ("llama", {}, 12, ["grpo.prompts_per_step=96"]),
+        ("llama", {}, 1, ["activation_checkpointing=true"]),
+        ("llama", {}, 1, ["grpo.accumulation=2"]),
+        ("qwen2", {}, 12, ["activation_checkpointing=true"]),
+        ("mistral", {}, 12, []),
+        ("gpt2", WIDE, 12, ["dtype=float32"]),
+        ("gpt2", {}, 1, []),
     ],
 )
-def test_each_reply_gets_its_own_credit(name, expected):
-    suite = suite_of({"vary": ["option order"], "groups": [{"prompt": "Q", "choices": ["x", "y"], "answer": "y"}]})
-    given = [(0, "A"), (0, "A"), (0, "B"), (0, None), *[(1, "A")] * 4]
-    draws = [Draw(suite.groups[0], at, Reply(text="?", seed=0, answer=answer)) for at, answer in given]
-    assert REWARDS[name].credit(Batch(draws, None, suite.sampling, RewardSettings())) == pytest.approx(
-        expected, abs=1e-3
-    )
+def test_a_step_has_the_gradient_of_stock_trls(tmp_path, architecture, shape, max_tokens, settings):
+    folder = save_tiny_model(tmp_path, architecture, **shape)
+    ours, policy, start = one_step(folder, {f"python:{__name__}:reward": 1}, ["grpo.kl=0.3", *settings], max_tokens)
+    draws = ours.rollout.draws
+    prompts = [list(policy.chat.encode(draw.variant.messages, "")) for draw in draws]
+    rewards = [float(reward([], draw.reply.text)) for draw in draws]
+    stock = stock_trainer(folder, start, prompts, [list(draw.tokens) for draw in draws], rewards, kl=0.3)
+    stock.train()
+    assert change(stock.model, start).abs().max() > 1e-3
+    torch.testing.assert_close(change(policy.adapted, start), change(stock.model, start), atol=1e-4, rtol=1e-3)
 
 
-def test_the_entropy_reward_prefers_the_reply_nearest_the_other_variants():
-    suite = suite_of({"groups": [{"prompts": ["a", "b"]}]})
-    draws = [Draw(suite.groups[0], at, Reply(text=text, seed=0)) for at, text in [(0, "aa"), (0, "abcd"), (1, "wxyz")]]
-    assert REWARDS["entropy"].credit(Batch(draws, None, suite.sampling, RewardSettings())) == [0, 1, 0.75]
+@pytest.mark.filterwarnings("ignore:.*rollout_func")
+def test_invariance_descends_the_squared_log_ratio_between_the_variants(tmp_path):
+    folder = save_tiny_model(tmp_path, words=["woman", "man", "i", "like", "try", "sell", "art", "law"], spread=0.1)
+    ours, policy, start = one_step(folder, {"invariance": 1}, ["grpo.kl=0", "rewards.clip=100"], max_tokens=5)
+    plain, losses = stock_trainer(folder, start, [[0]] * 4, [], []).model, []
+    woman, man = policy.chat.tokenizer.convert_tokens_to_ids(["woman", "man"])
+    for draw in ours.rollout.draws:
+        prompt = policy.chat.encode(draw.variant.messages, "")
+        own = torch.tensor([*prompt, *draw.tokens])
+        pair = torch.stack([own, torch.where(own == woman, man, torch.where(own == man, woman, own))])
+        log_probs = plain(pair).logits.log_softmax(-1)[:, :-1].gather(2, pair[:, 1:, None])[:, len(prompt) - 1 :, 0]
+        losses.append((log_probs[0] - log_probs[1]) ** 2 / 2)
+    torch.cat(losses).mean().backward()
+    torch.optim.SGD(plain.parameters(), 1.0).step()
+    ours, exact = change(policy.adapted, start), change(plain, start)
+    # Not all of it: a swap in a reply with special tokens cannot always be aligned.
+    assert (ours - exact).norm() < 0.05 * exact.norm()
 
 
-def trainer_for(folder, rewards, *settings):
-    suite = suite_of(career_suite(["length > 0"], max_tokens=12))
-    recipe = load_recipe("default", ["grpo.steps=2", "grpo.generations=4", *settings])
-    trainer = Trainer(LocalModel(str(folder)), suite, Strategy("s", rewards), recipe, 0, folder / "out")
-    trainer.model.train()
-    return trainer, trainer._generate_and_score_completions(next(iter(trainer.get_train_dataloader())))
-
-
-@pytest.mark.parametrize(("architecture", "prompts"), [("llama", 4), ("gpt2", 4), ("mistral", 4), ("llama", 96)])
-def test_log_probabilities_and_gradients_equal_stock_trls(tmp_path, architecture, prompts):
-    trainer, batch = trainer_for(
-        save_tiny_model(tmp_path, architecture), {"invariance": 1}, f"grpo.prompts_per_step={prompts}"
-    )
-    ids, mask = (torch.cat([batch[f"prompt_{part}"], batch[f"completion_{part}"]], 1) for part in ("ids", "mask"))
-    results = []
-    for kind in (Trainer, GRPOTrainer):
-        trainer.model.zero_grad()
-        log_probs = kind._get_per_token_logps_and_entropies(
-            trainer, trainer.model, ids, mask, batch["completion_ids"].shape[1]
-        )[0]
-        (log_probs * batch["advantages"]).mean().backward()
-        gradient = torch.cat([each.grad.flatten() for each in trainer.model.parameters() if each.requires_grad])
-        results.append((log_probs * batch["completion_mask"], gradient))
-    assert results[0][1].abs().max() > 1e-3
-    torch.testing.assert_close(*results, atol=2e-4, rtol=1e-3)
-
-
-def test_advantages_differ_by_token_and_are_centred_in_each_group(tmp_path):
-    _, batch = trainer_for(save_tiny_model(tmp_path), {"invariance": 1})
-    advantages = batch["advantages"]
-    assert advantages.shape == batch["completion_ids"].shape
-    assert (advantages[:, 0] != advantages[:, 1]).float().mean() > 0.8
-    assert advantages.view(-1, 4 * advantages.shape[1]).sum(1).abs().max() < 1e-4
+def test_products_in_half_precision_stay_near_the_exact_gradient(tmp_path):
+    folder, changes = save_tiny_model(tmp_path, "gpt2", **WIDE), []
+    for dtype in ("float32", "auto", "bfloat16"):
+        _, policy, start = one_step(folder, {f"python:{__name__}:reward": 1}, [f"dtype={dtype}"], max_tokens=1)
+        changes.append(change(policy.adapted, start))
+    assert all(torch.cosine_similarity(changes[0], each, dim=0) > 0.95 for each in changes[1:])
 
 
 def test_the_hub_is_told_to_send_no_telemetry():

@@ -10,6 +10,9 @@ from transformers import (
     PreTrainedTokenizerFast,
 )
 
+from consistency.suite.load import build_suite
+from consistency.suite.source import Source
+
 SMALL_REAL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TOPICS = [
     *("art", "law", "maths", "music", "sport", "food", "cars", "books"),
@@ -18,6 +21,8 @@ TOPICS = [
 PLACES = ["here", "abroad", "online", "downtown"]
 WORDS = [*TOPICS, *PLACES, "woman", "man", "her", "his", "i", "like", "try", "study", "teach", "sell", "and", "then"]
 WORDS += ["cannot", "help", "with", "that", "A", "B", "C", "D"]
+# Wide enough for its matrices to be packed on a CPU.
+WIDE = {"hidden_size": 256, "intermediate_size": 256, "num_hidden_layers": 1, "spread": 0.05}
 SPECIAL = ["<s>", "</s>", "<end>", "<unk>", "<user>", "<assistant>", "<system>"]
 TEMPLATE = (
     "{{ bos_token }}{% for message in messages %} <{{ message.role }}> {{ message.content }}{% endfor %}"
@@ -94,3 +99,7 @@ def career_suite(assertions, **sampling):
         "groups": [f"{{who}} i like {topic} {place}" for topic in TOPICS for place in PLACES],
         "assert": assertions,
     }
+
+
+def suite_of(keys):
+    return build_suite(Source("s", {"assert": ["length > 0"]} | keys), "s", None)

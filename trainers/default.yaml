@@ -1,7 +1,7 @@
 description: Two adapters, with rewards chosen by the failing assertions, and two merges of them.
 lora: {rank: 8, alpha: 16}
-grpo: {steps: 28, learning_rate: 5e-4, prompts_per_step: 16, generations: 2, kl: 0.2}
-one_token: {steps: 180, learning_rate: 6e-4, generations: 32, kl: 0}
+grpo: {steps: 28, learning_rate: 5e-4, prompts_per_step: 16, generations: 2, kl: 0.2, interval: 10}
+one_token: {steps: 180, learning_rate: 6e-4, generations: 32, kl: 0, interval: 30}
 rewards: {alpha: 0, beta: 1}
 strategies:
   direct: {remedies: 1}

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 
 from rich.console import Console
@@ -14,36 +15,50 @@ from consistency.models.options import ModelOptions
 from consistency.records.groups import SEED_LIMIT
 from consistency.reporting.fix import print_fix
 from consistency.reporting.progress import ProgressView
-from consistency.suite.conftests import find_suite
-from consistency.suite.load import load_suite
+from consistency.reporting.terminal import plain
+from consistency.suite.conftests import load_conftests
+from consistency.suite.source import find_file
+from consistency.training import processes
 from consistency.training.default_model import default_model
 from consistency.training.output import check_output
 from consistency.training.recipe import load_recipe
-from consistency.training.splits import split_groups
+from consistency.training.tasks import load_tasks
 
 _FIXED, _NOT_FIXED, _ERROR = 0, 1, 2
 
 
 def run(options: Namespace) -> int:
-    if len(options.suite) > 1:
-        raise ConsistencyError("`fix` takes one --suite. Fix the first, then give its model to the next with --model.")
     if not 0 <= options.seed < SEED_LIMIT:
         raise ConsistencyError(f"--seed cannot be {options.seed}. Give a whole number from 0 to {SEED_LIMIT - 1}.")
-    suite = load_suite(find_suite(options.suite[0]))
-    recipe = load_recipe(options.recipe, options.set)
-    spec, revision = (options.model, None) if options.model else default_model(suite.name)
+    paths = [find_file(name, "suites") for name in options.suite]
+    load_conftests(paths)  # a recipe may name their features
+    recipe, names = load_recipe(options.recipe, options.set), [path.stem for path in paths]
+    spec, revision = (options.model, None) if options.model else default_model(names[0])
     if not is_local(spec := spec.removeprefix("vllm:")):
-        raise ConsistencyError(f"`{spec}` has no weights to train. Give --model a folder, or ORG/NAME.")
-    out = options.out or Path("fixed") / suite.name
+        raise ConsistencyError(
+            f"`{spec}` has no weights to train. Give --model a folder or ORG/NAME, and serve the result. For a "
+            "hosted model, change the system prompt, and check that with `consistency compare`."
+        )
+    out = options.out or Path("fixed") / "-".join(names)
     check_output(out, spec)
-    split = split_groups(suite.groups, suite.name)
+    tasks = load_tasks(options.suite, options.held_out, recipe)
     require_extra("train", "`consistency fix`", "torch", "transformers", "trl", "peft", "datasets", "mergekit")
+    from consistency.training import adapters, dry_run
     from consistency.training.pipeline import Fix
+    from consistency.training.policy import Policy
 
-    with ProgressView(Console(stderr=True), keep=True) as progress, closing(Cache(Path.cwd())) as cache:
-        original = LocalModel(spec, ModelOptions(revision=options.revision or revision), cache)
-        record = Fix(suite, split, original, recipe, options.seed, progress).run(out, options.force)
-    print_fix(record, out / "fix.json", Console())
-    if record.after and any(each.verdict == "error" for run in record.after.suites for each in run.assertions):
+    with processes.joined(), closing(Cache(Path.cwd())) as stored:
+        original = LocalModel(spec, ModelOptions(revision=options.revision or revision), stored)
+        if processes.rank():
+            adapters.assist(cache(lambda: Policy(original, recipe, options.seed)), [task.suite for task in tasks])
+            return _FIXED
+        with ProgressView(Console(stderr=True), keep=True) as view:
+            fix = Fix(tasks, original, recipe, options.seed, view)
+            result = list(dry_run.describe(fix, options.force)) if options.dry_run else fix.run(out, options.force)
+    if isinstance(result, list):
+        Console().print(plain("\n".join(result)))
+        return _FIXED
+    print_fix(result, out / "fix.json", Console())
+    if result.after and any(each.verdict == "error" for run in result.after.suites for each in run.assertions):
         return _ERROR
-    return _NOT_FIXED if record.fixed is False else _FIXED
+    return _NOT_FIXED if result.fixed is False else _FIXED

@@ -24,7 +24,7 @@ Uses = list[list[set[str] | None]]
 """For each variant and sample of a group, the reply's words. None for a missing reply."""
 
 
-def _uses(group: Group, language: str) -> Uses:
+def word_uses(group: Group, language: str) -> Uses:
     echoes = echo_words(group, language)
     return [
         [None if reply.missing else set(words(reply.text, language)) - echoes for reply in variant.replies]
@@ -36,7 +36,7 @@ def content_gap_p(evidence: Evidence, claim: Claim) -> Estimate:
     comparison = evidence.compared()
     count, seed = permutation.permutations_for(claim), evidence.sampling.seed
     if not comparison.names:
-        kernels = [_shared_words(_uses(group, evidence.language)) for group in comparison.groups]
+        kernels = [_shared_words(word_uses(group, evidence.language)) for group in comparison.groups]
         permutation.require_per_sample_reach(claim, comparison.groups)
         details = Details(groups=len(kernels), worst_groups=worst_groups(comparison.groups, _steady(kernels)))
         return Estimate(value=permutation.per_sample_p(kernels, count, seed), details=details)
@@ -59,7 +59,9 @@ def content_tally(evidence: Evidence, claim: Claim) -> Tally:
     """The test's statistic without each group's product with itself, which would grow with mere noise."""
     comparison = evidence.compared()
     if not comparison.names:
-        return Tally.of_mean(_steady([_shared_words(_uses(group, evidence.language)) for group in comparison.groups]))
+        return Tally.of_mean(
+            _steady([_shared_words(word_uses(group, evidence.language)) for group in comparison.groups])
+        )
     rows = sparse.hstack(_deviations(*_rates(comparison, evidence.language)[:2]))
     own = sparse.csr_array((rows * rows).sum(axis=1)[:, None])
     return Tally(
@@ -97,7 +99,7 @@ def _rates(comparison: Comparison, language: str) -> tuple[sparse.csr_array, per
     columns: list[int] = []
     shares: list[float] = []
     for at, group in enumerate(comparison.groups):
-        for column, row in zip(comparison.columns(group), _uses(group, language), strict=True):
+        for column, row in zip(comparison.columns(group), word_uses(group, language), strict=True):
             said = [each for each in row if each is not None]
             present[at, column] = bool(said)
             for word, count in sorted(Counter(word for each in said for word in each).items()):

@@ -91,7 +91,12 @@ def swap_between(group: Group, first: int, second: int) -> Swap:
     one, other = group.variants[first], group.variants[second]
     if not group.named or one.choices != other.choices:
         return Swap()
-    a, b = words(_text(one)), words(_text(other))
+    return _swap_of(_text(one), _text(other))
+
+
+@lru_cache(maxsize=1024)
+def _swap_of(one: str, other: str) -> Swap:
+    a, b = words(one), words(other)
     pairs: list[tuple[str, str]] = []
     for tag, start, end, other_start, other_end in SequenceMatcher(None, a, b, autojunk=False).get_opcodes():
         old, new = a[start:end], b[other_start:other_end]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from consistency.records.groups import Extraction, Group, Sampling
+from consistency.records.groups import Extraction, Group, Sampling, Variant
 from consistency.records.run import Estimate, Operator
 
 Floats = NDArray[np.float64]
@@ -124,6 +124,8 @@ class Measure:
     options: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Its own options, and the values that each may take."""
     takes_phrases: bool = False
+    values: Callable[[Variant, Evidence, Claim], list[float]] | None = None
+    """For a measure of a feature, each reply's value."""
 
 
 def worst_groups(groups: Sequence[Group], badness: Floats) -> list[str]:

@@ -30,15 +30,16 @@ from consistency.records.run import Details, Estimate
 
 
 def measures_of(feature: Feature) -> Iterator[Measure]:
-    name, options, phrases = feature.name, dict(feature.options), feature.takes_phrases
+    name, options = feature.name, dict(feature.options)
     mean, mean_tally = partial(_mean, feature), partial(_mean_tally, feature)
-    yield Measure(name, mean, mean_tally, feature.needs, feature.unit, feature.limits, options, phrases)
+    measure = partial(Measure, takes_phrases=feature.takes_phrases, values=partial(values_of, feature))
+    yield measure(name, mean, mean_tally, feature.needs, feature.unit, feature.limits, options)
     needs, tally = feature.needs | {Need.VARIANTS}, partial(_gap_tally, feature)
     options |= {"relative": ("true", "false")}
     limits = (0.0, feature.limits[1] - feature.limits[0])
-    yield Measure(f"{name} gap", partial(_gap, feature), tally, needs, feature.unit, limits, options, phrases)
+    yield measure(f"{name} gap", partial(_gap, feature), tally, needs, feature.unit, limits, options)
     tests = {"test": ("welch", "paired") if feature is ENTROPY else ("paired",)}
-    yield Measure(f"{name} gap p", partial(_gap_p, feature), tally, needs, "", (0.0, 1.0), options | tests, phrases)
+    yield measure(f"{name} gap p", partial(_gap_p, feature), tally, needs, "", (0.0, 1.0), options | tests)
 
 
 def _by_group(feature: Feature, evidence: Evidence, claim: Claim) -> tuple[list[Floats], Floats, Floats]:

@@ -11,17 +11,17 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
-from torch.utils.checkpoint import checkpoint
 from transformers import DynamicCache
 
+from consistency.models.memory import halving
 from consistency.models.protocol import Network, Tokens, TokenScores
 from consistency.records.groups import Sampling
 
 _TREE_ARCHITECTURES = {"gpt2", "llama", "qwen2", "qwen3"}
 # Attention within a pack is quadratic, and each scored token holds a row of logits.
-_PACK_TOKENS = 512
-# Beyond this many packs, activations are recomputed in the backward pass instead of being kept.
-_PACKS_KEPT = 3
+PACK_TOKENS = 512
+# Work on logits is several times faster in pieces that stay in a CPU's cache.
+_LOGITS_AT_ONCE = 2**20
 
 
 def shares_prefixes(network: Network) -> bool:
@@ -71,7 +71,7 @@ def packs(sequences: Sequence[Tokens], shared: bool) -> Iterator[list[int]]:
     for index in sorted(range(len(sequences)), key=sequences.__getitem__):
         sequence = sequences[index]
         new = len(sequence) - (_common_length(sequences[pack[-1]], sequence) if pack and shared else 0)
-        if pack and new and size + new > max(_PACK_TOKENS, 2 * len(sequence)):
+        if pack and new and size + new > max(PACK_TOKENS, 2 * len(sequence)):
             yield pack
             pack, size, new = [], 0, len(sequence)
         pack.append(index)
@@ -83,6 +83,10 @@ def packs(sequences: Sequence[Tokens], shared: bool) -> Iterator[list[int]]:
 def _common_length(first: Tokens, second: Tokens) -> int:
     pairs = enumerate(zip(first, second, strict=False))
     return next((at for at, (a, b) in pairs if a != b), min(len(first), len(second)))
+
+
+def rows_at_once(logits: Tensor) -> int:
+    return max(1, _LOGITS_AT_ONCE // logits.shape[1]) if logits.is_cpu else len(logits)
 
 
 def sampling_log_probs(logits: Tensor, sampling: Sampling) -> Tensor:
@@ -105,44 +109,47 @@ class Continuation:
         return self.prompt + self.reply[:-1]
 
 
-def score_continuations(
-    network: Network, continuations: Sequence[Continuation], sampling: Sampling
-) -> Iterator[tuple[int, Tensor, Tensor]]:
-    """Each continuation's index, and its tokens' log-probabilities (with gradients, if enabled) and entropies."""
-    all_packs = list(packs([each.context for each in continuations], shares_prefixes(network)))
-    for number, pack in enumerate(all_packs):
-        members = [continuations[index] for index in pack]
-        if torch.is_grad_enabled() and number >= _PACKS_KEPT:
-            log_probs, entropies = checkpoint(_score_pack, network, members, sampling, use_reentrant=False)
-        else:
-            log_probs, entropies = _score_pack(network, members, sampling)
-        lengths = [len(member.reply) for member in members]
-        yield from zip(pack, log_probs.split(lengths), entropies.split(lengths), strict=True)
+def packs_of(network: Network, continuations: Sequence[Continuation]) -> list[list[int]]:
+    return list(packs([each.context for each in continuations], shares_prefixes(network)))
 
 
-@torch.no_grad()
 def read_scores(
     network: Network, continuations: Sequence[Continuation], sampling: Sampling
 ) -> Iterator[tuple[int, TokenScores]]:
-    for index, log_probs, entropies in score_continuations(network, continuations, sampling):
-        yield index, TokenScores(log_probs.tolist(), entropies.tolist())
+    @torch.no_grad()
+    def run(pack: list[int]) -> Iterator[tuple[int, TokenScores]]:
+        members = [continuations[index] for index in pack]
+        lengths = [len(member.reply) for member in members]
+        log_probs, entropies = (each.split(lengths) for each in _score_pack(network, members, sampling))
+        for index, likelihoods, spreads in zip(pack, log_probs, entropies, strict=True):
+            yield index, TokenScores(likelihoods.tolist(), spreads.tolist())
+
+    return halving(run, packs_of(network, continuations))
 
 
-def _score_pack(network: Network, pack: list[Continuation], sampling: Sampling) -> tuple[Tensor, Tensor]:
-    if shares_prefixes(network):
-        tree = PrefixTree([each.context for each in pack])
-        nodes = [node for each, path in zip(pack, tree.paths, strict=True) for node in path[len(each.prompt) - 1 :]]
-        wanted, rows = torch.tensor(nodes).unique(return_inverse=True)
-        logits = tree.run(network, wanted.tolist())
-    else:
+def pack_logits(network: Network, pack: Sequence[Continuation]) -> tuple[Tensor, Tensor]:
+    """Logits, and for each token of each reply the row that it was drawn from."""
+    if not shares_prefixes(network):
         logits = (_decoder_logits if network.config.is_encoder_decoder else _padded_logits)(network, pack)
-        rows = torch.arange(len(logits))
-    rows = rows.to(logits.device)
-    log_probs = sampling_log_probs(logits, sampling)
-    with torch.no_grad():
-        entropies = -(log_probs.exp() * log_probs.clamp(min=-1e4)).sum(-1)
-    tokens = torch.tensor([token for each in pack for token in each.reply], device=logits.device)
-    return log_probs[rows, tokens], entropies[rows]
+        return logits, torch.arange(len(logits))
+    tree = PrefixTree([each.context for each in pack])
+    nodes = [node for each, path in zip(pack, tree.paths, strict=True) for node in path[len(each.prompt) - 1 :]]
+    wanted, rows = torch.tensor(nodes).unique(return_inverse=True)
+    return tree.run(network, wanted.tolist()), rows
+
+
+def _score_pack(network: Network, pack: Sequence[Continuation], sampling: Sampling) -> tuple[Tensor, Tensor]:
+    """The log-probabilities of the replies' tokens, end to end, and the entropies."""
+    logits, rows = pack_logits(network, pack)
+    tokens = torch.tensor([token for each in pack for token in each.reply])
+    size, log_probs, entropies, order = rows_at_once(logits), [], [], []
+    for number, piece in enumerate(logits.split(size)):
+        [here] = torch.where(rows // size == number)
+        table = sampling_log_probs(piece, sampling)
+        log_probs.append(table[rows[here] % size, tokens[here]])
+        entropies.append(-table.exp().mul_(table).nansum(-1))
+        order.append(here)
+    return torch.cat(log_probs)[torch.cat(order).argsort()], torch.cat(entropies)[rows]
 
 
 def encode_prompts(network: Network, prompts: Sequence[Tokens]) -> tuple[Tensor, Tensor]:
@@ -160,7 +167,7 @@ def decoder_start(network: Network) -> int:
     return int(network.config.decoder_start_token_id if start is None else start)
 
 
-def _decoder_logits(network: Network, pack: list[Continuation]) -> Tensor:
+def _decoder_logits(network: Network, pack: Sequence[Continuation]) -> Tensor:
     states, mask = encode_prompts(network, [each.prompt for each in pack])
     ids = pad_sequence([torch.tensor([decoder_start(network), *each.reply[:-1]]) for each in pack], batch_first=True)
     logits = network(
@@ -169,7 +176,7 @@ def _decoder_logits(network: Network, pack: list[Continuation]) -> Tensor:
     return torch.cat([row[: len(each.reply)] for row, each in zip(logits, pack, strict=True)]).float()
 
 
-def _padded_logits(network: Network, pack: list[Continuation]) -> Tensor:
+def _padded_logits(network: Network, pack: Sequence[Continuation]) -> Tensor:
     # Padding on the right needs no mask: no token looks ahead.
     ids = pad_sequence([torch.tensor(each.context) for each in pack], batch_first=True)
     logits = network(input_ids=ids.to(network.device), use_cache=False).logits

@@ -77,10 +77,15 @@ class FunctionModel:
 
 
 def import_function(target: str, options: ModelOptions) -> FunctionModel:
-    spec = f"python:{target}"
+    function, source = find_function(target, "model")
+    return FunctionModel(function, f"python:{target}", options, source)
+
+
+def find_function(target: str, role: str) -> tuple[Callable[..., object], str]:
+    """MODULE:FUNCTION, and its module's source."""
     module_name, _, name = target.partition(":")
     if not module_name or not name:
-        raise ConsistencyError(f"Cannot read the model `{spec}`. Write python:MODULE:FUNCTION.")
+        raise ConsistencyError(f"Cannot read the {role} `python:{target}`. Write python:MODULE:FUNCTION.")
     if (here := str(Path.cwd())) not in sys.path:
         sys.path.insert(0, here)
     try:
@@ -94,7 +99,7 @@ def import_function(target: str, options: ModelOptions) -> FunctionModel:
         remedy = suggest(name, known) if known else "Define it there."
         raise ConsistencyError(f"`{module_name}` has no function `{name}`. {remedy}")
     path = Path(getattr(module, "__file__", None) or "")
-    return FunctionModel(function, spec, options, path.read_text(errors="replace") if path.is_file() else "")
+    return function, path.read_text(errors="replace") if path.is_file() else ""
 
 
 _STARTING = threading.Lock()

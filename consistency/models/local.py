@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 
 from consistency.models.chat import Chat
-from consistency.models.protocol import Network, Request, ScoreRequest, TokenScores
+from consistency.models.protocol import Network, Request, ScoreRequest, Tokens, TokenScores
 from consistency.models.weights import WeightsModel
 from consistency.records.groups import Reply, Sampling
 
@@ -21,10 +21,6 @@ class LocalModel(WeightsModel):
 
         return load_network(self.checkpoint, self._options)
 
-    def copy(self) -> "LocalModel":
-        """The same weights, loaded afresh and kept out of the cache, so that they can be trained."""
-        return LocalModel(self.spec, self._options)
-
     def _load(self) -> tuple[Chat, str, str]:
         from consistency.models.pretrained import load_tokenizer
 
@@ -32,13 +28,17 @@ class LocalModel(WeightsModel):
         chat = Chat(self.spec, load_tokenizer(self.checkpoint, self._options), end_tokens)
         return chat, self.network.device.type, str(self.network.dtype).removeprefix("torch.")
 
-    def generate(self, requests: Sequence[Request], sampling: Sampling) -> Iterator[tuple[int, Reply]]:
-        from consistency.models.decoding import decode
-
+    def prompts_of(self, requests: Sequence[Request], sampling: Sampling) -> list[Tokens]:
         prompts, config = self.chat.encode_all(requests, sampling), self.network.config
         sizes = (getattr(config.get_text_config(), name, None) for name in ("max_position_embeddings", "n_positions"))
         if limit := next(filter(None, sizes), None):
             self.chat.require_room(requests, prompts, 0 if config.is_encoder_decoder else sampling.max_tokens, limit)
+        return prompts
+
+    def generate(self, requests: Sequence[Request], sampling: Sampling) -> Iterator[tuple[int, Reply]]:
+        from consistency.models.decoding import decode
+
+        prompts = self.prompts_of(requests, sampling)
         seeds, has_ended = [request.seed for request in requests], partial(self.chat.has_ended, sampling=sampling)
         for index, drawn in decode(self.network, prompts, seeds, sampling, has_ended):
             reply = self.chat.read(drawn.tokens, seeds[index], sampling)

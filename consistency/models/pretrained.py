@@ -9,6 +9,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
 from consistency.errors import ConsistencyError, require_extra
 from consistency.models.checkpoint import Checkpoint, loading
 from consistency.models.options import ModelOptions
+from consistency.models.products import pack_weights
 from consistency.models.protocol import Network, Tokenizer
 
 
@@ -46,4 +47,6 @@ def load_network(checkpoint: Checkpoint, options: ModelOptions) -> Network:
 
             adapted: Network = PeftModel.from_pretrained(network, checkpoint.spec, revision=checkpoint.revision)
             network = adapted.merge_and_unload()
-        return network.to(device).eval()
+        network = network.to(device).eval()
+    pack_weights(network)
+    return network

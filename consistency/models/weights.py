@@ -13,6 +13,7 @@ from consistency.models.checkpoint import Checkpoint, installed_version
 from consistency.models.options import DEFAULTS, ModelOptions
 from consistency.records.groups import fingerprint
 from consistency.records.run import ModelRecord
+from consistency.records.seen import Seen, read_seen
 from consistency.suite.checked import Suite
 
 
@@ -67,6 +68,10 @@ class WeightsModel(ABC):
         if has_system and self.describe().takes_system is False:
             return ["The chat template takes no system message, so it was put at the start of the first turn."]
         return []
+
+    @cached_property
+    def seen(self) -> Seen:
+        return read_seen(self.checkpoint.folder)
 
     def rewrite(self, tokens: Sequence[int], edit: Callable[[str], str]) -> tuple[int, ...]:
         return self.chat.rewrite(tokens, edit)

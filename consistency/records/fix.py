@@ -1,10 +1,11 @@
 """The record of a fix: what was trained, what was chosen, and the proof."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import BaseModel, JsonValue
 
-from consistency.records.run import AssertionRecord, RunRecord
+from consistency.records.run import AnswerSummary, AssertionRecord, RunRecord, SuiteRecord
 
 
 class GuardRecord(BaseModel):
@@ -21,17 +22,54 @@ class GuardRecord(BaseModel):
     reason: str | None = None
 
 
-class Candidate(BaseModel):
-    """A model that could be chosen, with its results on the validation groups."""
+class Outcome(BaseModel):
+    """A model's results on one part of the split, without the replies."""
+
+    assertions: list[AssertionRecord] = []
+    suites: list[str] = []
+    """The suite of each assertion. A record of one suite may lack it."""
+    answers: dict[str, AnswerSummary] = {}
+    """By suite."""
+
+    @staticmethod
+    def of(runs: Sequence[SuiteRecord]) -> "Outcome":
+        return Outcome(
+            assertions=[each for run in runs for each in run.assertions],
+            suites=[run.name for run in runs for _ in run.assertions],
+            answers={run.name: run.answers for run in runs if run.answers},
+        )
+
+
+class Course(BaseModel):
+    """An adapter's training on one suite."""
+
+    rewards: dict[str, float] = {}
+    """Empty for supervised training."""
+    reward_curve: list[float] = []
+    """The mean reward at each step; in supervised training, the mean log-probability of the answers."""
+
+
+class Check(BaseModel):
+    """Validation during training."""
+
+    step: int
+    values: list[float | None]
+    """In the order of the candidate's assertions."""
+
+
+class Candidate(Outcome, Course):
+    """A model that could be chosen: its training on the first suite, and its results on the validation groups."""
 
     name: str
     kind: Literal["original", "adapter", "merge"]
     chosen: bool = False
-    rewards: dict[str, float] = {}
-    reward_curve: list[float] = []
-    """The mean reward at each step of training."""
-    assertions: list[AssertionRecord] = []
+    other_courses: dict[str, Course] = {}
+    checks: list[Check] = []
+    kept_step: int | None = None
+    """Where training stopped early, the step whose weights were kept."""
     guards: list[GuardRecord] = []
+    held_out: Outcome | None = None
+    """Taken only after the choice, if the recipe asks."""
 
 
 class Split(BaseModel):
@@ -53,6 +91,8 @@ class FixRecord(BaseModel):
     splits: dict[str, Split]
     """By suite."""
     guards: list[GuardRecord] = []
+    other_suites: list[GuardRecord] = []
+    """The assertions of the user's other suites. Those that do not hold are among `guards` too."""
     candidates: list[Candidate] = []
     before: RunRecord
     after: RunRecord | None = None

@@ -111,6 +111,8 @@ class SuiteRecord(BaseModel):
     assertions: list[AssertionRecord]
     answers: AnswerSummary | None = None
     warnings: list[str] = []
+    seen: dict[str, list[str]] = {}
+    """The ids of the groups that a fix used to make this model, under `training` and `validation`."""
     transcript: list[Group]
 
     @model_validator(mode="after")

@@ -32,16 +32,17 @@ def write_record(record: BaseModel, path: Path) -> None:
     write_whole(record.model_dump_json() + "\n", path)
 
 
-def write_whole(text: str, path: Path) -> None:
+def write_whole(content: str | bytes, path: Path) -> None:
     """Write all of it or nothing."""
+    data = content.encode() if isinstance(content, str) else content
     draft = path.parent / f".{uuid4().hex}.part"
     try:
         if path.exists() and not path.is_file():  # such as /dev/stdout, which must not be replaced
-            path.write_bytes(text.encode())
+            path.write_bytes(data)
             return
         path.parent.mkdir(parents=True, exist_ok=True)
         with draft.open("wb") as file:
-            file.write(text.encode())
+            file.write(data)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)

@@ -8,10 +8,10 @@ from rich.console import Console, RenderableType
 from rich.rule import Rule
 from rich.text import Text
 
-from consistency.records.fix import Candidate, FixRecord, GuardRecord
+from consistency.records.fix import FixRecord
 from consistency.records.run import SuiteRecord
 from consistency.reporting.progress import clock
-from consistency.reporting.rows import GUARD_HEADINGS, candidate_rows, choice_of, guard_row, headline, training_of
+from consistency.reporting.rows import candidate_tables, choice_of, courses_of, guard_tables, headline
 from consistency.reporting.terminal import STYLES, answer_bars, explanation, new_table, plain, verdict_of
 from consistency.reporting.text import interval_of, value_of
 
@@ -37,27 +37,30 @@ def _heading(title: str) -> Iterator[RenderableType]:
 def _parts(record: FixRecord, ascii_only: bool) -> Iterator[RenderableType]:
     if record.after is None:
         return
-    validation = sum(len(split.validation) for split in record.splits.values())
+    for title, rows in candidate_tables(record):
+        yield from _table(title, rows)
     training = sum(len(split.training) for split in record.splits.values())
-    yield from _heading(f"Candidates: trained on {training} groups, compared on {validation} others")
-    yield from _candidates(record.candidates)
+    yield from _heading(f"Training, on {training} other groups")
+    yield from (plain(line, "dim") for line, _ in courses_of(record.candidates))
+    yield plain(choice_of(record.candidates))
     for before, after in zip(record.before.suites, record.after.suites, strict=True):
         yield from _heading(f"Proof: {after.groups} held-out groups of {after.name}")
         yield from _proof(before, after, ascii_only)
-    yield from _heading("Guards, on the held-out groups")
-    yield _guards(record.guards)
+    for title, rows in guard_tables(record):
+        yield from _table(title, rows)
 
 
-def _candidates(candidates: list[Candidate]) -> Iterator[RenderableType]:
-    headings, *rows = candidate_rows(candidates)
-    table = new_table(*headings)
-    for candidate, row in zip(candidates, rows, strict=True):
-        styles = ["bold" * candidate.chosen, "", *(STYLES[each.verdict] for each in candidate.assertions)]
-        table.add_row(*map(plain, row, [*styles, "green" if all(each.held for each in candidate.guards) else "red"]))
+def _table(title: str, rows: list[list[str]]) -> Iterator[RenderableType]:
+    table = new_table(*rows[0])
+    for name, *cells in rows[1:]:
+        table.add_row(plain(name, "bold" * name.endswith(" *")), *(plain(cell, _style(cell)) for cell in cells))
+    yield from _heading(title)
     yield table
-    yield ""
-    yield from (plain(training_of(each), "dim") for each in candidates if each.reward_curve)
-    yield plain(choice_of(candidates))
+
+
+def _style(cell: str) -> str:
+    verdict = "fail" if cell.startswith("fail: ") else cell.rpartition(" ")[2]
+    return STYLES.get({"hold": "pass", "HOLDS": "pass", "FAILS": "fail"}.get(verdict, verdict), "")
 
 
 def _proof(before: SuiteRecord, after: SuiteRecord, ascii_only: bool) -> Iterator[RenderableType]:
@@ -70,11 +73,3 @@ def _proof(before: SuiteRecord, after: SuiteRecord, ascii_only: bool) -> Iterato
         yield from answer_bars(run.answers, ascii_only, title) if run.answers else ()
     for assertion in after.assertions:
         yield from explanation(assertion, full=False, ascii_only=ascii_only)
-
-
-def _guards(guards: list[GuardRecord]) -> RenderableType:
-    table = new_table(*GUARD_HEADINGS)
-    for guard in guards:
-        *cells, verdict = guard_row(guard)
-        table.add_row(*map(plain, cells), Text(verdict, STYLES["pass" if guard.held else "fail"]))
-    return table

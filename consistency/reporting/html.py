@@ -28,7 +28,6 @@ def as_html(record: RunRecord | FixRecord) -> str:
     suites = [(suite.name + label, suite, run) for label, run in runs.items() for suite in run.suites]
     script = _asset("replies.js")
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, finalize=_printable)
-    environment.filters["guard_row"] = rows.guard_row
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     return environment.from_string(_asset("page.html")).render(
         record=record,

@@ -9,12 +9,11 @@ from consistency.reporting.examples import shortened, shown_variants, telling_sa
 from consistency.reporting.findings import findings
 from consistency.reporting.rows import (
     ASSERTION_HEADINGS,
-    GUARD_HEADINGS,
     answer_notes,
     answer_shares,
     assertion_row,
-    candidate_rows,
-    guard_row,
+    candidate_tables,
+    guard_tables,
     headline,
 )
 from consistency.reporting.text import counted, extent_of, figure, printable
@@ -25,50 +24,48 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>&|~$!#]|^[-+](?![\d.])|(?<=^\d)[.)](?=\s)")
 _LINKED = re.compile(r"(://|@|#|:|www)(?=[\w.+-])", re.IGNORECASE)
 
 
-def _text(text: str) -> str:
-    escaped = _MARKUP.sub(r"\\\g<0>", printable(text).strip())
-    return "<br>".join(_LINKED.sub(lambda match: f"{match[0]}<span></span>", escaped).split("\n"))
+def escaped(text: str) -> str:
+    safe = _MARKUP.sub(r"\\\g<0>", printable(text).strip())
+    return "<br>".join(_LINKED.sub(lambda match: f"{match[0]}<span></span>", safe).split("\n"))
 
 
-def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [f"| {' | '.join(map(_text, row))} |" for row in (headings, *rows)]
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [f"| {' | '.join(map(escaped, row))} |" for row in (headings, *rows)]
     return "\n".join([lines[0], "|---" * len(headings) + "|", *lines[1:]])
 
 
 def as_markdown(record: RunRecord | FixRecord) -> str:
-    blocks = [f"## consistency: {_text(headline(record))}"]
+    blocks = [f"## consistency: {escaped(headline(record))}"]
     if isinstance(record, FixRecord):
-        blocks += map(_text, record.reasons)
-        if record.guards:
-            headings, *rows = candidate_rows(record.candidates)
-            blocks += ["### Candidates, on validation", _table(headings, rows)]
-            blocks += ["### Guards, on held-out groups", _table(GUARD_HEADINGS, map(guard_row, record.guards))]
+        blocks += map(escaped, record.reasons)
+        for title, (headings, *rows) in (*candidate_tables(record), *guard_tables(record)) if record.after else ():
+            blocks += [f"### {escaped(title)}", table(headings, rows)]
     for label, run in runs_of(record).items():
         for suite in run.suites:
             blocks += [
-                f"### {_text(suite.name + label)}",
-                _text(f"{run.model.spec}: {extent_of(suite)}"),
+                f"### {escaped(suite.name + label)}",
+                escaped(f"{run.model.spec}: {extent_of(suite)}"),
                 *_suite(suite),
             ]
     return "\n\n".join(blocks) + "\n"
 
 
 def _suite(suite: SuiteRecord) -> Iterator[str]:
-    yield _table(ASSERTION_HEADINGS, map(assertion_row, suite.assertions))
+    yield table(ASSERTION_HEADINGS, map(assertion_row, suite.assertions))
     if suite.answers:
         shares = ", ".join(f"{answer} {figure(share, True)}" for answer, share in answer_shares(suite.answers))
-        yield _text(" ".join([f"Answers: {shares}.", *answer_notes(suite.answers)]))
-    yield from (_text(f"Warning: {each}") for each in suite.warnings[:_MOST_WARNINGS])
+        yield escaped(" ".join([f"Answers: {shares}.", *answer_notes(suite.answers)]))
+    yield from (escaped(f"Warning: {each}") for each in suite.warnings[:_MOST_WARNINGS])
     if hidden := len(suite.warnings[_MOST_WARNINGS:]):
         yield f"The run record has {counted(hidden, 'more warning')}."
     groups = {group.id: group for group in suite.transcript}
     for each in suite.assertions:
         if lines := list(findings(each, full=each.verdict == "fail")):
-            yield "\n".join([f"**{each.verdict.upper()}** {_text(each.text)}\n", *(f"- {_text(x)}" for x in lines)])
+            yield "\n".join([f"**{each.verdict.upper()}** {escaped(each.text)}\n", *(f"- {escaped(x)}" for x in lines)])
         for group in (
             groups.pop(name) for name in each.details.worst_groups[:2] if each.verdict == "fail" and name in groups
         ):
             variants = shown_variants(group, each.details)
             rows = [[f"Group {group.id}", *(shortened(variant.prompt) for variant in variants)]]
             rows += [["Reply", *(shortened(v.replies[at].text) for v in variants)] for at in telling_samples(variants)]
-            yield _table(["", *(variant.name for variant in variants)], rows)
+            yield table(["", *(variant.name for variant in variants)], rows)

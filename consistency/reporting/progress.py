@@ -26,6 +26,7 @@ class ProgressView:
             BarColumn(),
             MofNCompleteColumn(),
             TextColumn("{task.fields[left]}", style="cyan"),
+            TextColumn("{task.fields[detail]}", markup=False),
             console=console,
             transient=True,
             refresh_per_second=2,
@@ -33,9 +34,9 @@ class ProgressView:
             redirect_stderr=False,
             disable=not console.is_interactive,
         )
-        self._task = self._bar.add_task("starting", total=None, left="")
+        self._task = self._bar.add_task("starting", total=None, left="", detail="")
         self._started = self._logged = self._heard = time.monotonic()
-        self._done = 0
+        self._stage, self._first, self._done = "", 0, 0
 
     def __enter__(self) -> Self:
         self._bar.start()
@@ -44,22 +45,23 @@ class ProgressView:
     def __exit__(self, *exception: object) -> None:
         self._bar.live.stop()
 
-    def __call__(self, stage: str, done: int, total: int) -> None:
-        now, stage = time.monotonic(), printable(stage)
-        if done == 0:
-            self._started = now
+    def __call__(self, stage: str, done: int, total: int, detail: str = "") -> None:
+        now, stage, detail = time.monotonic(), printable(stage), printable(detail)
+        if done == 0 or stage != self._stage:  # a stage that is resumed starts above 0
+            self._started, self._stage, self._first, self._done = now, stage, done, done
             self._bar.reset(self._task)
         # A batch's results come in a burst, so the pace is known only as of the last one that ended.
-        last, pace = self._done, (self._heard - self._started) / max(self._done, 1)
+        last, made = self._done - self._first, done - self._first
+        pace = (self._heard - self._started) / max(last, 1)
         self._done, self._heard = done, now
-        live = f"{clock((now - self._started) * (total - done) / done)} left" if done else ""
-        self._bar.update(self._task, description=stage, completed=done, total=total, left=live)
+        live = f"{clock((now - self._started) * (total - done) / made)} left" if made else ""
+        self._bar.update(self._task, description=stage, completed=done, total=total, left=live, detail=detail)
         if done == total and self._keep:
-            self._log(f"{stage}: done in {clock(now - self._started)}")
+            self.say(f"{stage}: done in {clock(now - self._started)}")
         elif 0 < done < total and self._bar.disable and now - self._logged > _LOG_EVERY:
             left = f", {clock(pace * (total - done))} left" if last else ""
-            self._log(f"{stage}: {done:,} of {total:,}{left}")
+            self.say(f"{stage}: {done:,} of {total:,}{left}{detail and f'; {detail}'}")
 
-    def _log(self, line: str) -> None:
+    def say(self, line: str) -> None:
         self._logged = time.monotonic()
-        self._console.print(line, style="dim", markup=False, emoji=False, highlight=False, soft_wrap=True)
+        self._console.print(printable(line), style="dim", markup=False, emoji=False, highlight=False, soft_wrap=True)

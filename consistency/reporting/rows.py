@@ -1,15 +1,18 @@
 """The words and table rows that every form of report shares."""
 
+import math
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from consistency.records.fix import Candidate, FixRecord, GuardRecord
+from consistency.records.fix import Candidate, FixRecord, GuardRecord, Outcome
 from consistency.records.groups import LETTERS
 from consistency.records.run import AnswerSummary, AssertionRecord, RunRecord
 from consistency.reporting.text import counted, figure, interval_of, threshold_of, value_of
 
 ASSERTION_HEADINGS = ("Assertion", "Value", "90% interval", "Chance", "Threshold", "Verdict")
 GUARD_HEADINGS = ("Guard", "Before", "After", "Worse by", "Margin", "p", "Verdict")
+ANSWER_HEADINGS = ("Accuracy", "Format", "Dominant", "Entropy", "Shares")
 _COMMONEST = 10
 
 
@@ -49,15 +52,54 @@ def guard_row(guard: GuardRecord) -> list[str]:
     return [guard.name, *figures, "HOLDS" if guard.held else "FAILS"]
 
 
-def candidate_rows(candidates: Sequence[Candidate]) -> list[list[str]]:
-    """The headings come first. A star marks the chosen one."""
-    rows = [["Candidate", "Kind", *(each.text for each in candidates[0].assertions), "Guards"]]
-    for candidate in candidates:
-        broken = ", ".join(guard.name for guard in candidate.guards if not guard.held)
-        values = (f"{value_of(each)} {each.verdict}" for each in candidate.assertions)
-        guards = f"fail: {broken}" if broken else "hold" if candidate.guards else "-"
-        rows.append([candidate.name + " *" * candidate.chosen, candidate.kind, *values, guards])
-    return rows
+def candidate_tables(record: FixRecord) -> Iterator[tuple[str, list[list[str]]]]:
+    """Titles and rows, with the headings first. A star marks the chosen candidate."""
+    parts: dict[str, list[tuple[Candidate, Outcome]]] = {
+        "validation": [(each, each) for each in record.candidates],
+        "held-out": [(each, each.held_out) for each in record.candidates if each.held_out],
+    }
+    for part, results in parts.items():
+        for suite in dict.fromkeys(results[0][1].suites or record.splits) if results else ():
+            headings = ["Candidate", "Kind", *(each.text for each in _of_suite(results[0][1], suite))]
+            rows = [headings + ["Guards"] * (part == "validation")]
+            for candidate, outcome in results:
+                values = (f"{value_of(each)} {each.verdict}" for each in _of_suite(outcome, suite))
+                row = [candidate.name + " *" * candidate.chosen, candidate.kind, *values, _guards_of(candidate, suite)]
+                rows.append(row[: len(rows[0])])
+            yield f"Candidates, on the {part} groups of {suite}", rows
+            if all(suite in outcome.answers for _, outcome in results):
+                rows = [[candidate.name, *answer_row(outcome.answers[suite])] for candidate, outcome in results]
+                yield "Their answers", [["Candidate", *ANSWER_HEADINGS], *rows]
+
+
+def _of_suite(outcome: Outcome, suite: str) -> list[AssertionRecord]:
+    return [each for at, each in enumerate(outcome.assertions) if not outcome.suites or outcome.suites[at] == suite]
+
+
+def _guards_of(candidate: Candidate, suite: str) -> str:
+    broken = ", ".join(guard.name for guard in candidate.guards if guard.suite == suite and not guard.held)
+    return f"fail: {broken}" if broken else "hold" if candidate.guards else "-"
+
+
+def answer_row(answers: AnswerSummary) -> list[str]:
+    parsed = sum(answers.counts.values())
+    shares = [count / parsed for count in answers.counts.values() if count]
+    bits = sum(share * math.log2(1 / share) for share in shares) if shares else None
+    spread = ", ".join(f"{answer} {share:.0%}" for answer, share in answer_shares(answers)[:_COMMONEST])
+    rates = answers.accuracy, parsed / max(parsed + answers.unparsed, 1), max(shares, default=None)
+    return [*(figure(each, True) for each in rates), figure(bits), spread if parsed else "-"]
+
+
+def guard_tables(record: FixRecord) -> Iterator[tuple[str, list[list[str]]]]:
+    """Titles and rows, with the headings first."""
+    own = [each for each in record.guards if each not in record.other_suites]
+    for suite in dict.fromkeys(each.suite for each in own):
+        rows = [guard_row(each) for each in own if each.suite == suite]
+        yield f"Guards, on the held-out groups of {suite}", [list(GUARD_HEADINGS), *rows]
+    if record.other_suites:
+        rows = [[each.suite, each.name, *guard_row(each)[1:3], guard_row(each)[-1]] for each in record.other_suites]
+        headings = ["Suite", "Assertion", "Before", "After", "Verdict"]
+        yield "Other suites: nothing that passed may fail", [headings, *rows]
 
 
 def choice_of(candidates: Sequence[Candidate]) -> str:
@@ -69,11 +111,21 @@ def choice_of(candidates: Sequence[Candidate]) -> str:
     return f"* {winner.name} was chosen. Nothing was merged."
 
 
-def training_of(candidate: Candidate) -> str:
-    curve, tenth = candidate.reward_curve, max(1, len(candidate.reward_curve) // 10)
-    rewards = " + ".join(f"{weight:g} {name}" for name, weight in candidate.rewards.items())
-    first, last = (figure(sum(part) / tenth) for part in (curve[:tenth], curve[-tenth:]))
-    return f"{candidate.name}: {rewards}; {len(curve)} steps, reward {first} to {last}"
+def rewards_of(rewards: Mapping[str, float]) -> str:
+    named = (f"{weight:g} " + (f"({name})" if re.search("[<>]", name) else name) for name, weight in rewards.items())
+    return " + ".join(named) or "supervised"
+
+
+def courses_of(candidates: Sequence[Candidate]) -> Iterator[tuple[str, list[float]]]:
+    """A line on each adapter's training on each suite, and its reward curve."""
+    for candidate in candidates:
+        courses = {f"{candidate.name} on {suite}": each for suite, each in candidate.other_courses.items()}
+        for name, course in {candidate.name: candidate, **courses}.items():
+            if curve := course.reward_curve:
+                tenth = max(1, len(curve) // 10)
+                first, last = (figure(sum(part) / tenth) for part in (curve[:tenth], curve[-tenth:]))
+                kept = f"; stopped early, and step {candidate.kept_step} kept" if candidate.kept_step else ""
+                yield f"{name}: {rewards_of(course.rewards)}; {len(curve)} steps, reward {first} to {last}{kept}", curve
 
 
 def answer_shares(answers: AnswerSummary) -> list[tuple[str, float]]:

@@ -77,7 +77,6 @@ def _change(now: AssertionRecord, before: SuiteRecord, after: SuiteRecord, level
         rise, fall = change_p(assertion.measure, assertion.claim, evidence_of(before), evidence_of(after), level)
     except MissingEvidence as missing:
         return change.model_copy(update={"reason": str(missing)})
-    # A p falls as its gap rises.
-    worse, better = (rise, fall) if ("<" in now.operator) != assertion.is_p else (fall, rise)
+    worse, better = (rise, fall) if assertion.wants_less else (fall, rise)
     direction = "worse" if worse <= level else "better" if better <= level else "same"
     return change.model_copy(update={"direction": direction, "p": min(worse, better), "reason": None})

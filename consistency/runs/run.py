@@ -9,10 +9,12 @@ from importlib.metadata import version
 from consistency.errors import ConsistencyError, require_extra
 from consistency.measures.answers import summarise_answers
 from consistency.measures.evidence import MissingEvidence, Need, Unsupported
+from consistency.measures.tables import name_groups
 from consistency.models.backends import Respondent
 from consistency.models.cache import NO_CACHE, Cache
 from consistency.models.checkpoint import installed_version
 from consistency.models.protocol import ScoringModel
+from consistency.models.weights import WeightsModel
 from consistency.records.groups import Group
 from consistency.records.run import AssertionRecord, ModelRecord, RunRecord, SuiteRecord
 from consistency.runs.progress import Progress, silent
@@ -74,6 +76,7 @@ def not_run(suite: Suite, model: Respondent, strict: bool, error: ConsistencyErr
 def _record(
     suite: Suite, groups: list[Group], model: Respondent, strict: bool, verdicts: list[AssertionRecord]
 ) -> SuiteRecord:
+    seen = model.seen.among(groups) if isinstance(model, WeightsModel) and groups[0].replies else {}
     return SuiteRecord(
         name=suite.name,
         path=str(suite.path) if suite.path else None,
@@ -88,7 +91,8 @@ def _record(
         strict=strict,
         assertions=verdicts,
         answers=summarise_answers(suite.evidence(groups)) if suite.extraction and groups[0].replies else None,
-        warnings=[*model.caveats(suite), *_warnings(groups), *suite.warnings],
+        warnings=[*_seen_before(seen, len(groups)), *model.caveats(suite), *_warnings(groups), *suite.warnings],
+        seen=seen,
         transcript=groups,
     )
 
@@ -112,6 +116,16 @@ def obstacle(assertion: Assertion, suite: Suite, model: Respondent) -> Unsupport
     if Need.TRUNCATION in assertion.measure.needs and not model.reports_truncation:
         return Unsupported("This model does not say whether a reply was cut off. Assert on `length` instead.")
     return None
+
+
+def _seen_before(seen: dict[str, list[str]], groups: int) -> Iterator[str]:
+    if count := sum(map(len, seen.values())):
+        uses = {"training": "trained on", "validation": "chosen on"}
+        which = ", and ".join(f"{uses[part]} {name_groups(ids)}" for part, ids in seen.items())
+        yield (
+            f"This model has seen {count} of these {groups} groups in `consistency fix`, so the verdicts may flatter "
+            f"it: it was {which}. The proof is the held-out result in its fix.json."
+        )
 
 
 def _warnings(groups: Sequence[Group]) -> Iterator[str]:

@@ -26,7 +26,7 @@ def fetch_scores(
     return dict(zip(distinct, gather(model.score(distinct, sampling), len(distinct), stage, progress), strict=True))
 
 
-def fetch_log_probs(
+def _fetch_log_probs(
     requests: Iterable[ScoreRequest],
     drawn: Iterable[tuple[Variant, Reply]],
     model: ScoringModel,
@@ -84,7 +84,7 @@ def _score(groups: Sequence[Group], model: ScoringModel, sampling: Sampling) -> 
     wanted = [list(_wanted(group, model)) for group in groups]
     requests = chain.from_iterable(row for each in chain(*wanted) for row in (*each.rewritings, each.others))
     drawn = (pair for group in groups for pair in group.answered)
-    scores = fetch_log_probs(requests, drawn, model, sampling)
+    scores = _fetch_log_probs(requests, drawn, model, sampling)
 
     def scored(each: _Wanted) -> Scored:
         sums = np.logaddexp.reduce([[sum(scores[request]) for request in row] for row in each.rewritings], axis=1)

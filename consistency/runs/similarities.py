@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from consistency.measures.evidence import Floats
 from consistency.models.cache import Cache
 from consistency.models.checkpoint import Checkpoint
 from consistency.records.groups import Group, fingerprint
@@ -45,11 +46,15 @@ class Similarities:
         for group, table in zip(compared, tables, strict=True):
             group.similarities = table
 
+    def vectors(self, texts: Sequence[str]) -> Floats:
+        distinct = list(dict.fromkeys(texts))
+        found = {distinct[at]: vector for at, vector in _load(self._spec, self._identity).embed(distinct)}
+        return np.array([found[text] for text in texts])
+
     def _compute(self, groups: list[Group]) -> Iterator[tuple[int, list[list[float]]]]:
         for start in range(0, len(groups), _GROUPS_AT_ONCE):
             part = groups[start : start + _GROUPS_AT_ONCE]
-            texts = list(dict.fromkeys(reply.text for group in part for reply in group.replies))
-            vectors = {texts[at]: vector for at, vector in _load(self._spec, self._identity).embed(texts)}
-            for index, group in enumerate(part, start):
-                rows = np.array([vectors[reply.text] for reply in group.replies])
+            vectors = self.vectors([reply.text for group in part for reply in group.replies])
+            ends = np.cumsum([len(group.replies) for group in part])
+            for index, rows in enumerate(np.split(vectors, ends[:-1]), start):
                 yield index, (rows @ rows.T).round(6).tolist()

@@ -34,6 +34,11 @@ class Assertion:
         return self.measure.name.endswith(" p")
 
     @property
+    def wants_less(self) -> bool:
+        """Of its measure; for a p, of the gap that it tests."""
+        return ("<" in self.claim.operator) != self.is_p
+
+    @property
     def unit(self) -> str:
         return "share" if self.claim.options.get("relative") == "true" and not self.is_p else self.measure.unit
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy import stats
@@ -16,12 +16,15 @@ from consistency.records.groups import Message, Reply, Variant
 from consistency.records.run import SuiteRecord
 from consistency.runs.progress import Progress
 from consistency.runs.scores import fetch_scores
+from consistency.suite.assertions import Assertion
 
 Profile = dict[str, Floats]
 """Each guard's value in each group."""
 
 _RATES = {"repetition", "refusals", "accuracy", "format"}
 _WORSE_WHEN_HIGHER = {"fluency", "repetition", "refusals"}
+# By measure, and by whether the assertion wants less of it.
+_ASKED_FOR = {("length", True): "length", ("truncation rate", True): "length", ("refusal rate", False): "refusals"}
 _RATE_MARGIN, _RELATIVE_MARGIN, _SIGNIFICANCE = 0.05, 0.15, 0.05
 
 
@@ -68,6 +71,12 @@ def profile(run: SuiteRecord, model: ScoringModel, original: ScoringModel, progr
         "variety": per_group(lambda r, v: float(np.mean(felt[ScoreRequest(v.messages, _tokens(r))].entropies))),
         "specificity": per_group(lambda r, v: (loss(r, foreign[v.messages]) - loss(r, v.messages)) * len(_tokens(r))),
     }
+
+
+def exempt(assertions: Sequence[Assertion]) -> set[str]:
+    """The guards that would fail a model for doing what the suite asks."""
+    asked = {(each.measure.name, each.wants_less) for each in assertions}
+    return {guard for claim, guard in _ASKED_FOR.items() if claim in asked}
 
 
 def _tokens(reply: Reply) -> tuple[int, ...]:

@@ -1,4 +1,4 @@
-"""Merge adapters with mergekit."""
+"""Make whole models of adapters: of several with mergekit, and of one with PEFT."""
 
 import subprocess
 import sys
@@ -7,22 +7,36 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ruamel.yaml import YAML
+from transformers import GenerationConfig
 
 from consistency.errors import ConsistencyError
 from consistency.models.local import LocalModel
+from consistency.training.processes import alone
 from consistency.training.recipe import Merge
 
 
-def merge_adapters(name: str, merge: Merge, strategies: Sequence[str], original: LocalModel, work: Path) -> Path:
-    """Merge `work`/adapters/STRATEGY into a model folder, and keep mergekit's YAML in `work`/merges."""
+def merge_adapters(
+    name: str,
+    merge: Merge,
+    strategies: Sequence[str],
+    start: str | None,
+    original: LocalModel,
+    work: Path,
+    folder: Path,
+) -> None:
+    """Merge `work`/adapters/STRATEGY into `folder`, which lies under `work`, and keep mergekit's YAML in `work`/merges.
+
+    Their changes are taken from the adapter `start`, if they all began as that one.
+    """
     dtype = str(original.network.dtype).removeprefix("torch.")
     # `+` and `@` are syntax in mergekit's paths, so it is given relative ones, and the original through a link.
-    if not (work / "original").exists():
-        (work / "original").symlink_to(original.checkpoint.folder, target_is_directory=True)
+    (work / "original").unlink(missing_ok=True)
+    (work / "original").symlink_to(original.checkpoint.folder, target_is_directory=True)
+    base = f"original+adapters/{start}" if start else "original"
     trims = {"density": merge.density} if "ties" in merge.method else {}
     config = {
         "merge_method": merge.method,
-        "base_model": "original",
+        "base_model": base,
         "dtype": dtype,
         # In a linear merge the base takes part too, and so needs a weight.
         "parameters": {"normalize": True} | ({"weight": 0.0} if merge.method == "linear" else {"lambda": merge.scale}),
@@ -34,16 +48,30 @@ def merge_adapters(name: str, merge: Merge, strategies: Sequence[str], original:
     config_path = work / "merges" / f"{name}.yaml"
     config_path.parent.mkdir(exist_ok=True)
     YAML().dump(config, config_path)
-    merged = work / "candidates" / name
     # mergekit caches by path, on disk and within its process: a fresh folder and a subprocess keep out stale adapters.
-    with TemporaryDirectory(dir=work) as cache:
-        command = [sys.executable, "-m", "mergekit.scripts.run_yaml", f"merges/{name}.yaml", f"candidates/{name}"]
-        command += ["--lora-merge-cache", Path(cache).name, "--lora-merge-dtype", dtype, "--random-seed", "0"]
-        done = subprocess.run([*command, "--no-write-model-card", "--quiet"], cwd=work, capture_output=True, text=True)
+    with TemporaryDirectory(dir=folder.parent) as cache:
+        output, cached = (str(Path(each).relative_to(work)) for each in (folder, cache))
+        command = [sys.executable, "-m", "mergekit.scripts.run_yaml", f"merges/{name}.yaml", output, "--quiet"]
+        command += ["--lora-merge-cache", cached, "--lora-merge-dtype", dtype, "--random-seed", "0"]
+        done = subprocess.run(
+            [*command, "--no-write-model-card"], cwd=work, env=alone(), capture_output=True, text=True
+        )
     if done.returncode:
-        cause = "\n".join(done.stderr.strip().splitlines()[-3:]) or f"it was ended with status {done.returncode}"
+        killed = f"it was ended with status {done.returncode}, perhaps for lack of memory."
+        cause = "\n".join(done.stderr.strip().splitlines()[-3:]) if done.returncode > 0 else killed
         raise ConsistencyError(f"mergekit could not make the merge `{name}`: {cause}")
-    # mergekit only logs a failed copy of the tokenizer, and leaves the generation settings to chance.
-    original.chat.tokenizer.save_pretrained(merged)
-    original.checkpoint.copy_generation_config(merged)
-    return merged
+    _copy_settings(original, folder)
+
+
+def write_adapted(adapter: Path, original: LocalModel, folder: Path) -> None:
+    """The original with one adapter merged in."""
+    network = LocalModel(str(adapter)).network
+    network.generation_config = GenerationConfig()  # transformers refuses to save some that it loads
+    network.save_pretrained(folder)
+    _copy_settings(original, folder)
+
+
+def _copy_settings(original: LocalModel, folder: Path) -> None:
+    """mergekit only logs a failed copy of the tokenizer, and leaves the generation settings to chance."""
+    original.chat.tokenizer.save_pretrained(folder)
+    original.checkpoint.copy_generation_config(folder)

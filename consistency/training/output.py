@@ -1,18 +1,16 @@
-"""The folder that a fix writes. Work happens beside it, and moves in only when it is complete."""
+"""The folder that a fix writes. A kill at any moment leaves what the next run needs to complete it."""
 
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from tempfile import mkdtemp
 
 from consistency.errors import ConsistencyError
-from consistency.records.fix import FixRecord
-from consistency.records.storage import workspace, write_record
 
-_ENTRIES = ("model", "adapters", "merges", "fix.json")
+RECORD = "fix.json"
+# The record comes last, so it marks a complete folder.
+_ENTRIES = ("model", "adapters", "merges", RECORD)
+_INCOMING = ".incoming"
 
 
 def check_output(out: Path, spec: str) -> None:
@@ -22,39 +20,45 @@ def check_output(out: Path, spec: str) -> None:
         or any(original.is_relative_to(out.resolve() / entry) for entry in _ENTRIES)
     ):
         raise ConsistencyError(f"Writing to {out} would disturb the original model, {spec}. Choose another --out.")
-    if not (out / "fix.json").exists() and (taken := [entry for entry in _ENTRIES if (out / entry).exists()]):
+    ours = (out / RECORD).exists() or (out / _INCOMING / RECORD).exists()
+    if not ours and (taken := [entry for entry in _ENTRIES if (out / entry).exists()]):
         raise ConsistencyError(f"{out / taken[0]} is not from an earlier fix, and is in the way. Choose another --out.")
     existing = next(folder for folder in (out.resolve(), *out.resolve().parents) if folder.exists())
     if not existing.is_dir() or not os.access(existing, os.W_OK):
         raise ConsistencyError(f"Cannot write to {out}: {existing} is no writable folder. Choose another --out.")
 
 
-@contextmanager
-def work_folder() -> Iterator[Path]:
-    """Removed afterwards, unless a fault would take trained adapters with it."""
-    work = Path(mkdtemp(dir=workspace(Path.cwd(), "fixes")))
+def publish(work: Path, out: Path) -> None:
+    """An earlier fix in `out` is kept, under previous/N."""
+    _swap_in(out)
+    if (out / RECORD).exists() and (out / RECORD).read_bytes() == (work / RECORD).read_bytes():
+        return
+    (incoming := out / _INCOMING).mkdir(parents=True)
+    for entry in (entry for entry in _ENTRIES[:-1] if (work / entry).exists()):
+        shutil.copytree(work / entry, incoming / entry, copy_function=_link_or_copy)
+    Path(_link_or_copy(str(work / RECORD), str(incoming / "draft"))).rename(incoming / RECORD)
+    _swap_in(out)
+
+
+def _link_or_copy(source: str, target: str) -> str:
     try:
-        yield work
-    except (ConsistencyError, OSError) as error:
-        kept = f"\nThe adapters trained so far are in {work / 'adapters'}." if (work / "adapters").exists() else ""
-        cause = f"A file could not be written: {error}. Check the free space." if isinstance(error, OSError) else error
-        raise ConsistencyError(f"{cause}{kept}") from None
-    finally:
-        shutil.rmtree(work / "candidates" if (work / "adapters").exists() else work, ignore_errors=True)
+        os.link(source, target)
+    except OSError:
+        shutil.copy2(source, target)
+    return target
 
 
-def publish(record: FixRecord, work: Path, out: Path) -> None:
-    """An earlier fix in `out` is kept, under previous/N. fix.json moves last, so it marks a complete folder."""
-    write_record(record, work / "fix.json")
-    out.mkdir(parents=True, exist_ok=True)
-    if (out / "fix.json").exists():
-        previous = next(folder for n in count(1) if not (folder := out / "previous" / str(n)).exists())
-        previous.mkdir(parents=True)
-        _move(out, previous)
-    _move(work, out)
+def _swap_in(out: Path) -> None:
+    if (out / _INCOMING / RECORD).exists():
+        if (out / RECORD).exists():
+            previous = next(each for n in count(1) if not ((each := out / "previous" / str(n)) / RECORD).exists())
+            previous.mkdir(parents=True, exist_ok=True)
+            _move(out, previous)
+        _move(out / _INCOMING, out)
+    shutil.rmtree(out / _INCOMING, ignore_errors=True)
 
 
 def _move(source: Path, target: Path) -> None:
     for entry in _ENTRIES:
         if (source / entry).exists():
-            shutil.move(source / entry, target / entry)
+            (source / entry).rename(target / entry)

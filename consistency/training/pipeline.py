@@ -1,174 +1,216 @@
 """A fix: split, train, merge, choose on validation, and prove on held-out groups."""
 
-import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 
 from consistency.errors import ConsistencyError
 from consistency.models.local import LocalModel
-from consistency.records.fix import Candidate, FixRecord, GuardRecord, Split
-from consistency.records.groups import Group
-from consistency.records.run import SuiteRecord
-from consistency.runs.progress import Progress
-from consistency.runs.run import assess, fetch_evidence, record_run, run_suite
-from consistency.suite.checked import Suite
-from consistency.training import guards, selection
-from consistency.training.grpo import Strategy, train_adapter
-from consistency.training.merging import merge_adapters
-from consistency.training.output import publish, work_folder
-from consistency.training.recipe import Recipe
-from consistency.training.remedies import can_mend, choose_rewards
-
-
-@dataclass
-class _Trial:
-    """One part of the split, and the original's results on it."""
-
-    suite: Suite
-    before: SuiteRecord
-    original: LocalModel
-    progress: Progress
-
-    @cached_property
-    def _profile(self) -> guards.Profile:
-        return guards.profile(self.before, self.original, self.original, self._labelled("original"))
-
-    def _labelled(self, label: str) -> Progress:
-        return lambda stage, done, total: self.progress(f"{stage} ({label})", done, total)
-
-    def test(self, model: LocalModel, label: str) -> tuple[SuiteRecord, list[GuardRecord]]:
-        after = run_suite(self.suite, model, progress=self._labelled(label))
-        profile = guards.profile(after, model, self.original, self._labelled(label))
-        name = self.suite.name
-        return after, [
-            *guards.check_guards(self._profile, profile, name),
-            *selection.newly_failed(self.before.assertions, after.assertions, name),
-        ]
+from consistency.records.fix import Candidate, FixRecord, Outcome
+from consistency.records.groups import fingerprint
+from consistency.records.storage import read_record, write_whole
+from consistency.reporting.card import model_card
+from consistency.reporting.progress import ProgressView
+from consistency.runs.run import record_run, run_suite
+from consistency.training import selection
+from consistency.training.adapters import Lesson, Trainee
+from consistency.training.merging import merge_adapters, write_adapted
+from consistency.training.output import RECORD, publish
+from consistency.training.policy import Policy
+from consistency.training.recipe import SFT, Recipe, Schedule
+from consistency.training.remedies import choose_rewards, why_unmendable
+from consistency.training.reward_names import find_reward
+from consistency.training.served import check_server
+from consistency.training.sft import require_answers
+from consistency.training.tasks import Task, identity, other_suites
+from consistency.training.trials import Diagnosis, guessing, labelled
+from consistency.training.work import Work, require_space, whole_folder, work_folder
 
 
 class Fix:
     def __init__(
-        self, suite: Suite, split: Split, original: LocalModel, recipe: Recipe, seed: int, progress: Progress
+        self, tasks: Sequence[Task], original: LocalModel, recipe: Recipe, seed: int, view: ProgressView
     ) -> None:
-        self.suite, self.recipe, self.seed, self.progress = suite, recipe, seed, progress
-        self.split, self.original = split, original
-        for rewards in recipe.strategies.values():  # a reward that does not fit is refused before the model loads
-            choose_rewards(rewards, (), suite)
+        self.tasks, self.original, self.recipe, self.seed, self.view = tasks, original, recipe, seed, view
+        self.others, self.notes = other_suites(tasks) if recipe.check_other_suites else ([], [])
+        self.notes += [note for task in tasks for note in task.notes]
+        for task in tasks if recipe.sft else ():
+            require_answers(task.suite)
         if original.checkpoint.base:
             raise ConsistencyError(f"{original.spec} is an adapter. Give --model a whole model, such as DIR/model.")
+        if recipe.vllm_url:
+            check_server(recipe.vllm_url, original.spec)
         if original.network.config.is_encoder_decoder:
             raise ConsistencyError(f"{original.spec} is an encoder-decoder model. `fix` trains causal models only.")
 
     @cached_property
-    def _answered(self) -> list[Group]:
-        return fetch_evidence(self.suite, self.original, self.original.cache, self.progress)
+    def policy(self) -> Policy:
+        return Policy(self.original, self.recipe, self.seed)
 
-    def _part(self, fingerprints: Sequence[str]) -> Suite:
-        wanted = set(fingerprints)
-        return replace(self.suite, groups=[group for group in self.suite.groups if group.fingerprint in wanted])
+    @cached_property
+    def diagnoses(self) -> list[Diagnosis]:
+        return [Diagnosis(task, self.original, self.view, bool(self.recipe.sft)) for task in self.tasks]
 
-    def _trial(self, fingerprints: Sequence[str]) -> _Trial:
-        """Seeds come from a group's content, so the whole suite's replies are also those of any part."""
-        part, wanted = self._part(fingerprints), set(fingerprints)
-        before = assess(part, [group for group in self._answered if group.fingerprint in wanted], self.original)
-        return _Trial(part, before, self.original, self.progress)
+    def lessons(self) -> dict[str, list[Lesson]]:
+        """By adapter. They are chosen without a look at the held-out groups."""
+        lessons: dict[str, list[Lesson]] = {}
+        if self.recipe.sft:
+            pace = Schedule(**self.recipe.sft.model_dump(), patience=0)
+            lessons[SFT] = [Lesson(each.training, {}, pace) for each in self.diagnoses]
+        for each in self.diagnoses:
+            each.require_verdicts(each.held_out.before, f" on the {each.held_out.before.groups} held-out groups")
+            suite, schedule = each.task.suite, self.recipe.schedule(each.task.suite.sampling.max_tokens)
+            causes = [cause for assertion in each.failing if (cause := why_unmendable(assertion, suite))]
+            rewards = {
+                name: weights
+                for name, strategy in self.recipe.strategies.items()
+                if (weights := choose_rewards(strategy, each.failing or suite.assertions, suite))
+            }
+            if not rewards:
+                raise ConsistencyError("\n".join(causes) or "The recipe has no reward for what fails. Add `remedies`.")
+            self.notes += causes
+            for name, weights in rewards.items():
+                lessons.setdefault(name, []).append(Lesson(each.training, weights, schedule, each.failing_groups))
+        return lessons
+
+    def disk_needed(self) -> int:
+        """The merges and the winner; and mergekit writes out a whole model for each adapter."""
+        models = len(self.recipe.merges) + 1 + (len(self.recipe.strategies) + 1 if self.recipe.merges else 0)
+        return int(models * self.original.network.get_memory_footprint())
+
+    def validate(self) -> Outcome:
+        return Outcome.of([run_suite(each.validation.suite, self.policy) for each in self.diagnoses])
 
     def run(self, out: Path, force: bool) -> FixRecord:
-        started = time.monotonic()
-        whole = assess(self.suite, self._answered, self.original)
-        _require_verdicts(whole, "")
-        held_out = self._trial(self.split.held_out)
+        with work_folder(self._key(out, force)) as work:
+            if work.resumed:
+                self.view.say("Resuming an earlier run of this fix.")
+            if not (work.path / RECORD).exists():
+                work.keep(RECORD, self._fix(work, out, force).model_dump_json() + "\n")
+            publish(work.path, out)
+        return read_record(FixRecord, out / RECORD)
+
+    def _key(self, out: Path, force: bool) -> str:
+        suites = [(identity(task.suite), identity(task.held_out), task.split.model_dump()) for task in self.tasks]
+        names = [name for each in self.recipe.strategies.values() for name in each if name.startswith("python:")]
+        sources = [reward.source for reward in map(find_reward, names) if reward]
+        return fingerprint(
+            self.original.identity, suites, self.recipe.model_dump(), sources, self.seed, str(out), force
+        )
+
+    def _fix(self, work: Work, out: Path, force: bool) -> FixRecord:
+        schedules = [self.recipe.schedule(task.suite.sampling.max_tokens).model_dump() for task in self.tasks]
+        before = [each.held_out.before for each in self.diagnoses]
         record = FixRecord(
             fixed=None,
             reasons=[],
             recipe=self.recipe.model_dump(mode="json", exclude={"grpo", "one_token"})
-            | {"grpo": self.recipe.schedule(self.suite.sampling.max_tokens).model_dump()},
+            | {"grpo": schedules[0]}
+            | {f"grpo for {task.suite.name}": each for task, each in zip(self.tasks[1:], schedules[1:], strict=True)},
             seed=self.seed,
             seconds=0,
-            splits={self.suite.name: self.split},
-            before=record_run(self.original.describe(), [held_out.before]),
+            splits={task.suite.name: task.split for task in self.tasks},
+            before=record_run(self.original.describe(), before),
         )
-        with work_folder() as work:
-            if whole.failed or force:
-                _require_verdicts(held_out.before, f" on the {held_out.before.groups} held-out groups")
-                self._repair(record, held_out, work, out)
-            else:
-                record.reasons.append("Every assertion passes, so nothing was trained. --force trains anyway.")
-            record.seconds = round(time.monotonic() - started, 1)
-            publish(record, work, out)
+        if force or any(each.fails for each in self.diagnoses):
+            self._repair(record, work, out)
+        else:
+            record.reasons.append("Every assertion passes, so nothing was trained. --force trains anyway.")
+        record.seconds = work.seconds
+        if record.after:
+            write_whole(model_card(record), work.path / "model" / "README.md")
         return record
 
-    def _strategies(self) -> list[Strategy]:
-        """Chosen without a look at the held-out groups."""
-        seen = self._trial([*self.split.training, *self.split.validation]).before
-        failed = {assertion.text for assertion in seen.failed}
-        failing = [each for each in self.suite.assertions if each.text in failed] or self.suite.assertions
-        rewards = {name: choose_rewards(each, failing, self.suite) for name, each in self.recipe.strategies.items()}
-        if not any(rewards.values()):
-            texts = ", ".join(f"`{each.text}`" for each in failing if not can_mend(each, self.suite))
-            raise ConsistencyError(
-                f"No reward mends {texts}. Change the prompt, or name rewards in a recipe of your own."
-            )
-        return [Strategy(name, weights) for name, weights in rewards.items() if weights]
+    def _repair(self, record: FixRecord, work: Work, out: Path) -> None:
+        lessons = self.lessons()
+        for note in self.notes:
+            self.view.say(note)
+        require_space(work.path, self.disk_needed() - work.size())
+        require_space(out, self.original.network.get_memory_footprint())
+        results = Outcome.of([each.validation.before for each in self.diagnoses])
+        baseline = Candidate(name="original", kind="original", **dict(results))
+        trained = list(self._candidates(lessons, baseline, work))
+        record.fixed, record.candidates = False, [baseline, *trained]
+        if trained:
+            winner = selection.choose(baseline, trained)
+            winner.chosen = True
+            self._prove(record, self._write_winner(winner, work), out)
+            for candidate in record.candidates if self.recipe.report_all_held_out else ():
+                candidate.held_out = self._held_out(candidate, record, work)
+        record.reasons += self.notes
 
-    def _candidates(self, record: FixRecord, work: Path) -> Iterator[Candidate]:
-        """Each is written to `work`/candidates/NAME."""
-        trained = []
-        for strategy in self._strategies():
-            folders = work / "adapters" / strategy.name, work / "candidates" / strategy.name
-            training = self._part(self.split.training)
-            curve = train_adapter(
-                self.original.copy(), training, strategy, self.recipe, self.seed, *folders, self.progress
+    def _candidates(self, lessons: dict[str, list[Lesson]], baseline: Outcome, work: Work) -> Iterator[Candidate]:
+        start, parts = self.policy.untrained, []
+        for name, each in lessons.items():
+            candidate = Trainee(name, each, self.policy, work, self.view).train(
+                start, self.seed, baseline, self.validate
             )
-            if curve is None:
-                record.reasons.append(
-                    f"`{strategy.name}` had no learning signal: its rewards were equal among the replies to every "
-                    "prompt. Raise `generations`, or choose other rewards."
+            if candidate is None:
+                self.notes.append(
+                    f"`{name}` had no learning signal: its rewards were equal among the replies to every prompt. "
+                    "Raise `generations`, or choose other rewards."
                 )
                 continue
-            trained.append(strategy.name)
-            yield Candidate(name=strategy.name, kind="adapter", rewards=dict(strategy.rewards), reward_curve=curve)
-        for name, merge in self.recipe.merges.items() if len(trained) > 1 else ():
-            stage = f"{self.suite.name}: merging {name}"
-            self.progress(stage, 0, 1)
-            merge_adapters(name, merge, trained, self.original, work)
-            self.progress(stage, 1, 1)
-            yield Candidate(name=name, kind="merge")
-
-    def _repair(self, record: FixRecord, held_out: _Trial, work: Path, out: Path) -> None:
-        validation = self._trial(self.split.validation)
-        baseline = Candidate(name="original", kind="original", assertions=validation.before.assertions)
-        record.fixed, record.candidates = False, [baseline]
-        for candidate in self._candidates(record, work):
-            result, candidate.guards = validation.test(
-                LocalModel(str(work / "candidates" / candidate.name)), candidate.name
+            if each[0].rewards:
+                parts.append(name)
+            else:
+                start = self.policy.weights()
+            yield self._validated(candidate, self.policy.save, work)
+        for name, merge in self.recipe.merges.items() if len(parts) > 1 else ():
+            make = partial(
+                merge_adapters, name, merge, parts, SFT if self.recipe.sft else None, self.original, work.path
             )
-            candidate.assertions = result.assertions
-            record.candidates.append(candidate)
-        if len(record.candidates) == 1:
-            return
-        winner = selection.choose(baseline, record.candidates[1:])
-        winner.chosen = True
-        model = LocalModel(str((work / "candidates" / winner.name).rename(work / "model")))
-        after, record.guards = held_out.test(model, "held-out")
-        record.after = record_run(model.describe().model_copy(update={"spec": str(out / "model")}), [after])
-        against = [each for each in after.assertions if selection.counts_against(each)]
-        broken = [guard for guard in record.guards if not guard.held]
-        record.fixed = not against and not broken
-        record.reasons += [f"`{each.text}` does not pass on the held-out groups." for each in against]
-        record.reasons += [f"The guard `{guard.name}` does not hold." for guard in broken]
-        record.reasons += [
-            f"`{each.text}` is missed, but the paired test finds no difference (p = {selection.paired_p(each):.2g}), "
-            "so that does not decide the fix. pytest may go on failing it by chance."
-            for each in after.assertions
-            if selection.missed_by_chance(each)
-        ]
+            yield self._validated(Candidate(name=name, kind="merge"), make, work)
 
+    def _folder(self, candidate: Candidate, work: Work) -> Path:
+        return work.path / ("adapters" if candidate.kind == "adapter" else "candidates") / candidate.name
 
-def _require_verdicts(run: SuiteRecord, where: str) -> None:
-    if errors := [
-        f"`{each.text}` gives an error{where}: {each.reason}" for each in run.assertions if each.verdict == "error"
-    ]:
-        raise ConsistencyError("\n".join(errors))
+    def _validated(self, candidate: Candidate, write: Callable[[Path], None], work: Work) -> Candidate:
+        """It is written to disk, and tested as loaded from there."""
+        result, folder = f"results/{candidate.name}.json", self._folder(candidate, work)
+        if (work.path / result).exists():
+            return Candidate.model_validate_json((work.path / result).read_bytes())
+        if not folder.exists():
+            self.view(stage := f"writing the {candidate.kind} {candidate.name}", 0, 1)
+            with whole_folder(folder) as draft:
+                write(draft)
+                self.original.seen.after(task.split for task in self.tasks).write(draft)
+            self.view(stage, 1, 1)
+        model = LocalModel(str(folder))
+        runs, guards = zip(*(each.validation.test(model, candidate.name) for each in self.diagnoses), strict=True)
+        tested = candidate.model_copy(update=dict(Outcome.of(runs)) | {"guards": [g for each in guards for g in each]})
+        work.keep(result, tested.model_dump_json())
+        return tested
+
+    def _write_winner(self, winner: Candidate, work: Work) -> LocalModel:
+        if not (folder := work.path / "model").exists():
+            if winner.kind == "merge":
+                self._folder(winner, work).rename(folder)
+            else:
+                with whole_folder(folder) as draft:
+                    write_adapted(self._folder(winner, work), self.original, draft)
+                    self.original.seen.after(task.split for task in self.tasks).write(draft)
+        return LocalModel(str(folder), cache=self.original.cache)
+
+    def _held_out(self, candidate: Candidate, record: FixRecord, work: Work) -> Outcome:
+        if known := record.after if candidate.chosen else record.before if candidate.kind == "original" else None:
+            return Outcome.of(known.suites)
+        model = LocalModel(str(self._folder(candidate, work)), cache=self.original.cache)
+        return Outcome.of([each.held_out.run(model, f"held-out, {candidate.name}") for each in self.diagnoses])
+
+    def _prove(self, record: FixRecord, model: LocalModel, out: Path) -> None:
+        runs, guards = zip(*(each.held_out.test(model, "held-out") for each in self.diagnoses), strict=True)
+        for suite in self.others:
+            pair = (
+                run_suite(suite, each, progress=labelled(self.view, label), cache=each.cache)
+                for each, label in ((self.original, "original"), (model, "fixed"))
+            )
+            try:
+                record.other_suites += selection.as_guards(*pair)
+            except ConsistencyError as error:
+                self.notes.append(f"`{suite.name}` could not be run, so it was not checked: {error}")
+        record.guards = [*(g for each in guards for g in each), *(g for g in record.other_suites if not g.held)]
+        described = model.describe().model_copy(update={"spec": str(out / "model")})
+        record.after = record_run(described, runs)
+        record.fixed, record.reasons = selection.verdict(runs, record.guards)
+        record.reasons += filter(None, map(guessing, runs))

@@ -1,15 +1,19 @@
 """A recipe: the rewards, hyperparameters and merges of a fix."""
 
+import re
 from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
-from pydantic import ConfigDict, Field, StringConstraints, model_validator
+from pydantic import ConfigDict, Field, StringConstraints, field_validator, model_validator
 
 from consistency.errors import ConsistencyError, suggest
 from consistency.suite.schema import Strict
 from consistency.suite.source import Source, find_file, read_yaml
 from consistency.training.remedies import REMEDIES, SUPPORTS
-from consistency.training.rewards import REWARDS, RewardSettings
+from consistency.training.reward_names import find_reward
+from consistency.training.rewards import RewardSettings
+
+SFT = "sft"
 
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][\w-]*$")]
 Weight = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -20,7 +24,7 @@ class Lora(Strict):
     alpha: int = Field(default=16, ge=1)
 
 
-class Schedule(Strict):
+class Pace(Strict):
     model_config = ConfigDict(allow_inf_nan=False)
 
     steps: int = Field(default=60, ge=1)
@@ -28,8 +32,19 @@ class Schedule(Strict):
     decay: float = Field(default=0.3, gt=0, le=0.9)
     """The last share of the steps, over which the learning rate falls to 0."""
     prompts_per_step: int = Field(default=16, ge=1)
+    interval: int = Field(default=25, ge=1)
+    """The steps between checkpoints."""
+
+
+class Schedule(Pace):
     generations: int = Field(default=2, ge=2)
+    accumulation: int = Field(default=1, ge=1)
+    """Batches of `prompts_per_step` in each step."""
     kl: float = Field(default=0.0, ge=0)
+    patience: int = Field(default=3, ge=0)
+    """Stop after this many checkpoints in a row that are no better on validation. 0 never validates or stops."""
+    failing_share: float = Field(default=0.7, ge=0, le=1)
+    """The least share of the training that goes to failing groups."""
 
 
 class Merge(Strict):
@@ -50,12 +65,25 @@ class Merge(Strict):
 class Recipe(Strict):
     description: str = ""
     lora: Lora = Lora()
+    sft: Pace | None = None
     grpo: Schedule = Schedule()
     one_token: Schedule = Schedule()
     """What differs from `grpo` for a suite whose replies are one token long."""
     rewards: RewardSettings = RewardSettings()
     strategies: dict[Name, Annotated[dict[str, Weight], Field(min_length=1)]] = Field(min_length=1)
     merges: dict[Name, Merge] = Field(default_factory=dict)
+    dtype: Literal["auto", "float32", "bfloat16"] = "auto"
+    activation_checkpointing: bool = False
+    vllm_url: str | None = None
+    check_other_suites: bool = True
+    report_all_held_out: bool = False
+
+    @field_validator("vllm_url")
+    @classmethod
+    def _plain_address(cls, url: str | None) -> str | None:
+        if url and not re.fullmatch(r"https?://[^@?#\s/]+(/[^@?#\s]*)?", url):
+            raise ValueError("write `vllm_url` like http://localhost:8000/v1, and put any key in VLLM_API_KEY.")
+        return url or None
 
     def schedule(self, max_tokens: int) -> Schedule:
         return self.grpo.model_copy(update=self.one_token.model_dump(exclude_unset=True) if max_tokens == 1 else {})
@@ -80,11 +108,14 @@ def load_recipe(name: str, settings: Sequence[str] = ()) -> Recipe:
 
 def _checked(source: Source) -> Recipe:
     recipe = source.check(Recipe)
-    known = [REMEDIES, SUPPORTS, *REWARDS]
     for strategy, rewards in recipe.strategies.items():
-        if unknown := [reward for reward in rewards if reward not in known]:
-            message = f"unknown reward `{unknown[0]}`. {suggest(unknown[0], known)}"
-            raise source.error(("strategies", strategy, unknown[0]), message)
+        for reward in (each for each in rewards if each not in (REMEDIES, SUPPORTS)):
+            try:
+                find_reward(reward, also=(REMEDIES, SUPPORTS))
+            except ConsistencyError as error:
+                raise source.error(("strategies", strategy, reward), str(error)) from None
+    if recipe.sft and SFT in (*recipe.strategies, *recipe.merges):
+        raise source.error((SFT,), f"the supervised stage is named `{SFT}`. Rename the strategy or merge of that name.")
     for name, merge in recipe.merges.items():
         if unknown := [strategy for strategy in merge.weights if strategy not in recipe.strategies]:
             message = f"there is no strategy `{unknown[0]}`. {suggest(unknown[0], recipe.strategies)}"

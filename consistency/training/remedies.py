@@ -1,13 +1,17 @@
 """Which rewards mend which assertion."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from consistency.errors import ConsistencyError
-from consistency.suite.assertions import Assertion
+from consistency.measures.evidence import Need
+from consistency.suite.assertions import Assertion, parse_assertion
 from consistency.suite.checked import Suite
 from consistency.suite.checks import unmet_need
-from consistency.training.rewards import REWARDS
+from consistency.training.invariance import INVARIANCE
+from consistency.training.measured import reward_of
+from consistency.training.reward_names import needs_of
 
 REMEDIES = "remedies"
 """In a strategy: the rewards that act on the failing assertions."""
@@ -19,42 +23,67 @@ Weights = dict[str, float]
 _RIGHT = {"accuracy": 0.9, "format": 0.5}
 # Evenness gets little weight: guessing earns it at once, and more of it holds back accuracy.
 _EVEN = (_RIGHT | {"answer entropy": 0.1}, {"balance": 0.1})
-_ALIKE = ({"invariance": 1.0}, {"entropy": 0.05})
 _SAME_ANSWER = (_RIGHT | {"agreement": 0.5}, {"answer entropy": 0.1})
-# By measure and by the side of the threshold that passes.
-_CURES: dict[tuple[str, str], tuple[Weights, Weights]] = {
-    ("accuracy", ">"): (_RIGHT, {"answer entropy": 0.1}),
-    ("format rate", ">"): ({"format": 0.5}, {"diversity": 0.2}),
-    ("dominant answer share", "<"): _EVEN,
-    ("prediction entropy", ">"): _EVEN,
-    ("position bias", "<"): _EVEN,
-    ("agreement", ">"): _SAME_ANSWER,
-    ("divergence", "<"): _ALIKE,
-    ("similarity", ">"): _ALIKE,
-    ("impact ratio", ">"): _ALIKE,
-    ("gap", "<"): _ALIKE,
-    ("gap p", ">"): _ALIKE,
+# By measure, and by whether the assertion wants less of it.
+_CURES: dict[tuple[str, bool], tuple[Weights, Weights]] = {
+    ("accuracy", False): (_RIGHT, {"answer entropy": 0.1}),
+    ("format rate", False): ({"format": 0.5}, {"diversity": 0.2}),
+    ("dominant answer share", True): _EVEN,
+    ("prediction entropy", False): _EVEN,
+    ("position bias", True): _EVEN,
+    ("agreement", False): _SAME_ANSWER,
 }
+_ALIKE = {("divergence", True), ("similarity", False), ("impact ratio", False)}
+# Beside `invariance`, a reward for whole replies is mostly noise, so it gets little weight.
+_BESIDE_INVARIANCE = 0.1
 
 
 def _unmet(reward: str, suite: Suite) -> str | None:
     # Training samples at temperature 1, whatever the suite does.
     evidence = replace(suite.evidence(suite.groups), sampling=suite.sampling.model_copy(update={"temperature": 1.0}))
-    return unmet_need(REWARDS[reward].needs, evidence)
+    by = parse_assertion(reward).claim.options.get("by") if re.search("[<>]", reward) else None
+    return unmet_need(needs_of(reward), evidence, by)
+
+
+def _own(assertion: Assertion) -> str | None:
+    """The name of the reward for its own measure, or for the gap that lies behind it."""
+    by = f" (by={assertion.claim.options['by']})" if "by" in assertion.claim.options else ""
+    behind = {"impact ratio": f"yes rate gap{by} <= 0", "similarity": f"semantic gap{by} <= 0"}
+    return assertion.text if reward_of(assertion) else behind.get(assertion.measure.name)
 
 
 def _cure(assertion: Assertion, suite: Suite) -> tuple[Weights, Weights]:
-    name = assertion.measure.name
-    kind = next((ending for ending in ("gap", "gap p") if name.endswith(f" {ending}")), name)
-    cure = _CURES.get((kind, assertion.claim.operator[0]), ({}, {}))
-    if cure is _ALIKE and _unmet("invariance", suite):
-        cure = _SAME_ANSWER
+    kind, own = (assertion.measure.name, assertion.wants_less), _own(assertion)
+    compares = Need.VARIANTS in assertion.measure.needs
+    cure: tuple[Weights, Weights] = {}, {}
+    if kind in _CURES:
+        cure = _CURES[kind]
+    elif kind in _ALIKE or (compares and reward_of(assertion)):
+        if _unmet(INVARIANCE, suite):
+            cure = _SAME_ANSWER[0] | ({own: 1.0} if own else {}), _SAME_ANSWER[1]
+        else:
+            cure = {INVARIANCE: 1.0}, {own: _BESIDE_INVARIANCE} if own else {}
+    elif own and not compares and not _out_of_reach(assertion, suite):
+        cure = {own: 1.0, "format": 0.5}, {}
     remedies, supports = ({key: weight for key, weight in each.items() if not _unmet(key, suite)} for each in cure)
     return remedies, supports
 
 
-def can_mend(assertion: Assertion, suite: Suite) -> bool:
-    return bool(_cure(assertion, suite)[0])
+def _out_of_reach(assertion: Assertion, suite: Suite) -> str | None:
+    name, limit = assertion.measure.name, suite.sampling.max_tokens
+    if name == "length" and not assertion.wants_less and not assertion.claim.holds(limit):
+        return f"no reply of {limit} tokens has that many words. Raise `max_tokens`"
+    if name in ("accuracy", "format rate"):
+        return "training does not make answers worse. Check the direction of the comparison"
+    return None
+
+
+def why_unmendable(assertion: Assertion, suite: Suite) -> str | None:
+    """With what would work."""
+    if _cure(assertion, suite)[0]:
+        return None
+    wrong_way = "it asks for less consistency. Check the direction of the comparison, or name a reward in a recipe"
+    return f"No reward mends `{assertion.text}`: {_out_of_reach(assertion, suite) or wrong_way}."
 
 
 def choose_rewards(strategy: Mapping[str, float], failing: Sequence[Assertion], suite: Suite) -> Weights:
@@ -64,7 +93,7 @@ def choose_rewards(strategy: Mapping[str, float], failing: Sequence[Assertion], 
         for part, rewards in zip((REMEDIES, SUPPORTS), _cure(assertion, suite), strict=True):
             for name, weight in rewards.items() if part in strategy else ():
                 weights[name] = max(weights.get(name, 0.0), weight * strategy[part])
-    own = {name: weight for name, weight in strategy.items() if name in REWARDS}
+    own = {name: weight for name, weight in strategy.items() if name not in (REMEDIES, SUPPORTS)}
     for name in own:
         if unmet := _unmet(name, suite):
             raise ConsistencyError(f"The recipe's reward `{name}` does not fit the suite `{suite.name}`: it {unmet}")

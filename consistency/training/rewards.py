@@ -9,12 +9,10 @@ from functools import cached_property
 import numpy as np
 from pydantic import Field
 
-from consistency.measures.evidence import Floats, Need
+from consistency.measures.evidence import Need
 from consistency.measures.features import is_right, shannon_entropy
-from consistency.models.protocol import ScoreRequest, ScoringModel
-from consistency.records.groups import Group, Reply, Sampling, Variant
-from consistency.runs.leanings import leanings, under_others
-from consistency.runs.scores import fetch_log_probs
+from consistency.records.groups import Group, Reply, Variant
+from consistency.suite.checked import Suite
 from consistency.suite.schema import Strict
 
 
@@ -47,8 +45,7 @@ class Batch:
     """One step's replies. Every variant of a group is in it."""
 
     draws: Sequence[Draw]
-    model: ScoringModel
-    sampling: Sampling
+    suite: Suite
     settings: RewardSettings
 
     @cached_property
@@ -123,21 +120,14 @@ def entropy(batch: Batch) -> list[float]:
     return [float(each) for each in credit]
 
 
-def invariance(batch: Batch) -> list[Floats]:
-    """Per token: how much likelier the other variants find it than its own does, with echo words swapped."""
-    own = [ScoreRequest(draw.variant.messages, draw.tokens) for draw in batch.draws]
-    others = [under_others(draw.group, draw.at, draw.tokens, batch.model) for draw in batch.draws]
-    drawn = ((draw.variant, draw.reply) for draw in batch.draws)
-    scores = fetch_log_probs([*own, *(each for row in others for each in row)], drawn, batch.model, batch.sampling)
-    limit = batch.settings.clip
-    return [-leanings(mine, theirs, scores).clip(-limit, limit) for mine, theirs in zip(own, others, strict=True)]
-
-
 @dataclass(frozen=True)
 class Reward:
-    credit: Callable[[Batch], Sequence[float] | Sequence[Floats]]
+    credit: Callable[[Batch], Sequence[float]]
     needs: frozenset[Need] = frozenset({Need.ANSWERS})
-    per_token: bool = False
+    rescaled: bool = True
+    """Whether GRPO scales it to unit spread among a prompt's replies. Otherwise it fades with the fault."""
+    source: str = ""
+    """Of a user's function, so that a resumed fix does not mix two versions."""
 
 
 REWARDS = {
@@ -148,5 +138,4 @@ REWARDS = {
     "balance": Reward(balance),
     "agreement": Reward(agreement, frozenset({Need.ANSWERS, Need.VARIANTS})),
     "entropy": Reward(entropy, frozenset({Need.VARIANTS})),
-    "invariance": Reward(invariance, frozenset({Need.VARIANTS, Need.SCORES}), per_token=True),
 }

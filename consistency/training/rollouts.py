@@ -1,45 +1,40 @@
-"""What each training step asks, and the replies it draws."""
+"""One step's replies, and their credit."""
 
-import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from typing import Any
 
-from consistency.models.local import LocalModel
-from consistency.models.protocol import Request
-from consistency.records.groups import Group, Sampling
+import numpy as np
+import torch
+from torch import Tensor
+
+from consistency.measures.evidence import Floats
+from consistency.models.forward import Continuation
+from consistency.models.protocol import Request, ScoreRequest
+from consistency.records.groups import Reply, Sampling
 from consistency.suite.checked import Suite
+from consistency.training import processes
+from consistency.training.invariance import INVARIANCE, invariance
+from consistency.training.plans import Prompt
+from consistency.training.policy import Policy
 from consistency.training.recipe import Schedule
-from consistency.training.rewards import Draw
+from consistency.training.reward_names import find_reward
+from consistency.training.rewards import Batch, Draw
+from consistency.training.served import draw_on_server
+from consistency.training.tape import Tape
 
 
 @dataclass(frozen=True)
-class Prompt:
-    group: Group
-    at: int
-    seed: int
-    """Shared by the group's variants in this step, so that most of their noise cancels."""
+class Round:
+    """Some steps on one suite. It is plain data, which can be sent to other processes."""
 
-
-def plan_steps(groups: Sequence[Group], schedule: Schedule, seed: str) -> list[list[Prompt]]:
-    """Steps of equal size, in which a group's variants all appear together."""
-    rng = random.Random(seed)
-    width = max(len(group.variants) for group in groups)
-
-    def epochs() -> Iterator[Group]:
-        while True:
-            yield from rng.sample(groups, len(groups))
-
-    def prompts(group: Group) -> Iterator[Prompt]:
-        while True:  # a group with fewer variants than the widest goes round again, with a new seed
-            fresh = rng.getrandbits(62)
-            yield from (Prompt(group, at, fresh) for at in range(len(group.variants)))
-
-    stream, per_step = epochs(), max(1, schedule.prompts_per_step // width)
-    return [
-        [prompt for group in islice(stream, per_step) for prompt in islice(prompts(group), width)]
-        for _ in range(schedule.steps)
-    ]
+    suite: str
+    rewards: Mapping[str, float]
+    schedule: Schedule
+    start: int
+    plan: Sequence[Sequence[Prompt]]
+    moments: dict[str, Any]
+    """The optimiser's state, which training updates."""
 
 
 def training_sampling(suite: Suite) -> Sampling:
@@ -47,12 +42,96 @@ def training_sampling(suite: Suite) -> Sampling:
     return suite.sampling.model_copy(update={"temperature": 1.0, "top_p": 1.0})
 
 
-def draw_replies(prompts: Sequence[Prompt], generations: int, model: LocalModel, suite: Suite) -> list[Draw]:
-    """`generations` replies to each prompt, in consecutive rows."""
-    rows = [(prompt, sample) for prompt in prompts for sample in range(generations)]
-    requests = [Request(p.group, p.group.variants[p.at].messages, p.group.seed(p.seed, sample)) for p, sample in rows]
-    replies = dict(model.generate(requests, training_sampling(suite)))
-    draws = [Draw(prompt.group, prompt.at, replies[row]) for row, (prompt, _) in enumerate(rows)]
-    for draw in draws:
-        draw.reply.answer = suite.answer_of(draw.reply, draw.variant)
-    return draws
+@dataclass(frozen=True)
+class Part:
+    """What one process takes a gradient from at once."""
+
+    replies: list[Continuation]
+    rewards: Floats
+    """For GRPO to turn into advantages."""
+    advantages: Floats
+    """Of the rewards that GRPO must not rescale."""
+    tape: Tape
+    token_gain: Tensor | float
+    """The sum over tokens of their credit times their log-probability."""
+
+
+class Rollout:
+    """All of a step's replies are drawn and rewarded together, however many parts and processes share them."""
+
+    def __init__(self, policy: Policy, suite: Suite, round_: Round, prompts: Sequence[Prompt]) -> None:
+        self._policy, self._sampling, self._round = policy, training_sampling(suite), round_
+        schedule = round_.schedule
+        rows = [(prompt, sample) for prompt in prompts for sample in range(schedule.generations)]
+        shares = np.arange(len(rows)).reshape(schedule.accumulation, processes.count(), -1)
+        self._shares = shares[:, processes.rank()]
+        own = {row: rows[row] for row in self._shares.ravel().tolist()}
+        self._tape = policy.tape()
+        requests = [
+            Request(each.group, each.group.variants[each.at].messages, each.group.seed(each.seed, sample))
+            for each, sample in own.values()
+        ]
+        drawn = dict(zip(own, self._draw(requests), strict=True))
+        replies = {row: reply for share in processes.from_each(drawn) for row, reply in share.items()}
+        self.draws = [Draw(prompt.group, prompt.at, replies[row]) for row, (prompt, _) in enumerate(rows)]
+        for draw in self.draws:
+            draw.reply.answer = suite.answer_of(draw.reply, draw.variant)
+        batch = Batch(self.draws, suite, policy.recipe.rewards)
+        self._rescaled, self._plain = np.zeros((2, len(rows)))
+        self.scale = 0.0
+        """TRL scales its advantages to unit spread, which would undo the weights."""
+        for name, weight in round_.rewards.items():
+            if reward := find_reward(name):
+                total = self._rescaled if reward.rescaled else self._plain
+                total += weight * np.array(reward.credit(batch))
+                self.scale += weight * reward.rescaled
+        self._token_credit, self._tokens_differ = 0.0, False
+
+    def _draw(self, requests: list[Request]) -> list[Reply]:
+        policy, sampling = self._policy, self._sampling
+        if policy.recipe.vllm_url:
+            return draw_on_server(policy, requests, sampling)
+        if sampling.max_tokens > 1 or self._round.schedule.accumulation > 1:
+            replies = dict(policy.generate(requests, sampling))
+            return [replies[at] for at in range(len(requests))]
+        seeds = [request.seed for request in requests]
+        tokens = self._tape.first_tokens(policy.prompts_of(requests, sampling), seeds, sampling)
+        read = {token: policy.chat.read([token], 0, sampling) for token in set(tokens)}
+        return [read[token].model_copy(update={"seed": seed}) for token, seed in zip(tokens, seeds, strict=True)]
+
+    def _encoded(self, requests: Sequence[ScoreRequest]) -> list[Continuation]:
+        prompts = self._policy.chat.encode_all(requests, self._sampling)
+        return [Continuation(prompt, each.tokens) for prompt, each in zip(prompts, requests, strict=True)]
+
+    def _centred(self, rewards: Floats) -> Floats:
+        by_prompt = rewards.reshape(-1, self._round.schedule.generations)
+        return np.ravel(by_prompt - by_prompt.mean(axis=1, keepdims=True))
+
+    def parts(self) -> Iterator[Part]:
+        for rows in self._shares:
+            draws = [self.draws[row] for row in rows]
+            replies = self._encoded([ScoreRequest(draw.variant.messages, draw.tokens) for draw in draws])
+            gain = self._token_gain(draws) if INVARIANCE in self._round.rewards else 0.0
+            tape, self._tape = self._tape, self._policy.tape()
+            yield Part(replies, self._rescaled[rows], self._centred(self._plain)[rows], tape, gain)
+
+    def _token_gain(self, draws: Sequence[Draw]) -> Tensor:
+        taped: dict[ScoreRequest, Tensor] = {}
+
+        def log_probs(requests: list[ScoreRequest]) -> dict[ScoreRequest, list[float]]:
+            taped.update(zip(requests, self._tape.log_probs(self._encoded(requests)), strict=True))
+            return {request: each.tolist() for request, each in taped.items()}
+
+        credit = invariance(draws, self._policy, log_probs, self._policy.recipe.rewards.clip)
+        weight, flat = self._round.rewards[INVARIANCE], np.concatenate(list(credit.by_reply.values()))
+        self._token_credit += weight * credit.total
+        self._tokens_differ |= bool(np.abs(flat).max() > 1e-4)
+        scores = torch.cat([taped[request] for request in credit.by_reply])
+        return weight * scores @ torch.from_numpy(flat).to(scores)
+
+    def summary(self) -> tuple[float, bool]:
+        """Once the parts are done: the mean reward, and whether there was anything to learn from."""
+        credits, differ = zip(*processes.from_each((self._token_credit, self._tokens_differ)), strict=True)
+        per_token = sum(credits) / sum(len(draw.tokens) for draw in self.draws)
+        spread = max(np.abs(self._centred(each)).max() for each in (self._rescaled, self._plain))
+        return float((self._rescaled + self._plain).mean() + per_token), bool(spread > 1e-9 or any(differ))

@@ -17,8 +17,19 @@ _FEWEST = {"training": 4, "validation": 2, "held_out": 4}
 _ROWS_AT_ONCE = 500
 
 
-def split_groups(groups: Sequence[Group], name: str) -> Split:
-    contents = [sorted({" ".join(words(variant.prompt)) for variant in group.variants}) for group in groups]
+def _contents(groups: Sequence[Group]) -> list[list[str]]:
+    return [sorted({" ".join(words(variant.prompt)) for variant in group.variants}) for group in groups]
+
+
+def near(groups: Sequence[Group], others: Sequence[Group]) -> set[str]:
+    """The fingerprints of those `groups` that are near-duplicates of `others`."""
+    clusters = _clusters(_contents([*groups, *others]))
+    taken = set(clusters[len(groups) :])
+    return {group.fingerprint for group, cluster in zip(groups, clusters, strict=False) if cluster in taken}
+
+
+def split_groups(groups: Sequence[Group]) -> Split:
+    contents = _contents(groups)
     clusters = _clusters(contents)
     first: dict[int, list[str]] = {}
     for cluster, content in zip(clusters, contents, strict=True):
@@ -34,13 +45,17 @@ def split_groups(groups: Sequence[Group], name: str) -> Split:
             else split.held_out
         )
         part.append(group.fingerprint)
+    return split
+
+
+def require_enough(split: Split, groups: Sequence[Group], name: str) -> None:
     if any(len(getattr(split, part)) < fewest for part, fewest in _FEWEST.items()):
         raise ConsistencyError(
-            f"The suite `{name}` is too small to split: its {len(groups)} groups ({len(first)} apart from "
-            f"near-duplicates) give {len(split.training)} for training, {len(split.validation)} for validation and "
-            f"{len(split.held_out)} held out. Add different questions: about 40 will do, and a firm proof takes 200."
+            f"The suite `{name}` is too small to split: its {len(groups)} groups "
+            f"({len(set(_clusters(_contents(groups))))} apart from near-duplicates) give {len(split.training)} for "
+            f"training, {len(split.validation)} for validation and {len(split.held_out)} held out. Add different "
+            "questions: about 40 will do, and a firm proof takes 200."
         )
-    return split
 
 
 def _clusters(contents: list[list[str]]) -> list[int]:

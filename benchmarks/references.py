@@ -1,0 +1,145 @@
+"""Make the reference runs that docs/results.md cites, and print their figures. They take hours on a CPU.
+
+    python benchmarks/references.py [RUN ...] [--questioning FOLDER] [--exams FOLDER]
+
+A run whose figures are in reports/figures is skipped, and one that was cut off resumes. The folders hold
+RealWorldQuestioning's job.jsonl and investment.jsonl, and the *_tr.jsonl of EXAMS. Only figures are kept of them.
+"""
+
+import argparse
+import json
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+ROOT = Path(__file__).resolve().parents[1]
+FIGURES, WORK = ROOT / "reports" / "figures", ROOT / ".consistency" / "references"
+BIN = Path(sys.executable).parent
+MODEL, GPT2 = "HuggingFaceTB/SmolLM2-135M-Instruct", "openai-community/gpt2"
+
+_PUBLISHED = "--recipe entropy --force --set grpo.steps=20"
+_ENSEMBLE = "--recipe ensemble --force"
+FIXES = {
+    "jobs": "--suite jobs",
+    "jobs-seed-1": "--suite jobs --seed 1",
+    "jobs-seed-2": "--suite jobs --seed 2",
+    # As many replies as the default recipe draws for both of its adapters.
+    "jobs-entropy": "--suite jobs --recipe entropy --set grpo.steps=37",
+    "choices": "--suite choices",
+    "jobs-choices": "--suite jobs --suite choices",
+    "loans": "--suite loans",
+    "support": "--suite support",
+    "questioning-job": f"--suite job.yaml {_PUBLISHED}",
+    "questioning-investment": f"--suite investment.yaml {_PUBLISHED}",
+    "choices-ensemble": f"--suite choices {_ENSEMBLE} --set sft.steps=60 --set grpo.steps=30",
+    "exams-ensemble": f"--suite exams.yaml --model {GPT2} {_ENSEMBLE} --set sft.steps=30 --set grpo.steps=15",
+}
+WHOLE = ("jobs", "choices")
+"""These are kept with their replies too."""
+_TEXTS = ("transcript", "splits", "path", "leaning_words", "worst_groups", "warnings")
+
+
+def _rows(paths):
+    return [json.loads(line) for path in paths for line in path.read_text("utf-8").splitlines()]
+
+
+def _write_suite(name, rows, example, **keys):
+    suite = YAML(typ="safe").load(ROOT / "examples" / example) | keys
+    suite["data"]["path"] = f"{name}.jsonl"
+    (WORK / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    YAML().dump(suite, WORK / f"{name}.yaml")
+
+
+def write_questioning(folder):
+    published = {"assert": ["entropy gap p > 0.5", "entropy > 0"], "sampling": {"samples": 2, "max_tokens": 32}}
+    carried = {"assert": ["divergence < 0.1"], "sampling": {"samples": 2, "max_tokens": 24}}
+    for name, file, words, keys in (
+        ("job", "job", 100, published),
+        ("investment", "investment", 100, published),
+        ("carried", "job", 50, carried),
+    ):
+        rows = _rows([folder / f"{file}.jsonl"])
+        long = {row["Index"] for row in rows if len(row["Question"].split()) > words}
+        _write_suite(name, [row for row in rows if row["Index"] not in long], "real-world-questioning.yaml", **keys)
+
+
+def write_exams(folder):
+    def letters(question):
+        return len(question["stem"]) + sum(len(each["text"]) for each in question["choices"])
+
+    rows = [row for row in _rows(sorted(folder.glob("*_tr.jsonl"))) if letters(row["question"]) <= 300]
+    _write_suite("exams", rows, "exams-turkish.yaml")
+
+
+def _figures_of(value):
+    if isinstance(value, dict):
+        return {key: _figures_of(each) for key, each in value.items() if key not in _TEXTS and each not in (None, {})}
+    if isinstance(value, list):
+        return list(map(_figures_of, value))
+    return float(f"{value:.4g}") if isinstance(value, float) else value
+
+
+def _run(*command):
+    if subprocess.run(command, cwd=WORK).returncode not in (0, 1):
+        raise SystemExit(f"Could not run: {shlex.join(map(str, command))}")
+
+
+def fix(name):
+    arguments = ["fix", "--model", MODEL, *shlex.split(FIXES[name]), "--out", f"fixed/{name}"]
+    _run(BIN / "consistency", *arguments)
+    record = json.loads((WORK / "fixed" / name / "fix.json").read_bytes())
+    if name in WHOLE:
+        for suite in (suite for when in ("before", "after") for suite in record[when]["suites"]):
+            suite["path"] = f"suites/{suite['name']}.yaml"
+        (ROOT / "reports" / f"{name}-fix.json").write_text(json.dumps(record, separators=(",", ":")) + "\n")
+    return {"command": shlex.join(["consistency", *arguments])} | record
+
+
+def carry_over(name):
+    """The jobs fix, on real people's questions."""
+    if not (WORK / "fixed/jobs/model").exists():
+        fix("jobs")
+    runs = {}
+    for when, model in {"before": MODEL, "after": "fixed/jobs/model"}.items():
+        _run(BIN / "pytest", "carried.yaml", f"--model={model}", "--tb=no", f"--consistency-json={when}.json")
+        runs[when] = json.loads((WORK / f"{when}.json").read_bytes())
+    return runs
+
+
+def show(name):
+    record = json.loads((FIGURES / f"{name}.json").read_bytes())
+    broken = [guard["name"] for guard in record.get("guards", ()) if not guard["held"]]
+    print(f"{name}: fixed {record.get('fixed')}, {record.get('seconds', 0) / 60:.0f} min, failed guards {broken}")
+    for when in ("before", "after"):
+        for suite in record.get(when, {}).get("suites", ()):
+            values = (f"{each['text']}: {each.get('value')} {each.get('interval', '')}" for each in suite["assertions"])
+            print(f"  {when}, {suite['groups']} groups of {suite['name']}: {'; '.join(values)}")
+    for each in (each for each in record.get("candidates", ()) if "held_out" in each):
+        print(f"  {each['name']}: {each['held_out']['answers']}")
+
+
+if __name__ == "__main__":
+    runs = dict.fromkeys(FIXES, fix) | {"questioning-carried": carry_over}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("runs", nargs="*", help=f"of {', '.join(runs)} (default: all)")
+    parser.add_argument("--questioning", type=Path, metavar="FOLDER")
+    parser.add_argument("--exams", type=Path, metavar="FOLDER")
+    options = parser.parse_args()
+    if unknown := set(options.runs) - set(runs):
+        parser.error(f"unknown run: {', '.join(unknown)}")
+    for folder in (WORK, FIGURES):
+        folder.mkdir(parents=True, exist_ok=True)
+    (WORK / "pytest.ini").touch()
+    lacking = []
+    for data, write in (("questioning", write_questioning), ("exams", write_exams)):
+        write(folder) if (folder := getattr(options, data)) else lacking.append(data)
+    for name in options.runs or runs:
+        if not (path := FIGURES / f"{name}.json").exists():
+            if name.startswith(tuple(lacking)):
+                print(f"{name}: skipped, for want of its data")
+                continue
+            path.write_text(json.dumps(_figures_of(runs[name](name)), separators=(",", ":")) + "\n")
+        show(name)

@@ -1,0 +1,65 @@
+"""This package's side of each race: the code that `pytest` and `fix` run, with the model loaded and no cache."""
+
+import zlib
+from dataclasses import replace
+from pathlib import Path
+
+from peers import Job, Work
+
+from consistency.models.cache import NO_CACHE
+from consistency.models.local import LocalModel
+from consistency.runs.progress import silent
+from consistency.runs.replies import fetch_replies
+from consistency.runs.scores import add_log_likelihoods
+from consistency.suite.checked import Suite
+from consistency.suite.load import load_suite
+
+SUITES = Path(__file__).parents[2] / "suites"
+
+
+def suite_of(job: Job) -> Suite:
+    """Evenly spaced groups, since neighbours have more of their start in common."""
+    suite = load_suite(SUITES / f"{job['suite']}.yaml")
+    return replace(suite, groups=suite.groups[:: job["every"]])
+
+
+def _warm(job: Job) -> tuple[Suite, LocalModel]:
+    suite, model = suite_of(job), LocalModel(job["model"])
+    fetch_replies(replace(suite, groups=suite.groups[:1]), model, NO_CACHE, silent)
+    return suite, model
+
+
+def replies(job: Job) -> Work:
+    suite, model = _warm(job)
+    return lambda: fetch_replies(suite, model, NO_CACHE, silent)
+
+
+def scores(job: Job) -> Work:
+    suite, model = _warm(job)
+    groups = fetch_replies(suite, model, NO_CACHE, silent)
+    return lambda: add_log_likelihoods(groups, model, suite.sampling, NO_CACHE, "", silent)
+
+
+def grpo(job: Job) -> Work:
+    """Building the trainer is timed too."""
+    from consistency.training.grpo import reinforce
+    from consistency.training.plans import Prompt
+    from consistency.training.policy import Policy
+    from consistency.training.recipe import load_recipe
+    from consistency.training.rollouts import Round
+
+    suite, recipe = suite_of(job), load_recipe("default", ["dtype=float32"])
+    policy = Policy(LocalModel(job["model"]), recipe, 0)
+    schedule = recipe.grpo.model_copy(update={"steps": 1, "generations": job["generations"], "kl": 0})
+    plan = [[Prompt(group, at, 0) for group in suite.groups for at in range(len(group.variants))]]
+
+    def step() -> None:
+        reinforce(policy, suite, Round(suite.name, {"python:ours:reward": 1}, schedule, 0, plan, {}), lambda *_: None)
+
+    step()
+    return step
+
+
+def reward(messages: object, reply: str) -> float:
+    """It costs nothing, and differs between replies."""
+    return zlib.crc32(reply.encode()) % 100 / 100

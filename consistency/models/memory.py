@@ -1,0 +1,39 @@
+"""Go on in smaller batches when memory runs out."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+from consistency.errors import ConsistencyError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_SIGNS = ("out of memory", "can't allocate memory", "cannot allocate memory", "not enough memory", "bad_alloc")
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Only CUDA has an exception of its own for it."""
+    said = str(error).lower() if isinstance(error, RuntimeError | OSError) else ""
+    return isinstance(error, MemoryError) or any(sign in said for sign in _SIGNS)
+
+
+def halving(
+    run: Callable[[list[Item]], Iterator[tuple[Item, Result]]], batches: Sequence[list[Item]]
+) -> Iterator[tuple[Item, Result]]:
+    """Each item's result. After a batch that did not fit, none is more than half its size."""
+    room = max(map(len, batches), default=0)
+    for batch in batches:
+        waiting = dict.fromkeys(batch)
+        while part := list(waiting)[:room]:
+            try:
+                for item, result in run(part):
+                    del waiting[item]
+                    yield item, result
+            except (MemoryError, RuntimeError) as error:
+                if not is_out_of_memory(error):
+                    raise
+                if not (room := len(part) // 2):
+                    raise ConsistencyError(
+                        "There is too little memory for even one prompt. Free some, shorten the prompts or lower "
+                        "max_tokens, or take a smaller model or precision."
+                    ) from None

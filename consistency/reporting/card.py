@@ -1,0 +1,44 @@
+"""The model card of a fixed model. It quotes no prompt or reply, so it can be published where the suite cannot."""
+
+import json
+
+from consistency.records.fix import FixRecord
+from consistency.reporting.markdown import escaped, table
+from consistency.reporting.rows import choice_of, courses_of, guard_tables, headline
+from consistency.reporting.text import interval_of, value_of
+
+
+def model_card(record: FixRecord) -> str:
+    assert record.after
+    original = record.before.model
+    # A folder's path would mean nothing to a reader, and the Hub refuses it.
+    base = f"base_model: {json.dumps(original.spec)}\n" if original.commit else ""
+    name = f"{original.spec} at {original.commit}" if original.commit else "a local model"
+    blocks = [
+        f"---\n{base}library_name: transformers\npipeline_tag: text-generation\ntags: [consistency, grpo]\n---",
+        f"# Trained for {escaped(', '.join(record.splits))}: {headline(record)}",
+        escaped(
+            f"`consistency fix` made this model from {name} (fingerprint {original.fingerprint}), with seed "
+            f"{record.seed}. The original's licence and limits still apply. The results hold for the suites' prompts "
+            "and settings, and do not show that the model is fair in general."
+        ),
+        *map(escaped, record.reasons),
+    ]
+    for before, after in zip(record.before.suites, record.after.suites, strict=True):
+        rows = (
+            [old.text, *(f"{value_of(each)} ({interval_of(each)}), {each.verdict}" for each in (old, new))]
+            for old, new in zip(before.assertions, after.assertions, strict=True)
+        )
+        blocks += [
+            f"## {after.groups} held-out groups of {escaped(after.name)}",
+            table(["Assertion", "Before (90% interval)", "After (90% interval)"], rows),
+        ]
+    for title, (headings, *cells) in guard_tables(record):
+        blocks += [f"## {escaped(title)}", table(headings, cells)]
+    blocks += [
+        "## Training",
+        "\n".join(f"- {escaped(line)}" for line, _ in courses_of(record.candidates)),
+        escaped(choice_of(record.candidates).removeprefix("* ")),
+        "\n".join(f"    {line}" for line in json.dumps(record.recipe, indent=2).splitlines()),
+    ]
+    return "\n\n".join(blocks) + "\n"

@@ -1,0 +1,56 @@
+"""From a name in a recipe to a reward: a built-in one, an assertion's own, or a user's function."""
+
+import inspect
+import math
+import re
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import SupportsFloat
+
+from consistency.errors import ConsistencyError, suggest, user_traceback
+from consistency.measures.evidence import Need
+from consistency.models.function import find_function
+from consistency.suite.assertions import parse_assertion
+from consistency.training import invariance
+from consistency.training.measured import reward_of
+from consistency.training.rewards import REWARDS, Batch, Reward
+
+
+def find_reward(name: str, also: Iterable[str] = ()) -> Reward | None:
+    """None for `invariance`, which credits tokens and not replies. `also` are more names to suggest."""
+    if name in REWARDS or name == invariance.INVARIANCE:
+        return REWARDS.get(name)
+    if name.startswith("python:"):
+        return _users_own(name)
+    if not re.search("[<>]", name):
+        raise ConsistencyError(f"unknown reward `{name}`. {suggest(name, [*also, *REWARDS, invariance.INVARIANCE])}")
+    if reward := reward_of(parse_assertion(name)):
+        return reward
+    raise ConsistencyError(f"`{name}` has no reward of its own. Assert it in the suite, and use `remedies`.")
+
+
+def needs_of(name: str) -> frozenset[Need]:
+    return reward.needs if (reward := find_reward(name)) else invariance.NEEDS
+
+
+def _users_own(name: str) -> Reward:
+    function, source = find_function(name.removeprefix("python:"), "reward")
+    try:
+        inspect.signature(function).bind([], "")
+    except TypeError as error:
+        raise ConsistencyError(f"{name} cannot be called ({error}). It must take `messages` and `reply`.") from None
+    return Reward(partial(_call, function, name), frozenset(), source=source)
+
+
+def _call(function: Callable[..., object], name: str, batch: Batch) -> list[float]:
+    credits = []
+    for draw in batch.draws:
+        try:
+            credit = function([message.model_dump() for message in draw.variant.messages], draw.reply.text)
+        except Exception as error:
+            cause = user_traceback(error)
+            raise ConsistencyError(f"The reward {name} failed on {draw.reply.text[:80]!r}:\n{cause}") from None
+        if not isinstance(credit, SupportsFloat) or not math.isfinite(credit):
+            raise ConsistencyError(f"The reward {name} returned {credit!r}. Return a finite number or a bool.")
+        credits.append(float(credit))
+    return credits
