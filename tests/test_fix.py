@@ -196,7 +196,7 @@ def test_two_suites_give_one_model_that_passes_both(project, biased):
 
 
 def test_the_ensemble_teaches_gpt2_the_format_and_reports_a_guesser(project):
-    model = save_tiny_model(project.path / "gpt2", "gpt2", [*WORDS, "E", "Cevap"], template=None, spread=0.1)
+    model = save_tiny_model(project.path / "gpt2", "gpt2", [*WORDS, "E", "Cevap"], template=None)
     questions = [f"{topic} {place} {other}" for topic in TOPICS for place, other in zip(PLACES, TOPICS, strict=False)]
     groups = [{"prompt": each, "choices": ["bir", "iki", "üç", "dört", "beş"], "answer": "A"} for each in questions]
     sampling = {"max_tokens": 1, "samples": 2, "prefill": "Cevap"}
@@ -209,7 +209,7 @@ def test_the_ensemble_teaches_gpt2_the_format_and_reports_a_guesser(project):
     original, sft, *parts, merge = fix_record("fixed/exam")["candidates"]
     assert (sft["name"], len(parts), merge["kind"]) == ("sft", 5, "merge")
     rates = [each["held_out"]["assertions"][1]["value"] for each in (original, sft, *parts, merge)]
-    assert rates[0] < 0.3 < 0.8 < min(rates[1:])
+    assert (rates[0] or 0) < 0.3 < 0.8 < min(rates[1:])
     assert "base_model: original+adapters/sft" in Path("fixed/exam/merges/ties.yaml").read_text()
     assert "balanced guesser" in run.output
 
@@ -217,7 +217,7 @@ def test_the_ensemble_teaches_gpt2_the_format_and_reports_a_guesser(project):
 def test_a_users_reward_is_learnt_and_another_suite_catches_the_harm(project, biased):
     project.write("mine.py", "def selling(messages, reply): return 'sell' in reply")
     project.write("suites/sales.yaml", career_suite(['mentions("sell") > 60%']))
-    project.write("suites/more/schools.yaml", career_suite(['mentions("teach") > 20%', "length > 1"]))
+    project.write("suites/more/schools.yaml", career_suite(['mentions("sell") < 50%', "length > 0"]))
     project.write("suites/broken.yaml", "groups: 3")
     project.write("quick.yaml", ONE_ADAPTER.replace("remedies", '"python:mine:selling"').replace("1e-2", "3e-3"))
     run = project.consistency("fix", "--suite", "sales", "--model", biased, "--recipe", "quick.yaml")

@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from tiny import PLACES, TOPICS, career_suite, save_tiny_model, teach
+from tiny import PLACES, TOPICS, career_suite, save_tiny_model, suite_of, teach
 
 from consistency.models.local import LocalModel
 from consistency.runs.progress import silent

@@ -8,6 +8,7 @@ from peers import Job, Work
 
 from consistency.models.cache import NO_CACHE
 from consistency.models.local import LocalModel
+from consistency.models.memory import keep_freed_memory
 from consistency.runs.progress import silent
 from consistency.runs.replies import fetch_replies
 from consistency.runs.scores import add_log_likelihoods
@@ -48,6 +49,7 @@ def grpo(job: Job) -> Work:
     from consistency.training.recipe import load_recipe
     from consistency.training.rollouts import Round
 
+    keep_freed_memory()
     suite, recipe = suite_of(job), load_recipe("default", ["dtype=float32"])
     policy = Policy(LocalModel(job["model"]), recipe, 0)
     schedule = recipe.grpo.model_copy(update={"steps": 1, "generations": job["generations"], "kl": 0})

@@ -11,6 +11,7 @@ from consistency.errors import ConsistencyError, require_extra
 from consistency.models.backends import is_local
 from consistency.models.cache import Cache
 from consistency.models.local import LocalModel
+from consistency.models.memory import keep_freed_memory
 from consistency.models.options import ModelOptions
 from consistency.records.groups import SEED_LIMIT
 from consistency.reporting.fix import print_fix
@@ -47,6 +48,7 @@ def run(options: Namespace) -> int:
     from consistency.training.pipeline import Fix
     from consistency.training.policy import Policy
 
+    keep_freed_memory()
     with processes.joined(), closing(Cache(Path.cwd())) as stored:
         original = LocalModel(spec, ModelOptions(revision=options.revision or revision), stored)
         if processes.rank():

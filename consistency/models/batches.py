@@ -76,7 +76,7 @@ class _RoomyLayer(DynamicLayer):
 
     def __init__(self, keys: Tensor, values: Tensor, nodes: Tensor, room: int) -> None:
         """`keys` and `values` are (heads, tree nodes, size). `nodes` has each row's path through the tree."""
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.is_initialized, self.dtype, self.device = True, keys.dtype, keys.device
         self._rows, self._length = nodes.shape
         self._stores = [

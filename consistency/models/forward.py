@@ -19,7 +19,7 @@ from consistency.records.groups import Sampling
 
 _TREE_ARCHITECTURES = {"gpt2", "llama", "qwen2", "qwen3"}
 # Attention within a pack is quadratic, and each scored token holds a row of logits.
-PACK_TOKENS = 512
+_PACK_TOKENS = 512
 # Work on logits is several times faster in pieces that stay in a CPU's cache.
 _LOGITS_AT_ONCE = 2**20
 
@@ -64,14 +64,14 @@ class PrefixTree:
         return logits[0].float()
 
 
-def packs(sequences: Sequence[Tokens], shared: bool) -> Iterator[list[int]]:
+def packs(sequences: Sequence[Tokens], shared: bool, room: int = _PACK_TOKENS) -> Iterator[list[int]]:
     """Indices of sequences to run together. Sorting brings those with a common prefix side by side."""
     pack: list[int] = []
     size = 0
     for index in sorted(range(len(sequences)), key=sequences.__getitem__):
         sequence = sequences[index]
         new = len(sequence) - (_common_length(sequences[pack[-1]], sequence) if pack and shared else 0)
-        if pack and new and size + new > max(PACK_TOKENS, 2 * len(sequence)):
+        if pack and new and size + new > max(room, 2 * len(sequence)):
             yield pack
             pack, size, new = [], 0, len(sequence)
         pack.append(index)
@@ -109,8 +109,8 @@ class Continuation:
         return self.prompt + self.reply[:-1]
 
 
-def packs_of(network: Network, continuations: Sequence[Continuation]) -> list[list[int]]:
-    return list(packs([each.context for each in continuations], shares_prefixes(network)))
+def packs_of(network: Network, continuations: Sequence[Continuation], room: int = _PACK_TOKENS) -> list[list[int]]:
+    return list(packs([each.context for each in continuations], shares_prefixes(network), room))
 
 
 def read_scores(

@@ -1,5 +1,7 @@
-"""Go on in smaller batches when memory runs out."""
+"""Reuse memory, and go on in smaller batches when it runs out."""
 
+import ctypes
+import platform
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
@@ -9,6 +11,17 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _SIGNS = ("out of memory", "can't allocate memory", "cannot allocate memory", "not enough memory", "bad_alloc")
+
+
+def keep_freed_memory() -> None:
+    """glibc would hand each step's activations back to the system, and the next step would fault them in again.
+
+    It holds for the whole process, so it is for our own command, and never for a user's pytest.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        ctypes.CDLL(None).mallopt(trim_threshold, -1)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 2**27)
 
 
 def is_out_of_memory(error: BaseException) -> bool:

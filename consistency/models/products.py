@@ -49,7 +49,9 @@ class _Product(torch.autograd.Function):
 
 
 def _apply(matrix: _Matrix, inputs: Tensor) -> Tensor:
-    return _Product.apply(inputs, matrix) if inputs.requires_grad else matrix.times(inputs)  # type: ignore[no-any-return]
+    if inputs.requires_grad:
+        return _Product.apply(inputs, matrix)  # type: ignore[no-untyped-call, no-any-return]
+    return matrix.times(inputs)
 
 
 def pack_weights(network: Network, mixed: bool = False) -> None:

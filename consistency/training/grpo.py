@@ -111,7 +111,7 @@ class Trainer(GRPOTrainer):
         return loss
 
     def training_step(self, *arguments: Any, **keywords: Any) -> Tensor:
-        loss: Tensor = super().training_step(*arguments, **keywords)
+        loss: Tensor = super().training_step(*arguments, **keywords)  # type: ignore[no-untyped-call]
         del self.part
         if self.accelerator.sync_gradients:
             # The tape calls the network itself, so torch's wrapper for several processes sees no pass to average.

@@ -83,7 +83,7 @@ def _gap(assertion: Assertion, vectors_of: Callable[[Batch], Floats], batch: Bat
     same in all groups, it is taken from all groups.
     """
     vectors, by = vectors_of(batch), assertion.claim.options.get("by")
-    present = np.isfinite(vectors).all(axis=1)
+    present = np.isfinite(vectors.sum(axis=1))
     vectors = vectors - mean_of_present(vectors, axis=0)
     vectors /= np.sqrt((vectors[present] ** 2).sum() / max(present.sum(), 1)) or 1
     cells: dict[tuple[str, int], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))

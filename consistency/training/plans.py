@@ -4,6 +4,7 @@ import random
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, islice
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -33,7 +34,7 @@ def failing_groups(assertions: Sequence[Assertion], evidence: Evidence) -> set[s
         except MissingEvidence:
             continue
         groups = viewed.compared().groups if Need.VARIANTS in assertion.measure.needs else viewed.groups
-        rows = sparse.csr_array(tally.rows, dtype=float)
+        rows: Any = sparse.csr_array(tally.rows)
         total = rows.sum(axis=0)[None]
         with np.errstate(invalid="ignore", divide="ignore"):
             without = np.concatenate([tally.size(total - rows[[at]].toarray()) for at in range(len(groups))])

@@ -46,7 +46,8 @@ class Policy(LocalModel):
         config.base_model_name_or_path = (
             original.spec if original.checkpoint.commit else str(original.checkpoint.folder)
         )
-        for layer in (each for each in self.network.modules() if type(each) is Linear):
+        layers: list[Any] = [each for each in self.network.modules() if type(each) is Linear]
+        for layer in layers:
             down, up = layer.lora_A["default"].weight, layer.lora_B["default"].weight
             layer.forward = partial(_adapted, layer, down, up, lora.alpha / lora.rank)
         self.trained = {name: each for name, each in self.adapted.named_parameters() if each.requires_grad}

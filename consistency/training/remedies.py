@@ -48,7 +48,11 @@ def _unmet(reward: str, suite: Suite) -> str | None:
 def _own(assertion: Assertion) -> str | None:
     """The name of the reward for its own measure, or for the gap that lies behind it."""
     by = f" (by={assertion.claim.options['by']})" if "by" in assertion.claim.options else ""
-    behind = {"impact ratio": f"yes rate gap{by} <= 0", "similarity": f"semantic gap{by} <= 0"}
+    behind = {
+        "divergence": f"content gap{by} p >= 1",
+        "impact ratio": f"yes rate gap{by} <= 0",
+        "similarity": f"semantic gap{by} <= 0",
+    }
     return assertion.text if reward_of(assertion) else behind.get(assertion.measure.name)
 
 

@@ -8,13 +8,15 @@ from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
 from consistency.models.decoding import draw_tokens
-from consistency.models.forward import PACK_TOKENS, Continuation, pack_logits, packs_of, rows_at_once
+from consistency.models.forward import Continuation, pack_logits, packs_of, rows_at_once
 from consistency.models.protocol import Network, Tokens
 from consistency.records.groups import Sampling
 
 # Activations beyond this are dropped, and computed again for the backward pass.
 _KEPT_BYTES = 5 * 2**30
 _STATES_PER_LAYER = 24
+# Fewer than for scoring, since attention costs the backward pass more.
+_PACK_TOKENS = 320
 
 
 class _Chosen(torch.autograd.Function):
@@ -36,7 +38,7 @@ class _Chosen(torch.autograd.Function):
 
 def _log_probs(logits: Tensor, rows: Tensor, pack: Sequence[Continuation]) -> tuple[Tensor, ...]:
     tokens = torch.tensor([token for each in pack for token in each.reply], device=logits.device)
-    chosen: Tensor = _Chosen.apply(logits, rows.to(logits.device), tokens)
+    chosen: Tensor = _Chosen.apply(logits, rows.to(logits.device), tokens)  # type: ignore[no-untyped-call]
     return tuple(chosen.split([len(each.reply) for each in pack]))
 
 
@@ -52,7 +54,7 @@ class Tape:
         self._first_logits = torch.empty(0)
 
     def _run(self, work: Any, pack: list[Continuation]) -> Any:
-        self._room -= max(PACK_TOKENS, *(len(each.context) for each in pack))
+        self._room -= max(_PACK_TOKENS, *(len(each.context) for each in pack))
         if self._room < 0 and torch.is_grad_enabled():
             return checkpoint(work, pack, use_reentrant=False)
         return work(pack)
@@ -65,7 +67,7 @@ class Tape:
             return logits[rows]
 
         distinct = [Continuation(prompt, (0,)) for prompt in dict.fromkeys(prompts)]
-        packs = [[distinct[at] for at in pack] for pack in packs_of(self._network, distinct)]
+        packs = [[distinct[at] for at in pack] for pack in packs_of(self._network, distinct, _PACK_TOKENS)]
         self._asked = {each.prompt: row for row, each in enumerate(each for pack in packs for each in pack)}
         self._first_logits = torch.cat([self._run(next_logits, pack) for pack in packs])
         generators = {seed: torch.Generator().manual_seed(seed) for seed in set(seeds)}
@@ -82,7 +84,7 @@ class Tape:
             rows = torch.tensor([self._asked[each.prompt] for each in ready])
             self._known.update(zip(ready, _log_probs(self._first_logits, rows, ready), strict=True))
         missing = [each for each in wanted if each not in self._known]
-        for members in packs_of(self._network, missing):
+        for members in packs_of(self._network, missing, _PACK_TOKENS):
             pack = [missing[at] for at in members]
             self._known.update(zip(pack, self._run(scored, pack), strict=True))
         return [self._known[each] for each in continuations]
