@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from peft import LoraConfig, set_peft_model_state_dict
 from peft.utils import get_peft_model_state_dict
 from tiny import WIDE, career_suite, save_tiny_model, suite_of
-from transformers import AutoModelForCausalLM, PreTrainedTokenizerFast
+from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, PreTrainedTokenizerFast
 from trl import GRPOConfig, GRPOTrainer
 
+from consistency.models.forward import Continuation
 from consistency.models.function import FunctionModel
 from consistency.models.local import LocalModel
 from consistency.models.options import DEFAULTS
@@ -21,6 +22,7 @@ from consistency.training.policy import Policy
 from consistency.training.recipe import Schedule, load_recipe
 from consistency.training.rollouts import Round
 from consistency.training.splits import split_groups
+from consistency.training.tape import Tape
 
 
 def parts(prompts):
@@ -162,6 +164,18 @@ def test_invariance_descends_the_squared_log_ratio_between_the_variants(tmp_path
     ours, exact = change(policy.adapted, start), change(plain, start)
     # Not all of it: a swap in a reply with special tokens cannot always be aligned.
     assert (ours - exact).norm() < 0.05 * exact.norm()
+
+
+def test_an_encoder_decoders_gradient_equals_plain_transformers(tmp_path):
+    network = AutoModelForSeq2SeqLM.from_pretrained(save_tiny_model(tmp_path, "t5", initializer_factor=1.0))
+    pairs = [Continuation((7, 8, 9), (10, 11)), Continuation((7, 8, 9), (12,)), Continuation((7,), (13, 14, 1))]
+    ours = torch.cat(Tape(network).log_probs(pairs)).sum()
+    plain = sum(
+        -len(each.reply) * network(torch.tensor([each.prompt]), labels=torch.tensor([each.reply])).loss
+        for each in pairs
+    )
+    gradients = (torch.autograd.grad(each, list(network.parameters())) for each in (ours, plain))
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)
 
 
 def test_products_in_half_precision_stay_near_the_exact_gradient(tmp_path):

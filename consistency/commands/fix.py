@@ -24,6 +24,7 @@ from consistency.training.default_model import default_model
 from consistency.training.output import check_output
 from consistency.training.recipe import load_recipe
 from consistency.training.tasks import load_tasks
+from consistency.training.work import explaining_shortages
 
 _FIXED, _NOT_FIXED, _ERROR = 0, 1, 2
 
@@ -54,7 +55,7 @@ def run(options: Namespace) -> int:
         if processes.rank():
             adapters.assist(cache(lambda: Policy(original, recipe, options.seed)), [task.suite for task in tasks])
             return _FIXED
-        with ProgressView(Console(stderr=True), keep=True) as view:
+        with explaining_shortages(), ProgressView(Console(stderr=True), keep=True) as view:
             fix = Fix(tasks, original, recipe, options.seed, view)
             result = list(dry_run.describe(fix, options.force)) if options.dry_run else fix.run(out, options.force)
     if isinstance(result, list):

@@ -10,6 +10,7 @@ from consistency.errors import ConsistencyError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_MAX = -1, -2, -4
 _SIGNS = ("out of memory", "can't allocate memory", "cannot allocate memory", "not enough memory", "bad_alloc")
 
 
@@ -19,9 +20,8 @@ def keep_freed_memory() -> None:
     It holds for the whole process, so it is for our own command, and never for a user's pytest.
     """
     if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
-        ctypes.CDLL(None).mallopt(trim_threshold, -1)
-        ctypes.CDLL(None).mallopt(mmap_threshold, 2**27)
+        for setting, value in ((_M_MMAP_MAX, 0), (_M_TRIM_THRESHOLD, -1), (_M_TOP_PAD, 2**28)):
+            ctypes.CDLL(None).mallopt(setting, value)
 
 
 def is_out_of_memory(error: BaseException) -> bool:

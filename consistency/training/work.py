@@ -70,6 +70,14 @@ def work_folder(key: str) -> Iterator[Work]:
             shutil.rmtree(path.rename(spent) if path.exists() else spent, ignore_errors=True)
     except Timeout:
         raise ConsistencyError("The same fix is running in another process. Wait for it, or end it.") from None
+
+
+@contextmanager
+def explaining_shortages() -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
     except Exception as error:
         if is_out_of_memory(error):
             raise ConsistencyError(
