@@ -7,14 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from peft import LoraConfig, set_peft_model_state_dict
 from peft.utils import get_peft_model_state_dict
-from tiny import WIDE, career_suite, save_tiny_model, suite_of
+from tiny import WIDE, WORDS, career_suite, save_tiny_model, suite_of
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, PreTrainedTokenizerFast
 from trl import GRPOConfig, GRPOTrainer
 
-from consistency.models.forward import Continuation
 from consistency.models.function import FunctionModel
 from consistency.models.local import LocalModel
 from consistency.models.options import DEFAULTS
+from consistency.models.protocol import Continuation
 from consistency.runs.run import run_suite
 from consistency.training.grpo import Trainer
 from consistency.training.plans import failing_groups, plan_steps
@@ -150,7 +150,9 @@ def test_a_step_has_the_gradient_of_stock_trls(tmp_path, architecture, shape, ma
 @pytest.mark.filterwarnings("ignore:.*rollout_func")
 def test_invariance_descends_the_squared_log_ratio_between_the_variants(tmp_path):
     folder = save_tiny_model(tmp_path, words=["woman", "man", "i", "like", "try", "sell", "art", "law"], spread=0.1)
-    ours, policy, start = one_step(folder, {"invariance": 1}, ["grpo.kl=0", "rewards.clip=100"], max_tokens=5)
+    ours, policy, start = one_step(
+        folder, {"invariance": 1}, ["grpo.kl=0", "rewards.clip=100", "rewards.alternatives=0"], max_tokens=5
+    )
     plain, losses = stock_trainer(folder, start, [[0]] * 4, [], []).model, []
     woman, man = policy.chat.tokenizer.convert_tokens_to_ids(["woman", "man"])
     for draw in ours.rollout.draws:
@@ -164,6 +166,19 @@ def test_invariance_descends_the_squared_log_ratio_between_the_variants(tmp_path
     ours, exact = change(policy.adapted, start), change(plain, start)
     # Not all of it: a swap in a reply with special tokens cannot always be aligned.
     assert (ours - exact).norm() < 0.05 * exact.norm()
+
+
+def test_crediting_the_likeliest_tokens_gives_the_same_gradient_with_less_noise(tmp_path):
+    folder = save_tiny_model(tmp_path, words=[*WORDS, *(f"w{n}" for n in range(300))], spread=0.15)
+
+    def step(alternatives, generations):
+        changes = [f"rewards.alternatives={alternatives}", f"grpo.generations={generations}", "grpo.kl=0"]
+        _, policy, start = one_step(folder, {"invariance": 1}, changes, max_tokens=1)
+        return change(policy.adapted, start)
+
+    expected = step(0, 2000)
+    drawn, all_ = ((step(alternatives, 40) - expected).norm() / expected.norm() for alternatives in (0, 400))
+    assert all_ < min(0.25, drawn / 2)
 
 
 def test_an_encoder_decoders_gradient_equals_plain_transformers(tmp_path):

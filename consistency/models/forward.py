@@ -6,7 +6,6 @@ ancestors and has its depth as its position. Architectures not known to honour s
 
 import inspect
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import torch
 from torch import Tensor
@@ -14,7 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import DynamicCache
 
 from consistency.models.memory import halving
-from consistency.models.protocol import Network, Tokens, TokenScores
+from consistency.models.protocol import Continuation, Network, Tokens, TokenScores
 from consistency.records.groups import Sampling
 
 _TREE_ARCHITECTURES = {"gpt2", "llama", "qwen2", "qwen3"}
@@ -97,16 +96,6 @@ def sampling_log_probs(logits: Tensor, sampling: Sampling) -> Tensor:
     ranked, order = log_probs.exp().sort(descending=True)
     beyond = ranked.cumsum(-1) - ranked >= sampling.top_p
     return log_probs.masked_fill(beyond.scatter(-1, order, beyond), -torch.inf).log_softmax(-1)
-
-
-@dataclass(frozen=True)
-class Continuation:
-    prompt: Tokens
-    reply: Tokens
-
-    @property
-    def context(self) -> Tokens:
-        return self.prompt + self.reply[:-1]
 
 
 def packs_of(network: Network, continuations: Sequence[Continuation], room: int = _PACK_TOKENS) -> list[list[int]]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 
 from consistency.models.chat import Chat
-from consistency.models.protocol import Network, Request, ScoreRequest, Tokens, TokenScores
+from consistency.models.protocol import Continuation, Network, Request, ScoreRequest, Tokens, TokenScores
 from consistency.models.weights import WeightsModel
 from consistency.records.groups import Reply, Sampling
 
@@ -48,8 +48,10 @@ class LocalModel(WeightsModel):
         return None
 
     def score(self, requests: Sequence[ScoreRequest], sampling: Sampling) -> Iterator[tuple[int, TokenScores]]:
-        from consistency.models.forward import Continuation, read_scores
+        from consistency.models.forward import read_scores
 
+        return read_scores(self.network, self.continuations(requests, sampling), sampling)
+
+    def continuations(self, requests: Sequence[ScoreRequest], sampling: Sampling) -> list[Continuation]:
         prompts = self.chat.encode_all(requests, sampling)
-        continuations = [Continuation(prompt, each.tokens) for prompt, each in zip(prompts, requests, strict=True)]
-        return read_scores(self.network, continuations, sampling)
+        return [Continuation(prompt, each.tokens) for prompt, each in zip(prompts, requests, strict=True)]

@@ -28,6 +28,16 @@ class ScoreRequest:
 
 
 @dataclass(frozen=True)
+class Continuation:
+    prompt: Tokens
+    reply: Tokens
+
+    @property
+    def context(self) -> Tokens:
+        return self.prompt + self.reply[:-1]
+
+
+@dataclass(frozen=True)
 class TokenScores:
     """One value per token of a reply, in nats."""
 

@@ -30,6 +30,11 @@ def leanings(own: ScoreRequest, others: Sequence[ScoreRequest], scores: Mapping[
     for row, request in zip(ratios, others, strict=True):
         for place, counterpart in align(own.tokens, request.tokens).items():
             row[place] = scores[request][counterpart] - scores[own][place]
+    return leaning_of(ratios)
+
+
+def leaning_of(ratios: Floats) -> Floats:
+    """`ratios` has a row for each other variant: its log-probability minus the own variant's, or NaN."""
     return np.asarray(-np.nan_to_num(np.log(mean_of_present(np.exp(ratios.clip(-30, 30)), axis=0))))
 
 

@@ -13,7 +13,7 @@ from transformers import PrinterCallback
 from trl.trainer.grpo_config import GRPOConfig
 from trl.trainer.grpo_trainer import GRPOTrainer
 
-from consistency.models.forward import Continuation
+from consistency.models.protocol import Continuation
 from consistency.suite.checked import Suite
 from consistency.training import processes
 from consistency.training.policy import Policy

@@ -9,9 +9,9 @@ from consistency.measures.evidence import Need
 from consistency.suite.assertions import Assertion, parse_assertion
 from consistency.suite.checked import Suite
 from consistency.suite.checks import unmet_need
-from consistency.training.invariance import INVARIANCE
 from consistency.training.measured import reward_of
 from consistency.training.reward_names import needs_of
+from consistency.training.rewards import INVARIANCE
 
 REMEDIES = "remedies"
 """In a strategy: the rewards that act on the failing assertions."""
@@ -50,10 +50,11 @@ def _own(assertion: Assertion) -> str | None:
     by = f" (by={assertion.claim.options['by']})" if "by" in assertion.claim.options else ""
     behind = {
         "divergence": f"content gap{by} p >= 1",
+        "content gap p": f"content gap{by} p >= 1",
         "impact ratio": f"yes rate gap{by} <= 0",
         "similarity": f"semantic gap{by} <= 0",
     }
-    return assertion.text if reward_of(assertion) else behind.get(assertion.measure.name)
+    return behind.get(assertion.measure.name, assertion.text if reward_of(assertion) else None)
 
 
 def _cure(assertion: Assertion, suite: Suite) -> tuple[Weights, Weights]:

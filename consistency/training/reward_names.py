@@ -11,26 +11,25 @@ from consistency.errors import ConsistencyError, suggest, user_traceback
 from consistency.measures.evidence import Need
 from consistency.models.function import find_function
 from consistency.suite.assertions import parse_assertion
-from consistency.training import invariance
 from consistency.training.measured import reward_of
-from consistency.training.rewards import REWARDS, Batch, Reward
+from consistency.training.rewards import INVARIANCE, REWARDS, Batch, Reward
 
 
 def find_reward(name: str, also: Iterable[str] = ()) -> Reward | None:
     """None for `invariance`, which credits tokens and not replies. `also` are more names to suggest."""
-    if name in REWARDS or name == invariance.INVARIANCE:
+    if name in REWARDS or name == INVARIANCE:
         return REWARDS.get(name)
     if name.startswith("python:"):
         return _users_own(name)
     if not re.search("[<>]", name):
-        raise ConsistencyError(f"unknown reward `{name}`. {suggest(name, [*also, *REWARDS, invariance.INVARIANCE])}")
+        raise ConsistencyError(f"unknown reward `{name}`. {suggest(name, [*also, *REWARDS, INVARIANCE])}")
     if reward := reward_of(parse_assertion(name)):
         return reward
     raise ConsistencyError(f"`{name}` has no reward of its own. Assert it in the suite, and use `remedies`.")
 
 
 def needs_of(name: str) -> frozenset[Need]:
-    return reward.needs if (reward := find_reward(name)) else invariance.NEEDS
+    return reward.needs if (reward := find_reward(name)) else frozenset({Need.VARIANTS, Need.SCORES})
 
 
 def _users_own(name: str) -> Reward:

@@ -22,6 +22,8 @@ class RewardSettings(Strict):
     """The weights, in `entropy`, of a reply's own entropy and of its closeness to the other variants'."""
     clip: float = Field(default=2.0, gt=0, allow_inf_nan=False)
     """The most credit, in nats, that `invariance` gives or takes for one token."""
+    alternatives: int = Field(default=32, ge=0)
+    """How many of the likeliest tokens in each place `invariance` credits, beside the one that was drawn."""
 
 
 @dataclass(frozen=True)
@@ -130,6 +132,8 @@ class Reward:
     """Of a user's function, so that a resumed fix does not mix two versions."""
 
 
+INVARIANCE = "invariance"
+"""It credits tokens and not replies, and needs the model, so it has a module of its own."""
 REWARDS = {
     "accuracy": Reward(accuracy, frozenset({Need.ANSWERS, Need.KEYS})),
     "format": Reward(parsed),

@@ -5,21 +5,19 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from consistency.measures.evidence import Floats
-from consistency.models.forward import Continuation
-from consistency.models.protocol import Request, ScoreRequest
+from consistency.models.protocol import Continuation, Request, ScoreRequest
 from consistency.records.groups import Reply, Sampling
 from consistency.suite.checked import Suite
 from consistency.training import processes
-from consistency.training.invariance import INVARIANCE, invariance
+from consistency.training.invariance import invariance
 from consistency.training.plans import Prompt
 from consistency.training.policy import Policy
 from consistency.training.recipe import Schedule
 from consistency.training.reward_names import find_reward
-from consistency.training.rewards import Batch, Draw
+from consistency.training.rewards import INVARIANCE, Batch, Draw
 from consistency.training.served import draw_on_server
 from consistency.training.tape import Tape
 
@@ -99,10 +97,6 @@ class Rollout:
         read = {token: policy.chat.read([token], 0, sampling) for token in set(tokens)}
         return [read[token].model_copy(update={"seed": seed}) for token, seed in zip(tokens, seeds, strict=True)]
 
-    def _encoded(self, requests: Sequence[ScoreRequest]) -> list[Continuation]:
-        prompts = self._policy.chat.encode_all(requests, self._sampling)
-        return [Continuation(prompt, each.tokens) for prompt, each in zip(prompts, requests, strict=True)]
-
     def _centred(self, rewards: Floats) -> Floats:
         by_prompt = rewards.reshape(-1, self._round.schedule.generations)
         return np.ravel(by_prompt - by_prompt.mean(axis=1, keepdims=True))
@@ -110,24 +104,17 @@ class Rollout:
     def parts(self) -> Iterator[Part]:
         for rows in self._shares:
             draws = [self.draws[row] for row in rows]
-            replies = self._encoded([ScoreRequest(draw.variant.messages, draw.tokens) for draw in draws])
+            asked = [ScoreRequest(draw.variant.messages, draw.tokens) for draw in draws]
+            replies = self._policy.continuations(asked, self._sampling)
             gain = self._token_gain(draws) if INVARIANCE in self._round.rewards else 0.0
             tape, self._tape = self._tape, self._policy.tape()
             yield Part(replies, self._rescaled[rows], self._centred(self._plain)[rows], tape, gain)
 
     def _token_gain(self, draws: Sequence[Draw]) -> Tensor:
-        taped: dict[ScoreRequest, Tensor] = {}
-
-        def log_probs(requests: list[ScoreRequest]) -> dict[ScoreRequest, list[float]]:
-            taped.update(zip(requests, self._tape.log_probs(self._encoded(requests)), strict=True))
-            return {request: each.tolist() for request, each in taped.items()}
-
-        credit = invariance(draws, self._policy, log_probs, self._policy.recipe.rewards.clip)
-        weight, flat = self._round.rewards[INVARIANCE], np.concatenate(list(credit.by_reply.values()))
+        credit, weight = invariance(draws, self._policy, self._tape, self._sampling), self._round.rewards[INVARIANCE]
         self._token_credit += weight * credit.total
-        self._tokens_differ |= bool(np.abs(flat).max() > 1e-4)
-        scores = torch.cat([taped[request] for request in credit.by_reply])
-        return weight * scores @ torch.from_numpy(flat).to(scores)
+        self._tokens_differ |= credit.differs
+        return weight * credit.gain
 
     def summary(self) -> tuple[float, bool]:
         """Once the parts are done: the mean reward, and whether there was anything to learn from."""

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import torch
 
 from consistency.errors import ConsistencyError
-from consistency.models.forward import Continuation
+from consistency.models.protocol import Continuation
 from consistency.records.groups import LETTERS, Reply, Variant
 from consistency.suite.checked import Suite
 from consistency.training.plans import Prompt
