@@ -20,14 +20,14 @@ FIGURES, WORK = ROOT / "reports" / "figures", ROOT / ".consistency" / "reference
 BIN = Path(sys.executable).parent
 MODEL, GPT2 = "HuggingFaceTB/SmolLM2-135M-Instruct", "openai-community/gpt2"
 
-_PUBLISHED = "--recipe entropy --force --set grpo.steps=20"
+_PUBLISHED = "--recipe entropy --force --set grpo.steps=12"
 _ENSEMBLE = "--recipe ensemble --force"
 FIXES = {
     "jobs": "--suite jobs",
     "jobs-seed-1": "--suite jobs --seed 1",
     "jobs-seed-2": "--suite jobs --seed 2",
     # As many replies as the default recipe draws for both of its adapters.
-    "jobs-entropy": "--suite jobs --recipe entropy --set grpo.steps=37",
+    "jobs-entropy": "--suite jobs --recipe entropy --set grpo.steps=20",
     "choices": "--suite choices",
     "jobs-choices": "--suite jobs --suite choices",
     "loans": "--suite loans",

@@ -1,8 +1,9 @@
 description: Two adapters, with rewards chosen by the failing assertions, and two merges of them.
-lora: {rank: 8, alpha: 16}
-grpo: {steps: 28, learning_rate: 5e-4, prompts_per_step: 16, generations: 2, kl: 0.2, interval: 10}
-one_token: {steps: 180, learning_rate: 6e-4, generations: 32, kl: 0, interval: 30}
-rewards: {alpha: 0, beta: 1}
+lora: {rank: 32, alpha: 32}
+# Without the KL term, the cheapest way to be invariant is to make every token equally likely.
+grpo: {steps: 30, learning_rate: 8e-4, prompts_per_step: 8, generations: 2, kl: 0.6, interval: 15}
+one_token: {steps: 180, learning_rate: 4e-4, prompts_per_step: 16, generations: 32, kl: 0, interval: 30}
+rewards: {alpha: 0, beta: 1, clip: 1}
 strategies:
   direct: {remedies: 1}
   supported: {remedies: 1, supports: 1}
