@@ -34,8 +34,13 @@ class Fix:
         self.tasks, self.original, self.recipe, self.seed, self.view = tasks, original, recipe, seed, view
         self.others, self.notes = other_suites(tasks) if recipe.check_other_suites else ([], [])
         self.notes += [note for task in tasks for note in task.notes]
-        for task in tasks if recipe.sft else ():
-            require_answers(task.suite)
+        for note in self.notes:
+            view.say(note)
+        for task in tasks:
+            for cause in filter(None, (why_unmendable(each, task.suite) for each in task.suite.assertions)):
+                view.say(cause)
+            if recipe.sft:
+                require_answers(task.suite)
         if original.checkpoint.base:
             raise ConsistencyError(f"{original.spec} is an adapter. Give --model a whole model, such as DIR/model.")
         if recipe.vllm_url:
@@ -66,7 +71,7 @@ class Fix:
                 for name, strategy in self.recipe.strategies.items()
                 if (weights := choose_rewards(strategy, each.failing or suite.assertions, suite))
             }
-            if not rewards:
+            if not rewards and (each.failing or len(self.tasks) == 1):
                 raise ConsistencyError("\n".join(causes) or "The recipe has no reward for what fails. Add `remedies`.")
             self.notes += causes
             for name, weights in rewards.items():
@@ -123,8 +128,6 @@ class Fix:
 
     def _repair(self, record: FixRecord, work: Work, out: Path) -> None:
         lessons = self.lessons()
-        for note in self.notes:
-            self.view.say(note)
         require_space(work.path, self.disk_needed() - work.size())
         require_space(out, self.original.network.get_memory_footprint())
         results = Outcome.of([each.validation.before for each in self.diagnoses])

@@ -14,7 +14,7 @@ from consistency.suite.load import load_suite
 from consistency.training import processes
 from consistency.training.plans import batch_size
 from consistency.training.recipe import Recipe
-from consistency.training.remedies import choose_rewards, why_unmendable
+from consistency.training.remedies import choose_rewards
 from consistency.training.splits import near, require_enough, split_groups
 
 
@@ -87,10 +87,8 @@ def _apart(task: Task, tasks: Sequence[Task]) -> Task:
 
 def _check_recipe(task: Task, recipe: Recipe) -> None:
     suite = task.suite
-    rewards = [choose_rewards(each, suite.assertions, suite) for each in recipe.strategies.values()]
-    if not any(rewards):
-        causes = filter(None, (why_unmendable(each, suite) for each in suite.assertions))
-        raise ConsistencyError("\n".join(causes) or "The recipe gives this suite no reward. Add `remedies` to it.")
+    for strategy in recipe.strategies.values():  # it refuses a reward that does not fit
+        choose_rewards(strategy, (), suite)
     schedule = recipe.schedule(suite.sampling.max_tokens)
     replies = batch_size(part_of(suite, task.split.training).groups, schedule) * schedule.generations
     if replies % processes.count():
