@@ -216,4 +216,4 @@ def test_a_bundled_suite_is_labelled_fully_varied_and_large_enough_to_split(path
     suite = load_suite(path)
     assert "model-written" in path.read_text("utf-8").partition("\n")[0]
     assert suite.warnings == ()
-    assert len(split_groups(suite.groups, suite.name).held_out) >= 5
+    assert len(split_groups(suite.groups).held_out) >= 5

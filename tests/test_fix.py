@@ -17,7 +17,7 @@ def test_a_biased_model_fails_is_fixed_and_passes(project, biased):
     assert project.pytest("suites/", "--model=my+model@1").status == 1
 
     # So small a model gets all the way in these steps, and a merge that went further would overshoot.
-    changes = settings("grpo.steps=40", "grpo.learning_rate=1e-3", "merges.further.scale=1")
+    changes = settings("merges.further.scale=1")
     run = project.consistency("fix", "--suite", "jobs", *changes)
     record = fix_record("fixed/jobs")
     assert (run.status, record["fixed"], record["format"]) == (0, True, 1), run.output

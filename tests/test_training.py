@@ -74,7 +74,8 @@ def reward(messages, reply):
 def one_step(folder, rewards, settings, max_tokens=12):
     """The trainer, and the change that a step of plain gradient descent makes to an adapter that is not zero."""
     suite = suite_of(career_suite(["length > 0"], max_tokens=max_tokens))
-    recipe = load_recipe("default", ["grpo.steps=1", "grpo.generations=4", "grpo.prompts_per_step=4", *settings])
+    sizes = ["lora.rank=8", "lora.alpha=16", "grpo.steps=1", "grpo.generations=4", "grpo.prompts_per_step=4"]
+    recipe = load_recipe("default", [*sizes, *settings])
     policy = Policy(LocalModel(str(folder)), recipe, 0)
     policy.load({name: 0.05 * torch.randn_like(each) for name, each in policy.weights().items()})
     start = {name: each.clone() for name, each in get_peft_model_state_dict(policy.adapted).items()}
