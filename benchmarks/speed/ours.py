@@ -50,7 +50,7 @@ def grpo(job: Job) -> Work:
     from consistency.training.rollouts import Round
 
     keep_freed_memory()
-    suite, recipe = suite_of(job), load_recipe("default", ["dtype=float32"])
+    suite, recipe = suite_of(job), load_recipe("default", ["dtype=float32", "lora.rank=8", "lora.alpha=16"])
     policy = Policy(LocalModel(job["model"]), recipe, 0)
     schedule = recipe.grpo.model_copy(update={"steps": 1, "generations": job["generations"], "kl": 0})
     plan = [[Prompt(group, at, 0) for group in suite.groups for at in range(len(group.variants))]]
