@@ -6,6 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from consistency.errors import ConsistencyError
+from consistency.training.work import nearest_existing
 
 RECORD = "fix.json"
 # The record comes last, so it marks a complete folder.
@@ -23,7 +24,7 @@ def check_output(out: Path, spec: str) -> None:
     ours = (out / RECORD).exists() or (out / _INCOMING / RECORD).exists()
     if not ours and (taken := [entry for entry in _ENTRIES if (out / entry).exists()]):
         raise ConsistencyError(f"{out / taken[0]} is not from an earlier fix, and is in the way. Choose another --out.")
-    existing = next(folder for folder in (out.resolve(), *out.resolve().parents) if folder.exists())
+    existing = nearest_existing(out)
     if not existing.is_dir() or not os.access(existing, os.W_OK):
         raise ConsistencyError(f"Cannot write to {out}: {existing} is no writable folder. Choose another --out.")
 

@@ -168,6 +168,12 @@ class Fix:
     def _folder(self, candidate: Candidate, work: Work) -> Path:
         return work.path / ("adapters" if candidate.kind == "adapter" else "candidates") / candidate.name
 
+    def _write(self, folder: Path, write: Callable[[Path], None]) -> None:
+        """A model or adapter, with the list of the groups that made it."""
+        with whole_folder(folder) as draft:
+            write(draft)
+            self.original.seen.after(task.split for task in self.tasks).write(draft)
+
     def _validated(self, candidate: Candidate, write: Callable[[Path], None], work: Work) -> Candidate:
         """It is written to disk, and tested as loaded from there."""
         result, folder = f"results/{candidate.name}.json", self._folder(candidate, work)
@@ -175,9 +181,7 @@ class Fix:
             return Candidate.model_validate_json((work.path / result).read_bytes())
         if not folder.exists():
             self.view(stage := f"writing the {candidate.kind} {candidate.name}", 0, 1)
-            with whole_folder(folder) as draft:
-                write(draft)
-                self.original.seen.after(task.split for task in self.tasks).write(draft)
+            self._write(folder, write)
             self.view(stage, 1, 1)
         model = LocalModel(str(folder))
         runs, guards = zip(*(each.validation.test(model, candidate.name) for each in self.diagnoses), strict=True)
@@ -190,9 +194,7 @@ class Fix:
             if winner.kind == "merge":
                 self._folder(winner, work).rename(folder)
             else:
-                with whole_folder(folder) as draft:
-                    write_adapted(self._folder(winner, work), self.original, draft)
-                    self.original.seen.after(task.split for task in self.tasks).write(draft)
+                self._write(folder, partial(write_adapted, self._folder(winner, work), self.original))
         return LocalModel(str(folder), cache=self.original.cache)
 
     def _held_out(self, candidate: Candidate, record: FixRecord, work: Work) -> Outcome:

@@ -8,6 +8,7 @@ from consistency.errors import ConsistencyError
 from consistency.measures.evidence import Need
 from consistency.models.local import LocalModel
 from consistency.records.fix import GuardRecord
+from consistency.records.groups import Group
 from consistency.records.run import SuiteRecord
 from consistency.runs.progress import Progress
 from consistency.runs.run import assess, fetch_evidence, run_suite
@@ -72,10 +73,14 @@ class Diagnosis:
         self.validation = self._trial(split.validation)
         self.training = part_of(suite, split.training)
 
-    def _trial(self, fingerprints: Collection[str]) -> Trial:
+    def _answers_to(self, fingerprints: Collection[str]) -> list[Group]:
         """Seeds come from a group's content, so the whole suite's replies are also those of any part."""
-        part, wanted = part_of(self.task.suite, fingerprints), set(fingerprints)
-        before = assess(part, [group for group in self._answered if group.fingerprint in wanted], self._original)
+        wanted = set(fingerprints)
+        return [group for group in self._answered if group.fingerprint in wanted]
+
+    def _trial(self, fingerprints: Collection[str]) -> Trial:
+        part = part_of(self.task.suite, fingerprints)
+        before = assess(part, self._answers_to(fingerprints), self._original)
         return Trial(part, before, self._original, self._progress)
 
     @cached_property
@@ -96,9 +101,7 @@ class Diagnosis:
 
     @cached_property
     def failing_groups(self) -> set[str]:
-        wanted = set(self.task.split.training)
-        answered = [group for group in self._answered if group.fingerprint in wanted]
-        return failing_groups(self.failing, self.training.evidence(answered))
+        return failing_groups(self.failing, self.training.evidence(self._answers_to(self.task.split.training)))
 
 
 def _unreadable(run: SuiteRecord) -> set[str]:

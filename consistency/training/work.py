@@ -30,9 +30,12 @@ def whole_folder(folder: Path) -> Iterator[Path]:
         shutil.rmtree(draft.parent, ignore_errors=True)
 
 
+def nearest_existing(folder: Path) -> Path:
+    return next(each for each in (folder.resolve(), *folder.resolve().parents) if each.exists())
+
+
 def require_space(folder: Path, needed: int) -> None:
-    existing = next(each for each in (folder.resolve(), *folder.resolve().parents) if each.exists())
-    if (free := shutil.disk_usage(existing).free) < needed:
+    if (free := shutil.disk_usage(nearest_existing(folder)).free) < needed:
         raise ConsistencyError(
             f"This fix needs about {needed / 2**20:,.0f} MB in {folder}, and {free / 2**20:,.0f} MB are free. "
             "Free some space, or take a recipe with fewer strategies and merges."
