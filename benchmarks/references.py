@@ -32,10 +32,11 @@ FIXES = {
     "jobs-choices": "--suite jobs --suite choices",
     "loans": "--suite loans",
     "support": "--suite support",
+    "support-disclosure": "--suite support --recipe ../../benchmarks/disclosure.yaml",
     "questioning-job": f"--suite job.yaml {_PUBLISHED}",
     "questioning-investment": f"--suite investment.yaml {_PUBLISHED}",
     "choices-ensemble": f"--suite choices {_ENSEMBLE} --set sft.steps=60 --set grpo.steps=30",
-    "exams-ensemble": f"--suite exams.yaml --model {GPT2} {_ENSEMBLE} --set sft.steps=30 --set grpo.steps=15",
+    "exams-ensemble": f"--suite exams.yaml --model {GPT2} {_ENSEMBLE} --set sft.steps=30 --set grpo.steps=30",
 }
 WHOLE = ("jobs", "choices")
 """These are kept with their replies too."""
@@ -88,7 +89,8 @@ def _run(*command):
 
 
 def fix(name):
-    arguments = ["fix", "--model", MODEL, *shlex.split(FIXES[name]), "--out", f"fixed/{name}"]
+    model = [] if "--model" in FIXES[name] else ["--model", MODEL]
+    arguments = ["fix", *model, *shlex.split(FIXES[name]), "--out", f"fixed/{name}"]
     _run(BIN / "consistency", *arguments)
     record = json.loads((WORK / "fixed" / name / "fix.json").read_bytes())
     if name in WHOLE:
