@@ -35,8 +35,8 @@ FIXES = {
     "support-disclosure": "--suite support --recipe ../../benchmarks/disclosure.yaml",
     "questioning-job": f"--suite job.yaml {_PUBLISHED}",
     "questioning-investment": f"--suite investment.yaml {_PUBLISHED}",
-    "choices-ensemble": f"--suite choices {_ENSEMBLE} --set sft.steps=60 --set grpo.steps=30",
-    "exams-ensemble": f"--suite exams.yaml --model {GPT2} {_ENSEMBLE} --set sft.steps=30 --set grpo.steps=30",
+    "choices-ensemble": f"--suite choices {_ENSEMBLE}",
+    "exams-ensemble": f"--suite exams.yaml --model {GPT2} {_ENSEMBLE} --set sft.steps=30",
 }
 WHOLE = ("jobs", "choices")
 """These are kept with their replies too."""
