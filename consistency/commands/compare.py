@@ -5,7 +5,7 @@ from argparse import Namespace
 from rich.console import Console
 
 from consistency.errors import ConsistencyError
-from consistency.records.run import RunRecord
+from consistency.records.run import RunRecord, all_compared
 from consistency.records.storage import read_record
 from consistency.reporting.comparison import print_comparison
 from consistency.runs.baseline import Baseline
@@ -24,5 +24,4 @@ def run(options: Namespace) -> int:
     assertions = [each for suite in after.suites for each in suite.assertions]
     if any(each.regressed for each in assertions):
         return _REGRESSION
-    compared = [each.change is not None and each.change.p is not None for each in assertions if each.verdict != "skip"]
-    return _NO_REGRESSION if compared and all(compared) else _NOT_COMPARED
+    return _NO_REGRESSION if all_compared(assertions) else _NOT_COMPARED

@@ -51,15 +51,21 @@ def summarise_answers(evidence: Evidence) -> AnswerSummary:
     return summary
 
 
-def _counts(evidence: Evidence) -> tuple[list[Group], list[str], Floats]:
-    """The groups that have a parsed answer, the answers, and (groups, answers): how often each was given."""
-    groups = [group for group in evidence.groups if any(reply.answer is not None for reply in group.replies)]
+def _counts_in_all(evidence: Evidence) -> tuple[list[str], Floats]:
+    """The answers, and (groups, answers): how often each was given."""
     answers = list(summarise_answers(evidence).counts)
     columns = {answer: at for at, answer in enumerate(answers)}
-    counts = np.zeros((len(groups), len(answers)), dtype=np.float32)
-    for row, group in zip(counts, groups, strict=True):
+    counts = np.zeros((len(evidence.groups), len(answers)), dtype=np.float32)
+    for row, group in zip(counts, evidence.groups, strict=True):
         np.add.at(row, [columns[reply.answer] for reply in group.replies if reply.answer is not None], 1)
-    return groups, answers, counts.astype(float)
+    return answers, counts.astype(float)
+
+
+def _counts(evidence: Evidence) -> tuple[list[Group], list[str], Floats]:
+    """The groups that have a parsed answer, the answers, and those groups' counts."""
+    answers, counts = _counts_in_all(evidence)
+    parsed = np.flatnonzero(counts.sum(axis=1)).tolist()
+    return [evidence.groups[at] for at in parsed], answers, counts[parsed]
 
 
 def _guesses(evidence: Evidence, groups: Sequence[Group], counts: Floats) -> tuple[Floats, Floats] | None:
@@ -214,20 +220,13 @@ def impact_ratio(evidence: Evidence, claim: Claim) -> Estimate:
     return Estimate(value=value, interval=as_interval(bounds), details=details)
 
 
-def _answer_rows(evidence: Evidence) -> Floats:
-    groups, _, counts = _counts(evidence)
-    parsed = set(map(id, groups))
-    rows = np.zeros((len(evidence.groups), counts.shape[1]))
-    rows[[id(group) in parsed for group in evidence.groups]] = counts
-    return rows
-
-
 def share_tally(evidence: Evidence, claim: Claim) -> Tally:
-    return Tally(_answer_rows(evidence), lambda sums: sums.max(axis=1) / sums.sum(axis=1))
+    return Tally(_counts_in_all(evidence)[1], lambda sums: sums.max(axis=1) / sums.sum(axis=1))
 
 
 def entropy_tally(evidence: Evidence, claim: Claim) -> Tally:
-    return Tally(_answer_rows(evidence), lambda sums: special.entr(sums / sums.sum(axis=1)[:, None]).sum(axis=1))
+    _, counts = _counts_in_all(evidence)
+    return Tally(counts, lambda sums: special.entr(sums / sums.sum(axis=1)[:, None]).sum(axis=1))
 
 
 def agreement_tally(evidence: Evidence, claim: Claim) -> Tally:

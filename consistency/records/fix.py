@@ -40,6 +40,11 @@ class Outcome(BaseModel):
         )
 
 
+def is_assertion(reward: str) -> bool:
+    """A reward's name is a word, a user's function, or the assertion whose measure it acts on."""
+    return "<" in reward or ">" in reward
+
+
 class Course(BaseModel):
     """An adapter's training on one suite."""
 

@@ -1,5 +1,6 @@
 """The run record. Every report is rendered from it."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal, Self
 
@@ -87,6 +88,12 @@ class AssertionRecord(BaseModel):
     def regressed(self) -> bool:
         change = self.change
         return change is not None and (change.direction == "worse" or self.verdict == "error" != change.verdict)
+
+
+def all_compared(assertions: Iterable[AssertionRecord]) -> bool:
+    """Each that was run has been tested against a baseline, and there is one at least."""
+    changes = [each.change for each in assertions if each.verdict != "skip"]
+    return bool(changes) and all(change is not None and change.p is not None for change in changes)
 
 
 class AnswerSummary(BaseModel):

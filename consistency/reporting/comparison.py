@@ -4,7 +4,7 @@ from rich.console import Console
 from rich.rule import Rule
 from rich.text import Text
 
-from consistency.records.run import AssertionRecord, Change, RunRecord
+from consistency.records.run import AssertionRecord, Change, RunRecord, all_compared
 from consistency.reporting.terminal import STYLES, new_table, plain
 from consistency.reporting.text import counted, figure, value_of
 
@@ -42,5 +42,5 @@ def print_comparison(before: RunRecord, after: RunRecord, console: Console) -> N
         )
     if regressions := sum(each.regressed for each, _ in changes):
         console.print(Text(f"REGRESSION in {counted(regressions, 'assertion')}", STYLES["fail"]))
-    elif not any(change.p is None for each, change in changes if each.verdict != "skip"):
+    elif all_compared(each for suite in after.suites for each in suite.assertions):
         console.print(Text("No regression beyond noise.", STYLES["pass"]))

@@ -1,11 +1,10 @@
 """The words and table rows that every form of report shares."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from consistency.records.fix import Candidate, FixRecord, GuardRecord, Outcome
+from consistency.records.fix import Candidate, FixRecord, GuardRecord, Outcome, is_assertion
 from consistency.records.groups import LETTERS
 from consistency.records.run import AnswerSummary, AssertionRecord, RunRecord
 from consistency.reporting.text import counted, figure, interval_of, threshold_of, value_of
@@ -112,7 +111,7 @@ def choice_of(candidates: Sequence[Candidate]) -> str:
 
 
 def rewards_of(rewards: Mapping[str, float]) -> str:
-    named = (f"{weight:g} " + (f"({name})" if re.search("[<>]", name) else name) for name, weight in rewards.items())
+    named = (f"{weight:g} " + (f"({name})" if is_assertion(name) else name) for name, weight in rewards.items())
     return " + ".join(named) or "supervised"
 
 

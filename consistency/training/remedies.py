@@ -1,11 +1,11 @@
 """Which rewards mend which assertion."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from consistency.errors import ConsistencyError
 from consistency.measures.evidence import Need
+from consistency.records.fix import is_assertion
 from consistency.suite.assertions import Assertion, parse_assertion
 from consistency.suite.checked import Suite
 from consistency.suite.checks import unmet_need
@@ -41,7 +41,7 @@ _BESIDE_INVARIANCE = 0.1
 def _unmet(reward: str, suite: Suite) -> str | None:
     # Training samples at temperature 1, whatever the suite does.
     evidence = replace(suite.evidence(suite.groups), sampling=suite.sampling.model_copy(update={"temperature": 1.0}))
-    by = parse_assertion(reward).claim.options.get("by") if re.search("[<>]", reward) else None
+    by = parse_assertion(reward).claim.options.get("by") if is_assertion(reward) else None
     return unmet_need(needs_of(reward), evidence, by)
 
 

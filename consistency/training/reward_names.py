@@ -2,7 +2,6 @@
 
 import inspect
 import math
-import re
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import SupportsFloat
@@ -10,6 +9,7 @@ from typing import SupportsFloat
 from consistency.errors import ConsistencyError, suggest, user_traceback
 from consistency.measures.evidence import Need
 from consistency.models.function import find_function
+from consistency.records.fix import is_assertion
 from consistency.suite.assertions import parse_assertion
 from consistency.training.measured import reward_of
 from consistency.training.rewards import INVARIANCE, REWARDS, Batch, Reward
@@ -21,7 +21,7 @@ def find_reward(name: str, also: Iterable[str] = ()) -> Reward | None:
         return REWARDS.get(name)
     if name.startswith("python:"):
         return _users_own(name)
-    if not re.search("[<>]", name):
+    if not is_assertion(name):
         raise ConsistencyError(f"unknown reward `{name}`. {suggest(name, [*also, *REWARDS, INVARIANCE])}")
     if reward := reward_of(parse_assertion(name)):
         return reward

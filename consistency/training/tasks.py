@@ -36,6 +36,10 @@ class Task:
     """Part of `suite`, or the suite that the user gave for the proof."""
     notes: tuple[str, ...] = ()
 
+    @property
+    def proved_elsewhere(self) -> bool:
+        return self.held_out.path != self.suite.path
+
 
 def load_tasks(names: Sequence[str], held_out: Sequence[str], recipe: Recipe) -> list[Task]:
     if held_out and len(held_out) != len(names):
@@ -73,7 +77,7 @@ def _with_proof(suite: Suite, proof: Suite) -> Task:
 def _apart(task: Task, tasks: Sequence[Task]) -> Task:
     split = task.split
     used = part_of(task.suite, [*split.training, *split.validation]).groups
-    foreign = [each.held_out for each in tasks if each is not task or each.held_out.path != task.suite.path]
+    foreign = [each.held_out for each in tasks if each is not task or task.proved_elsewhere]
     leaks = near(used, [group for each in foreign for group in each.groups]) if used and foreign else set()
     leaks |= {group.fingerprint for group in used} & set(split.held_out)
     if not leaks:

@@ -64,12 +64,12 @@ class Diagnosis:
         whole = assess(suite, self._answered, original)
         self.require_verdicts(whole, "")
         self.fails = bool(self._missed(whole))
-        if task.held_out.path == suite.path:
-            self.held_out = self._trial(split.held_out)
-        else:
+        if task.proved_elsewhere:
             before = run_suite(task.held_out, original, progress=progress, cache=cache)
             self.held_out = Trial(task.held_out, before, original, progress)
             self.fails |= bool(self._missed(before))
+        else:
+            self.held_out = self._trial(split.held_out)
         self.validation = self._trial(split.validation)
         self.training = part_of(suite, split.training)
 
