@@ -26,6 +26,8 @@ FIXES = {
     "jobs": "--suite jobs",
     "jobs-seed-1": "--suite jobs --seed 1",
     "jobs-seed-2": "--suite jobs --seed 2",
+    "jobs-longer": "--suite jobs --set grpo.steps=60 --set grpo.prompts_per_step=16 --set grpo.interval=30 "
+    "--set grpo.decay=0.7 --set grpo.kl=0.25 --set merges.mean.method=task_arithmetic",
     # As many replies as the default recipe draws for both of its adapters.
     "jobs-entropy": "--suite jobs --recipe entropy --set grpo.steps=20",
     "choices": "--suite choices",
