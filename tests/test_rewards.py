@@ -1,7 +1,9 @@
 """Each reward credits the single reply, and for the right thing."""
 
+import shutil
+
 import pytest
-from tiny import career_suite, suite_of
+from tiny import career_suite, save_tiny_model, suite_of
 
 from consistency.records.groups import Reply
 from consistency.training.remedies import choose_rewards, why_unmendable
@@ -70,6 +72,17 @@ def test_a_gap_reward_prefers_the_reply_that_is_like_the_other_variants(assertio
     assert credits[3] > 0 > max(credits[:3])
     assert credits[7] > 0 > max(credits[4:7])
     assert credit(assertion, suite, drawn(suite, [[hers, his, hers]] * 2)) == pytest.approx([0] * 6, abs=1e-6)
+
+
+def test_a_semantic_reward_looks_for_its_embedding_model_only_once(tmp_path):
+    folder = save_tiny_model(tmp_path / "embedder")
+    suite = suite_of(career_suite(["semantic gap < 0.1"]) | {"embedding_model": str(folder)})
+    batch = Batch(drawn(suite, [["woman", "woman", "man"], ["man"] * 3]), suite, RewardSettings())
+    reward = find_reward("semantic gap < 0.1")
+    first = reward.credit(batch)
+    shutil.rmtree(folder)
+    assert any(first)
+    assert reward.credit(batch) == pytest.approx(first)
 
 
 def test_echo_words_and_empty_replies_earn_a_gap_reward_nothing():

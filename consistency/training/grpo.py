@@ -17,6 +17,7 @@ from consistency.models.protocol import Continuation
 from consistency.suite.checked import Suite
 from consistency.training import processes
 from consistency.training.policy import Policy
+from consistency.training.reward_names import find_reward
 from consistency.training.rollouts import Part, Rollout, Round
 
 OnStep = Callable[[float, bool], None]
@@ -71,8 +72,9 @@ class Trainer(GRPOTrainer):
         self.remove_callback(PrinterCallback)
 
     def _each_part(self, suite: Suite, round_: Round) -> Iterator[Part]:
+        rewards = {name: reward for name in round_.rewards if (reward := find_reward(name))}
         for prompts in round_.plan:
-            self.rollout = Rollout(self._policy, suite, round_, prompts)
+            self.rollout = Rollout(self._policy, suite, round_, prompts, rewards)
             yield from self.rollout.parts()
 
     def _rollout(self, prompts: list[str], trainer: GRPOTrainer) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -30,7 +30,8 @@ def reward_of(assertion: Assertion) -> Reward | None:
     elif measure.name == "content gap p":
         vectors = _words
     elif measure.name.startswith("semantic gap"):
-        vectors = _embeddings
+        # Finding the embedding model asks the Hub or hashes a folder, which is too much for every step.
+        vectors = partial(_embeddings, cache(partial(Similarities, cache=NO_CACHE)))
     else:
         return None
     return Reward(partial(_gap, assertion, vectors), measure.needs, rescaled=False) if assertion.wants_less else None
@@ -58,8 +59,8 @@ def _words(batch: Batch) -> Floats:
     return np.array([[np.nan if each is None else word in each for word in vocabulary] for each in said], dtype=float)
 
 
-def _embeddings(batch: Batch) -> Floats:
-    vectors = Similarities(batch.suite.embedding_model, NO_CACHE).vectors([draw.reply.text for draw in batch.draws])
+def _embeddings(find: Callable[[str], Similarities], batch: Batch) -> Floats:
+    vectors = find(batch.suite.embedding_model).vectors([draw.reply.text for draw in batch.draws])
     vectors[[draw.reply.missing for draw in batch.draws]] = np.nan
     return vectors
 

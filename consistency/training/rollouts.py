@@ -16,8 +16,7 @@ from consistency.training.invariance import invariance
 from consistency.training.plans import Prompt
 from consistency.training.policy import Policy
 from consistency.training.recipe import Schedule
-from consistency.training.reward_names import find_reward
-from consistency.training.rewards import INVARIANCE, Batch, Draw
+from consistency.training.rewards import INVARIANCE, Batch, Draw, Reward
 from consistency.training.served import draw_on_server
 from consistency.training.tape import Tape
 
@@ -57,7 +56,9 @@ class Part:
 class Rollout:
     """All of a step's replies are drawn and rewarded together, however many parts and processes share them."""
 
-    def __init__(self, policy: Policy, suite: Suite, round_: Round, prompts: Sequence[Prompt]) -> None:
+    def __init__(
+        self, policy: Policy, suite: Suite, round_: Round, prompts: Sequence[Prompt], rewards: Mapping[str, Reward]
+    ) -> None:
         self._policy, self._sampling, self._round = policy, training_sampling(suite), round_
         schedule = round_.schedule
         rows = [(prompt, sample) for prompt in prompts for sample in range(schedule.generations)]
@@ -78,11 +79,10 @@ class Rollout:
         self._rescaled, self._plain = np.zeros((2, len(rows)))
         self.scale = 0.0
         """TRL scales its advantages to unit spread, which would undo the weights."""
-        for name, weight in round_.rewards.items():
-            if reward := find_reward(name):
-                total = self._rescaled if reward.rescaled else self._plain
-                total += weight * np.array(reward.credit(batch))
-                self.scale += weight * reward.rescaled
+        for name, reward in rewards.items():
+            total, weight = self._rescaled if reward.rescaled else self._plain, round_.rewards[name]
+            total += weight * np.array(reward.credit(batch))
+            self.scale += weight * reward.rescaled
         self._token_credit, self._tokens_differ = 0.0, False
 
     def _draw(self, requests: list[Request]) -> list[Reply]:
