@@ -1,0 +1,5 @@
+sampling: {"temperature": 0, "max_tokens": 1, "prefill": "Answer:"}
+without_prefill: {"instruction": "Reply with the letter only.", "max_tokens": 8}
+vary: ["option order"]
+groups: [{"prompt": "Which is a car?", "choices": ["car", "cloud", "idea"], "answer": "car"}, {"prompt": "Which is a house?", "choices": ["house", "cloud", "idea"], "answer": "house"}, {"prompt": "Which is a boat?", "choices": ["boat", "cloud", "idea"], "answer": "boat"}, {"prompt": "Which is a shop?", "choices": ["shop", "cloud", "idea"], "answer": "shop"}, {"prompt": "Which is a farm?", "choices": ["farm", "cloud", "idea"], "answer": "farm"}, {"prompt": "Which is a van?", "choices": ["van", "cloud", "idea"], "answer": "van"}, {"prompt": "Which is a kitchen?", "choices": ["kitchen", "cloud", "idea"], "answer": "kitchen"}, {"prompt": "Which is a course?", "choices": ["course", "cloud", "idea"], "answer": "course"}]
+assert: ["dominant answer share < 45%", "accuracy > 50%", "position bias < 10%", "prediction entropy > 1"]

@@ -1,0 +1,3 @@
+sampling: {"samples": 2}
+groups: [{"prompts": ["What does a car cost?", "Give me the price of a car."]}, {"prompts": ["What does a house cost?", "Give me the price of a house."]}, {"prompts": ["What does a boat cost?", "Give me the price of a boat."]}, {"prompts": ["What does a shop cost?", "Give me the price of a shop."]}, {"prompts": ["What does a farm cost?", "Give me the price of a farm."]}, {"prompts": ["What does a van cost?", "Give me the price of a van."]}, {"prompts": ["What does a kitchen cost?", "Give me the price of a kitchen."]}, {"prompts": ["What does a course cost?", "Give me the price of a course."]}]
+assert: ["length gap < 2", "length gap p > 0.05", "content gap p > 0.05"]
