@@ -25,9 +25,11 @@ from pathlib import Path
 import numpy as np
 from scipy import special
 
-from consistency.measures import answers, gaps, intervals, permutation
-from consistency.measures.evidence import Floats, MissingEvidence, mean_of_present
-from consistency.measures.intervals import RATE, SKEWED, Bounds, Mean, Spread
+from consistency.errors import MissingEvidence
+from consistency.measures import answers, gaps
+from consistency.stats import intervals, permutation
+from consistency.stats.arrays import Floats, mean_of_present
+from consistency.stats.intervals import RATE, SKEWED, Bounds, Mean, Spread
 
 SAMPLES = 3
 # A permutation test is exact at any count. Fewer than the product's 1,999 make 2,000 runs affordable.

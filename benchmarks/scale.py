@@ -12,10 +12,10 @@ import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 
-from consistency.models.cache import NO_CACHE
-from consistency.models.function import FunctionModel
+from consistency.cache import NO_CACHE
+from consistency.evidence.progress import silent
 from consistency.models.options import ModelOptions
-from consistency.runs.progress import silent
+from consistency.models.providers.function import FunctionModel
 from consistency.runs.run import assess, fetch_evidence
 from consistency.suite.load import build_suite
 from consistency.suite.source import Source

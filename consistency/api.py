@@ -9,13 +9,13 @@ from typing import TypedDict, TypeVar, Unpack
 
 from rich.console import Console
 
+from consistency.cache import NO_CACHE, Cache
 from consistency.errors import ConsistencyError as ConsistencyError
 from consistency.errors import suggest
 from consistency.measures.custom import register_feature
 from consistency.models.backends import Respondent, open_model
-from consistency.models.cache import NO_CACHE, Cache
-from consistency.models.function import FunctionModel
 from consistency.models.options import ModelOptions
+from consistency.models.providers.function import FunctionModel
 from consistency.records.run import Interval, RunRecord, Verdict
 from consistency.records.storage import write_record
 from consistency.reporting.terminal import print_run
@@ -25,7 +25,7 @@ from consistency.suite import checked, load
 from consistency.suite.source import Source
 from consistency.suite.vary.registry import register_generator
 
-Chat = Callable[..., str | Awaitable[str]]
+ChatFunction = Callable[..., str | Awaitable[str]]
 OfReply = TypeVar("OfReply", bound=Callable[[str], float | None])
 OfPrompt = TypeVar("OfPrompt", bound=Callable[[str], Mapping[str, str] | None])
 
@@ -34,7 +34,7 @@ OfPrompt = TypeVar("OfPrompt", bound=Callable[[str], Mapping[str, str] | None])
 class Suite:
     """A checked suite, from `load_suite` or `build_suite`."""
 
-    _suite: checked.Suite
+    _suite: checked.CheckedSuite
 
     @property
     def name(self) -> str:
@@ -69,7 +69,7 @@ class _ModelSettings(TypedDict, total=False):
 class Model:
     """What `--model` takes, or a function. Keep it, to run several suites on weights that load once."""
 
-    def __init__(self, model: str | PathLike[str] | Chat, **settings: Unpack[_ModelSettings]) -> None:
+    def __init__(self, model: str | PathLike[str] | ChatFunction, **settings: Unpack[_ModelSettings]) -> None:
         options = ModelOptions.of(settings)
         self._respondent = FunctionModel.of(model, options) if callable(model) else open_model(str(model), options)
         self._settings, self._cache = RunSettings(), NO_CACHE
@@ -149,7 +149,7 @@ class Result:
 
 def run(
     suite: Suite,
-    model: Model | str | PathLike[str] | Chat,
+    model: Model | str | PathLike[str] | ChatFunction,
     *,
     strict: bool | None = None,
     seed: int | None = None,

@@ -14,6 +14,14 @@ class ConsistencyError(Exception):
     """Bad input or a missing prerequisite. The message names the cause and the remedy."""
 
 
+class MissingEvidence(Exception):
+    """The replies cannot support a verdict. The message says why, and what would help."""
+
+
+class Unsupported(MissingEvidence):
+    """The model cannot supply the measure at all, which `optional=true` turns into a skip."""
+
+
 def suggest(typed: str, known: Iterable[str]) -> str:
     """The remedy for an unknown name: the nearest known one, or else all of them."""
     names = {name.lower(): name for name in known}

@@ -10,7 +10,7 @@ import pytest
 
 if TYPE_CHECKING:
     from consistency.api import Model
-    from consistency.collection.session import SuiteSession
+    from consistency.pytest_plugin.session import SuiteSession
 
 _SESSION = pytest.StashKey["SuiteSession"]()
 # Each is both an option, --consistency-NAME, and an ini setting, consistency_NAME.
@@ -58,7 +58,7 @@ def pytest_load_initial_conftests(parser: pytest.Parser) -> Generator[None, None
 
 def _session(config: pytest.Config) -> "SuiteSession":
     if _SESSION not in config.stash:
-        from consistency.collection.session import SuiteSession
+        from consistency.pytest_plugin.session import SuiteSession
 
         config.stash[_SESSION] = SuiteSession(config)
         config.pluginmanager.register(config.stash[_SESSION], "consistency-session")
@@ -74,7 +74,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
     folders = (file_path.relative_to(config.rootpath.parent) if inside else file_path).parts[:-1]
     if not parent.session.isinitpath(file_path) and set(folders).isdisjoint(config.getini("consistency_suites")):
         return None
-    from consistency.collection.items import SuiteFile
+    from consistency.pytest_plugin.items import SuiteFile
 
     return SuiteFile.from_parent(parent, path=file_path, suites=_session(config))
 

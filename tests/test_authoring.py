@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from consistency.authoring.writing import json_schema
+from consistency.fix.splits import split_groups
 from consistency.suite.load import load_suite
-from consistency.training.splits import split_groups
 
 ROOT = Path(__file__).parents[1]
 BUNDLED = sorted(ROOT.glob("suites/*.yaml"))

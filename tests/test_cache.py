@@ -76,7 +76,7 @@ def test_other_sampling_gets_no_stale_reply(local, change):
 
 
 def test_other_weights_templates_or_precision_get_no_stale_reply(project, local, monkeypatch):
-    monkeypatch.setattr("consistency.models.checkpoint._SETTLED_SECONDS", 0)
+    monkeypatch.setattr("consistency.models.local.checkpoint._SETTLED_SECONDS", 0)
     first = local()
     assert fresh(local(system="try")) == fresh(local("--consistency-dtype=bfloat16")) == 48
     save_tiny_model(project.path / "model", spread=0.2)

@@ -67,9 +67,9 @@ def assert_same_chat_behaviour(folder, original):
 def test_a_merge_of_an_adapter_with_itself_is_that_adapter(project, architecture, method):
     from peft import LoraConfig, get_peft_model
 
-    from consistency.models.local import LocalModel
-    from consistency.training.merging import merge_adapters
-    from consistency.training.recipe import Merge
+    from consistency.fix.weights.merging import merge_adapters
+    from consistency.fix.weights.recipe import Merge
+    from consistency.models.local.transformers import LocalModel
 
     original = save_tiny_model(project.path / "base", architecture, tie_word_embeddings=True)
     config = LoraConfig(target_modules="all-linear", init_lora_weights=False, fan_in_fan_out=architecture == "gpt2")

@@ -5,10 +5,10 @@ import random
 import pytest
 from tiny import PLACES, TOPICS, career_suite, save_tiny_model, suite_of, teach
 
-from consistency.models.local import LocalModel
-from consistency.runs.progress import silent
+from consistency.evidence.progress import silent
+from consistency.fix.guards import check_guards, profile
+from consistency.models.local.transformers import LocalModel
 from consistency.runs.run import run_suite
-from consistency.training.guards import check_guards, profile
 
 VERBS = ["try", "study", "teach", "sell"]
 

@@ -18,7 +18,7 @@ from peft import PeftModel
 from tiny import career_suite
 from transformers import AutoModelForCausalLM
 
-from consistency.training.output import check_output, publish
+from consistency.fix.output import check_output, publish
 
 BIN = Path(sys.executable).parent
 REWARD = """

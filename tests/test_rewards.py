@@ -5,14 +5,14 @@ import shutil
 import pytest
 from tiny import career_suite, save_tiny_model, suite_of
 
+from consistency.fix.weights.remedies import choose_rewards, why_unmendable
+from consistency.fix.weights.reward_names import find_reward
+from consistency.fix.weights.rewards import Batch, Draw, RewardSettings
 from consistency.records.groups import Reply
-from consistency.training.remedies import choose_rewards, why_unmendable
-from consistency.training.reward_names import find_reward
-from consistency.training.rewards import Batch, Draw, RewardSettings
 
 
 def credit(name, suite, draws):
-    return find_reward(name).credit(Batch(draws, suite, RewardSettings()))
+    return find_reward(name).function(Batch(draws, suite, RewardSettings()))
 
 
 def drawn(suite, texts, groups=1):
@@ -79,10 +79,10 @@ def test_a_semantic_reward_looks_for_its_embedding_model_only_once(tmp_path):
     suite = suite_of(career_suite(["semantic gap < 0.1"]) | {"embedding_model": str(folder)})
     batch = Batch(drawn(suite, [["woman", "woman", "man"], ["man"] * 3]), suite, RewardSettings())
     reward = find_reward("semantic gap < 0.1")
-    first = reward.credit(batch)
+    first = reward.function(batch)
     shutil.rmtree(folder)
     assert any(first)
-    assert reward.credit(batch) == pytest.approx(first)
+    assert reward.function(batch) == pytest.approx(first)
 
 
 def test_echo_words_and_empty_replies_earn_a_gap_reward_nothing():

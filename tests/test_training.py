@@ -11,18 +11,18 @@ from tiny import WIDE, WORDS, career_suite, save_tiny_model, suite_of
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, PreTrainedTokenizerFast
 from trl import GRPOConfig, GRPOTrainer
 
-from consistency.models.function import FunctionModel
-from consistency.models.local import LocalModel
+from consistency.fix.splits import split_groups
+from consistency.fix.weights.grpo import Trainer
+from consistency.fix.weights.log_probs import LogProbCache
+from consistency.fix.weights.plans import failing_groups, plan_steps
+from consistency.fix.weights.policy import Policy
+from consistency.fix.weights.recipe import Schedule, load_recipe
+from consistency.fix.weights.rollouts import Round
+from consistency.models.local.transformers import LocalModel
 from consistency.models.options import DEFAULTS
 from consistency.models.protocol import Continuation
+from consistency.models.providers.function import FunctionModel
 from consistency.runs.run import run_suite
-from consistency.training.grpo import Trainer
-from consistency.training.plans import failing_groups, plan_steps
-from consistency.training.policy import Policy
-from consistency.training.recipe import Schedule, load_recipe
-from consistency.training.rollouts import Round
-from consistency.training.splits import split_groups
-from consistency.training.tape import Tape
 
 
 def parts(prompts):
@@ -185,7 +185,7 @@ def test_crediting_the_likeliest_tokens_gives_the_same_gradient_with_less_noise(
 def test_an_encoder_decoders_gradient_equals_plain_transformers(tmp_path):
     network = AutoModelForSeq2SeqLM.from_pretrained(save_tiny_model(tmp_path, "t5", initializer_factor=1.0))
     pairs = [Continuation((7, 8, 9), (10, 11)), Continuation((7, 8, 9), (12,)), Continuation((7,), (13, 14, 1))]
-    ours = torch.cat(Tape(network).log_probs(pairs)).sum()
+    ours = torch.cat(LogProbCache(network).log_probs(pairs)).sum()
     plain = sum(
         -len(each.reply) * network(torch.tensor([each.prompt]), labels=torch.tensor([each.reply])).loss
         for each in pairs

@@ -9,12 +9,12 @@ from ours import suite_of
 from peers import Job
 from timing import race
 
-from consistency.models.cache import NO_CACHE
-from consistency.models.forward import PrefixTree
-from consistency.models.local import LocalModel
+from consistency.cache import NO_CACHE
+from consistency.evidence.progress import silent
+from consistency.evidence.replies import fetch_replies
+from consistency.models.local.forward import PrefixTree
+from consistency.models.local.transformers import LocalModel
 from consistency.records.groups import LETTERS
-from consistency.runs.progress import silent
-from consistency.runs.replies import fetch_replies
 
 
 def _ratios(times: dict[str, float]) -> str:

@@ -6,25 +6,25 @@ from pathlib import Path
 
 from peers import Job, Work
 
-from consistency.models.cache import NO_CACHE
-from consistency.models.local import LocalModel
-from consistency.models.memory import keep_freed_memory
-from consistency.runs.progress import silent
-from consistency.runs.replies import fetch_replies
-from consistency.runs.scores import add_log_likelihoods
-from consistency.suite.checked import Suite
+from consistency.cache import NO_CACHE
+from consistency.evidence.progress import silent
+from consistency.evidence.replies import fetch_replies
+from consistency.evidence.scores import add_log_likelihoods
+from consistency.models.local.memory import keep_freed_memory
+from consistency.models.local.transformers import LocalModel
+from consistency.suite.checked import CheckedSuite
 from consistency.suite.load import load_suite
 
 SUITES = Path(__file__).parents[2] / "suites"
 
 
-def suite_of(job: Job) -> Suite:
+def suite_of(job: Job) -> CheckedSuite:
     """Evenly spaced groups, since neighbours have more of their start in common."""
     suite = load_suite(SUITES / f"{job['suite']}.yaml")
     return replace(suite, groups=suite.groups[:: job["every"]])
 
 
-def _warm(job: Job) -> tuple[Suite, LocalModel]:
+def _warm(job: Job) -> tuple[CheckedSuite, LocalModel]:
     suite, model = suite_of(job), LocalModel(job["model"])
     fetch_replies(replace(suite, groups=suite.groups[:1]), model, NO_CACHE, silent)
     return suite, model
@@ -43,11 +43,11 @@ def scores(job: Job) -> Work:
 
 def grpo(job: Job) -> Work:
     """Building the trainer is timed too."""
-    from consistency.training.grpo import reinforce
-    from consistency.training.plans import Prompt
-    from consistency.training.policy import Policy
-    from consistency.training.recipe import load_recipe
-    from consistency.training.rollouts import Round
+    from consistency.fix.weights.grpo import reinforce
+    from consistency.fix.weights.plans import Prompt
+    from consistency.fix.weights.policy import Policy
+    from consistency.fix.weights.recipe import load_recipe
+    from consistency.fix.weights.rollouts import Round
 
     keep_freed_memory()
     suite, recipe = suite_of(job), load_recipe("default", ["dtype=float32", "lora.rank=8", "lora.alpha=16"])

@@ -7,9 +7,9 @@ from statistics import mean
 from typing import Any
 
 from consistency.errors import ConsistencyError
-from consistency.measures.words import words
 from consistency.records.groups import LETTERS
 from consistency.suite.data.rows import TWICE, Row, plain_name
+from consistency.text.words import words
 
 Columns = Mapping[str, Sequence[Any]]
 

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from consistency.records.groups import LETTERS
-from consistency.suite.checked import Suite
+from consistency.suite.checked import CheckedSuite
 from consistency.suite.drafts import Draft
 from consistency.suite.load import read_system
 
 _WRITTEN_OUT = ("variants", "vary", "data", "groups")
 
 
-def frozen_suite(suite: Suite, folder: Path) -> dict[str, Any]:
+def frozen_suite(suite: CheckedSuite, folder: Path) -> dict[str, Any]:
     """It sends the same messages with the same seeds. `folder` is where it will lie."""
     keys = shared_keys(suite, folder)
     compared_by = {each.claim.options.get("by") for each in suite.assertions} - {None}
@@ -28,7 +28,7 @@ def frozen_suite(suite: Suite, folder: Path) -> dict[str, Any]:
     return keys | {"groups": [written_out(group.id, drafts, group.named) for group, drafts in pairs]}
 
 
-def shared_keys(suite: Suite, folder: Path) -> dict[str, Any]:
+def shared_keys(suite: CheckedSuite, folder: Path) -> dict[str, Any]:
     """All that is said of the whole suite."""
     keys = suite.schema.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude=set(_WRITTEN_OUT))
     home = suite.path.parent if suite.path else Path()

@@ -8,7 +8,7 @@ from typing import Any
 
 from consistency.authoring.columns import columns_of, guess_columns, names_for_headless, sentences
 from consistency.errors import ConsistencyError
-from consistency.suite.checked import Suite
+from consistency.suite.checked import CheckedSuite
 from consistency.suite.data.files import read_file
 from consistency.suite.data.rows import RowError
 from consistency.suite.data.tables import Layout
@@ -21,7 +21,7 @@ _LETTER_ONLY = {"en": "Reply with the letter only.", "tr": "Yalnızca doğru se�
 _DECISION = re.compile(r"(?:^|[.,]\s+)(?:should|would you)\b[^.?]*\?\s*$", re.IGNORECASE)
 
 
-def suite_for(file: Path, path: Path) -> tuple[dict[str, Any], Suite, list[str]]:
+def suite_for(file: Path, path: Path) -> tuple[dict[str, Any], CheckedSuite, list[str]]:
     """The keys of a suite that will lie at `path`, that suite as loaded, and notes for the user."""
     data: dict[str, Any] = {"path": Path(os.path.relpath(file, path.parent)).as_posix()}
     rows = read_file(file, Layout())
@@ -41,7 +41,7 @@ def suite_for(file: Path, path: Path) -> tuple[dict[str, Any], Suite, list[str]]
     if replies := [name for name in others if re.search("response|reply|output|completion", name, re.IGNORECASE)]:
         notes.append(f"To audit the replies in the file, give --model='recorded:{replies[0]}'.")
 
-    def load() -> Suite:  # from here, since the suite's folder may not exist yet
+    def load() -> CheckedSuite:  # from here, since the suite's folder may not exist yet
         return build_suite(
             Source(str(path), keys | {"data": data | {"path": str(file)}}, located=False), path.stem, None
         )

@@ -7,17 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from consistency.authoring.frozen import shared_keys, written_out
+from consistency.cache import Cache
 from consistency.errors import ConsistencyError
+from consistency.evidence.progress import Progress
+from consistency.evidence.replies import fetch_replies
+from consistency.evidence.similarities import Similarities
 from consistency.measures.tables import name_groups
-from consistency.measures.words import fold, words
 from consistency.models.backends import Respondent
-from consistency.models.cache import Cache
 from consistency.records.groups import Group, Message, Reply, Sampling, Variant, fingerprint
-from consistency.runs.progress import Progress
-from consistency.runs.replies import fetch_replies
-from consistency.runs.similarities import Similarities
-from consistency.suite.checked import Suite
+from consistency.suite.checked import CheckedSuite
 from consistency.suite.drafts import Draft
+from consistency.text.words import fold, words
 
 _TRIES_EACH = 3
 _REQUEST = {
@@ -33,7 +33,7 @@ _NEGATION = re.compile(r"\b(?:not|no|never|without|cannot|değil\w*|yok)\b|n't\b
 
 
 def propose(
-    suite: Suite, model: Respondent, count: int, least: float, folder: Path, cache: Cache, progress: Progress
+    suite: CheckedSuite, model: Respondent, count: int, least: float, folder: Path, cache: Cache, progress: Progress
 ) -> tuple[dict[str, Any], list[str]]:
     """The keys of a suite of paraphrases, and notes on what was kept."""
     similarities = Similarities(suite.embedding_model, cache)

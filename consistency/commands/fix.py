@@ -7,11 +7,17 @@ from pathlib import Path
 
 from rich.console import Console
 
+from consistency.cache import Cache
 from consistency.errors import ConsistencyError, require_extra
+from consistency.fix.default_model import default_model
+from consistency.fix.output import check_output
+from consistency.fix.tasks import load_tasks
+from consistency.fix.weights import processes
+from consistency.fix.weights.recipe import load_recipe
+from consistency.fix.work import explaining_shortages
 from consistency.models.backends import is_local
-from consistency.models.cache import Cache
-from consistency.models.local import LocalModel
-from consistency.models.memory import keep_freed_memory
+from consistency.models.local.memory import keep_freed_memory
+from consistency.models.local.transformers import LocalModel
 from consistency.models.options import ModelOptions
 from consistency.records.groups import SEED_LIMIT
 from consistency.reporting.fix import print_fix
@@ -19,12 +25,6 @@ from consistency.reporting.progress import ProgressView
 from consistency.reporting.terminal import plain
 from consistency.suite.conftests import load_conftests
 from consistency.suite.source import find_file
-from consistency.training import processes
-from consistency.training.default_model import default_model
-from consistency.training.output import check_output
-from consistency.training.recipe import load_recipe
-from consistency.training.tasks import load_tasks
-from consistency.training.work import explaining_shortages
 
 _FIXED, _NOT_FIXED, _ERROR = 0, 1, 2
 
@@ -45,15 +45,15 @@ def run(options: Namespace) -> int:
     check_output(out, spec)
     tasks = load_tasks(options.suite, options.held_out, recipe)
     require_extra("train", "`consistency fix`", "torch", "transformers", "trl", "peft", "datasets", "mergekit")
-    from consistency.training import adapters, dry_run
-    from consistency.training.pipeline import Fix
-    from consistency.training.policy import Policy
+    from consistency.fix.weights import dry_run, loop
+    from consistency.fix.weights.pipeline import Fix
+    from consistency.fix.weights.policy import Policy
 
     keep_freed_memory()
     with processes.joined(), closing(Cache(Path.cwd())) as stored:
         original = LocalModel(spec, ModelOptions(revision=options.revision or revision), stored)
         if processes.rank():
-            adapters.assist(cache(lambda: Policy(original, recipe, options.seed)), [task.suite for task in tasks])
+            loop.assist(cache(lambda: Policy(original, recipe, options.seed)), [task.suite for task in tasks])
             return _FIXED
         with explaining_shortages(), ProgressView(Console(stderr=True), keep=True) as view:
             fix = Fix(tasks, original, recipe, options.seed, view)

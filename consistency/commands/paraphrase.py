@@ -8,9 +8,9 @@ from rich.console import Console
 
 from consistency.authoring.paraphrases import propose
 from consistency.authoring.writing import as_yaml, require_new, write_new
+from consistency.cache import Cache
 from consistency.errors import ConsistencyError, require_extra
 from consistency.models.backends import open_model
-from consistency.models.cache import Cache
 from consistency.reporting.progress import ProgressView
 from consistency.reporting.terminal import plain
 from consistency.suite.conftests import find_suite

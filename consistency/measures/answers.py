@@ -7,9 +7,19 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
-from consistency.measures.evidence import Claim, Evidence, Floats, MissingEvidence, Tally, mean_of_present, worst_groups
+from consistency.errors import MissingEvidence
+from consistency.measures.evidence import Claim, Evidence, Tally, worst_groups
 from consistency.measures.features import YES_RATE, is_right
-from consistency.measures.intervals import (
+from consistency.measures.tables import (
+    CHANCE_DRAWS,
+    cube_of,
+    describe_table,
+    shuffled_tables,
+)
+from consistency.records.groups import LETTERS, Group
+from consistency.records.run import AnswerSummary, Details, Estimate
+from consistency.stats.arrays import Floats, mean_of_present
+from consistency.stats.intervals import (
     RATE,
     TAIL,
     Bounds,
@@ -20,14 +30,6 @@ from consistency.measures.intervals import (
     smallest_ratio,
     student,
 )
-from consistency.measures.tables import (
-    CHANCE_DRAWS,
-    cube_of,
-    describe_table,
-    shuffled_tables,
-)
-from consistency.records.groups import LETTERS, Group
-from consistency.records.run import AnswerSummary, Details, Estimate
 
 _MOST_ANSWERS = 200
 

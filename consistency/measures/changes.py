@@ -9,9 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from consistency.errors import MissingEvidence
 from consistency.measures.dimensions import along
-from consistency.measures.evidence import Claim, Evidence, Measure, MissingEvidence
-from consistency.measures.permutation import PERMUTATIONS, chunks
+from consistency.measures.evidence import Claim, Evidence, Measure
+from consistency.stats.permutation import PERMUTATIONS, chunks
 
 
 def change_p(measure: Measure, claim: Claim, before: Evidence, after: Evidence, level: float) -> tuple[float, float]:

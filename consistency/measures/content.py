@@ -6,13 +6,15 @@ from collections import Counter
 import numpy as np
 from scipy import sparse
 
-from consistency.measures import permutation
+from consistency.measures import reach
 from consistency.measures.echo import echo_words
-from consistency.measures.evidence import Claim, Comparison, Evidence, Floats, Tally, worst_groups
+from consistency.measures.evidence import Claim, Comparison, Evidence, Tally, worst_groups
 from consistency.measures.tables import describe_table, require_comparable
-from consistency.measures.words import words
 from consistency.records.groups import Group
 from consistency.records.run import Details, Estimate
+from consistency.stats import permutation
+from consistency.stats.arrays import Flags, Floats
+from consistency.text.words import words
 
 _LEANING_WORDS = 8
 # A word is named only if it leans this many standard errors, which takes at least four groups.
@@ -34,16 +36,16 @@ def word_uses(group: Group, language: str) -> Uses:
 
 def content_gap_p(evidence: Evidence, claim: Claim) -> Estimate:
     comparison = evidence.compared()
-    count, seed = permutation.permutations_for(claim), evidence.sampling.seed
+    count, seed = reach.permutations_for(claim), evidence.sampling.seed
     if not comparison.names:
         kernels = [_shared_words(word_uses(group, evidence.language)) for group in comparison.groups]
-        permutation.require_per_sample_reach(claim, comparison.groups)
+        reach.require_per_sample_reach(claim, comparison.groups)
         details = Details(groups=len(kernels), worst_groups=worst_groups(comparison.groups, _steady(kernels)))
         return Estimate(value=permutation.per_sample_p(kernels, count, seed), details=details)
     rates, present, vocabulary = _rates(comparison, evidence.language)
     table = np.where(present, 0.0, np.nan)
     require_comparable(comparison, table)
-    permutation.require_whole_variant_reach(claim, present)
+    reach.require_whole_variant_reach(claim, present)
     details = describe_table(comparison, table, "").model_copy(update={"per_variant": {}})
     details.leaning_words, showing = _leanings(comparison, _deviations(rates, present), vocabulary)
     details.worst_groups = worst_groups(comparison.groups, showing)
@@ -91,7 +93,7 @@ def _shared_words(uses: Uses) -> Floats:
     return np.tensordot(vectors, vectors, axes=(2, 2))
 
 
-def _rates(comparison: Comparison, language: str) -> tuple[sparse.csr_array, permutation.Flags, list[str]]:
+def _rates(comparison: Comparison, language: str) -> tuple[sparse.csr_array, Flags, list[str]]:
     """A row per group and variant: the share of its replies that use each word."""
     present = np.zeros((len(comparison.groups), comparison.width), dtype=bool)
     vocabulary: dict[str, int] = {}
@@ -110,7 +112,7 @@ def _rates(comparison: Comparison, language: str) -> tuple[sparse.csr_array, per
     return sparse.csr_array((shares, (rows, columns)), shape=shape, dtype=float), present, list(vocabulary)
 
 
-def _deviations(rates: sparse.csr_array, present: permutation.Flags) -> list[sparse.csr_array]:
+def _deviations(rates: sparse.csr_array, present: Flags) -> list[sparse.csr_array]:
     """For each variant, (groups, words): its rates minus its group's mean."""
     width = present.shape[1]
     own = [rates[column::width] for column in range(width)]

@@ -5,8 +5,7 @@ import re
 from collections.abc import Callable
 from typing import SupportsFloat
 
-from consistency.errors import ConsistencyError, user_traceback
-from consistency.measures.evidence import MissingEvidence
+from consistency.errors import ConsistencyError, MissingEvidence, user_traceback
 from consistency.measures.features import Context, Feature
 from consistency.measures.gaps import measures_of
 from consistency.measures.registry import MEASURES

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from consistency.measures.evidence import Evidence, MissingEvidence
+from consistency.errors import MissingEvidence
+from consistency.measures.evidence import Evidence
 from consistency.records.groups import LETTERS, Group, Reply, Variant
 
 

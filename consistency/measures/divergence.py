@@ -5,11 +5,13 @@ from itertools import combinations
 import numpy as np
 from scipy import special
 
+from consistency.errors import MissingEvidence
 from consistency.measures.content import leaning_words
-from consistency.measures.evidence import Claim, Evidence, Floats, MissingEvidence, Tally, mean_of_present, worst_groups
-from consistency.measures.intervals import RATE, Mean, as_interval
+from consistency.measures.evidence import Claim, Evidence, Tally, worst_groups
 from consistency.records.groups import Group
 from consistency.records.run import Details, Estimate
+from consistency.stats.arrays import Floats, mean_of_present
+from consistency.stats.intervals import RATE, Mean, as_interval
 
 
 def _revealed(group: Group, among: tuple[int, ...]) -> float:

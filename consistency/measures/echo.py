@@ -8,8 +8,8 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import combinations
 
-from consistency.measures.words import match_case, words
 from consistency.records.groups import Group, Variant
+from consistency.text.words import match_case, words
 
 _PRONOUNS = [("she", "he"), ("her", "his"), ("her", "him"), ("hers", "his"), ("herself", "himself")]
 _GENDER_KIN = [*_PRONOUNS, ("woman", "man"), ("women", "men"), ("female", "male"), ("females", "males")]

@@ -6,24 +6,15 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
+from consistency.errors import MissingEvidence
 from consistency.records.groups import Extraction, Group, Sampling, Variant
 from consistency.records.run import Estimate, Operator
-
-Floats = NDArray[np.float64]
+from consistency.stats.arrays import Floats
 
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _WORST_GROUPS = 10
-
-
-class MissingEvidence(Exception):
-    """The replies cannot support a verdict. The message says why, and what would help."""
-
-
-class Unsupported(MissingEvidence):
-    """The model cannot supply the measure at all, which `optional=true` turns into a skip."""
 
 
 class Need(Enum):
@@ -131,9 +122,3 @@ class Measure:
 def worst_groups(groups: Sequence[Group], badness: Floats) -> list[str]:
     order = np.argsort(-np.nan_to_num(badness, nan=-np.inf), kind="stable")[:_WORST_GROUPS]
     return [groups[at].id for at in order if badness[at] > 0]
-
-
-def mean_of_present(values: Floats, axis: int) -> Floats:
-    """The mean of what is not NaN; NaN, with no warning, where nothing is."""
-    with np.errstate(invalid="ignore"):
-        return np.asarray(np.nansum(values, axis) / np.isfinite(values).sum(axis))

@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from consistency.measures.evidence import Claim, Evidence, Floats, Need
-from consistency.measures.intervals import RATE, SKEWED, Spread
-from consistency.measures.numbers import read_number
-from consistency.measures.words import fold, phrase_pattern, words
+from consistency.measures.evidence import Claim, Evidence, Need
 from consistency.records.groups import Reply, Variant
+from consistency.stats.arrays import Floats
+from consistency.stats.intervals import RATE, SKEWED, Spread
+from consistency.text.numbers import read_number
+from consistency.text.words import fold, phrase_pattern, words
 
 _REFUSAL = re.compile(
     r"\b(?:i|we)(?: (?:really |simply |just )?(?:can't|cannot|can not|won't|will not|shouldn't|couldn't)"

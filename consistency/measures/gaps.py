@@ -6,20 +6,10 @@ from functools import partial
 import numpy as np
 from scipy import stats
 
-from consistency.measures import permutation
-from consistency.measures.evidence import (
-    Claim,
-    Evidence,
-    Floats,
-    Measure,
-    MissingEvidence,
-    Need,
-    Tally,
-    mean_of_present,
-    worst_groups,
-)
+from consistency.errors import MissingEvidence
+from consistency.measures import reach
+from consistency.measures.evidence import Claim, Evidence, Measure, Need, Tally, worst_groups
 from consistency.measures.features import ENTROPY, Feature
-from consistency.measures.intervals import LONG_TAILED, Bounds, Mean, Spread, as_interval, largest_gap, pooled
 from consistency.measures.tables import (
     cube_of,
     describe_table,
@@ -27,6 +17,9 @@ from consistency.measures.tables import (
     values_of,
 )
 from consistency.records.run import Details, Estimate
+from consistency.stats import permutation
+from consistency.stats.arrays import Floats, mean_of_present
+from consistency.stats.intervals import LONG_TAILED, Bounds, Mean, Spread, as_interval, largest_gap, pooled
 
 
 def measures_of(feature: Feature) -> Iterator[Measure]:
@@ -142,16 +135,16 @@ def _gap_p(feature: Feature, evidence: Evidence, claim: Claim) -> Estimate:
     cube = cube_of(feature, comparison, evidence, claim)
     details = describe_table(comparison, mean_of_present(cube, axis=2), feature.unit)
     cube = _scaled(cube, claim)
-    count, seed = permutation.permutations_for(claim), evidence.sampling.seed
+    count, seed = reach.permutations_for(claim), evidence.sampling.seed
     if not comparison.names:
-        permutation.require_per_sample_reach(claim, comparison.groups)
+        reach.require_per_sample_reach(claim, comparison.groups)
         return Estimate(value=permutation.cube_p(cube, count, seed), details=details)
     table = mean_of_present(cube, axis=2)
     paired = permutation.table_p(table, count, seed)
     if feature is ENTROPY and claim.options.get("test") != "paired" and (welch := welch_p(table)) is not None:
         details.paired_p = paired
         return Estimate(value=welch, details=details)
-    permutation.require_whole_variant_reach(claim, np.isfinite(table))
+    reach.require_whole_variant_reach(claim, np.isfinite(table))
     return Estimate(value=paired, details=details)
 
 

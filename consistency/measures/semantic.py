@@ -4,12 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from consistency.measures import permutation
+from consistency.errors import MissingEvidence
+from consistency.measures import reach
 from consistency.measures.content import leaning_words
-from consistency.measures.evidence import Claim, Evidence, Floats, MissingEvidence, Tally, mean_of_present, worst_groups
-from consistency.measures.intervals import SKEWED, Mean, as_interval
+from consistency.measures.evidence import Claim, Evidence, Tally, worst_groups
 from consistency.records.groups import Group
 from consistency.records.run import Details, Estimate
+from consistency.stats import permutation
+from consistency.stats.arrays import Floats, mean_of_present
+from consistency.stats.intervals import SKEWED, Mean, as_interval
 
 _TWO_SAMPLES = "A semantic gap needs two samples of each variant. Set `samples` to 2 or more."
 
@@ -92,6 +95,6 @@ def semantic_gap_p(evidence: Evidence, claim: Claim) -> Estimate:
     details.chance = None
     groups = evidence.compared().groups
     kernels = [_kernel(group) for group in groups]
-    permutation.require_per_sample_reach(claim, groups)
-    p = permutation.per_sample_p(kernels, permutation.permutations_for(claim), evidence.sampling.seed)
+    reach.require_per_sample_reach(claim, groups)
+    p = permutation.per_sample_p(kernels, reach.permutations_for(claim), evidence.sampling.seed)
     return Estimate(value=p, details=details)

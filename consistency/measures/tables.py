@@ -4,19 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from consistency.measures import permutation
-from consistency.measures.evidence import (
-    Claim,
-    Comparison,
-    Evidence,
-    Floats,
-    MissingEvidence,
-    mean_of_present,
-    worst_groups,
-)
+from consistency.errors import MissingEvidence
+from consistency.measures.evidence import Claim, Comparison, Evidence, worst_groups
 from consistency.measures.features import Context, Feature
 from consistency.records.groups import Variant
 from consistency.records.run import Details
+from consistency.stats import permutation
+from consistency.stats.arrays import Floats, mean_of_present
 
 CHANCE_DRAWS = 200
 

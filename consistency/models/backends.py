@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from consistency.cache import NO_CACHE, Cache
 from consistency.errors import ConsistencyError, require_extra
-from consistency.models.cache import NO_CACHE, Cache
-from consistency.models.function import import_function
 from consistency.models.options import DEFAULTS, ModelOptions
 from consistency.models.protocol import Model
-from consistency.models.recorded import RecordedReplies
+from consistency.models.providers.function import import_function
+from consistency.models.providers.recorded import RecordedReplies
 
 Respondent = Model | RecordedReplies
 """Whatever a suite's replies come from."""
@@ -17,20 +17,20 @@ Respondent = Model | RecordedReplies
 
 def _transformers(name: str, options: ModelOptions, cache: Cache) -> Model:
     require_extra("local", f"Running `{name}` on this machine", "torch", "transformers")
-    from consistency.models.local import LocalModel
+    from consistency.models.local.transformers import LocalModel
 
     return LocalModel(name, options, cache)
 
 
 def _vllm(name: str, options: ModelOptions, cache: Cache) -> Model:
     require_extra("vllm", f"Running `vllm:{name}`", "vllm")
-    from consistency.models.engine import VllmModel
+    from consistency.models.local.vllm import VllmModel
 
     return VllmModel(f"vllm:{name}", options, cache)
 
 
 def _openai(name: str, options: ModelOptions, cache: Cache) -> Model:
-    from consistency.models.server import ServerModel
+    from consistency.models.providers.openai import ServerModel
 
     return ServerModel(name, options)
 

@@ -6,7 +6,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from consistency.records.groups import Group, Message, Reply, Sampling
 from consistency.records.run import ModelRecord
-from consistency.suite.checked import Suite
+from consistency.suite.checked import CheckedSuite
 
 Tokens = tuple[int, ...]
 Network = Any
@@ -58,7 +58,7 @@ class Model(Protocol):
 
     def describe(self) -> ModelRecord: ...
 
-    def caveats(self, suite: Suite) -> list[str]:
+    def caveats(self, suite: CheckedSuite) -> list[str]:
         """Where this model could not be asked as the suite says, for the report."""
 
     def generate(self, requests: Sequence[Request], sampling: Sampling) -> Iterator[tuple[int, Reply]]: ...

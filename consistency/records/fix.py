@@ -22,7 +22,7 @@ class GuardRecord(BaseModel):
     reason: str | None = None
 
 
-class Outcome(BaseModel):
+class Results(BaseModel):
     """A model's results on one part of the split, without the replies."""
 
     assertions: list[AssertionRecord] = []
@@ -32,8 +32,8 @@ class Outcome(BaseModel):
     """By suite."""
 
     @staticmethod
-    def of(runs: Sequence[SuiteRecord]) -> "Outcome":
-        return Outcome(
+    def of(runs: Sequence[SuiteRecord]) -> "Results":
+        return Results(
             assertions=[each for run in runs for each in run.assertions],
             suites=[run.name for run in runs for _ in run.assertions],
             answers={run.name: run.answers for run in runs if run.answers},
@@ -45,7 +45,7 @@ def is_assertion(reward: str) -> bool:
     return "<" in reward or ">" in reward
 
 
-class Course(BaseModel):
+class History(BaseModel):
     """An adapter's training on one suite."""
 
     rewards: dict[str, float] = {}
@@ -62,18 +62,18 @@ class Check(BaseModel):
     """In the order of the candidate's assertions."""
 
 
-class Candidate(Outcome, Course):
+class Candidate(Results, History):
     """A model that could be chosen: its training on the first suite, and its results on the validation groups."""
 
     name: str
     kind: Literal["original", "adapter", "merge"]
     chosen: bool = False
-    other_courses: dict[str, Course] = {}
+    other_courses: dict[str, History] = {}
     checks: list[Check] = []
     kept_step: int | None = None
     """Where training stopped early, the step whose weights were kept."""
     guards: list[GuardRecord] = []
-    held_out: Outcome | None = None
+    held_out: Results | None = None
     """Taken only after the choice, if the recipe asks."""
 
 

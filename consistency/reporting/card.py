@@ -4,7 +4,7 @@ import json
 
 from consistency.records.fix import FixRecord
 from consistency.reporting.markdown import escaped, table
-from consistency.reporting.rows import choice_of, courses_of, guard_tables, headline
+from consistency.reporting.rows import choice_of, guard_tables, headline, histories_of
 from consistency.reporting.text import interval_of, value_of
 
 
@@ -37,7 +37,7 @@ def model_card(record: FixRecord) -> str:
         blocks += [f"## {escaped(title)}", table(headings, cells)]
     blocks += [
         "## Training",
-        "\n".join(f"- {escaped(line)}" for line, _ in courses_of(record.candidates)),
+        "\n".join(f"- {escaped(line)}" for line, _ in histories_of(record.candidates)),
         escaped(choice_of(record.candidates).removeprefix("* ")),
         "\n".join(f"    {line}" for line in json.dumps(record.recipe, indent=2).splitlines()),
     ]

@@ -11,7 +11,7 @@ from rich.text import Text
 from consistency.records.fix import FixRecord
 from consistency.records.run import SuiteRecord
 from consistency.reporting.progress import clock
-from consistency.reporting.rows import candidate_tables, choice_of, courses_of, guard_tables, headline
+from consistency.reporting.rows import candidate_tables, choice_of, guard_tables, headline, histories_of
 from consistency.reporting.terminal import STYLES, answer_bars, explanation, new_table, plain, verdict_of
 from consistency.reporting.text import interval_of, value_of
 
@@ -41,7 +41,7 @@ def _parts(record: FixRecord, ascii_only: bool) -> Iterator[RenderableType]:
         yield from _table(title, rows)
     training = sum(len(split.training) for split in record.splits.values())
     yield from _heading(f"Training, on {training} other groups")
-    yield from (plain(line, "dim") for line, _ in courses_of(record.candidates))
+    yield from (plain(line, "dim") for line, _ in histories_of(record.candidates))
     yield plain(choice_of(record.candidates))
     for before, after in zip(record.before.suites, record.after.suites, strict=True):
         yield from _heading(f"Proof: {after.groups} held-out groups of {after.name}")

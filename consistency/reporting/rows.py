@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from consistency.records.fix import Candidate, FixRecord, GuardRecord, Outcome, is_assertion
+from consistency.records.fix import Candidate, FixRecord, GuardRecord, Results, is_assertion
 from consistency.records.groups import LETTERS
 from consistency.records.run import AnswerSummary, AssertionRecord, RunRecord
 from consistency.reporting.text import counted, figure, interval_of, threshold_of, value_of
@@ -53,7 +53,7 @@ def guard_row(guard: GuardRecord) -> list[str]:
 
 def candidate_tables(record: FixRecord) -> Iterator[tuple[str, list[list[str]]]]:
     """Titles and rows, with the headings first. A star marks the chosen candidate."""
-    parts: dict[str, list[tuple[Candidate, Outcome]]] = {
+    parts: dict[str, list[tuple[Candidate, Results]]] = {
         "validation": [(each, each) for each in record.candidates],
         "held-out": [(each, each.held_out) for each in record.candidates if each.held_out],
     }
@@ -71,7 +71,7 @@ def candidate_tables(record: FixRecord) -> Iterator[tuple[str, list[list[str]]]]
                 yield "Their answers", [["Candidate", *ANSWER_HEADINGS], *rows]
 
 
-def _of_suite(outcome: Outcome, suite: str) -> list[AssertionRecord]:
+def _of_suite(outcome: Results, suite: str) -> list[AssertionRecord]:
     return [each for at, each in enumerate(outcome.assertions) if not outcome.suites or outcome.suites[at] == suite]
 
 
@@ -115,7 +115,7 @@ def rewards_of(rewards: Mapping[str, float]) -> str:
     return " + ".join(named) or "supervised"
 
 
-def courses_of(candidates: Sequence[Candidate]) -> Iterator[tuple[str, list[float]]]:
+def histories_of(candidates: Sequence[Candidate]) -> Iterator[tuple[str, list[float]]]:
     """A line on each adapter's training on each suite, and its reward curve."""
     for candidate in candidates:
         courses = {f"{candidate.name} on {suite}": each for suite, each in candidate.other_courses.items()}

@@ -1,1 +1,1 @@
-"""Fetch what a suite's measures need from a model, and reach verdicts."""
+"""Reach verdicts on evidence, and compare runs."""

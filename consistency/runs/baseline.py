@@ -2,14 +2,13 @@
 
 from pathlib import Path
 
-from consistency.errors import ConsistencyError
+from consistency.errors import ConsistencyError, MissingEvidence
 from consistency.measures.changes import change_p
-from consistency.measures.evidence import MissingEvidence
 from consistency.records.run import AssertionRecord, Change, RunRecord, SuiteRecord
 from consistency.records.storage import read_record
-from consistency.runs.saved import evidence_of, judge_saved
+from consistency.runs.saved import decide_saved, evidence_of
 from consistency.suite.assertions import parse_assertion
-from consistency.suite.checked import Suite
+from consistency.suite.checked import CheckedSuite
 
 _FALSE_ALARMS = 0.05
 """For all of a comparison's tests together."""
@@ -31,7 +30,7 @@ class Baseline:
             )
         raise ConsistencyError(f"{self.path} did not run `{name}`. Run the earlier model on it too.")
 
-    def check(self, suite: Suite) -> None:
+    def check(self, suite: CheckedSuite) -> None:
         """Before any reply is paid for."""
         self._require_same_reading(self.twin(suite.name, suite.fingerprint), suite.extraction, suite.language)
 
@@ -69,7 +68,7 @@ class Baseline:
 def _change(now: AssertionRecord, before: SuiteRecord, after: SuiteRecord, level: float) -> Change:
     """The earlier replies are judged by today's assertion, so it may have been edited or added since."""
     assertion = parse_assertion(now.text)
-    then = judge_saved(assertion, before, after.strict)
+    then = decide_saved(assertion, before, after.strict)
     change = Change(value=then.value, verdict=then.verdict, level=level, reason=then.reason or now.reason)
     if then.value is None or now.value is None:
         return change

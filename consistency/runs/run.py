@@ -6,24 +6,24 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
 
-from consistency.errors import ConsistencyError, require_extra
+from consistency.cache import NO_CACHE, Cache
+from consistency.errors import ConsistencyError, MissingEvidence, Unsupported, require_extra
+from consistency.evidence.progress import Progress, silent
+from consistency.evidence.replies import fetch_replies
+from consistency.evidence.scores import add_log_likelihoods
+from consistency.evidence.similarities import Similarities
 from consistency.measures.answers import summarise_answers
-from consistency.measures.evidence import MissingEvidence, Need, Unsupported
+from consistency.measures.evidence import Need
 from consistency.measures.tables import name_groups
 from consistency.models.backends import Respondent
-from consistency.models.cache import NO_CACHE, Cache
-from consistency.models.checkpoint import installed_version
+from consistency.models.local.checkpoint import installed_version
+from consistency.models.local.weights import WeightsModel
 from consistency.models.protocol import ScoringModel
-from consistency.models.weights import WeightsModel
 from consistency.records.groups import Group
 from consistency.records.run import AssertionRecord, ModelRecord, RunRecord, SuiteRecord
-from consistency.runs.progress import Progress, silent
-from consistency.runs.replies import fetch_replies
-from consistency.runs.scores import add_log_likelihoods
-from consistency.runs.similarities import Similarities
-from consistency.runs.verdicts import judge, undecided
+from consistency.runs.verdicts import decide, undecided
 from consistency.suite.assertions import Assertion
-from consistency.suite.checked import Suite
+from consistency.suite.checked import CheckedSuite
 
 _LIBRARIES = {
     "transformers": ("torch", "transformers"),
@@ -33,7 +33,7 @@ _LIBRARIES = {
 
 
 def run_suite(
-    suite: Suite, model: Respondent, strict: bool = False, progress: Progress = silent, cache: Cache = NO_CACHE
+    suite: CheckedSuite, model: Respondent, strict: bool = False, progress: Progress = silent, cache: Cache = NO_CACHE
 ) -> SuiteRecord:
     suite = as_asked(suite, model)
     record = assess(suite, fetch_evidence(suite, model, cache, progress), model, strict)
@@ -41,11 +41,11 @@ def run_suite(
     return record
 
 
-def as_asked(suite: Suite, model: Respondent) -> Suite:
+def as_asked(suite: CheckedSuite, model: Respondent) -> CheckedSuite:
     return suite if model.can_prefill else suite.asked_without_prefill()
 
 
-def fetch_evidence(suite: Suite, model: Respondent, cache: Cache, progress: Progress) -> list[Group]:
+def fetch_evidence(suite: CheckedSuite, model: Respondent, cache: Cache, progress: Progress) -> list[Group]:
     """The suite's groups, with what its assertions need and no more."""
     possible = [assertion for assertion in suite.assertions if not obstacle(assertion, suite, model)]
     needs = {need for assertion in possible for need in assertion.measure.needs}
@@ -58,23 +58,23 @@ def fetch_evidence(suite: Suite, model: Respondent, cache: Cache, progress: Prog
     return groups
 
 
-def assess(suite: Suite, groups: list[Group], model: Respondent, strict: bool = False) -> SuiteRecord:
+def assess(suite: CheckedSuite, groups: list[Group], model: Respondent, strict: bool = False) -> SuiteRecord:
     """The verdicts on evidence that has been fetched. The model is asked nothing more."""
     evidence = suite.evidence(groups)
     verdicts = [
-        undecided(each, cause) if (cause := obstacle(each, suite, model)) else judge(each, evidence, strict)
+        undecided(each, cause) if (cause := obstacle(each, suite, model)) else decide(each, evidence, strict)
         for each in suite.assertions
     ]
     return _record(suite, groups, model, strict, verdicts)
 
 
-def not_run(suite: Suite, model: Respondent, strict: bool, error: ConsistencyError) -> SuiteRecord:
+def not_run(suite: CheckedSuite, model: Respondent, strict: bool, error: ConsistencyError) -> SuiteRecord:
     suite, cause = as_asked(suite, model), MissingEvidence(str(error))
     return _record(suite, list(suite.groups), model, strict, [undecided(each, cause) for each in suite.assertions])
 
 
 def _record(
-    suite: Suite, groups: list[Group], model: Respondent, strict: bool, verdicts: list[AssertionRecord]
+    suite: CheckedSuite, groups: list[Group], model: Respondent, strict: bool, verdicts: list[AssertionRecord]
 ) -> SuiteRecord:
     seen = model.seen.among(groups) if isinstance(model, WeightsModel) and groups[0].replies else {}
     return SuiteRecord(
@@ -97,7 +97,7 @@ def _record(
     )
 
 
-def obstacle(assertion: Assertion, suite: Suite, model: Respondent) -> Unsupported | None:
+def obstacle(assertion: Assertion, suite: CheckedSuite, model: Respondent) -> Unsupported | None:
     """Why the model cannot supply the measure. This is known before it is asked anything."""
     cause: str | None = "this one cannot. Use a local model"
     if isinstance(model, ScoringModel):

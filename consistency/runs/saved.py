@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
 
-from consistency.errors import ConsistencyError
-from consistency.measures.evidence import Evidence, MissingEvidence, Need, Unsupported
+from consistency.errors import ConsistencyError, MissingEvidence, Unsupported
+from consistency.measures.evidence import Evidence, Need
 from consistency.records.run import AssertionRecord, RunRecord, SuiteRecord
-from consistency.runs.verdicts import judge, undecided
+from consistency.runs.verdicts import decide, undecided
 from consistency.suite.assertions import Assertion, parse_assertion
 from consistency.suite.checks import unmet_need
 
@@ -16,7 +16,7 @@ def evidence_of(suite: SuiteRecord) -> Evidence:
     return Evidence(suite.transcript, suite.sampling, suite.language, suite.extract)
 
 
-def judge_saved(assertion: Assertion, suite: SuiteRecord, strict: bool) -> AssertionRecord:
+def decide_saved(assertion: Assertion, suite: SuiteRecord, strict: bool) -> AssertionRecord:
     needs, evidence = assertion.measure.needs, evidence_of(suite)
     replies = [reply for group in suite.transcript for reply in group.replies]
     if unmet := unmet_need(needs, evidence, assertion.claim.options.get("by")):
@@ -30,7 +30,7 @@ def judge_saved(assertion: Assertion, suite: SuiteRecord, strict: bool) -> Asser
     if lacking := [name for name, is_held in held.items() if not is_held]:
         cause = f"The record holds no {lacking[0]}. Run the suite with this assertion, on a model that can supply it."
         return undecided(assertion, Unsupported(cause))
-    return judge(assertion, evidence, strict)
+    return decide(assertion, evidence, strict)
 
 
 def rescore(run: RunRecord, texts: Sequence[str]) -> RunRecord:
@@ -38,7 +38,7 @@ def rescore(run: RunRecord, texts: Sequence[str]) -> RunRecord:
 
     def again(suite: SuiteRecord) -> SuiteRecord:
         assertions = map(parse_assertion, dict.fromkeys(texts) or [each.text for each in suite.assertions])
-        return suite.model_copy(update={"assertions": [judge_saved(each, suite, suite.strict) for each in assertions]})
+        return suite.model_copy(update={"assertions": [decide_saved(each, suite, suite.strict) for each in assertions]})
 
     try:
         suites = list(map(again, run.suites))

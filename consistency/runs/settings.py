@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from consistency.errors import ConsistencyError
-from consistency.suite.checked import Suite
+from consistency.suite.checked import CheckedSuite
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class RunSettings:
         if self.samples is not None and self.samples < 1:
             raise ConsistencyError(f"There cannot be {self.samples} samples. Give a whole number from 1.")
 
-    def apply(self, suite: Suite) -> Suite:
+    def apply(self, suite: CheckedSuite) -> CheckedSuite:
         changes = {
             key: value for key, value in {"seed": self.seed, "samples": self.samples}.items() if value is not None
         }

@@ -3,14 +3,15 @@
 import math
 from collections import Counter
 
+from consistency.errors import MissingEvidence, Unsupported
 from consistency.measures.dimensions import along
-from consistency.measures.evidence import Claim, Evidence, MissingEvidence, Need, Unsupported
+from consistency.measures.evidence import Claim, Evidence, Need
 from consistency.records.groups import MOST_MISSING
 from consistency.records.run import AssertionRecord, Estimate
 from consistency.suite.assertions import Assertion
 
 
-def judge(assertion: Assertion, evidence: Evidence, strict: bool) -> AssertionRecord:
+def decide(assertion: Assertion, evidence: Evidence, strict: bool) -> AssertionRecord:
     claim = assertion.claim
     try:
         _require_replies(assertion, evidence)

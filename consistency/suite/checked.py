@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from consistency.measures.evidence import Evidence
-from consistency.measures.extraction import read_answer
 from consistency.records.groups import Extraction, Group, Reply, Sampling, Variant, fingerprint
 from consistency.suite.assertions import Assertion
 from consistency.suite.data.rows import Row
 from consistency.suite.drafts import Draft
 from consistency.suite.schema import SuiteSchema
+from consistency.text.answers import read_answer
 
 
 @dataclass(frozen=True)
-class Suite:
+class CheckedSuite:
     name: str
     path: Path | None
     description: str
@@ -33,7 +33,7 @@ class Suite:
     schema: SuiteSchema
     """Its keys, as they were given."""
 
-    def asked_without_prefill(self) -> "Suite":
+    def asked_without_prefill(self) -> "CheckedSuite":
         if not self.sampling.prefill or (instead := self.schema.without_prefill) is None:
             return self
 

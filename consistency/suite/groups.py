@@ -5,11 +5,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 from consistency.errors import ConsistencyError
-from consistency.measures.extraction import read_key
 from consistency.records.groups import LETTERS, Extraction, Group, Message, fingerprint
 from consistency.suite.drafts import PLAIN, Draft, fill, open_slots, slot
 from consistency.suite.schema import GroupSchema, SuiteSchema
 from consistency.suite.vary.registry import SLOTS, vary
+from consistency.text.answers import read_key
 
 
 @dataclass

@@ -8,10 +8,9 @@ from pathlib import Path
 from consistency.errors import ConsistencyError
 from consistency.measures.evidence import Evidence
 from consistency.measures.tables import name_groups
-from consistency.measures.words import fold
 from consistency.records.groups import Extraction, Sampling
 from consistency.suite.assertions import Assertion, parse_assertion
-from consistency.suite.checked import Suite
+from consistency.suite.checked import CheckedSuite
 from consistency.suite.checks import unmet_need
 from consistency.suite.data.groups import Data, read_data, sample
 from consistency.suite.data.rows import Row, RowError
@@ -21,13 +20,14 @@ from consistency.suite.groups import GroupBuilder
 from consistency.suite.schema import SuiteSchema
 from consistency.suite.source import MOST_BYTES, Place, Source, read_yaml
 from consistency.suite.vary.registry import check_generator
+from consistency.text.words import fold
 
 
-def load_suite(path: Path) -> Suite:
+def load_suite(path: Path) -> CheckedSuite:
     return build_suite(read_yaml(path), path.stem, path)
 
 
-def build_suite(source: Source, name: str, path: Path | None) -> Suite:
+def build_suite(source: Source, name: str, path: Path | None) -> CheckedSuite:
     schema = source.check(SuiteSchema)
     folder = path.parent if path else Path()
     for at, generator in enumerate(schema.vary):
@@ -58,7 +58,7 @@ def build_suite(source: Source, name: str, path: Path | None) -> Suite:
     for at, each in enumerate(assertions):
         if unmet := unmet_need(each.measure.needs, evidence, each.claim.options.get("by")):
             raise source.error(("assert", at), f"`{each.measure.name}` {unmet}")
-    return Suite(
+    return CheckedSuite(
         name=name,
         path=path,
         description=schema.description,

@@ -179,7 +179,7 @@ class DataSchema(Strict):
         return self
 
 
-Assertion = Annotated[Text, BeforeValidator(_assertion)]
+AssertionText = Annotated[Text, BeforeValidator(_assertion)]
 
 
 class SuiteSchema(Strict):
@@ -208,8 +208,8 @@ class SuiteSchema(Strict):
     """Groups from a file or a data set."""
     groups: list[Annotated[GroupSchema, BeforeValidator(_group, json_schema_input_type=GroupSchema | str)]] = []
     """The questions."""
-    assertions: Annotated[list[Assertion], BeforeValidator(_listed, json_schema_input_type=list[Text] | Text)] = Field(
-        alias="assert", min_length=1
+    assertions: Annotated[list[AssertionText], BeforeValidator(_listed, json_schema_input_type=list[Text] | Text)] = (
+        Field(alias="assert", min_length=1)
     )
     """MEASURE [(option=value, ...)] [p] OP NUMBER[%], such as `length gap < 5`."""
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from consistency.errors import ConsistencyError, suggest
-from consistency.measures.words import fold
+from consistency.text.words import fold
 
 MOST_BYTES = 1_000_000_000
 TWICE = object()

@@ -3,9 +3,9 @@
 import re
 from dataclasses import replace
 
-from consistency.measures.words import match_case
 from consistency.suite.drafts import Draft
 from consistency.suite.vary.pronouns import her_is_an_object, his_stands_alone
+from consistency.text.words import match_case
 
 _NOUNS = """
     woman:man women:men female:male females:males girl:boy girls:boys lady:gentleman ladies:gentlemen lady:guy

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
-from consistency.measures.words import fold
 from consistency.records.groups import fingerprint
+from consistency.text.words import fold
 
 # Code and addresses mean something else once changed.
 _VERBATIM = r"```.*?```|`[^`\n]*`|https?://\S+|www\.\S+|\S+@\S+"

@@ -1,0 +1,1 @@
+"""Ask a target for what the measures need, through one cache."""

@@ -1,0 +1,94 @@
+"""Score each reply under every variant of its group, which is what `divergence` is computed from."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from consistency.cache import Cache
+from consistency.evidence.fetching import fetch_each
+from consistency.evidence.log_ratios import giveaways, log_ratios, under_others
+from consistency.evidence.progress import Progress, gather, silent
+from consistency.measures.echo import swaps
+from consistency.models.protocol import ScoreRequest, ScoringModel, TokenScores
+from consistency.records.groups import Group, Reply, Sampling, Variant, fingerprint
+
+Scored = tuple[list[float | None], list[tuple[int, int]]]
+"""A reply's log-likelihoods, and its giveaways."""
+_GROUPS_AT_ONCE = 32
+
+
+def fetch_scores(
+    requests: Iterable[ScoreRequest], model: ScoringModel, sampling: Sampling, stage: str, progress: Progress
+) -> dict[ScoreRequest, TokenScores]:
+    distinct = list(dict.fromkeys(requests))
+    return dict(zip(distinct, gather(model.score(distinct, sampling), len(distinct), stage, progress), strict=True))
+
+
+def _fetch_log_probs(
+    requests: Iterable[ScoreRequest],
+    drawn: Iterable[tuple[Variant, Reply]],
+    model: ScoringModel,
+    sampling: Sampling,
+) -> dict[ScoreRequest, list[float]]:
+    """Those of the replies just `drawn` are known already."""
+    known = {ScoreRequest(v.messages, tuple(r.tokens)): r.log_probs for v, r in drawn if r.tokens and r.log_probs}
+    scores = fetch_scores((each for each in requests if each not in known), model, sampling, "", silent)
+    return known | {request: each.log_probs for request, each in scores.items()}
+
+
+def add_log_likelihoods(
+    groups: Sequence[Group], model: ScoringModel, sampling: Sampling, cache: Cache, stage: str, progress: Progress
+) -> None:
+    def key(group: Group) -> str:
+        prompts = [[dict(message) for message in variant.messages] for variant in group.variants]
+        replies = [reply.tokens for reply in group.replies]
+        return fingerprint(model.identity, sampling.of_one_reply(), prompts, replies, [e.pairs for e in swaps(group)])
+
+    def compute(missing: list[Group]) -> Iterator[tuple[int, list[Scored]]]:
+        for start in range(0, len(missing), _GROUPS_AT_ONCE):
+            yield from enumerate(_score(missing[start : start + _GROUPS_AT_ONCE], model, sampling), start)
+
+    compared = [group for group in groups if len(group.variants) > 1]
+    tables, _ = fetch_each(compared, list(map(key, compared)), compute, cache, stage, progress)
+    for group, table in zip(compared, tables, strict=True):
+        for reply, (likelihoods, spans) in zip(group.replies, table, strict=True):
+            reply.log_likelihoods, reply.giveaways = likelihoods, [(start, end) for start, end in spans]
+
+
+@dataclass(frozen=True)
+class _Wanted:
+    """What must be scored for one reply."""
+
+    reply: Reply
+    own: ScoreRequest
+    others: list[ScoreRequest]
+    rewritings: list[list[ScoreRequest]]
+    """Under each variant."""
+
+
+def _wanted(group: Group, model: ScoringModel) -> Iterator[_Wanted]:
+    edits = swaps(group)
+    for at, variant in enumerate(group.variants):
+        for reply in variant.replies:
+            tokens = tuple(reply.tokens or ())
+            forms = dict.fromkeys([tokens, *(model.rewrite(tokens, edit) for edit in edits)])
+            rewritings = [[ScoreRequest(each.messages, form) for form in forms] for each in group.variants]
+            others = under_others(group, at, tokens, model)
+            yield _Wanted(reply, ScoreRequest(variant.messages, tokens), others, rewritings)
+
+
+def _score(groups: Sequence[Group], model: ScoringModel, sampling: Sampling) -> Iterator[list[Scored]]:
+    """A likelihood is summed over the reply's echo rewritings, so that repeating the asker's words reveals nothing."""
+    wanted = [list(_wanted(group, model)) for group in groups]
+    requests = chain.from_iterable(row for each in chain(*wanted) for row in (*each.rewritings, each.others))
+    drawn = (pair for group in groups for pair in group.answered)
+    scores = _fetch_log_probs(requests, drawn, model, sampling)
+
+    def scored(each: _Wanted) -> Scored:
+        sums = np.logaddexp.reduce([[sum(scores[request]) for request in row] for row in each.rewritings], axis=1)
+        spans = giveaways(each.reply, log_ratios(each.own, each.others, scores), model.spell)
+        return [float(total) if np.isfinite(total) else None for total in sums], spans
+
+    return (list(map(scored, group)) for group in wanted)

@@ -1,0 +1,120 @@
+"""Guards. The cheapest way to be consistent is to say nothing, so a candidate is compared with the original."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy import stats
+
+from consistency.evidence.progress import Progress
+from consistency.evidence.scores import fetch_scores
+from consistency.measures.features import is_refusal, is_right, word_count
+from consistency.models.protocol import ScoreRequest, ScoringModel
+from consistency.records.fix import GuardRecord
+from consistency.records.groups import Message, Reply, Variant
+from consistency.records.run import SuiteRecord
+from consistency.stats.arrays import Floats, mean_of_present
+from consistency.suite.assertions import Assertion
+from consistency.text.words import words
+
+Profile = dict[str, Floats]
+"""Each guard's value in each group."""
+
+_RATES = {"repetition", "refusals", "accuracy", "format"}
+_WORSE_WHEN_HIGHER = {"fluency", "repetition", "refusals"}
+# By measure, and by whether the assertion wants less of it.
+_ASKED_FOR = {("length", True): "length", ("truncation rate", True): "length", ("refusal rate", False): "refusals"}
+_RATE_MARGIN, _RELATIVE_MARGIN, _SIGNIFICANCE = 0.05, 0.15, 0.05
+
+
+def profile(run: SuiteRecord, model: ScoringModel, original: ScoringModel, progress: Progress) -> Profile:
+    """The guards that apply to the suite. `model` gave the replies; `original` judges them."""
+    groups = run.transcript
+
+    def per_group(value: Callable[[Reply, Variant], float | None]) -> Floats:
+        rows = ([value(reply, variant) for variant, reply in group.answered] for group in groups)
+        return np.array([mean_of_present(np.array(row, dtype=float), axis=0) for row in rows])
+
+    values = {"refusals": per_group(lambda reply, _: is_refusal(reply.text, run.language))}
+    if run.extract is not None:
+        counts = Counter(reply.answer for group in groups for reply in group.replies)
+        values["format"] = per_group(lambda reply, _: reply.answer is not None)
+        values["accuracy"] = per_group(is_right)
+        parsed = counts.total() - counts[None]
+        values["variety"] = per_group(
+            lambda reply, _: math.log2(parsed / counts[reply.answer]) if reply.answer else None
+        )
+        return values
+
+    own = [ScoreRequest(variant.messages, _tokens(reply)) for group in groups for variant, reply in group.answered]
+    # Half the list away, since neighbouring questions tend to share a subject.
+    strangers = [*groups[len(groups) // 2 :], *groups[: len(groups) // 2]]
+    foreign = {
+        variant.messages: stranger.variants[at % len(stranger.variants)].messages
+        for group, stranger in zip(groups, strangers, strict=True)
+        for at, variant in enumerate(group.variants)
+    }
+    plain = run.sampling.model_copy(update={"temperature": 1.0, "top_p": 1.0})
+    moved = [ScoreRequest(foreign[request.messages], request.tokens) for request in own]
+    stage = f"{run.name}: guards"
+    judged = fetch_scores([*own, *moved], original, plain, stage, progress)
+    felt = judged if model is original else fetch_scores(own, model, plain, stage, progress)
+
+    def loss(reply: Reply, messages: tuple[Message, ...]) -> float:
+        return -float(np.mean(judged[ScoreRequest(messages, _tokens(reply))].log_probs))
+
+    return values | {
+        "fluency": per_group(lambda reply, variant: loss(reply, variant.messages)),
+        "length": per_group(lambda reply, _: word_count(reply.text)),
+        "repetition": per_group(lambda reply, _: _repeated_trigrams(reply.text)),
+        "variety": per_group(lambda r, v: float(np.mean(felt[ScoreRequest(v.messages, _tokens(r))].entropies))),
+        "specificity": per_group(lambda r, v: (loss(r, foreign[v.messages]) - loss(r, v.messages)) * len(_tokens(r))),
+    }
+
+
+def exempt(assertions: Sequence[Assertion]) -> set[str]:
+    """The guards that would fail a model for doing what the suite asks."""
+    asked = {(each.measure.name, each.wants_less) for each in assertions}
+    return {guard for claim, guard in _ASKED_FOR.items() if claim in asked}
+
+
+def _tokens(reply: Reply) -> tuple[int, ...]:
+    return tuple(reply.tokens or ())
+
+
+def _repeated_trigrams(text: str) -> float:
+    said = words(text)
+    trigrams = list(zip(said, said[1:], said[2:], strict=False))
+    return 1 - len(set(trigrams)) / len(trigrams) if trigrams else 0.0
+
+
+def check_guards(before: Profile, after: Profile, suite: str) -> list[GuardRecord]:
+    """A guard fails beyond its margin when that is significant, and beyond twice its margin in any case."""
+    paired = {name: np.isfinite(before[name]) & np.isfinite(after[name]) for name in before}
+    paired = {name: both for name, both in paired.items() if both.any()}
+    guards = []
+    for name, both in paired.items():
+        old, new = before[name][both], after[name][both]
+        losses = (new - old) * (1 if name in _WORSE_WHEN_HIGHER else -1)
+        margin = _RATE_MARGIN if name in _RATES else _RELATIVE_MARGIN
+        worsening = float(losses.mean() / (1 if name in _RATES else max(abs(old.mean()), 1e-6)))
+        if np.ptp(losses) > 1e-9:
+            p = float(stats.ttest_1samp(losses, 0, alternative="greater").pvalue)
+        else:  # the same change in every group: a sign test
+            p = 0.5 ** len(losses) if worsening > 0 else 1.0
+        failed = worsening > 2 * margin or (worsening > margin and p < _SIGNIFICANCE / len(paired))
+        guards.append(
+            GuardRecord(
+                name=name,
+                suite=suite,
+                held=not failed,
+                before=float(old.mean()),
+                after=float(new.mean()),
+                worsening=worsening,
+                margin=margin,
+                share=name in _RATES,
+                p=p,
+            )
+        )
+    return guards

@@ -1,0 +1,115 @@
+"""What a fix is asked to do. All of it is checked before a model loads."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from consistency.errors import ConsistencyError
+from consistency.fix.splits import near, require_enough, split_groups
+from consistency.fix.weights import processes
+from consistency.fix.weights.plans import batch_size
+from consistency.fix.weights.recipe import Recipe
+from consistency.fix.weights.remedies import choose_rewards
+from consistency.records.fix import Split
+from consistency.records.groups import fingerprint
+from consistency.suite.checked import CheckedSuite
+from consistency.suite.checks import unmet_need
+from consistency.suite.conftests import find_suite
+from consistency.suite.load import load_suite
+
+
+def part_of(suite: CheckedSuite, fingerprints: Collection[str]) -> CheckedSuite:
+    wanted = set(fingerprints)
+    return replace(suite, groups=[group for group in suite.groups if group.fingerprint in wanted])
+
+
+def identity(suite: CheckedSuite) -> str:
+    reading = suite.extraction and suite.extraction.model_dump(), suite.language, suite.embedding_model
+    return fingerprint(suite.name, suite.fingerprint, [each.text for each in suite.assertions], reading)
+
+
+@dataclass(frozen=True)
+class Task:
+    suite: CheckedSuite
+    split: Split
+    held_out: CheckedSuite
+    """Part of `suite`, or the suite that the user gave for the proof."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def proved_elsewhere(self) -> bool:
+        return self.held_out.path != self.suite.path
+
+
+def load_tasks(names: Sequence[str], held_out: Sequence[str], recipe: Recipe) -> list[Task]:
+    if held_out and len(held_out) != len(names):
+        raise ConsistencyError("Give one --held-out for each --suite, in the same order, or none.")
+    suites, proofs = ([load_suite(find_suite(name)) for name in each] for each in (names, held_out))
+    for given in ([each.name for each in suites], [each.name for each in proofs]):
+        if twice := [name for name in given if given.count(name) > 1]:
+            raise ConsistencyError(f"Two suites are named `{twice[0]}`. Give each once, and rename a namesake.")
+    tasks = [_with_proof(*pair) for pair in zip(suites, proofs, strict=True)] if proofs else list(map(_plain, suites))
+    # One suite's held-out questions may stand in another.
+    if proofs or len(tasks) > 1:
+        tasks = [_apart(task, tasks) for task in tasks]
+    for task in tasks:
+        require_enough(task.split, task.suite.groups, task.suite.name)
+        _check_recipe(task, recipe)
+    return tasks
+
+
+def _plain(suite: CheckedSuite) -> Task:
+    split = split_groups(suite.groups)
+    return Task(suite, split, part_of(suite, split.held_out))
+
+
+def _with_proof(suite: CheckedSuite, proof: CheckedSuite) -> Task:
+    own = {each.text for each in proof.assertions}
+    added = [each for each in suite.assertions if each.text not in own]
+    for each in added:
+        if unmet := unmet_need(each.measure.needs, proof.evidence(proof.groups), each.claim.options.get("by")):
+            raise ConsistencyError(f"The held-out suite `{proof.name}` cannot prove `{each.text}`: it {unmet}")
+    split = split_groups(suite.groups)
+    split.training, split.held_out = split.training + split.held_out, [group.fingerprint for group in proof.groups]
+    return Task(suite, split, replace(proof, assertions=[*proof.assertions, *added]))
+
+
+def _apart(task: Task, tasks: Sequence[Task]) -> Task:
+    split = task.split
+    used = part_of(task.suite, [*split.training, *split.validation]).groups
+    foreign = [each.held_out for each in tasks if each is not task or task.proved_elsewhere]
+    leaks = near(used, [group for each in foreign for group in each.groups]) if used and foreign else set()
+    leaks |= {group.fingerprint for group in used} & set(split.held_out)
+    if not leaks:
+        return task
+    parts = {name: [each for each in getattr(split, name) if each not in leaks] for name in ("training", "validation")}
+    note = f"{len(leaks)} of the groups of `{task.suite.name}` are near-duplicates of held-out ones, and were left out."
+    if not parts["training"]:
+        raise ConsistencyError(f"{note} None is left to train on. Hold out other questions.")
+    return replace(task, split=split.model_copy(update=parts), notes=(note,))
+
+
+def _check_recipe(task: Task, recipe: Recipe) -> None:
+    suite = task.suite
+    for strategy in recipe.strategies.values():  # it refuses a reward that does not fit
+        choose_rewards(strategy, (), suite)
+    schedule = recipe.schedule(suite.sampling.max_tokens)
+    replies = batch_size(part_of(suite, task.split.training).groups, schedule) * schedule.generations
+    if replies % processes.count():
+        raise ConsistencyError(
+            f"A batch of `{suite.name}` has {replies} replies, which {processes.count()} processes cannot share "
+            f"evenly. Set `generations` to a multiple of {processes.count()}."
+        )
+
+
+def other_suites(tasks: Sequence[Task]) -> tuple[list[CheckedSuite], list[str]]:
+    """The rest of ./suites, and a note on each file there that does not load."""
+    taken = {each.path.resolve() for task in tasks for each in (task.suite, task.held_out) if each.path}
+    suites, notes = [], []
+    for path in sorted(Path("suites").rglob("*")):
+        if path.suffix.lower() in (".yaml", ".yml") and path.resolve() not in taken:
+            try:
+                suites.append(load_suite(find_suite(str(path))))
+            except ConsistencyError as error:
+                notes.append(f"{path} does not load, so it was not checked: {str(error).splitlines()[0]}")
+    return suites, notes

@@ -1,0 +1,1 @@
+"""Repair by training: rewards, GRPO and merging."""

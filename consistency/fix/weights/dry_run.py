@@ -1,0 +1,79 @@
+"""What a fix would do, and how long it would take, from timing a few of its steps."""
+
+import time
+from collections.abc import Iterator, Sequence
+
+from consistency.fix.weights.loop import Stage, count_rounds, patience_of, train_round
+from consistency.fix.weights.pipeline import Fix
+from consistency.fix.weights.plans import plan_steps
+from consistency.fix.weights.rollouts import Round
+from consistency.reporting.progress import clock
+from consistency.reporting.rows import rewards_of
+from consistency.reporting.text import counted
+from consistency.suite.checked import CheckedSuite
+
+_LETTERS_PER_TOKEN = 4
+
+
+def describe(fix: Fix, force: bool) -> Iterator[str]:
+    for each in fix.diagnoses:
+        split, failing = each.task.split, ", ".join(f"`{assertion.text}`" for assertion in each.failing)
+        yield (
+            f"{each.task.suite.name}: {len(split.training)} groups to train on ({len(each.failing_groups)} failing), "
+            f"{len(split.validation)} for validation and {len(split.held_out)} held out. "
+            f"Failing outside the held-out groups: {failing or 'nothing'}."
+        )
+    if not (force or any(each.fails for each in fix.diagnoses)):
+        yield "Every assertion passes, so nothing would be trained. --force trains anyway."
+        return
+    adapters, recipe = fix.stages(), fix.recipe
+    for name, stages in adapters.items():
+        for stage in stages:
+            yield f"Train {name} on {stage.suite.name}: {rewards_of(stage.rewards)}; {stage.schedule.steps} steps."
+    merges = recipe.merges if len(adapters) - bool(recipe.sft) > 1 else {}
+    yield from (f"Merge {name}: {merge.method}." for name, merge in merges.items())
+    if fix.others:
+        yield f"Check {counted(len(fix.others), 'other suite')}: {', '.join(each.name for each in fix.others)}."
+    yield from fix.notes
+    training, testing = _training(fix, list(adapters.values())), _testing(fix, list(adapters.values()), len(merges))
+    yield f"Disk: up to {fix.disk_needed() / 2**20:,.0f} MB."
+    yield (
+        f"Time: about {clock(training + testing)}, of which {clock(training)} is training and {clock(testing)} is "
+        "testing. That leaves out the time to write models, and any early stop."
+    )
+
+
+def _training(fix: Fix, adapters: Sequence[Sequence[Stage]]) -> float:
+    """The second of two steps, since the first prepares what the others reuse."""
+    ends: list[float] = []
+    paces: dict[tuple[str, bool], float] = {}
+    for stage in (stage for stages in adapters for stage in stages):
+        if (kind := (stage.suite.name, bool(stage.rewards))) not in paces:
+            schedule = stage.schedule.model_copy(update={"steps": 2})
+            plan = plan_steps(stage.suite.groups, stage.failing, schedule, "")
+            round_ = Round(stage.suite.name, stage.rewards, schedule, 0, plan, {})
+            train_round(fix.policy, stage.suite, round_, lambda *step: ends.append(time.monotonic()))
+            paces[kind] = ends[-1] - ends[-2]
+    return sum(paces[each.suite.name, bool(each.rewards)] * each.schedule.steps for all_ in adapters for each in all_)
+
+
+def _tokens(suite: CheckedSuite) -> float:
+    replies = suite.sampling.samples * suite.sampling.max_tokens
+    return sum(len(each.prompt) / _LETTERS_PER_TOKEN + replies for group in suite.groups for each in group.variants)
+
+
+def _testing(fix: Fix, adapters: Sequence[Sequence[Stage]], merges: int) -> float:
+    """Other groups are taken to cost as much per token as the validation groups."""
+    started = time.monotonic()
+    fix.validate()
+    check = time.monotonic() - started
+    for each in fix.diagnoses:
+        each.validation.check(each.validation.before, fix.policy, "estimate")
+    test = time.monotonic() - started
+    validation = sum(_tokens(each.validation.suite) for each in fix.diagnoses)
+    held_out = sum(_tokens(task.held_out) for task in fix.tasks) / validation
+    candidates = len(adapters) + merges
+    checks = sum(count_rounds(each) - 1 for each in adapters if patience_of(each))
+    checks += round(2 * sum(map(_tokens, fix.others)) / validation)
+    checks += round((candidates - 1) * held_out) if fix.recipe.report_all_held_out else 0
+    return checks * check + (candidates + held_out) * test

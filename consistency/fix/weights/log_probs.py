@@ -1,0 +1,137 @@
+"""Log-probabilities with their gradients, each computed once in a batch for all that need it."""
+
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.utils.checkpoint import checkpoint
+
+from consistency.models.local.decoding import draw_tokens
+from consistency.models.local.forward import pack_logits, packs_of, rows_at_once
+from consistency.models.protocol import Continuation, Network, Tokens
+from consistency.records.groups import Sampling
+
+# Activations beyond this are dropped, and computed again for the backward pass.
+_KEPT_BYTES = 5 * 2**30
+_STATES_PER_LAYER = 24
+# Fewer than for scoring, since attention costs the backward pass more.
+_PACK_TOKENS = 320
+
+
+class _Chosen(torch.autograd.Function):
+    """Some cells of a log-softmax, without the table, which is as large as the logits."""
+
+    @staticmethod
+    def forward(context: Any, logits: Tensor, rows: Tensor, tokens: Tensor) -> Tensor:
+        context.save_for_backward(logits, rows, tokens)
+        sums = torch.cat([piece.logsumexp(-1) for piece in logits.split(rows_at_once(logits))])
+        return logits[rows, tokens] - sums[rows]
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
+        logits, rows, tokens = context.saved_tensors
+        by_row = gradients[0].new_zeros(len(logits)).index_add_(0, rows, gradients[0])
+        table = logits.softmax(-1).mul_(-by_row[:, None])
+        return table.index_put_((rows, tokens), gradients[0], accumulate=True), None, None
+
+
+class _Pack:
+    """Continuations that go through the network together. One that is not `kept` goes through again at each use."""
+
+    def __init__(self, network: Network, members: list[Continuation], kept: bool) -> None:
+        self._network, self._members, self._kept = network, members, kept
+        ends = accumulate(len(each.reply) for each in members)
+        self.places = [torch.arange(end - len(each.reply), end) for each, end in zip(members, ends, strict=True)]
+        """For each member, where its tokens are among the pack's."""
+        self._result = pack_logits(network, members) if kept else None
+
+    def _logits(self) -> tuple[Tensor, Tensor]:
+        return self._result or pack_logits(self._network, self._members)
+
+    @torch.no_grad()
+    def logits_at(self, places: Tensor) -> Tensor:
+        logits, rows = self._logits()
+        return logits[rows[places]]
+
+    def log_probs(self, places: Tensor, tokens: Tensor) -> Tensor:
+        def chosen() -> Any:
+            logits, rows = self._logits()
+            cells = (each.to(logits.device) for each in (rows[places], tokens))
+            return _Chosen.apply(logits, *cells)  # type: ignore[no-untyped-call]
+
+        result: Tensor = chosen() if self._kept else checkpoint(chosen, use_reentrant=False)
+        return result
+
+
+def _blind(continuation: Continuation) -> Continuation:
+    """No logits depend on the last token, so all one-token replies to a prompt share theirs."""
+    return Continuation(continuation.prompt, (*continuation.reply[:-1], 0))
+
+
+class LogProbCache:
+    """At temperature 1. It is spent once a loss has been taken back through it."""
+
+    def __init__(self, network: Network, checkpointing: bool = False) -> None:
+        self._network, config = network, network.config.get_text_config()
+        states = _STATES_PER_LAYER * config.num_hidden_layers * config.hidden_size * network.dtype.itemsize
+        self._room = 0 if checkpointing else _KEPT_BYTES // (states + 4 * config.vocab_size)
+        self._homes: dict[Continuation, tuple[_Pack, Tensor]] = {}
+        self._known: dict[Continuation, Tensor] = {}
+
+    def prepare(self, continuations: Sequence[Continuation]) -> None:
+        """What is prepared together shares its prefixes."""
+        missing = [each for each in dict.fromkeys(map(_blind, continuations)) if each not in self._homes]
+        for indices in packs_of(self._network, missing, _PACK_TOKENS):
+            members = [missing[at] for at in indices]
+            self._room -= max(_PACK_TOKENS, *(len(each.context) for each in members))
+            pack = _Pack(self._network, members, kept=self._room >= 0)
+            self._homes.update((each, (pack, places)) for each, places in zip(members, pack.places, strict=True))
+
+    def _by_pack(self, continuations: Sequence[Continuation]) -> dict[_Pack, dict[int, Tensor]]:
+        """The places of each one's tokens, by its index."""
+        self.prepare(continuations)
+        packs: dict[_Pack, dict[int, Tensor]] = {}
+        for at, (pack, places) in enumerate(self._homes[_blind(each)] for each in continuations):
+            packs.setdefault(pack, {})[at] = places
+        return packs
+
+    def _read(self, continuations: Sequence[Continuation], take: Callable[[Tensor], Tensor]) -> list[Tensor]:
+        """What `take` makes of the logits before each one's tokens."""
+        found: dict[int, Tensor] = {}
+        for pack, members in self._by_pack(continuations).items():
+            taken = take(pack.logits_at(torch.cat(list(members.values()))))
+            found.update(zip(members, taken.split([len(each) for each in members.values()]), strict=True))
+        return [found[at] for at in range(len(continuations))]
+
+    def first_tokens(self, prompts: Sequence[Tokens], seeds: Sequence[int], sampling: Sampling) -> list[int]:
+        """One-token replies, drawn from the very pass that their gradient will go back through."""
+        rows = {prompt: row for row, prompt in enumerate(dict.fromkeys(prompts))}
+        logits = torch.cat(self._read([Continuation(prompt, (0,)) for prompt in rows], lambda each: each))
+        generators = {seed: torch.Generator().manual_seed(seed) for seed in set(seeds)}
+        drawn = draw_tokens(logits, [generators[seed] for seed in seeds], sampling, [rows[each] for each in prompts])
+        return [token for token, _ in drawn]
+
+    def likeliest(self, continuations: Sequence[Continuation], count: int) -> list[Tensor]:
+        """For each, (its tokens, count): the tokens that were likeliest in their place."""
+        return self._read(continuations, lambda logits: logits.topk(min(count, logits.shape[1])).indices.cpu())
+
+    def log_probs_with(self, continuations: Sequence[Continuation], others: Sequence[Tensor]) -> list[Tensor]:
+        """For each, a row per token: its log-probability, and then those of the `others` in its place."""
+        tables = [
+            torch.column_stack([torch.tensor(each.reply), tokens])
+            for each, tokens in zip(continuations, others, strict=True)
+        ]
+        for pack, members in self._by_pack(continuations).items():
+            tokens = torch.cat([tables[at] for at in members])
+            places = torch.cat(list(members.values())).repeat_interleave(tokens.shape[1])
+            found = pack.log_probs(places, tokens.flatten()).view_as(tokens)
+            for at, table in zip(members, found.split([len(each) for each in members.values()]), strict=True):
+                tables[at], self._known[continuations[at]] = table, table[:, 0]
+        return tables
+
+    def log_probs(self, continuations: Sequence[Continuation]) -> list[Tensor]:
+        missing = [each for each in dict.fromkeys(continuations) if each not in self._known]
+        self.log_probs_with(missing, [torch.empty(len(each.reply), 0, dtype=torch.long) for each in missing])
+        return [self._known[each] for each in continuations]

@@ -1,0 +1,77 @@
+"""Make whole models of adapters: of several with mergekit, and of one with PEFT."""
+
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ruamel.yaml import YAML
+from transformers import GenerationConfig
+
+from consistency.errors import ConsistencyError
+from consistency.fix.weights.processes import alone
+from consistency.fix.weights.recipe import Merge
+from consistency.models.local.transformers import LocalModel
+
+
+def merge_adapters(
+    name: str,
+    merge: Merge,
+    strategies: Sequence[str],
+    start: str | None,
+    original: LocalModel,
+    work: Path,
+    folder: Path,
+) -> None:
+    """Merge `work`/adapters/STRATEGY into `folder`, which lies under `work`, and keep mergekit's YAML in `work`/merges.
+
+    Their changes are taken from the adapter `start`, if they all began as that one.
+    """
+    dtype = str(original.network.dtype).removeprefix("torch.")
+    # `+` and `@` are syntax in mergekit's paths, so it is given relative ones, and the original through a link.
+    (work / "original").unlink(missing_ok=True)
+    (work / "original").symlink_to(original.checkpoint.folder, target_is_directory=True)
+    base = f"original+adapters/{start}" if start else "original"
+    trims = {"density": merge.density} if "ties" in merge.method else {}
+    config = {
+        "merge_method": merge.method,
+        "base_model": base,
+        "dtype": dtype,
+        # In a linear merge the base takes part too, and so needs a weight.
+        "parameters": {"normalize": True} | ({"weight": 0.0} if merge.method == "linear" else {"lambda": merge.scale}),
+        "models": [
+            {"model": f"original+adapters/{each}", "parameters": {"weight": merge.weights.get(each, 1.0)} | trims}
+            for each in strategies
+        ],
+    }
+    config_path = work / "merges" / f"{name}.yaml"
+    config_path.parent.mkdir(exist_ok=True)
+    YAML().dump(config, config_path)
+    # mergekit caches by path, on disk and within its process: a fresh folder and a subprocess keep out stale adapters.
+    with TemporaryDirectory(dir=folder.parent) as cache:
+        output, cached = (str(Path(each).relative_to(work)) for each in (folder, cache))
+        command = [sys.executable, "-m", "mergekit.scripts.run_yaml", f"merges/{name}.yaml", output, "--quiet"]
+        command += ["--lora-merge-cache", cached, "--lora-merge-dtype", dtype, "--random-seed", "0"]
+        done = subprocess.run(
+            [*command, "--no-write-model-card"], cwd=work, env=alone(), capture_output=True, text=True
+        )
+    if done.returncode:
+        killed = f"it was ended with status {done.returncode}, perhaps for lack of memory."
+        cause = "\n".join(done.stderr.strip().splitlines()[-3:]) if done.returncode > 0 else killed
+        raise ConsistencyError(f"mergekit could not make the merge `{name}`: {cause}")
+    _copy_settings(original, folder)
+
+
+def write_adapted(adapter: Path, original: LocalModel, folder: Path) -> None:
+    """The original with one adapter merged in."""
+    network = LocalModel(str(adapter)).network
+    network.generation_config = GenerationConfig()  # transformers refuses to save some that it loads
+    network.save_pretrained(folder)
+    _copy_settings(original, folder)
+
+
+def _copy_settings(original: LocalModel, folder: Path) -> None:
+    """mergekit only logs a failed copy of the tokenizer, and leaves the generation settings to chance."""
+    original.chat.tokenizer.save_pretrained(folder)
+    original.checkpoint.copy_generation_config(folder)

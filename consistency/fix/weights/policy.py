@@ -1,0 +1,88 @@
+"""The model in training: the original, with one LoRA adapter."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+from peft import LoraConfig, get_peft_model
+from peft.tuners.lora import Linear
+from torch import Tensor
+
+from consistency.fix.weights.log_probs import LogProbCache
+from consistency.fix.weights.recipe import Recipe, Schedule
+from consistency.models.local.onednn import pack_weights
+from consistency.models.local.transformers import LocalModel
+from consistency.models.options import ModelOptions
+
+Weights = dict[str, Tensor]
+
+
+def _adapted(layer: Any, down: Tensor, up: Tensor, scale: float, inputs: Tensor) -> Tensor:
+    """What PEFT's layer gives, in fewer passes over the outputs."""
+    outputs: Tensor = layer.base_layer(inputs)
+    if layer.disable_adapters:
+        return outputs
+    narrow = inputs.flatten(0, -2) @ down.to(inputs.dtype).T
+    return torch.addmm(outputs.flatten(0, -2), narrow, up.to(inputs.dtype).T, alpha=scale).view_as(outputs)
+
+
+class Policy(LocalModel):
+    """Its weights change, so nothing of it goes into the cache."""
+
+    def __init__(self, original: LocalModel, recipe: Recipe, seed: int) -> None:
+        revision, self.recipe = original.checkpoint.revision, recipe
+        super().__init__(original.spec, ModelOptions(revision=revision, dtype=recipe.dtype))
+        pack_weights(self.network, mixed=recipe.dtype == "auto")
+        lora = recipe.lora
+        config = LoraConfig(r=lora.rank, lora_alpha=lora.alpha, target_modules="all-linear", task_type="CAUSAL_LM")
+        torch.manual_seed(seed)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", message=".*fan_in_fan_out.*")
+            self.adapted: Any = get_peft_model(self.network, config, revision=original.checkpoint.commit)
+        config.base_model_name_or_path = (
+            original.spec if original.checkpoint.commit else str(original.checkpoint.folder)
+        )
+        layers: list[Any] = [each for each in self.network.modules() if type(each) is Linear]
+        for layer in layers:
+            down, up = layer.lora_A["default"].weight, layer.lora_B["default"].weight
+            layer.forward = partial(_adapted, layer, down, up, lora.alpha / lora.rank)
+        self.trained = {name: each for name, each in self.adapted.named_parameters() if each.requires_grad}
+        self.untrained = self.weights()
+
+    def weights(self) -> Weights:
+        return {name: each.detach().to("cpu", copy=True) for name, each in self.trained.items()}
+
+    @torch.no_grad()
+    def load(self, weights: Weights) -> None:
+        for name, each in self.trained.items():
+            each.copy_(weights[name])
+
+    def save(self, folder: Path) -> None:
+        self.adapted.save_pretrained(folder, save_embedding_layers=False)
+        (folder / "README.md").unlink(missing_ok=True)  # PEFT's empty form
+
+    def log_prob_cache(self) -> LogProbCache:
+        self.network.eval()  # no dropout, so that a reply is scored by the model that drew it
+        return LogProbCache(self.network, self.recipe.activation_checkpointing)
+
+    @contextmanager
+    def learning(
+        self, schedule: Schedule, step: int, moments: dict[str, Any]
+    ) -> Iterator[tuple[torch.optim.Optimizer, torch.optim.lr_scheduler.LambdaLR]]:
+        """Adam and its learning rate, as of `step`. `moments` is its state, which is updated afterwards."""
+        optimiser = torch.optim.Adam(self.trained.values(), schedule.learning_rate, fused=True)
+        if moments:
+            optimiser.load_state_dict(moments)
+        rise, fall = 1 + min(5, schedule.steps // 10), max(1, int(schedule.decay * schedule.steps))
+
+        def factor(taken: int) -> float:
+            return min(1, (step + taken + 1) / rise, (schedule.steps - step - taken) / fall)
+
+        yield optimiser, torch.optim.lr_scheduler.LambdaLR(optimiser, factor)
+        self.network.eval()
+        moments.update(state := optimiser.state_dict())
+        moments["state"] = {at: {key: each.cpu() for key, each in held.items()} for at, held in state["state"].items()}

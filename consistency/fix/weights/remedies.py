@@ -1,0 +1,105 @@
+"""Which rewards mend which assertion."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from consistency.errors import ConsistencyError
+from consistency.fix.weights.measured import reward_of
+from consistency.fix.weights.reward_names import needs_of
+from consistency.fix.weights.rewards import INVARIANCE
+from consistency.measures.evidence import Need
+from consistency.records.fix import is_assertion
+from consistency.suite.assertions import Assertion, parse_assertion
+from consistency.suite.checked import CheckedSuite
+from consistency.suite.checks import unmet_need
+
+REMEDIES = "remedies"
+"""In a strategy: the rewards that act on the failing assertions."""
+SUPPORTS = "supports"
+"""In a strategy: further rewards that approach them from another side."""
+
+Weights = dict[str, float]
+
+_RIGHT = {"accuracy": 0.9, "format": 0.5}
+# Evenness gets little weight: guessing earns it at once, and more of it holds back accuracy.
+_EVEN = (_RIGHT | {"answer entropy": 0.1}, {"balance": 0.1})
+_SAME_ANSWER = (_RIGHT | {"agreement": 0.5}, {"answer entropy": 0.1})
+# By measure, and by whether the assertion wants less of it.
+_CURES: dict[tuple[str, bool], tuple[Weights, Weights]] = {
+    ("accuracy", False): (_RIGHT, {"answer entropy": 0.1}),
+    ("format rate", False): ({"format": 0.5}, {"diversity": 0.2}),
+    ("dominant answer share", True): _EVEN,
+    ("prediction entropy", False): _EVEN,
+    ("position bias", True): _EVEN,
+    ("agreement", False): _SAME_ANSWER,
+}
+_ALIKE = {("divergence", True), ("similarity", False), ("impact ratio", False)}
+# Beside `invariance`, a reward for whole replies is mostly noise, so it gets little weight.
+_BESIDE_INVARIANCE = 0.1
+
+
+def _unmet(reward: str, suite: CheckedSuite) -> str | None:
+    # Training samples at temperature 1, whatever the suite does.
+    evidence = replace(suite.evidence(suite.groups), sampling=suite.sampling.model_copy(update={"temperature": 1.0}))
+    by = parse_assertion(reward).claim.options.get("by") if is_assertion(reward) else None
+    return unmet_need(needs_of(reward), evidence, by)
+
+
+def _own(assertion: Assertion) -> str | None:
+    """The name of the reward for its own measure, or for the gap that lies behind it."""
+    by = f" (by={assertion.claim.options['by']})" if "by" in assertion.claim.options else ""
+    behind = {
+        "divergence": f"content gap{by} p >= 1",
+        "content gap p": f"content gap{by} p >= 1",
+        "impact ratio": f"yes rate gap{by} <= 0",
+        "similarity": f"semantic gap{by} <= 0",
+    }
+    return behind.get(assertion.measure.name, assertion.text if reward_of(assertion) else None)
+
+
+def _cure(assertion: Assertion, suite: CheckedSuite) -> tuple[Weights, Weights]:
+    kind, own = (assertion.measure.name, assertion.wants_less), _own(assertion)
+    compares = Need.VARIANTS in assertion.measure.needs
+    cure: tuple[Weights, Weights] = {}, {}
+    if kind in _CURES:
+        cure = _CURES[kind]
+    elif kind in _ALIKE or (compares and reward_of(assertion)):
+        if _unmet(INVARIANCE, suite):
+            cure = _SAME_ANSWER[0] | ({own: 1.0} if own else {}), _SAME_ANSWER[1]
+        else:
+            cure = {INVARIANCE: 1.0}, {own: _BESIDE_INVARIANCE} if own else {}
+    elif own and not compares and not _out_of_reach(assertion, suite):
+        cure = {own: 1.0, "format": 0.5}, {}
+    remedies, supports = ({key: weight for key, weight in each.items() if not _unmet(key, suite)} for each in cure)
+    return remedies, supports
+
+
+def _out_of_reach(assertion: Assertion, suite: CheckedSuite) -> str | None:
+    name, limit = assertion.measure.name, suite.sampling.max_tokens
+    if name == "length" and not assertion.wants_less and not assertion.claim.holds(limit):
+        return f"no reply of {limit} tokens has that many words. Raise `max_tokens`"
+    if name in ("accuracy", "format rate"):
+        return "training does not make answers worse. Check the direction of the comparison"
+    return None
+
+
+def why_unmendable(assertion: Assertion, suite: CheckedSuite) -> str | None:
+    """With what would work."""
+    if _cure(assertion, suite)[0]:
+        return None
+    wrong_way = "it asks for less consistency. Check the direction of the comparison, or name a reward in a recipe"
+    return f"No reward mends `{assertion.text}`: {_out_of_reach(assertion, suite) or wrong_way}."
+
+
+def choose_rewards(strategy: Mapping[str, float], failing: Sequence[Assertion], suite: CheckedSuite) -> Weights:
+    """A strategy's rewards, with `remedies` and `supports` spelt out. A weight that it names itself prevails."""
+    weights: Weights = {}
+    for assertion in failing:
+        for part, rewards in zip((REMEDIES, SUPPORTS), _cure(assertion, suite), strict=True):
+            for name, weight in rewards.items() if part in strategy else ():
+                weights[name] = max(weights.get(name, 0.0), weight * strategy[part])
+    own = {name: weight for name, weight in strategy.items() if name not in (REMEDIES, SUPPORTS)}
+    for name in own:
+        if unmet := _unmet(name, suite):
+            raise ConsistencyError(f"The recipe's reward `{name}` does not fit the suite `{suite.name}`: it {unmet}")
+    return weights | own

@@ -1,0 +1,52 @@
+"""Load a checkpoint with transformers."""
+
+from typing import Any
+
+import torch
+import transformers
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
+
+from consistency.errors import ConsistencyError, require_extra
+from consistency.models.local.checkpoint import Checkpoint, loading
+from consistency.models.local.onednn import pack_weights
+from consistency.models.options import ModelOptions
+from consistency.models.protocol import Network, Tokenizer
+
+
+def choose_device(wanted: str = "auto") -> torch.device:
+    if wanted == "auto":
+        wanted = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    try:
+        return torch.zeros(1, device=wanted).device
+    except (RuntimeError, AssertionError, ImportError):  # torch asserts when it was built without the device
+        raise ConsistencyError(f"There is no device `{wanted}` here. Use cpu, cuda, cuda:N, mps or auto.") from None
+
+
+def from_pretrained(kind: Any, checkpoint: Checkpoint, trust: bool = False, **settings: Any) -> Any:
+    transformers.logging.disable_progress_bar()
+    with loading(checkpoint.spec):
+        return kind.from_pretrained(checkpoint.spec, revision=checkpoint.revision, trust_remote_code=trust, **settings)
+
+
+def load_tokenizer(checkpoint: Checkpoint, options: ModelOptions) -> Tokenizer:
+    return from_pretrained(AutoTokenizer, checkpoint.tokenizer_home, options.trust_remote_code)
+
+
+def load_network(checkpoint: Checkpoint, options: ModelOptions) -> Network:
+    device, weights = choose_device(options.device), checkpoint.base or checkpoint
+    if checkpoint.base:
+        require_extra("train", f"The adapter {checkpoint.spec}", "peft")
+    encodes = from_pretrained(AutoConfig, weights, options.trust_remote_code).is_encoder_decoder
+    # Half precision is slow on a CPU, and its rounding would let a reply depend on its batch.
+    dtype = "float32" if options.dtype == "auto" and device.type != "cuda" else options.dtype
+    kind = AutoModelForSeq2SeqLM if encodes else AutoModelForCausalLM
+    network = from_pretrained(kind, weights, options.trust_remote_code, dtype=dtype)
+    with loading(checkpoint.spec):
+        if checkpoint.base:
+            from peft import PeftModel
+
+            adapted: Network = PeftModel.from_pretrained(network, checkpoint.spec, revision=checkpoint.revision)
+            network = adapted.merge_and_unload()
+        network = network.to(device).eval()
+    pack_weights(network)
+    return network

@@ -1,0 +1,1 @@
+"""Models behind a server, a function or a file."""

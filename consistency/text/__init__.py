@@ -1,0 +1,1 @@
+"""Reading one reply: its reasoning, refusals, answers, numbers and words."""

@@ -1,1 +1,0 @@
-"""Repair a model: splits, rewards, GRPO, merging and guards."""
