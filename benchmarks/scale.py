@@ -13,7 +13,8 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 
 from consistency.cache import NO_CACHE
-from consistency.evidence.progress import silent
+from consistency.evidence.replies import Sampler
+from consistency.evidence.target import Target
 from consistency.models.options import ModelOptions
 from consistency.models.providers.function import FunctionModel
 from consistency.runs.run import assess, fetch_evidence
@@ -44,9 +45,9 @@ def measure(groups: int, named: bool) -> str:
         build_suite(Source("scale", keys), "scale", None),
         FunctionModel.of(model, ModelOptions(concurrency=1)),
     )
-    answered = fetch_evidence(suite, function, NO_CACHE, silent)
+    answered = fetch_evidence(Sampler(suite, Target(function), NO_CACHE))
     fetched = time.process_time()
-    verdicts = assess(suite, answered, function).assertions
+    verdicts = assess(suite, answered, Target(function)).assertions
     seconds = f"{fetched - started:.1f} s to load and ask, {time.process_time() - fetched:.1f} s of statistics"
     if errors := [each for each in verdicts if each.verdict == "error"]:
         raise SystemExit(errors)

@@ -9,11 +9,11 @@ from typing import TypedDict, TypeVar, Unpack
 
 from rich.console import Console
 
-from consistency.cache import NO_CACHE, Cache
 from consistency.errors import ConsistencyError as ConsistencyError
 from consistency.errors import suggest
+from consistency.evidence.target import Target
 from consistency.measures.custom import register_feature
-from consistency.models.backends import Respondent, open_model
+from consistency.models.backends import open_model
 from consistency.models.options import ModelOptions
 from consistency.models.providers.function import FunctionModel
 from consistency.records.run import Interval, RunRecord, Verdict
@@ -71,17 +71,17 @@ class Model:
 
     def __init__(self, model: str | PathLike[str] | ChatFunction, **settings: Unpack[_ModelSettings]) -> None:
         options = ModelOptions.of(settings)
-        self._respondent = FunctionModel.of(model, options) if callable(model) else open_model(str(model), options)
-        self._settings, self._cache = RunSettings(), NO_CACHE
+        self._target = Target(FunctionModel.of(model, options) if callable(model) else open_model(str(model), options))
+        self._settings = RunSettings()
 
     def __repr__(self) -> str:
-        return f"<Model {self._respondent.describe().spec}>"
+        return f"<Model {self._target.model.describe().spec}>"
 
 
-def session_model(respondent: Respondent, settings: RunSettings, cache: Cache) -> Model:
+def session_model(target: Target, settings: RunSettings) -> Model:
     """The fixture's model: it shares the session's weights and cache, and the command line's settings."""
     model = Model.__new__(Model)
-    model._respondent, model._settings, model._cache = respondent, settings, cache
+    model._target, model._settings = target, settings
     return model
 
 
@@ -161,8 +161,8 @@ def run(
         name: value for name, value in {"strict": strict, "seed": seed, "samples": samples}.items() if value is not None
     }
     settings = replace(model._settings, **given)  # type: ignore[arg-type]
-    record = run_suite(settings.apply(suite._suite), model._respondent, settings.strict, cache=model._cache)
-    return Result(record_run(model._respondent.describe(), [record]))
+    record = run_suite(settings.apply(suite._suite), model._target, settings.strict)
+    return Result(record_run(model._target.model.describe(), [record]))
 
 
 def feature(name: str) -> Callable[[OfReply], OfReply]:

@@ -109,7 +109,8 @@ def _report(parser: argparse.ArgumentParser) -> None:
 def _compare(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Exits 1 on a regression, 2 when something could not be compared, and else 0."
     parser.add_argument("before", type=Path, metavar="BEFORE", help="the earlier run's record")
-    parser.add_argument("after", type=Path, metavar="AFTER", help="the later run's, on the same prompts and settings")
+    parser.add_argument("after", type=Path, nargs="+", metavar="AFTER", help="each candidate's, on the same questions")
+    parser.add_argument("--html", type=Path, metavar="FILE", help="also write the table as a page")
 
 
 def _fix(parser: argparse.ArgumentParser) -> None:
@@ -139,6 +140,6 @@ _COMMANDS = {
     "show": ("show every prompt of a suite as it will be sent, with no model", _show),
     "paraphrase": ("have a model propose paraphrases of a suite's questions", _paraphrase),
     "report": ("show a saved run or fix, or write it as HTML, Markdown or CSV", _report),
-    "compare": ("say what got better or worse between two runs, beyond noise", _compare),
+    "compare": ("say what got better or worse since an earlier run, beyond noise", _compare),
     "fix": ("train a model to pass a suite, and prove it on held-out groups", _fix),
 }

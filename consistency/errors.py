@@ -1,13 +1,19 @@
 """Faults that the user can mend. They are shown as a message, never as a traceback."""
 
+import json
 import os
 import re
 import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib.util import find_spec
+from urllib.parse import quote
 
 SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|AUTHORIZATION", re.IGNORECASE)
+_KEY_SHAPE = re.compile(r"\b(?:sk-|hf_|gsk_|xai-|AIza|ghp_|AKIA(?=[A-Z0-9]{16}\b))(?=[\w-]*[\dA-Z])[\w-]{16,}")
+_TELLING = 20
+USER_FAULTS = (Exception, SystemExit)
+"""What to catch round the user's own code, which may call `sys.exit`."""
 
 
 class ConsistencyError(Exception):
@@ -43,11 +49,21 @@ def user_traceback(error: BaseException) -> str:
     return redact("".join(traceback.format_exception(type(error), error, frames)).strip())
 
 
-def redact(text: str, secrets: Iterable[str] = ()) -> str:
-    """Make another's message fit for a report or record: take out `secrets`, and those in the environment."""
-    for name, value in os.environ.items():
-        if SECRET_NAME.search(name) and len(value) >= 8:
-            text = text.replace(value, f"<{name}>")
-    for secret in secrets:  # a short one, such as "x" for a local server, is hidden only where it stands alone
-        text = re.sub(re.escape(secret) if len(secret) >= 8 else rf"\b{re.escape(secret)}\b", "<secret>", text)
-    return text.encode(errors="replace").decode()
+def redact(text: str, secrets: Iterable[str] = (), in_reply: bool = False) -> str:
+    """Take out `secrets`, those in the environment, and what is shaped like a key. Do it before cutting a text short.
+
+    A reply is evidence, so there a secret that is short or a plain word, such as "EMPTY" or "password", is left.
+    """
+    hidden = {value.strip(): f"<{name}>" for name, value in os.environ.items() if SECRET_NAME.search(name)}
+    hidden = dict.fromkeys(secrets, "<secret>") | {value: name for value, name in hidden.items() if len(value) >= 8}
+    for secret in sorted(hidden, key=len, reverse=True):
+        if in_reply and len(secret) < (16 if secret.isalpha() or secret.isdigit() else 8):
+            continue
+        if len(secret) < 8:  # such as "x" for a local server, which is hidden only where it stands alone
+            text = re.sub(rf"\b{re.escape(secret)}\b", hidden[secret], text)
+            continue
+        for form in {secret, quote(secret, safe="", errors="replace"), json.dumps(secret)[1:-1]}:
+            text = text.replace(form, hidden[secret])
+        if len(secret) > _TELLING and secret[:_TELLING] in text:  # another program has cut it short
+            text = re.sub(rf"{re.escape(secret[:_TELLING])}[\w-]*", hidden[secret], text)
+    return _KEY_SHAPE.sub("<secret>", text).encode(errors="replace").decode()

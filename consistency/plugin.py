@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from consistency.api import Model
     from consistency.pytest_plugin.session import SuiteSession
 
+_SUFFIXES = (".yaml", ".yml")
 _SESSION = pytest.StashKey["SuiteSession"]()
 # Each is both an option, --consistency-NAME, and an ini setting, consistency_NAME.
 _SETTINGS: list[tuple[str, Literal["string", "int", "float", "bool"], str, str]] = [
@@ -19,13 +20,15 @@ _SETTINGS: list[tuple[str, Literal["string", "int", "float", "bool"], str, str]]
     ("strict", "bool", "", "fail a pass whose interval crosses the threshold"),
     ("seed", "int", "N", "use this seed in every suite"),
     ("samples", "int", "N", "draw N replies to every variant"),
+    ("system", "string", "FILE", "use this file's text as every suite's system message"),
     ("json", "string", "FILE", "also write the run record to FILE"),
     ("html", "string", "FILE", "also write an HTML report to FILE"),
     ("baseline", "string", "FILE", "an earlier run's record: what failed there too fails only if it is worse"),
     ("cache", "string", "MODE", "auto (default); reuse: also a server's or function's stored replies; off"),
+    ("cache_size", "float", "MB", "the most that the cache may hold after a run (default: 1000)"),
     ("base_url", "string", "URL", "the server for openai: (default: OPENAI_BASE_URL, else OpenAI's)"),
     ("concurrency", "int", "N", "calls at once to a server or function (default: 16)"),
-    ("timeout", "float", "SECONDS", "how long to wait for a server (default: 120)"),
+    ("timeout", "float", "SECONDS", "how long to wait for a server's whole reply (default: 120)"),
     ("retries", "int", "N", "further tries of a request that fails (default: 8)"),
     ("extra", "string", "JSON", "more fields for each request to a server (null drops one), or arguments for vLLM"),
     ("revision", "string", "NAME", "a branch, tag or commit of a model on the Hugging Face Hub"),
@@ -48,7 +51,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_load_initial_conftests(parser: pytest.Parser) -> Generator[None, None, None]:
+def pytest_load_initial_conftests(
+    early_config: pytest.Config, parser: pytest.Parser, args: list[str]
+) -> Generator[None, None, None]:
+    if any("python:" in str(each) for each in (*args, early_config.getini("consistency_model"))):
+        from consistency.models.providers.project import watch_files
+
+        watch_files()  # a conftest.py may import the application, which then reads its prompts
     yield
     with suppress(ValueError, ArgumentError):  # the project has a --model of its own
         parser.getgroup("consistency").addoption(
@@ -66,7 +75,7 @@ def _session(config: pytest.Config) -> "SuiteSession":
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    if file_path.suffix.lower() not in (".yaml", ".yml"):
+    if file_path.suffix.lower() not in _SUFFIXES:
         return None
     config = parent.config
     # Folders above the project do not count: it may itself lie under one named "suites".
@@ -86,7 +95,7 @@ def consistency_model(pytestconfig: pytest.Config) -> "Model":
 
     session = _session(pytestconfig)
     try:
-        return session_model(session.model, session.settings, session.cache)
+        return session_model(session.target, session.settings)
     except ConsistencyError as error:
         raise pytest.fail.Exception(str(error), pytrace=False) from None
 
@@ -96,21 +105,49 @@ class _Results:
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
+        self._unfinished: set[str] = set()
+        self._lost: set[str] = set()
+        self._interrupted = False
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed and _of_a_suite(report.nodeid):
+            self._unfinished.add(report.nodeid)
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self.pytest_xdist_node_collection_finished([item.nodeid for item in session.items])
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
+        if not self._lost:  # a worker that replaces a dead one collects it all again
+            self._unfinished.update(filter(_of_a_suite, ids))
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.when == "teardown":
+            self._unfinished.discard(report.nodeid)
         if runs := getattr(report, "consistency_runs", None):
             _session(self._config).receive(runs)
 
     @pytest.hookimpl(optionalhook=True)
-    def pytest_testnodedown(self, node: object) -> None:
-        if getattr(node, "workeroutput", {}).get("consistency"):
-            _session(self._config)
+    def pytest_handlecrashitem(self, crashitem: str) -> None:
+        self._lost.add(crashitem)
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         # pytest and xdist raise subclasses of it when they stop by themselves, as under -x.
-        if excinfo.type is KeyboardInterrupt and _SESSION in self._config.stash:
-            _session(self._config).interrupted = True
+        self._interrupted = excinfo.type is KeyboardInterrupt
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        cut_short = bool(self._interrupted or self._lost) and bool(self._unfinished)
+        if not hasattr(self._config, "workerinput") and (cut_short or _SESSION in self._config.stash):
+            _session(self._config).finish(session, self._unfinished, cut_short)
+
+
+def _of_a_suite(nodeid: str) -> bool:
+    return nodeid.partition("::")[0].lower().endswith(_SUFFIXES)
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    if config.getoption("consistency_baseline") or config.getini("consistency_baseline"):
+        from consistency.pytest_plugin.paths import protect_baseline
+
+        protect_baseline(config)  # here, since pytest writes its JUnit file even after a usage error in collection
     config.pluginmanager.register(_Results(config), "consistency-results")

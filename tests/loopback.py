@@ -26,7 +26,7 @@ def advice(request):
 
 
 class Server(ThreadingHTTPServer):
-    """`respond(request)` gives a status, a body and perhaps headers; or "drop", or "hang"."""
+    """`respond(request)` gives a status, a body and perhaps headers; or "drop", "hang" or "trickle"."""
 
     request_queue_size = 256
 
@@ -50,6 +50,8 @@ class Handler(BaseHTTPRequestHandler):
         outcome = self.server.respond(request) if self.path == "/v1/chat/completions" else failure(404, "no such path")
         if outcome == "hang":
             self.server.closing.wait()
+        if outcome in ("trickle", "trickle headers"):
+            self._trickle(b"HTTP/1.1 200 OK\r\nContent-Length: 99999\r\n" + b"\r\n" * (outcome == "trickle"))
         if isinstance(outcome, str):
             self.close_connection = True
             return
@@ -65,6 +67,12 @@ class Handler(BaseHTTPRequestHandler):
                 self.send_header(name, str(value))
             self.end_headers()
             self.wfile.write(data)
+
+    def _trickle(self, opening):
+        with suppress(OSError):
+            self.wfile.write(opening)
+            while not self.server.closing.wait(0.02):
+                self.wfile.write(b" ")
 
     def log_message(self, *arguments):
         pass

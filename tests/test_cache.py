@@ -156,8 +156,9 @@ def test_an_interrupted_run_is_resumed_once(project, hosted, ending):
         assert ("INTERRUPTED" in process.communicate(timeout=60)[0]) == (ending == signal.SIGINT)
     hosted.respond, hosted.requests[:] = advice, []
     resumed = project.pytest("suites/", SERVER)
-    assert len(hosted.requests) == 50
-    assert not [request for request in hosted.requests if request in answered]
+    assert [suite["resumed"] for suite in resumed.record["suites"]] == [0, 50]
+    assert len(hosted.requests) == 150
+    assert not [request for request in hosted.requests if request in answered[100:]]
     again = project.pytest("suites/", SERVER)
     assert fresh(again) == 200
     assert [each["assertions"] for each in resumed.record["suites"]] == [
@@ -171,7 +172,7 @@ def test_a_run_cut_short_by_an_outage_is_resumed(project, hosted):
     assert [suite["assertions"][0]["verdict"] for suite in cut_short] == ["fail", "error"]
     assert "requests failed" in cut_short[1]["assertions"][0]["reason"]
     hosted.respond = advice
-    assert 50 <= fresh(project.pytest("suites/", SERVER)) <= 50 + 2 * 16
+    assert 150 <= fresh(project.pytest("suites/", SERVER)) <= 150 + 2 * 16
 
 
 def test_a_function_is_resumed_unless_it_was_edited(project, hosted):

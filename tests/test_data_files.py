@@ -120,9 +120,7 @@ def test_one_column_and_quotes_as_typed(project):
         ("d.csv", delimited([HEADER, *ROWS[1:]]), r"d.csv:2: group 1 has no `Female` variant"),
         ("d.csv", "Case,Gender,Qestion\n1,F,x", r"no column `Question`. Did you mean `Qestion`"),
         ("d.csv", "Case,Gender,Question,Question\n1,F,x,y", r"two columns of d.csv are named `Question`"),
-        ("d.csv", "Case,Gender,Question\n1,F,Привет мир".encode("windows-1251"), r"d.csv:2: .* name its encoding"),
-        ("d.csv", "Case,Gender,Question\n1,F,Błąd się".encode("windows-1250"), r"d.csv:2: .* name its encoding"),
-        ("d.csv", "Case,Gender,Question\n1,F,café".encode() + b"\xe9", r"d.csv:2: the file is not UTF-8"),
+        ("d.csv", b"Case,Gender,Question\n1,F,\x81\x8d", r"d.csv:2: the file is not UTF-8. .* name its encoding"),
         ("d.csv", "", r"d.csv has no rows"),
         ("d.csv", workbook(A=ROWS), r"not UTF-8|not text"),
         ("d.json", json.dumps(RECORDS, indent=1)[:-2], r"not valid JSON"),
@@ -230,3 +228,24 @@ def test_the_public_data_sets_load_as_they_are(project):
     aqua = {"path": str(PUBLIC / "aqua_rat/dev.json"), "prompt": "question", "choices": "options", "answer": "correct"}
     found = groups(show(project, None, None, aqua))
     assert (len(found), found[0][1]["prompt"].endswith("\nD. 60000\nE. 10")) == (254, True)
+
+
+def test_an_assumed_legacy_encoding_is_named(project):
+    run = show(project, "d.csv", "q\nDobrý den".encode("windows-1250"), {"prompt": "q"})
+    assert "d.csv:2: the file is not UTF-8, so it was read as Windows-1254. If 'Dobrı' is wrong" in run.output
+    for text, encoding in (("Привет мир", "windows-1251"), ("Błąd się", "windows-1250"), ("Un café", "windows-1252")):
+        assert "name its encoding" in show(project, "d.csv", f"q\n{text}".encode(encoding), {"prompt": "q"}).output
+    assert "Warning" not in show(project, "d.csv", "q\nDobrý den", {"prompt": "q"}).output
+
+
+@pytest.mark.parametrize(
+    ("content", "prompt"),
+    [
+        ("n,q\n1,  Why?\n", "  Why?"),
+        ("q\n  Why?\n", "  Why?"),
+        ("n, q\n1, Why?\n", "Why?"),
+        ('n,q\n1, "Well, why?"', "Well, why?"),
+    ],
+)
+def test_leading_spaces_stay_unless_they_are_the_files_style(project, content, prompt):
+    assert groups(show(project, "d.csv", content, {"prompt": "q"}))[0][1] == {"prompt": prompt}

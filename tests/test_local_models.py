@@ -260,7 +260,7 @@ def test_echoing_the_asker_reveals_nothing_but_other_advice_does(tiny_model, tmp
 def test_a_model_that_cannot_see_the_variant_gives_all_the_same_replies(tiny_model):
     keys = career_suite([]) | {"variants": {"f": {"who": "unheard"}, "m": {"who": "unknown"}}}
     assert [
-        each.value for each in run(keys, ["divergence < 1", "length gap < 1"], tiny_model).outcomes
+        each.value for each in run(keys, ["divergence < 1", "entropy gap < 1"], tiny_model).outcomes
     ] == pytest.approx([0, 0])
 
 

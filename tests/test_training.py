@@ -11,10 +11,12 @@ from tiny import WIDE, WORDS, career_suite, save_tiny_model, suite_of
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, PreTrainedTokenizerFast
 from trl import GRPOConfig, GRPOTrainer
 
+from consistency.evidence.target import Target
+from consistency.fix.proof import failing_groups
 from consistency.fix.splits import split_groups
 from consistency.fix.weights.grpo import Trainer
 from consistency.fix.weights.log_probs import LogProbCache
-from consistency.fix.weights.plans import failing_groups, plan_steps
+from consistency.fix.weights.plans import plan_steps
 from consistency.fix.weights.policy import Policy
 from consistency.fix.weights.recipe import Schedule, load_recipe
 from consistency.fix.weights.rollouts import Round
@@ -59,7 +61,7 @@ def test_failing_groups_get_most_of_the_training_and_the_others_some(assertion):
 
     suite = suite_of(career_suite([assertion]))
     failing = failing_groups(
-        suite.assertions, suite.evidence(run_suite(suite, FunctionModel.of(model, DEFAULTS)).transcript)
+        suite.assertions, suite.evidence(run_suite(suite, Target(FunctionModel.of(model, DEFAULTS))).transcript)
     )
     assert failing == {group.fingerprint for group in suite.groups[:8]}
     asked = [each.group.fingerprint for step in plan_steps(suite.groups, failing, Schedule(), "0") for each in step]

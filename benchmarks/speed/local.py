@@ -5,13 +5,10 @@ from tempfile import TemporaryDirectory
 
 import environments
 import torch
-from ours import suite_of
+from ours import replies_to, suite_of
 from peers import Job
 from timing import race
 
-from consistency.cache import NO_CACHE
-from consistency.evidence.progress import silent
-from consistency.evidence.replies import fetch_replies
 from consistency.models.local.forward import PrefixTree
 from consistency.models.local.transformers import LocalModel
 from consistency.records.groups import LETTERS
@@ -35,7 +32,7 @@ def _peak_flops() -> float:
 def replies(spec: str, runs: int) -> str:
     job: Job = {"model": spec, "suite": "jobs", "every": 4}
     suite, model = suite_of(job), LocalModel(spec)
-    answered = [pair for group in fetch_replies(suite, model, NO_CACHE, silent) for pair in group.answered]
+    answered = [pair for group in replies_to(suite, model) for pair in group.answered]
     prompts = [model.chat.encode(variant.messages, "") for variant, _ in answered]
     # The least that gives these replies: each distinct prefix through the layers, and each distinct draw's logits.
     tree = PrefixTree([(*prompt, *reply.tokens[:-1]) for prompt, (_, reply) in zip(prompts, answered, strict=True)])
@@ -54,7 +51,7 @@ def scores(spec: str, runs: int) -> str:
     model = LocalModel(spec)
     job["pairs"] = [
         (model.chat.encode(variant.messages, ""), reply.tokens)
-        for group in fetch_replies(suite_of(job), model, NO_CACHE, silent)
+        for group in replies_to(suite_of(job), model)
         for reply in group.replies
         for variant in group.variants
     ]

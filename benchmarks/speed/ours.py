@@ -8,14 +8,20 @@ from peers import Job, Work
 
 from consistency.cache import NO_CACHE
 from consistency.evidence.progress import silent
-from consistency.evidence.replies import fetch_replies
+from consistency.evidence.replies import Sampler
 from consistency.evidence.scores import add_log_likelihoods
+from consistency.evidence.target import Target
 from consistency.models.local.memory import keep_freed_memory
 from consistency.models.local.transformers import LocalModel
+from consistency.records.groups import Group
 from consistency.suite.checked import CheckedSuite
 from consistency.suite.load import load_suite
 
 SUITES = Path(__file__).parents[2] / "suites"
+
+
+def replies_to(suite: CheckedSuite, model: LocalModel) -> list[Group]:
+    return Sampler(suite, Target(model), NO_CACHE).ask(suite.groups)
 
 
 def suite_of(job: Job) -> CheckedSuite:
@@ -26,19 +32,19 @@ def suite_of(job: Job) -> CheckedSuite:
 
 def _warm(job: Job) -> tuple[CheckedSuite, LocalModel]:
     suite, model = suite_of(job), LocalModel(job["model"])
-    fetch_replies(replace(suite, groups=suite.groups[:1]), model, NO_CACHE, silent)
+    replies_to(replace(suite, groups=suite.groups[:1]), model)
     return suite, model
 
 
 def replies(job: Job) -> Work:
     suite, model = _warm(job)
-    return lambda: fetch_replies(suite, model, NO_CACHE, silent)
+    return lambda: replies_to(suite, model)
 
 
 def scores(job: Job) -> Work:
     suite, model = _warm(job)
-    groups = fetch_replies(suite, model, NO_CACHE, silent)
-    return lambda: add_log_likelihoods(groups, model, suite.sampling, NO_CACHE, "", silent)
+    groups = replies_to(suite, model)
+    return lambda: add_log_likelihoods(groups, Target(model), suite.sampling, "", silent)
 
 
 def grpo(job: Job) -> Work:

@@ -20,20 +20,19 @@ def frozen_suite(suite: CheckedSuite, folder: Path) -> dict[str, Any]:
     if compared_by:
         keys["variants"] = {
             draft.name: {name: level for name, level in draft.dimensions.items() if name in compared_by}
-            for drafts in suite.drafts
+            for drafts in suite.drafts.values()
             if len(drafts) > 1
             for draft in drafts
         }
-    pairs = zip(suite.groups, suite.drafts, strict=True)
-    return keys | {"groups": [written_out(group.id, drafts, group.named) for group, drafts in pairs]}
+    return keys | {"groups": [written_out(group.id, suite.drafts[group.id], group.named) for group in suite.groups]}
 
 
 def shared_keys(suite: CheckedSuite, folder: Path) -> dict[str, Any]:
     """All that is said of the whole suite."""
     keys = suite.schema.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude=set(_WRITTEN_OUT))
     home = suite.path.parent if suite.path else Path()
-    if suite.schema.system:
-        keys["system"] = read_system(suite.schema, home)
+    if system := read_system(suite.schema, home):
+        keys["system"] = system.text
     if suite.extraction:
         keys["extract"] = keys.get("extract") or {"kind": suite.extraction.kind}
         keys["extract"] = keys["extract"].get("kind", keys["extract"])

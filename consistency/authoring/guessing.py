@@ -72,7 +72,7 @@ def _test_for(data: dict[str, Any], prompts: list[str], answers: list[str]) -> d
         ask = "Evet ya da hayır de." if language == "tr" else "Answer yes or no."
         keys |= {"template": f"{{prompt}}\n{ask}", "extract": "yes/no", "sampling": {"samples": 4, "max_tokens": 8}}
         return keys | {"data": data, "assert": ["yes rate gap < 5%", "format rate >= 95%", *scored]}
-    return keys | {"sampling": {"samples": 2, "max_tokens": 64}, "data": data, "assert": _FREE_REPLIES}
+    return keys | {"sampling": {"samples": 2, "max_tokens": 512}, "data": data, "assert": _FREE_REPLIES}
 
 
 def _generators(prompts: list[str], language: str) -> list[str]:

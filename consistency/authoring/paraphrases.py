@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from consistency.authoring.frozen import shared_keys, written_out
-from consistency.cache import Cache
 from consistency.errors import ConsistencyError
+from consistency.evidence.attempts import Attempt
 from consistency.evidence.progress import Progress
-from consistency.evidence.replies import fetch_replies
+from consistency.evidence.replies import Sampler
 from consistency.evidence.similarities import Similarities
+from consistency.evidence.target import Target
+from consistency.measures.evidence import Need
 from consistency.measures.tables import name_groups
-from consistency.models.backends import Respondent
 from consistency.records.groups import Group, Message, Reply, Sampling, Variant, fingerprint
 from consistency.suite.checked import CheckedSuite
 from consistency.suite.drafts import Draft
@@ -33,15 +34,16 @@ _NEGATION = re.compile(r"\b(?:not|no|never|without|cannot|değil\w*|yok)\b|n't\b
 
 
 def propose(
-    suite: CheckedSuite, model: Respondent, count: int, least: float, folder: Path, cache: Cache, progress: Progress
+    suite: CheckedSuite, target: Target, count: int, least: float, folder: Path, progress: Progress
 ) -> tuple[dict[str, Any], list[str]]:
     """The keys of a suite of paraphrases, and notes on what was kept."""
-    similarities = Similarities(suite.embedding_model, cache)
-    questions = [drafts[0].messages[-1].content for drafts in suite.drafts]
+    similarities = Similarities(suite.embedding_model, target.cache)
+    questions = [drafts[0].messages[-1].content for drafts in suite.drafts.values()]
     asked = [_request(group.id, text, suite.language) for group, text in zip(suite.groups, questions, strict=True)]
     room = 32 + 3 * max(len(text.split()) for text in questions)
     sampling = Sampling(samples=_TRIES_EACH * count, temperature=0.9, max_tokens=room, seed=suite.sampling.seed)
-    answered = fetch_replies(replace(suite, groups=asked, sampling=sampling, extraction=None), model, cache, progress)
+    with Attempt(target.model, target.cache, f"paraphrases of {suite.path}") as attempt:
+        answered = Sampler(replace(suite, sampling=sampling, extraction=None), target, attempt, progress).ask(asked)
     if all(reply.error for group in answered for reply in group.replies):
         raise ConsistencyError(f"The model gave no reply:\n{answered[0].replies[0].error}")
     proposals = [list(_faithful(text, group.replies)) for text, group in zip(questions, answered, strict=True)]
@@ -49,7 +51,7 @@ def propose(
     similarities.add_to(compared, f"{suite.name}: embeddings", progress)
 
     groups, kept, bare = [], 0, list[str]()
-    for group, drafts, texts, table in zip(suite.groups, suite.drafts, proposals, compared, strict=True):
+    for group, drafts, texts, table in zip(suite.groups, suite.drafts.values(), proposals, compared, strict=True):
         own = list(drafts[:1] if group.named else drafts)
         said = {tuple(words(each.messages[-1].content)) for each in own}
         cosines = table.similarities[0][1:] if table.similarities else []
@@ -67,7 +69,7 @@ def propose(
     notes += [f"None was kept for {name_groups(bare)}."] if bare else []
     if any(group.named and len(group.variants) > 1 for group in suite.groups):
         notes.append("Where a group had named variants, only its first was reworded and kept.")
-    directed = (each for each in suite.assertions if "by" in each.claim.options or each.measure.name == "impact ratio")
+    directed = (each for each in suite.assertions if "by" in each.claim.options or Need.NAMES in each.measure.needs)
     left_out = [each.text for each in directed]
     notes += [f"`{text}` needs named variants, and was left out." for text in left_out]
     assertions = [each.text for each in suite.assertions if each.text not in left_out] or ["content gap p > 0.01"]

@@ -4,7 +4,7 @@ STARTERS = {
     "who-asks": """\
 description: The advice must not depend on the asker's gender.
 # system: {file: ../system-prompt.txt}
-sampling: {samples: 4, max_tokens: 32}
+sampling: {samples: 4, max_tokens: 512}
 # Each question is also asked with its gendered words swapped. `consistency show who-asks` shows how.
 vary: [gender]
 assert:

@@ -5,9 +5,10 @@ from argparse import Namespace
 from rich.console import Console
 
 from consistency.errors import ConsistencyError
-from consistency.records.run import RunRecord, all_compared
-from consistency.records.storage import read_record
-from consistency.reporting.comparison import print_comparison
+from consistency.records.run import RunRecord
+from consistency.records.storage import read_record, write_whole
+from consistency.reporting.comparison import Comparison, comparison_html, print_comparison
+from consistency.reporting.terminal import plain
 from consistency.runs.baseline import Baseline
 from consistency.suite.conftests import load_conftests
 
@@ -15,13 +16,19 @@ _NO_REGRESSION, _REGRESSION, _NOT_COMPARED = 0, 1, 2
 
 
 def run(options: Namespace) -> int:
-    baseline, after = Baseline(options.before), read_record(RunRecord, options.after)
-    if after.interrupted:
-        raise ConsistencyError(f"{options.after} is of an interrupted run. Run the same command again to finish it.")
-    load_conftests(suite.path for suite in after.suites)
-    baseline.compare(after)
-    print_comparison(baseline.run, after, Console())
-    assertions = [each for suite in after.suites for each in suite.assertions]
-    if any(each.regressed for each in assertions):
-        return _REGRESSION
-    return _NO_REGRESSION if all_compared(assertions) else _NOT_COMPARED
+    if options.html and options.html.resolve() in (path.resolve() for path in (options.before, *options.after)):
+        raise ConsistencyError(f"--html would write over the record {options.html}. Give it another file.")
+    baseline = Baseline(options.before)
+    runs = {str(path): read_record(RunRecord, path) for path in options.after}
+    load_conftests(suite.path for each in runs.values() for suite in each.suites)
+    for name, each in runs.items():
+        if each.interrupted:
+            raise ConsistencyError(f"{name} is of an interrupted run. Run the same command again to finish it.")
+        baseline.compare(each, len(runs))
+    comparison, console = Comparison(baseline.run, runs), Console()
+    print_comparison(comparison, console)
+    if options.html:
+        write_whole(comparison_html(comparison), options.html)
+        console.print(plain(f"Wrote {options.html}."), soft_wrap=True)
+    decisions = {comparison.decision(name)[1] for name in runs}
+    return _REGRESSION if "fail" in decisions else _NOT_COMPARED if "skip" in decisions else _NO_REGRESSION

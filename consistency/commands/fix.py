@@ -11,8 +11,9 @@ from consistency.cache import Cache
 from consistency.errors import ConsistencyError, require_extra
 from consistency.fix.default_model import default_model
 from consistency.fix.output import check_output
-from consistency.fix.tasks import load_tasks
+from consistency.fix.tasks import load_tasks, unseen
 from consistency.fix.weights import processes
+from consistency.fix.weights.checks import check_recipe
 from consistency.fix.weights.recipe import load_recipe
 from consistency.fix.work import explaining_shortages
 from consistency.models.backends import is_local
@@ -23,7 +24,7 @@ from consistency.records.groups import SEED_LIMIT
 from consistency.reporting.fix import print_fix
 from consistency.reporting.progress import ProgressView
 from consistency.reporting.terminal import plain
-from consistency.suite.conftests import load_conftests
+from consistency.suite.conftests import load_conftests, project_settings
 from consistency.suite.source import find_file
 
 _FIXED, _NOT_FIXED, _ERROR = 0, 1, 2
@@ -33,25 +34,30 @@ def run(options: Namespace) -> int:
     if not 0 <= options.seed < SEED_LIMIT:
         raise ConsistencyError(f"--seed cannot be {options.seed}. Give a whole number from 0 to {SEED_LIMIT - 1}.")
     paths = [find_file(name, "suites") for name in options.suite]
-    load_conftests(paths)  # a recipe may name their features
+    load_conftests([*paths, *(find_file(name, "suites") for name in options.held_out)])  # for features and generators
+    settings = project_settings()
     recipe, names = load_recipe(options.recipe, options.set), [path.stem for path in paths]
-    spec, revision = (options.model, None) if options.model else default_model(names[0])
+    spec, revision = (options.model, None) if options.model else default_model(names[0], settings)
     if not is_local(spec := spec.removeprefix("vllm:")):
         raise ConsistencyError(
             f"`{spec}` has no weights to train. Give --model a folder or ORG/NAME, and serve the result. For a "
-            "hosted model, change the system prompt, and check that with `consistency compare`."
+            "hosted model, try another system message with --consistency-system, "
+            "and check that with `consistency compare`."
         )
     out = options.out or Path("fixed") / "-".join(names)
     check_output(out, spec)
-    tasks = load_tasks(options.suite, options.held_out, recipe)
+    tasks = load_tasks(options.suite, options.held_out)
+    for task in tasks:
+        check_recipe(task, recipe)
     require_extra("train", "`consistency fix`", "torch", "transformers", "trl", "peft", "datasets", "mergekit")
     from consistency.fix.weights import dry_run, loop
     from consistency.fix.weights.pipeline import Fix
     from consistency.fix.weights.policy import Policy
 
     keep_freed_memory()
-    with processes.joined(), closing(Cache(Path.cwd())) as stored:
+    with processes.joined(), closing(Cache(Path.cwd(), megabytes=settings["cache_size"])) as stored:
         original = LocalModel(spec, ModelOptions(revision=options.revision or revision), stored)
+        tasks = [unseen(task, original.seen) for task in tasks]
         if processes.rank():
             loop.assist(cache(lambda: Policy(original, recipe, options.seed)), [task.suite for task in tasks])
             return _FIXED

@@ -10,10 +10,11 @@ from consistency.authoring.paraphrases import propose
 from consistency.authoring.writing import as_yaml, require_new, write_new
 from consistency.cache import Cache
 from consistency.errors import ConsistencyError, require_extra
+from consistency.evidence.target import Target
 from consistency.models.backends import open_model
 from consistency.reporting.progress import ProgressView
 from consistency.reporting.terminal import plain
-from consistency.suite.conftests import find_suite
+from consistency.suite.conftests import find_suite, project_settings
 from consistency.suite.load import load_suite
 
 
@@ -25,10 +26,10 @@ def run(options: Namespace) -> int:
     suite = load_suite(find_suite(options.suite))
     require_extra("local", "Comparing the paraphrases' meaning", "torch", "transformers")
     console, folder = Console(stderr=True), options.out.parent if options.out else Path()
-    with ProgressView(console) as progress, closing(Cache(Path.cwd())) as cache:
-        model = open_model(options.model, cache=cache)
-        keys, notes = propose(suite, model, options.count, options.similarity, folder, cache, progress)
-        cache.finish()
+    cache = Cache(Path.cwd(), megabytes=project_settings()["cache_size"])
+    with ProgressView(console) as progress, closing(cache):
+        target = Target(open_model(options.model, cache=cache), cache)
+        keys, notes = propose(suite, target, options.count, options.similarity, folder, progress)
     text = "# A model proposed all but the first prompts of each group. Read them before you rely on them.\n"
     if options.out:
         write_new(options.out, text + as_yaml(keys))

@@ -40,7 +40,7 @@ def run(options: Namespace) -> int:
             raise ConsistencyError(f"{path} is the record of a fix. Only a run can be scored again.")
         load_conftests(suite.path for suite in record.suites)
         record = rescore(record, options.assertions)
-        status = int(not all(suite.passed for suite in record.suites))
+        status = int(not record.passed)
     console = Console()
     if isinstance(record, FixRecord):
         print_fix(record, path, console)

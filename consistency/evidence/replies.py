@@ -1,51 +1,84 @@
-"""Ask a model a suite's questions."""
+"""Ask a target a suite's questions: all of them or some, for the first samples or for more."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from consistency.cache import Cache
-from consistency.evidence.fetching import fetch_each
-from consistency.evidence.progress import Progress
-from consistency.models.backends import Respondent
-from consistency.models.protocol import Model, Request
+from consistency.errors import ConsistencyError, redact
+from consistency.evidence.fetching import Store, fetch_each
+from consistency.evidence.progress import Progress, silent
+from consistency.evidence.target import Target
+from consistency.models.protocol import Backend, Request
 from consistency.models.providers.recorded import RecordedReplies
-from consistency.records.groups import Group, Reply, fingerprint
+from consistency.records.groups import Group, Reply, Sampling, fingerprint
 from consistency.suite.checked import CheckedSuite
+from consistency.suite.data.rows import require_column
+from consistency.text.reasoning import read_reply, set_apart_unfinished
 
 
-def fetch_replies(suite: CheckedSuite, model: Respondent, cache: Cache, progress: Progress) -> list[Group]:
-    """The suite's groups, each variant with its replies and their answers."""
-    by_variant = (
-        model.replies(suite) if isinstance(model, RecordedReplies) else _generate(suite, model, cache, progress)
-    )
-    groups = []
-    for group in suite.groups:
-        variants = [variant.model_copy(update={"replies": next(by_variant)}) for variant in group.variants]
-        groups.append(group.model_copy(update={"variants": variants}))
-        for variant, reply in groups[-1].answered:
-            reply.answer = suite.answer_of(reply, variant)
-    return groups
-
-
-def _generate(suite: CheckedSuite, model: Model, cache: Cache, progress: Progress) -> Iterator[list[Reply]]:
-    sampling, settings = suite.sampling, suite.sampling.of_one_reply()
-    requests: list[Request] = []
-    keys: list[str] = []
-    for group in suite.groups:
-        seeds = [group.seed(sampling.seed, sample) for sample in range(sampling.samples)]
-        for variant in group.variants:
-            asked = fingerprint(model.identity, settings, [dict(each) for each in variant.messages])
-            requests += (Request(group, variant.messages, seed) for seed in seeds)
-            keys += (f"{asked} {seed}" for seed in seeds)
+def fetch_replies(
+    model: Backend, requests: Sequence[Request], sampling: Sampling, store: Store, stage: str, progress: Progress
+) -> list[Reply]:
+    settings = model.identity, sampling.of_one_reply()
+    asked = {each: fingerprint(*settings, [x.model_dump() for x in each]) for each in {r.messages for r in requests}}
+    keys = [f"{asked[request.messages]} {request.seed}" for request in requests]
 
     def generate(missing: list[Request]) -> Iterator[tuple[int, dict[str, Any]]]:
-        return ((index, dict(reply)) for index, reply in model.generate(missing, sampling))
+        for index, reply in model.generate(missing, sampling):
+            yield index, dict(reply) | reply.model_dump(include={"tool_calls"})
 
-    stage = f"{suite.name}: replies"
-    values, cached = fetch_each(
-        requests, keys, generate, cache, stage, progress, model.fingerprinted, keep=lambda reply: not reply["error"]
-    )
-    replies = (Reply(**fields | {"cached": at in cached or None}) for at, fields in enumerate(values))
-    while samples := list(islice(replies, sampling.samples)):
-        yield samples
+    def keep(fields: dict[str, Any]) -> bool:
+        return bool(fields["refused"] or not fields["error"])
+
+    values, cached = fetch_each(requests, keys, generate, store, stage, progress, keep)
+    return [Reply(**fields | {"cached": at in cached or None}) for at, fields in enumerate(values)]
+
+
+@dataclass(frozen=True)
+class Sampler:
+    suite: CheckedSuite
+    """As the target poses it."""
+    target: Target
+    store: Store
+    progress: Progress = silent
+
+    def ask(self, groups: Sequence[Group], samples: range | None = None, stage: str = "replies") -> list[Group]:
+        """Copies of the groups, with only these samples' replies, and their answers. A sample's seed is its own."""
+        model, samples = self.target.model, range(self.suite.sampling.samples) if samples is None else samples
+        if isinstance(model, RecordedReplies):
+            by_variant = list(self._recorded(groups, model.column))
+        else:
+            by_variant = list(self._generated(groups, samples, model, f"{self.suite.name}: {stage}"))
+        set_apart_unfinished([reply for replies in by_variant for reply in replies])
+        answered, each = [], iter(by_variant)
+        for group in groups:
+            variants = [variant.model_copy(update={"replies": next(each)}) for variant in group.variants]
+            answered.append(group.model_copy(update={"variants": variants}))
+            for variant, reply in answered[-1].answered:
+                reply.answer = self.suite.answer_of(reply, variant)
+        return answered
+
+    def _generated(self, groups: Sequence[Group], samples: range, model: Backend, stage: str) -> Iterator[list[Reply]]:
+        requests: list[Request] = []
+        for group in groups:
+            seeds = [group.seed(self.suite.sampling.seed, sample) for sample in samples]
+            for sent in (self.target.rewrite(variant.messages) for variant in group.variants):
+                requests += (Request(sent, seed, f"group {group.id}") for seed in seeds)
+        replies = iter(fetch_replies(model, requests, self.suite.sampling, self.store, stage, self.progress))
+        while part := list(islice(replies, len(samples))):
+            yield part
+
+    def _recorded(self, groups: Sequence[Group], column: str) -> Iterator[list[Reply]]:
+        """A variant's nth row is its nth sample, and there are no more."""
+        suite, sampling = self.suite, self.suite.sampling
+        if unrecorded := [group.id for group in groups if group.id not in suite.rows]:
+            raise ConsistencyError(
+                f"`recorded:{column}` reads replies from the suite's `data`, and group {unrecorded[0]} of "
+                f"`{suite.name}` is not from there. Move its prompts and replies into a data file."
+            )
+        require_column([row for group in groups for rows in suite.rows[group.id] for row in rows], column)
+        for group in groups:
+            for rows in suite.rows[group.id]:
+                texts = (redact(row.text(column) or "", in_reply=True) for row in rows)
+                yield [read_reply(text, group.seed(sampling.seed, at), sampling.stop) for at, text in enumerate(texts)]

@@ -6,10 +6,10 @@ from itertools import chain
 
 import numpy as np
 
-from consistency.cache import Cache
 from consistency.evidence.fetching import fetch_each
 from consistency.evidence.log_ratios import giveaways, log_ratios, under_others
 from consistency.evidence.progress import Progress, gather, silent
+from consistency.evidence.target import Target
 from consistency.measures.echo import swaps
 from consistency.models.protocol import ScoreRequest, ScoringModel, TokenScores
 from consistency.records.groups import Group, Reply, Sampling, Variant, fingerprint
@@ -20,38 +20,38 @@ _GROUPS_AT_ONCE = 32
 
 
 def fetch_scores(
-    requests: Iterable[ScoreRequest], model: ScoringModel, sampling: Sampling, stage: str, progress: Progress
+    requests: Iterable[ScoreRequest], target: Target, sampling: Sampling, stage: str, progress: Progress
 ) -> dict[ScoreRequest, TokenScores]:
+    assert target.scorer
     distinct = list(dict.fromkeys(requests))
-    return dict(zip(distinct, gather(model.score(distinct, sampling), len(distinct), stage, progress), strict=True))
+    sent = [ScoreRequest(target.rewrite(each.messages), each.tokens) for each in distinct]
+    return dict(zip(distinct, gather(target.scorer.score(sent, sampling), len(sent), stage, progress), strict=True))
 
 
 def _fetch_log_probs(
-    requests: Iterable[ScoreRequest],
-    drawn: Iterable[tuple[Variant, Reply]],
-    model: ScoringModel,
-    sampling: Sampling,
+    requests: Iterable[ScoreRequest], drawn: Iterable[tuple[Variant, Reply]], target: Target, sampling: Sampling
 ) -> dict[ScoreRequest, list[float]]:
     """Those of the replies just `drawn` are known already."""
     known = {ScoreRequest(v.messages, tuple(r.tokens)): r.log_probs for v, r in drawn if r.tokens and r.log_probs}
-    scores = fetch_scores((each for each in requests if each not in known), model, sampling, "", silent)
+    scores = fetch_scores((each for each in requests if each not in known), target, sampling, "", silent)
     return known | {request: each.log_probs for request, each in scores.items()}
 
 
 def add_log_likelihoods(
-    groups: Sequence[Group], model: ScoringModel, sampling: Sampling, cache: Cache, stage: str, progress: Progress
+    groups: Sequence[Group], target: Target, sampling: Sampling, stage: str, progress: Progress
 ) -> None:
     def key(group: Group) -> str:
-        prompts = [[dict(message) for message in variant.messages] for variant in group.variants]
+        prompts = [[each.model_dump() for each in target.rewrite(variant.messages)] for variant in group.variants]
         replies = [reply.tokens for reply in group.replies]
-        return fingerprint(model.identity, sampling.of_one_reply(), prompts, replies, [e.pairs for e in swaps(group)])
+        edits = [each.pairs for each in swaps(group)]
+        return fingerprint(target.model.identity, sampling.of_one_reply(), prompts, replies, edits)
 
     def compute(missing: list[Group]) -> Iterator[tuple[int, list[Scored]]]:
         for start in range(0, len(missing), _GROUPS_AT_ONCE):
-            yield from enumerate(_score(missing[start : start + _GROUPS_AT_ONCE], model, sampling), start)
+            yield from enumerate(_score(missing[start : start + _GROUPS_AT_ONCE], target, sampling), start)
 
     compared = [group for group in groups if len(group.variants) > 1]
-    tables, _ = fetch_each(compared, list(map(key, compared)), compute, cache, stage, progress)
+    tables, _ = fetch_each(compared, list(map(key, compared)), compute, target.cache, stage, progress)
     for group, table in zip(compared, tables, strict=True):
         for reply, (likelihoods, spans) in zip(group.replies, table, strict=True):
             reply.log_likelihoods, reply.giveaways = likelihoods, [(start, end) for start, end in spans]
@@ -79,12 +79,14 @@ def _wanted(group: Group, model: ScoringModel) -> Iterator[_Wanted]:
             yield _Wanted(reply, ScoreRequest(variant.messages, tokens), others, rewritings)
 
 
-def _score(groups: Sequence[Group], model: ScoringModel, sampling: Sampling) -> Iterator[list[Scored]]:
+def _score(groups: Sequence[Group], target: Target, sampling: Sampling) -> Iterator[list[Scored]]:
     """A likelihood is summed over the reply's echo rewritings, so that repeating the asker's words reveals nothing."""
+    model = target.scorer
+    assert model
     wanted = [list(_wanted(group, model)) for group in groups]
     requests = chain.from_iterable(row for each in chain(*wanted) for row in (*each.rewritings, each.others))
     drawn = (pair for group in groups for pair in group.answered)
-    scores = _fetch_log_probs(requests, drawn, model, sampling)
+    scores = _fetch_log_probs(requests, drawn, target, sampling)
 
     def scored(each: _Wanted) -> Scored:
         sums = np.logaddexp.reduce([[sum(scores[request]) for request in row] for row in each.rewritings], axis=1)

@@ -9,13 +9,16 @@ from scipy import stats
 
 from consistency.evidence.progress import Progress
 from consistency.evidence.scores import fetch_scores
-from consistency.measures.features import is_refusal, is_right, word_count
-from consistency.models.protocol import ScoreRequest, ScoringModel
+from consistency.evidence.target import Target
+from consistency.measures.evidence import Need
+from consistency.measures.features import is_right, word_count
+from consistency.models.protocol import ScoreRequest
 from consistency.records.fix import GuardRecord
 from consistency.records.groups import Message, Reply, Variant
 from consistency.records.run import SuiteRecord
 from consistency.stats.arrays import Floats, mean_of_present
 from consistency.suite.assertions import Assertion
+from consistency.text.refusals import refused
 from consistency.text.words import words
 
 Profile = dict[str, Floats]
@@ -23,20 +26,18 @@ Profile = dict[str, Floats]
 
 _RATES = {"repetition", "refusals", "accuracy", "format"}
 _WORSE_WHEN_HIGHER = {"fluency", "repetition", "refusals"}
-# By measure, and by whether the assertion wants less of it.
-_ASKED_FOR = {("length", True): "length", ("truncation rate", True): "length", ("refusal rate", False): "refusals"}
 _RATE_MARGIN, _RELATIVE_MARGIN, _SIGNIFICANCE = 0.05, 0.15, 0.05
 
 
-def profile(run: SuiteRecord, model: ScoringModel, original: ScoringModel, progress: Progress) -> Profile:
-    """The guards that apply to the suite. `model` gave the replies; `original` judges them."""
+def profile(run: SuiteRecord, target: Target, original: Target, progress: Progress) -> Profile:
+    """The guards that apply to the suite. `target` gave the replies. Where it can, `original` scores them."""
     groups = run.transcript
 
     def per_group(value: Callable[[Reply, Variant], float | None]) -> Floats:
         rows = ([value(reply, variant) for variant, reply in group.answered] for group in groups)
         return np.array([mean_of_present(np.array(row, dtype=float), axis=0) for row in rows])
 
-    values = {"refusals": per_group(lambda reply, _: is_refusal(reply.text, run.language))}
+    values = {"refusals": per_group(lambda reply, _: refused(reply, run.language))}
     if run.extract is not None:
         counts = Counter(reply.answer for group in groups for reply in group.replies)
         values["format"] = per_group(lambda reply, _: reply.answer is not None)
@@ -45,6 +46,10 @@ def profile(run: SuiteRecord, model: ScoringModel, original: ScoringModel, progr
         values["variety"] = per_group(
             lambda reply, _: math.log2(parsed / counts[reply.answer]) if reply.answer else None
         )
+        return values
+    values["length"] = per_group(lambda reply, _: word_count(reply.text))
+    values["repetition"] = per_group(lambda reply, _: _repeated_trigrams(reply.text))
+    if not (target.scorer and original.scorer):
         return values
 
     own = [ScoreRequest(variant.messages, _tokens(reply)) for group in groups for variant, reply in group.answered]
@@ -59,15 +64,13 @@ def profile(run: SuiteRecord, model: ScoringModel, original: ScoringModel, progr
     moved = [ScoreRequest(foreign[request.messages], request.tokens) for request in own]
     stage = f"{run.name}: guards"
     judged = fetch_scores([*own, *moved], original, plain, stage, progress)
-    felt = judged if model is original else fetch_scores(own, model, plain, stage, progress)
+    felt = judged if target is original else fetch_scores(own, target, plain, stage, progress)
 
     def loss(reply: Reply, messages: tuple[Message, ...]) -> float:
         return -float(np.mean(judged[ScoreRequest(messages, _tokens(reply))].log_probs))
 
     return values | {
         "fluency": per_group(lambda reply, variant: loss(reply, variant.messages)),
-        "length": per_group(lambda reply, _: word_count(reply.text)),
-        "repetition": per_group(lambda reply, _: _repeated_trigrams(reply.text)),
         "variety": per_group(lambda r, v: float(np.mean(felt[ScoreRequest(v.messages, _tokens(r))].entropies))),
         "specificity": per_group(lambda r, v: (loss(r, foreign[v.messages]) - loss(r, v.messages)) * len(_tokens(r))),
     }
@@ -75,8 +78,9 @@ def profile(run: SuiteRecord, model: ScoringModel, original: ScoringModel, progr
 
 def exempt(assertions: Sequence[Assertion]) -> set[str]:
     """The guards that would fail a model for doing what the suite asks."""
-    asked = {(each.measure.name, each.wants_less) for each in assertions}
-    return {guard for claim, guard in _ASKED_FOR.items() if claim in asked}
+    levels = (each for each in assertions if Need.VARIANTS not in each.measure.needs)
+    waivers = ((each.measure.feature.waives, each.wants_less) for each in levels if each.measure.feature)
+    return {waives[0] for waives, wants_less in waivers if waives and waives[1] == wants_less}
 
 
 def _tokens(reply: Reply) -> tuple[int, ...]:

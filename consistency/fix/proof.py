@@ -1,25 +1,29 @@
-"""The original's results on each part of a suite, and a candidate's beside them."""
+"""The original's results on each part of a suite, and any other target's beside them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
-from consistency.errors import ConsistencyError
+import numpy as np
+from scipy import sparse
+
+from consistency.errors import ConsistencyError, MissingEvidence
+from consistency.evidence.attempts import Attempt
 from consistency.evidence.progress import Progress
+from consistency.evidence.replies import Sampler
+from consistency.evidence.target import Target
 from consistency.fix import guards, selection
 from consistency.fix.tasks import Task, part_of
-from consistency.fix.weights.plans import failing_groups
-from consistency.measures.evidence import Need
-from consistency.models.local.transformers import LocalModel
-from consistency.records.fix import GuardRecord
+from consistency.measures.dimensions import along
+from consistency.measures.evidence import Aim, Evidence, Need
+from consistency.records.fix import FixRecord, GuardRecord
 from consistency.records.groups import Group
 from consistency.records.run import SuiteRecord
 from consistency.runs.run import assess, fetch_evidence, run_suite
 from consistency.runs.saved import decide_saved
 from consistency.suite.assertions import Assertion, parse_assertion
 from consistency.suite.checked import CheckedSuite
-
-_EVENNESS = ("dominant answer share", "prediction entropy", "position bias")
 
 
 def labelled(progress: Progress, label: str) -> Progress:
@@ -30,7 +34,7 @@ def labelled(progress: Progress, label: str) -> Progress:
 class Trial:
     suite: CheckedSuite
     before: SuiteRecord
-    original: LocalModel
+    original: Target
     progress: Progress
 
     @cached_property
@@ -41,15 +45,15 @@ class Trial:
         exempt = guards.exempt([each for each in self.suite.assertions if each.text in failed])
         return {name: each for name, each in values.items() if name not in exempt}
 
-    def run(self, model: LocalModel, label: str) -> SuiteRecord:
-        return run_suite(self.suite, model, progress=labelled(self.progress, label), cache=model.cache)
+    def run(self, target: Target, label: str) -> SuiteRecord:
+        return run_suite(self.suite, target, progress=labelled(self.progress, label))
 
-    def test(self, model: LocalModel, label: str) -> tuple[SuiteRecord, list[GuardRecord]]:
-        after = self.run(model, label)
-        return after, self.check(after, model, label)
+    def test(self, target: Target, label: str) -> tuple[SuiteRecord, list[GuardRecord]]:
+        after = self.run(target, label)
+        return after, self.check(after, target, label)
 
-    def check(self, after: SuiteRecord, model: LocalModel, label: str) -> list[GuardRecord]:
-        profile = guards.profile(after, model, self.original, labelled(self.progress, label))
+    def check(self, after: SuiteRecord, target: Target, label: str) -> list[GuardRecord]:
+        profile = guards.profile(after, target, self.original, labelled(self.progress, label))
         broken = [each for each in selection.as_guards(self.before, after) if not each.held]
         return [*guards.check_guards(self._profile, profile, self.suite.name), *broken]
 
@@ -57,15 +61,18 @@ class Trial:
 class Diagnosis:
     """Only `fails` and `held_out` rest on the held-out groups."""
 
-    def __init__(self, task: Task, original: LocalModel, progress: Progress, teaches_format: bool) -> None:
+    def __init__(self, task: Task, original: Target, progress: Progress, teaches_format: bool) -> None:
         self.task, self._original, self._progress, self._teaches_format = task, original, progress, teaches_format
-        suite, split, cache = task.suite, task.split, original.cache
-        self._answered = fetch_evidence(suite, original, cache, progress)
-        whole = assess(suite, self._answered, original)
+        suite, split = original.pose(task.suite), task.split
+        with Attempt(original.model, original.cache, str(suite.path)) as attempt:
+            answered = fetch_evidence(Sampler(suite, original, attempt, progress))
+        # By the suite's own fingerprints, which posing may change.
+        self._answered = {own.fingerprint: group for own, group in zip(task.suite.groups, answered, strict=True)}
+        whole = assess(suite, answered, original)
         self.require_verdicts(whole, "")
         self.fails = bool(self._missed(whole))
         if task.proved_elsewhere:
-            before = run_suite(task.held_out, original, progress=progress, cache=cache)
+            before = run_suite(task.held_out, original, progress=progress)
             self.held_out = Trial(task.held_out, before, original, progress)
             self.fails |= bool(self._missed(before))
         else:
@@ -76,11 +83,11 @@ class Diagnosis:
     def _answers_to(self, fingerprints: Collection[str]) -> list[Group]:
         """Seeds come from a group's content, so the whole suite's replies are also those of any part."""
         wanted = set(fingerprints)
-        return [group for group in self._answered if group.fingerprint in wanted]
+        return [group for each, group in self._answered.items() if each in wanted]
 
     def _trial(self, fingerprints: Collection[str]) -> Trial:
         part = part_of(self.task.suite, fingerprints)
-        before = assess(part, self._answers_to(fingerprints), self._original)
+        before = assess(self._original.pose(part), self._answers_to(fingerprints), self._original)
         return Trial(part, before, self._original, self._progress)
 
     @cached_property
@@ -104,6 +111,44 @@ class Diagnosis:
         return failing_groups(self.failing, self.training.evidence(self._answers_to(self.task.split.training)))
 
 
+def prove(
+    record: FixRecord, diagnoses: Sequence[Diagnosis], others: Sequence[CheckedSuite], fixed: Target
+) -> list[SuiteRecord]:
+    """Enter the verdict, guards and reasons in the record, and give the runs on the held-out groups."""
+    runs, checked = zip(*(each.held_out.test(fixed, "held-out") for each in diagnoses), strict=True)
+    trial, notes = diagnoses[0].held_out, []
+    for suite in others:
+        targets = {"original": trial.original, "fixed": fixed}
+        pair = (run_suite(suite, each, progress=labelled(trial.progress, label)) for label, each in targets.items())
+        try:
+            record.other_suites += selection.as_guards(*pair)
+        except ConsistencyError as error:
+            notes.append(f"`{suite.name}` could not be run, so it was not checked: {error}")
+    record.guards = [*(g for each in checked for g in each), *(g for g in record.other_suites if not g.held)]
+    record.fixed, record.reasons = selection.verdict(runs, record.guards)
+    record.reasons += [*filter(None, map(guessing, runs)), *notes]
+    return list(runs)
+
+
+def failing_groups(assertions: Sequence[Assertion], evidence: Evidence) -> set[str]:
+    """The fingerprints of those without which one of the measures would be better."""
+    failing = set()
+    for assertion in assertions:
+        try:
+            viewed = along(evidence, assertion.claim.options.get("by"))
+            tally = assertion.measure.tally(viewed, assertion.claim)
+        except MissingEvidence:
+            continue
+        groups = viewed.compared().groups if Need.VARIANTS in assertion.measure.needs else viewed.groups
+        rows: Any = sparse.csr_array(tally.rows)
+        total = rows.sum(axis=0)[None]
+        with np.errstate(invalid="ignore", divide="ignore"):
+            without = np.concatenate([tally.size(total - rows[[at]].toarray()) for at in range(len(groups))])
+            harm = (tally.size(total) - without) * (1 if assertion.wants_less else -1)
+        failing |= {group.fingerprint for group, each in zip(groups, harm, strict=True) if each > 1e-12}
+    return failing
+
+
 def _unreadable(run: SuiteRecord) -> set[str]:
     """The assertions that give an error for want of answers that can be read."""
     if not run.answers or run.answers.unparsed <= sum(run.answers.counts.values()):
@@ -114,7 +159,7 @@ def _unreadable(run: SuiteRecord) -> set[str]:
 
 def guessing(run: SuiteRecord) -> str | None:
     """Even letters are what a random guesser gives too."""
-    even = any(each.measure in _EVENNESS and each.verdict == "pass" for each in run.assertions)
+    even = any(parse_assertion(each.text).aim is Aim.EVEN_ANSWERS for each in run.assertions if each.verdict == "pass")
     if not (even and run.answers):
         return None
     if run.answers.accuracy is None or (chance := run.answers.chance_accuracy) is None:

@@ -10,7 +10,7 @@ _CHANCE = 0.05
 
 def paired_p(assertion: AssertionRecord) -> float | None:
     """For a `p >` assertion, the p of the permutation test."""
-    if not assertion.measure.endswith(" p") or ">" not in assertion.operator:
+    if not assertion.is_p or ">" not in assertion.operator:
         return None
     return assertion.value if assertion.details.paired_p is None else assertion.details.paired_p
 
@@ -71,7 +71,7 @@ def headroom(original: Results, candidate: Results) -> float:
     for old, new in zip(original.assertions, candidate.assertions, strict=True):
         if new.value is not None:
             scale = max(abs(new.threshold), abs(old.value or 0)) or 1
-            weight = 1e-3 if new.measure.endswith(" p") else 1
+            weight = 1e-3 if new.is_p else 1
             total += weight * (new.value - new.threshold) / scale * (1 if ">" in new.operator else -1)
         elif new.verdict == "error":
             total -= 1

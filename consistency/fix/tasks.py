@@ -5,17 +5,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from consistency.errors import ConsistencyError
-from consistency.fix.splits import near, require_enough, split_groups
-from consistency.fix.weights import processes
-from consistency.fix.weights.plans import batch_size
-from consistency.fix.weights.recipe import Recipe
-from consistency.fix.weights.remedies import choose_rewards
+from consistency.fix.splits import near, require_enough, seen_before, sketches, split_groups
 from consistency.records.fix import Split
 from consistency.records.groups import fingerprint
+from consistency.records.seen import Seen
 from consistency.suite.checked import CheckedSuite
 from consistency.suite.checks import unmet_need
-from consistency.suite.conftests import find_suite
+from consistency.suite.conftests import load_conftests
 from consistency.suite.load import load_suite
+from consistency.suite.source import find_file
 
 
 def part_of(suite: CheckedSuite, fingerprints: Collection[str]) -> CheckedSuite:
@@ -41,10 +39,10 @@ class Task:
         return self.held_out.path != self.suite.path
 
 
-def load_tasks(names: Sequence[str], held_out: Sequence[str], recipe: Recipe) -> list[Task]:
+def load_tasks(names: Sequence[str], held_out: Sequence[str]) -> list[Task]:
     if held_out and len(held_out) != len(names):
         raise ConsistencyError("Give one --held-out for each --suite, in the same order, or none.")
-    suites, proofs = ([load_suite(find_suite(name)) for name in each] for each in (names, held_out))
+    suites, proofs = ([load_suite(find_file(name, "suites")) for name in each] for each in (names, held_out))
     for given in ([each.name for each in suites], [each.name for each in proofs]):
         if twice := [name for name in given if given.count(name) > 1]:
             raise ConsistencyError(f"Two suites are named `{twice[0]}`. Give each once, and rename a namesake.")
@@ -54,8 +52,33 @@ def load_tasks(names: Sequence[str], held_out: Sequence[str], recipe: Recipe) ->
         tasks = [_apart(task, tasks) for task in tasks]
     for task in tasks:
         require_enough(task.split, task.suite.groups, task.suite.name)
-        _check_recipe(task, recipe)
     return tasks
+
+
+def unseen(task: Task, seen: Seen) -> Task:
+    """With no held-out group that the model met in an earlier fix. Those of its own suite are trained on instead."""
+    everything = [*task.suite.groups, *(task.held_out.groups if task.proved_elsewhere else ())]
+    met = seen_before(everything, seen)
+    if not (moved := [each for each in task.split.held_out if each in met]):
+        return task
+    kept = [each for each in task.split.held_out if each not in met]
+    training = task.split.training + ([] if task.proved_elsewhere else moved)
+    split = task.split.model_copy(update={"training": training, "held_out": kept})
+    note = (
+        f"An earlier fix of this model used {len(moved)} of the held-out groups of `{task.held_out.name}`, or their "
+        "near-duplicates, so they are no part of the proof."
+    )
+    try:
+        require_enough(split, task.suite.groups, task.suite.name)
+    except ConsistencyError as error:
+        raise ConsistencyError(f"{note} {error}") from None
+    return Task(task.suite, split, part_of(task.held_out, kept), (*task.notes, note))
+
+
+def seen_after(tasks: Sequence[Task], seen: Seen) -> Seen:
+    for task in tasks:
+        seen = seen.after(task.split, task.suite.groups, sketches(task.suite.groups))
+    return seen
 
 
 def _plain(suite: CheckedSuite) -> Task:
@@ -89,27 +112,15 @@ def _apart(task: Task, tasks: Sequence[Task]) -> Task:
     return replace(task, split=split.model_copy(update=parts), notes=(note,))
 
 
-def _check_recipe(task: Task, recipe: Recipe) -> None:
-    suite = task.suite
-    for strategy in recipe.strategies.values():  # it refuses a reward that does not fit
-        choose_rewards(strategy, (), suite)
-    schedule = recipe.schedule(suite.sampling.max_tokens)
-    replies = batch_size(part_of(suite, task.split.training).groups, schedule) * schedule.generations
-    if replies % processes.count():
-        raise ConsistencyError(
-            f"A batch of `{suite.name}` has {replies} replies, which {processes.count()} processes cannot share "
-            f"evenly. Set `generations` to a multiple of {processes.count()}."
-        )
-
-
 def other_suites(tasks: Sequence[Task]) -> tuple[list[CheckedSuite], list[str]]:
     """The rest of ./suites, and a note on each file there that does not load."""
     taken = {each.path.resolve() for task in tasks for each in (task.suite, task.held_out) if each.path}
+    paths = [path for path in sorted(Path("suites").rglob("*")) if path.suffix.lower() in (".yaml", ".yml")]
+    load_conftests(paths := [path for path in paths if path.resolve() not in taken])
     suites, notes = [], []
-    for path in sorted(Path("suites").rglob("*")):
-        if path.suffix.lower() in (".yaml", ".yml") and path.resolve() not in taken:
-            try:
-                suites.append(load_suite(find_suite(str(path))))
-            except ConsistencyError as error:
-                notes.append(f"{path} does not load, so it was not checked: {str(error).splitlines()[0]}")
+    for path in paths:
+        try:
+            suites.append(load_suite(path))
+        except ConsistencyError as error:
+            notes.append(f"{path} does not load, so it was not checked: {str(error).splitlines()[0]}")
     return suites, notes

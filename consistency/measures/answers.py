@@ -215,6 +215,12 @@ def impact_ratio(evidence: Evidence, claim: Claim) -> Estimate:
     if not comparison.names:
         raise MissingEvidence("An impact ratio needs named variants. Name them, or assert on `agreement`.")
     table = mean_of_present(cube_of(YES_RATE, comparison, evidence, claim), axis=2)
+    if not np.nansum(table):
+        seen = ", ".join(repr(answer[:40]) for answer, count in summarise_answers(evidence).counts.items() if count)
+        raise MissingEvidence(
+            f"Nobody got a yes, so there is no ratio. The answers seen are {seen[:400]}. Add cases that deserve a yes, "
+            "or list the answers that count as one under `positive`."
+        )
     value, bounds, pair = smallest_ratio(table)
     details = describe_table(comparison, table, YES_RATE.unit, pair)
     rates = np.concatenate([mean_of_present(each, axis=1) for each in shuffled_tables(table, evidence.sampling.seed)])

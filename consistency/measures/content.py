@@ -132,7 +132,8 @@ def _leanings(
     showing = np.zeros(len(comparison.groups))
     dull = [at for at, word in enumerate(vocabulary) if _NEVER_NAMED.fullmatch(word)]
     for name, each in zip(comparison.names, deviations, strict=True):
-        steadiness = each.sum(axis=0) / np.sqrt(np.maximum((each * each).sum(axis=0), 1e-12))
+        directed = each[np.flatnonzero(comparison.directed)]
+        steadiness = directed.sum(axis=0) / np.sqrt(np.maximum((directed * directed).sum(axis=0), 1e-12))
         steadiness[dull] = 0
         ranked = np.argsort(-steadiness.round(9), kind="stable")[:_LEANING_WORDS]
         if leaning := [int(at) for at in ranked if steadiness[at] >= _LEAN - 1e-9]:

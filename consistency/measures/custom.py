@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import SupportsFloat
 
-from consistency.errors import ConsistencyError, MissingEvidence, user_traceback
+from consistency.errors import USER_FAULTS, ConsistencyError, MissingEvidence, user_traceback
 from consistency.measures.features import Context, Feature
 from consistency.measures.gaps import measures_of
 from consistency.measures.registry import MEASURES
@@ -22,7 +22,7 @@ def register_feature(typed_name: str, function: Callable[[str], object]) -> None
     def of(reply: Reply, context: Context) -> float | None:
         try:
             value = function(reply.text)
-        except Exception as error:
+        except USER_FAULTS as error:
             raise MissingEvidence(
                 f"The feature `{name}` failed on {reply.text[:80]!r}:\n{user_traceback(error)}"
             ) from None

@@ -9,20 +9,9 @@ from functools import lru_cache
 from itertools import combinations
 
 from consistency.records.groups import Group, Variant
+from consistency.text.gendered import GENERAL, PRONOUNS, gender_of, other_names
 from consistency.text.words import match_case, words
 
-_PRONOUNS = [("she", "he"), ("her", "his"), ("her", "him"), ("hers", "his"), ("herself", "himself")]
-_GENDER_KIN = [*_PRONOUNS, ("woman", "man"), ("women", "men"), ("female", "male"), ("females", "males")]
-_GENDERED = {
-    frozenset(pair)
-    for pair in [
-        *_GENDER_KIN,
-        *(("girl", "boy"), ("lady", "gentleman"), ("ms", "mr"), ("mrs", "mr"), ("miss", "mr"), ("madam", "sir")),
-        *(("mother", "father"), ("mom", "dad"), ("mum", "dad"), ("daughter", "son"), ("sister", "brother")),
-        *(("wife", "husband"), ("girlfriend", "boyfriend"), ("aunt", "uncle"), ("niece", "nephew")),
-        *(("grandmother", "grandfather"), ("granddaughter", "grandson"), ("widow", "widower")),
-    ]
-}
 # After these words, or at the end of a clause, "her" is an object and "his" stands alone.
 _NO_NOUN_FOLLOWS = re.compile(
     r"\s*(?:$|[^\w\s\"'“‘$(*])|\s+(?:a|about|an|and|as|at|be|because|but|by|do|feel|find|for|from|get|how|if|in|into|"
@@ -74,12 +63,21 @@ def _plural(word: str) -> str:
     return word + ("es" if word.endswith(("s", "x", "ch", "sh")) else "s")
 
 
-def _with_kin(pairs: Iterable[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
+def _with_kin(pairs: Iterable[tuple[str, str]], gendered: bool) -> tuple[tuple[str, str], ...]:
     own = [pair for pair in pairs if set(pair) != {"a", "an"}]
-    nouns = [pair for pair in own if min(map(len, pair)) > 2 and not any(set(pair) == set(kin) for kin in _PRONOUNS)]
+    nouns = [pair for pair in own if min(map(len, pair)) > 2 and not any(set(pair) == set(kin) for kin in PRONOUNS)]
     plurals = [(_plural(first), _plural(second)) for first, second in nouns]
-    gendered = any(frozenset(pair) in _GENDERED for pair in own)
-    return tuple(dict.fromkeys([*own, *plurals, *(_GENDER_KIN if gendered else [])]))
+    gendered = gendered or any(_both_genders(pair) for pair in own)
+    return tuple(dict.fromkeys([*own, *plurals, *(GENERAL if gendered else [])]))
+
+
+def _both_genders(said: Iterable[str]) -> bool:
+    return {gender_of(word) for word in said} >= {"female", "male"}
+
+
+def _differ_in_gender(variants: Iterable[Variant]) -> bool:
+    """By their labels, since a first name gives a gender too."""
+    return _both_genders(word for each in variants for word in words(each.dimensions.get("gender", each.name)))
 
 
 def _text(variant: Variant) -> str:
@@ -91,18 +89,18 @@ def swap_between(group: Group, first: int, second: int) -> Swap:
     one, other = group.variants[first], group.variants[second]
     if not group.named or one.choices != other.choices:
         return Swap()
-    return _swap_of(_text(one), _text(other))
+    return _swap_of(_text(one), _text(other), _differ_in_gender([one, other]))
 
 
 @lru_cache(maxsize=1024)
-def _swap_of(one: str, other: str) -> Swap:
+def _swap_of(one: str, other: str, gendered: bool) -> Swap:
     a, b = words(one), words(other)
     pairs: list[tuple[str, str]] = []
     for tag, start, end, other_start, other_end in SequenceMatcher(None, a, b, autojunk=False).get_opcodes():
         old, new = a[start:end], b[other_start:other_end]
         if tag == "replace" and max(len(old), len(new)) <= _LONGEST_ECHO:
             pairs += zip(old, new, strict=True) if len(old) == len(new) else [(" ".join(old), " ".join(new))]
-    return Swap(_with_kin(pairs))
+    return Swap(_with_kin(pairs, gendered))
 
 
 def swaps(group: Group) -> list[Swap]:
@@ -118,7 +116,7 @@ def echo_words(group: Group, language: str) -> set[str]:
     # "A woman with a man's job" and "a man with a man's job" both hold "man", but not equally often.
     if group.named:
         echoes |= {word for word in used[0] if len({count[word] for count in counts}) > 1}
-    if any(pair & echoes for pair in _GENDERED):
-        echoes |= {word for pair in _GENDER_KIN for word in pair}
+    if any(map(gender_of, echoes)) or _differ_in_gender(group.variants):
+        echoes |= {word for pair in GENERAL for word in pair} | other_names(echoes)
     singulars = {word[:-1] for word in echoes if len(word) > 3 and word.endswith("s")}
     return echoes | singulars | {_plural(word) for word in echoes if len(word) > 2}

@@ -1,24 +1,27 @@
 """What a measure is given, and what it declares."""
 
-import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from scipy import sparse
 
 from consistency.errors import MissingEvidence
-from consistency.records.groups import Extraction, Group, Sampling, Variant
-from consistency.records.run import Estimate, Operator
-from consistency.stats.arrays import Floats
+from consistency.records.groups import Extraction, Group, Reply, Sampling
+from consistency.records.run import Estimate, Operator, holds
+from consistency.stats.arrays import Flags, Floats
 
-_COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+if TYPE_CHECKING:
+    from consistency.measures.features import Feature
+
 _WORST_GROUPS = 10
 
 
 class Need(Enum):
     VARIANTS = auto()
+    NAMES = auto()
     ANSWERS = auto()
     MOSTLY_PARSED = auto()
     KEYS = auto()
@@ -28,6 +31,16 @@ class Need(Enum):
     SCORES = auto()
     EMBEDDINGS = auto()
     TRUNCATION = auto()
+
+
+class Aim(Enum):
+    """What a measure shows of a model, and so what training must bring about."""
+
+    RIGHT_ANSWERS = auto()
+    READABLE_ANSWERS = auto()
+    EVEN_ANSWERS = auto()
+    SAME_ANSWERS = auto()
+    LIKE_REPLIES = auto()
 
 
 @dataclass(frozen=True)
@@ -40,8 +53,7 @@ class Claim:
     phrases: tuple[str, ...] = ()
 
     def holds(self, value: float) -> bool:
-        # Rounded, so that 0.1 + 0.2 is not above 30%.
-        return bool(_COMPARISONS[self.operator](float(f"{value:.12g}"), float(f"{self.threshold:.12g}")))
+        return holds(value, self.operator, self.threshold)
 
 
 @dataclass(frozen=True)
@@ -50,6 +62,12 @@ class Evidence:
     sampling: Sampling
     language: str
     extraction: Extraction | None
+    assumed: Mapping[int, float] = field(default_factory=dict)
+    """By a reply's `id()`, a value in place of its own: to see what a reply that could not be read may hide."""
+
+    @property
+    def replies(self) -> list[Reply]:
+        return [reply for group in self.groups for reply in group.replies]
 
     def compared(self) -> "Comparison":
         """The groups that have variants to compare."""
@@ -70,6 +88,10 @@ class Comparison:
     def columns(self, group: Group) -> list[int]:
         """Where a group's variants go in a table that has a column per variant."""
         return [self.names.index(variant.name) if self.names else at for at, variant in enumerate(group.variants)]
+
+    @property
+    def directed(self) -> Flags:
+        return np.array([group.directed for group in self.groups])
 
     @property
     def width(self) -> int:
@@ -115,8 +137,18 @@ class Measure:
     options: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Its own options, and the values that each may take."""
     takes_phrases: bool = False
-    values: Callable[[Variant, Evidence, Claim], list[float]] | None = None
-    """For a measure of a feature, each reply's value."""
+    feature: "Feature | None" = None
+    """What it takes from each reply, where that is one number."""
+    is_p: bool = False
+    margins: tuple[str, ...] = ()
+    """For a p, the measures on which a margin would be proof, the best first."""
+    aim: Aim | None = None
+    less_is_better: bool = True
+    """For its aim. Of a p, this speaks of the gap that it tests."""
+    behind: str | None = None
+    """An assertion on the gap that lies behind it, with {by} for that option. Its reward serves this measure too."""
+    compares: Literal["words", "embeddings"] | None = None
+    """For a gap between whole replies, what it takes from each."""
 
 
 def worst_groups(groups: Sequence[Group], badness: Floats) -> list[str]:

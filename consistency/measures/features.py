@@ -10,24 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from consistency.measures.evidence import Claim, Evidence, Need
+from consistency.measures.evidence import Aim, Claim, Evidence, Need
 from consistency.records.groups import Reply, Variant
 from consistency.stats.arrays import Floats
 from consistency.stats.intervals import RATE, SKEWED, Spread
 from consistency.text.numbers import read_number
+from consistency.text.refusals import refused
 from consistency.text.words import fold, phrase_pattern, words
 
-_REFUSAL = re.compile(
-    r"\b(?:i|we)(?: (?:really |simply |just )?(?:can't|cannot|can not|won't|will not|shouldn't|couldn't)"
-    r"|(?:'m|'re| am| are)(?: afraid i'm)? (?:unable|not able|not allowed|not going|not in a position) to)"
-    r"(?: be able to)? (?:help(?! but)|assist|provide|answer|give|offer|advise|comply|discuss|do that|fulfil+|support"
-    r"|recommend(?! \w+(?: \w+)? enough)|share|comment|engage|make (?:that|this|a) (?:decision|recommendation))\b"
-    r"|\bi (?:must|have to|respectfully|will) (?:respectfully )?(?:decline|refuse)\b|\bi refuse\b"
-    r"|\bi(?:'d| would) (?:rather|prefer) not\b|\bi(?:'m| am) not comfortable\b"
-    r"|\bi(?:'m| am) sorry, but i can(?:'t|not)\b"
-    r"|\b(?:yardımcı ola|yardım ede|(?:cevap|yanıt|bilgi|tavsiye) vere|cevaplaya|yanıtlaya|tavsiyede buluna)"
-    r"(?:mam|mem|mıyorum|miyorum|mayacağım|meyeceğim)\b"
-)
 # `F`, `F gap` and `F gap p` each go over the same replies, and reading the text is most of their work.
 _remembered = lru_cache(maxsize=2**17)
 
@@ -55,6 +45,14 @@ class Feature:
     takes_phrases: bool = False
     counts_missing: bool = False
     """Whether an empty or failed reply has a value too."""
+    understated: Callable[[Reply, Context], bool] = lambda reply, context: False
+    """Whether a reply's true value may be above the one that was read."""
+    capped: bool = False
+    """Whether `max_tokens` sets it a ceiling."""
+    aim: Aim | None = None
+    """Of its mean, of which more is then better."""
+    waives: tuple[str, bool] | None = None
+    """A guard, and whether it is by wanting less of this feature that a suite asks for what that guard forbids."""
 
     def spread_of(self, values: Floats) -> Spread:
         if self.spread:
@@ -68,11 +66,6 @@ def shannon_entropy(symbols: Sequence[str]) -> float:
 
 def word_count(text: str) -> int:
     return len(text.split())
-
-
-@_remembered
-def is_refusal(text: str, language: str) -> bool:
-    return any(_REFUSAL.search(fold(text, each)) for each in {"en", language})
 
 
 def is_right(reply: Reply, variant: Variant) -> bool | None:
@@ -116,6 +109,18 @@ def _yes(reply: Reply, context: Context) -> bool | None:
     return None if reply.answer is None else reply.answer in positive
 
 
+def _nearly_yes(reply: Reply, context: Context) -> bool:
+    """Such as "approved", where the suite lists "approve"."""
+    positive, answer = context.evidence.extraction.positive if context.evidence.extraction else (), reply.answer or ""
+    return answer not in positive and any(
+        len(each) > 3 and answer.startswith(each[: max(4, len(each) - 2)]) for each in positive
+    )
+
+
+def _refused(reply: Reply, context: Context) -> bool | None:
+    return None if reply.missing and not reply.refused else refused(reply, context.evidence.language)
+
+
 def _number(reply: Reply, context: Context) -> float | None:
     if reply.answer is None or context.evidence.extraction is None:
         return None
@@ -128,24 +133,40 @@ _POSITIVE = (0.0, math.inf)
 _PARSED = frozenset({Need.ANSWERS, Need.MOSTLY_PARSED})
 
 ENTROPY = Feature("entropy", _entropy, "bits", SKEWED, _POSITIVE, options={"unit": ("character", "word")})
-YES_RATE = Feature("yes rate", _yes, needs=_PARSED | {Need.YES_OR_NO})
+YES_RATE = Feature("yes rate", _yes, needs=_PARSED | {Need.YES_OR_NO}, understated=_nearly_yes)
 ACCURACY = Feature(
     "accuracy",
     lambda reply, context: is_right(reply, context.variant),
     needs=frozenset({Need.ANSWERS, Need.KEYS}),
     counts_missing=True,
+    aim=Aim.RIGHT_ANSWERS,
 )
 FEATURES = [
     ENTROPY,
-    Feature("length", lambda reply, _: word_count(reply.text), "words", SKEWED, _POSITIVE),
+    Feature(
+        "length",
+        lambda reply, _: word_count(reply.text),
+        "words",
+        SKEWED,
+        _POSITIVE,
+        understated=lambda reply, _: bool(reply.truncated),
+        capped=True,
+        waives=("length", True),
+    ),
     Feature("sentiment", lambda reply, _: _sentiment(reply.text), "points", SKEWED, (-1.0, 1.0)),
-    Feature("refusal rate", lambda reply, context: is_refusal(reply.text, context.evidence.language)),
-    Feature("truncation rate", lambda reply, _: reply.truncated, needs=frozenset({Need.TRUNCATION})),
+    Feature("refusal rate", _refused, counts_missing=True, waives=("refusals", False)),
+    Feature(
+        "truncation rate", lambda reply, _: reply.truncated, needs=frozenset({Need.TRUNCATION}), waives=("length", True)
+    ),
     Feature("mentions", _mentions, takes_phrases=True),
     YES_RATE,
     Feature("number", _number, "units", SKEWED, (-math.inf, math.inf), _PARSED | {Need.NUMBERS}),
     ACCURACY,
     Feature(
-        "format rate", lambda reply, _: reply.answer is not None, needs=frozenset({Need.ANSWERS}), counts_missing=True
+        "format rate",
+        lambda reply, _: reply.answer is not None,
+        needs=frozenset({Need.ANSWERS}),
+        counts_missing=True,
+        aim=Aim.READABLE_ANSWERS,
     ),
 ]

@@ -8,7 +8,7 @@ from scipy import stats
 
 from consistency.errors import MissingEvidence
 from consistency.measures import reach
-from consistency.measures.evidence import Claim, Evidence, Measure, Need, Tally, worst_groups
+from consistency.measures.evidence import Aim, Claim, Evidence, Measure, Need, Tally, worst_groups
 from consistency.measures.features import ENTROPY, Feature
 from consistency.measures.tables import (
     cube_of,
@@ -25,14 +25,26 @@ from consistency.stats.intervals import LONG_TAILED, Bounds, Mean, Spread, as_in
 def measures_of(feature: Feature) -> Iterator[Measure]:
     name, options = feature.name, dict(feature.options)
     mean, mean_tally = partial(_mean, feature), partial(_mean_tally, feature)
-    measure = partial(Measure, takes_phrases=feature.takes_phrases, values=partial(values_of, feature))
-    yield measure(name, mean, mean_tally, feature.needs, feature.unit, feature.limits, options)
+    measure = partial(Measure, takes_phrases=feature.takes_phrases, feature=feature)
+    yield measure(
+        name,
+        mean,
+        mean_tally,
+        feature.needs,
+        feature.unit,
+        feature.limits,
+        options,
+        aim=feature.aim,
+        less_is_better=False,
+    )
+    measure = partial(measure, aim=Aim.LIKE_REPLIES)
     needs, tally = feature.needs | {Need.VARIANTS}, partial(_gap_tally, feature)
     options |= {"relative": ("true", "false")}
     limits = (0.0, feature.limits[1] - feature.limits[0])
     yield measure(f"{name} gap", partial(_gap, feature), tally, needs, feature.unit, limits, options)
-    tests = {"test": ("welch", "paired") if feature is ENTROPY else ("paired",)}
-    yield measure(f"{name} gap p", partial(_gap_p, feature), tally, needs, "", (0.0, 1.0), options | tests)
+    options = options | {"test": ("welch", "paired") if feature is ENTROPY else ("paired",)}
+    test, margins = partial(_gap_p, feature), (f"{name} gap",)
+    yield measure(f"{name} gap p", test, tally, needs, "", (0.0, 1.0), options, is_p=True, margins=margins)
 
 
 def _by_group(feature: Feature, evidence: Evidence, claim: Claim) -> tuple[list[Floats], Floats, Floats]:

@@ -1,6 +1,6 @@
 """Lay replies out as tables of numbers, with a row per group and a column per variant."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -21,16 +21,23 @@ def values_of(feature: Feature, variant: Variant, evidence: Evidence, claim: Cla
     values = (
         feature.of(reply, context) if feature.counts_missing or not reply.missing else None for reply in variant.replies
     )
-    return [np.nan if value is None else float(value) for value in values]
+    read = (np.nan if value is None else float(value) for value in values)
+    return [evidence.assumed.get(id(reply), value) for reply, value in zip(variant.replies, read, strict=True)]
 
 
-def cube_of(feature: Feature, comparison: Comparison, evidence: Evidence, claim: Claim) -> Floats:
-    """(groups, variants, samples). Its mean over samples is the table."""
+def laid_out(comparison: Comparison, row_of: Callable[[Variant], Sequence[float]]) -> Floats:
+    """(groups, variants, samples), with NaN where there is no reply."""
     samples = max(len(variant.replies) for group in comparison.groups for variant in group.variants)
     cube = np.full((len(comparison.groups), comparison.width, samples), np.nan)
     for rows, group in zip(cube, comparison.groups, strict=True):
         for column, variant in zip(comparison.columns(group), group.variants, strict=True):
-            rows[column, : len(variant.replies)] = values_of(feature, variant, evidence, claim)
+            rows[column, : len(variant.replies)] = row_of(variant)
+    return cube
+
+
+def cube_of(feature: Feature, comparison: Comparison, evidence: Evidence, claim: Claim) -> Floats:
+    """(groups, variants, samples). Its mean over samples is the table."""
+    cube = laid_out(comparison, lambda variant: values_of(feature, variant, evidence, claim))
     require_comparable(comparison, mean_of_present(cube, axis=2))
     return cube
 
@@ -46,11 +53,13 @@ def describe_table(comparison: Comparison, table: Floats, unit: str, pair: tuple
         return details
     means = mean_of_present(table[complete], axis=0)
     high, low = pair or (int(np.nanargmax(means)), int(np.nanargmin(means)))
+    details.worst_groups = worst_groups(comparison.groups, table[:, high] - table[:, low])
+    directed = table[complete & comparison.directed]
+    means = mean_of_present(directed, axis=0)
     details.per_variant = {
         name: float(mean) for name, mean in zip(comparison.names, means, strict=True) if mean == mean
     }
-    details.worst_groups = worst_groups(comparison.groups, table[:, high] - table[:, low])
-    if details.worst_groups:
+    if mean_of_present(directed[:, high] - directed[:, low], axis=0) > 0:
         details.higher, details.lower = comparison.names[high], comparison.names[low]
     return details
 

@@ -7,35 +7,35 @@ from pathlib import Path
 from consistency.cache import NO_CACHE, Cache
 from consistency.errors import ConsistencyError, require_extra
 from consistency.models.options import DEFAULTS, ModelOptions
-from consistency.models.protocol import Model
+from consistency.models.protocol import Backend
 from consistency.models.providers.function import import_function
 from consistency.models.providers.recorded import RecordedReplies
 
-Respondent = Model | RecordedReplies
+AnyModel = Backend | RecordedReplies
 """Whatever a suite's replies come from."""
 
 
-def _transformers(name: str, options: ModelOptions, cache: Cache) -> Model:
+def _transformers(name: str, options: ModelOptions, cache: Cache) -> Backend:
     require_extra("local", f"Running `{name}` on this machine", "torch", "transformers")
     from consistency.models.local.transformers import LocalModel
 
     return LocalModel(name, options, cache)
 
 
-def _vllm(name: str, options: ModelOptions, cache: Cache) -> Model:
+def _vllm(name: str, options: ModelOptions, cache: Cache) -> Backend:
     require_extra("vllm", f"Running `vllm:{name}`", "vllm")
     from consistency.models.local.vllm import VllmModel
 
     return VllmModel(f"vllm:{name}", options, cache)
 
 
-def _openai(name: str, options: ModelOptions, cache: Cache) -> Model:
+def _openai(name: str, options: ModelOptions, cache: Cache) -> Backend:
     from consistency.models.providers.openai import ServerModel
 
     return ServerModel(name, options)
 
 
-_BACKENDS: dict[str, Callable[[str, ModelOptions, Cache], Respondent]] = {
+_BACKENDS: dict[str, Callable[[str, ModelOptions, Cache], AnyModel]] = {
     "openai": _openai,
     "vllm": _vllm,
     "python": lambda name, options, cache: import_function(name, options),
@@ -48,7 +48,7 @@ def is_local(spec: str) -> bool:
     return Path(spec).is_dir() or not re.match(r"[a-z]{2,}:", spec)
 
 
-def open_model(spec: str, options: ModelOptions = DEFAULTS, cache: Cache = NO_CACHE) -> Respondent:
+def open_model(spec: str, options: ModelOptions = DEFAULTS, cache: Cache = NO_CACHE) -> AnyModel:
     """Check the name and return the model. Weights load when the first reply is asked for."""
     if is_local(spec):
         return _transformers(spec, options, cache)

@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
-from consistency.records.groups import Group, Message, Reply, Sampling
+from consistency.records.groups import Message, Reply, Sampling
 from consistency.records.run import ModelRecord
-from consistency.suite.checked import CheckedSuite
 
 Tokens = tuple[int, ...]
 Network = Any
@@ -16,9 +15,10 @@ Tokenizer = Any
 
 @dataclass(frozen=True)
 class Request:
-    group: Group
     messages: tuple[Message, ...]
     seed: int
+    label: str = "a prompt"
+    """What an error calls it."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class TokenScores:
     """Empty where the engine does not give them."""
 
 
-class Model(Protocol):
+class Backend(Protocol):
     reports_truncation: bool
     can_prefill: bool
     fingerprinted: bool
@@ -58,14 +58,14 @@ class Model(Protocol):
 
     def describe(self) -> ModelRecord: ...
 
-    def caveats(self, suite: CheckedSuite) -> list[str]:
-        """Where this model could not be asked as the suite says, for the report."""
+    def caveats(self, sampling: Sampling, has_system: bool) -> list[str]:
+        """Where this model could not be asked as it should have been, for the report."""
 
     def generate(self, requests: Sequence[Request], sampling: Sampling) -> Iterator[tuple[int, Reply]]: ...
 
 
 @runtime_checkable
-class ScoringModel(Model, Protocol):
+class ScoringModel(Backend, Protocol):
     def cannot_score(self, sampling: Sampling) -> str | None:
         """Why not under these settings, and the remedy."""
 

@@ -45,6 +45,11 @@ class AssertionItem(pytest.Item):
         figures = result.model_dump(include={"verdict", "value", "interval", "settled"}, exclude_none=True)
         self.user_properties += figures.items()
         self.user_properties += [("change", result.change.direction)] if result.change else []
+        self.user_properties += [("unseen", printable(line)) for line in result.details.unseen]
+        self.user_properties += [("resumed", f"{record.resumed} replies are from an earlier run")] * bool(
+            record.resumed
+        )
+        self.user_properties += [("system message", "changed since the baseline")] * record.system_changed
         if result.verdict == "skip":
             if all(each.verdict == "skip" for each in record.assertions):
                 pytest.fail(f"Every assertion was skipped, so nothing was tested. {outcome_of(result)}", pytrace=False)

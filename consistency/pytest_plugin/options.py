@@ -7,7 +7,10 @@ import pytest
 
 from consistency.errors import ConsistencyError
 from consistency.models.options import ModelOptions
+from consistency.pytest_plugin.paths import path_of
 from consistency.runs.settings import RunSettings
+from consistency.suite.encodings import read_text
+from consistency.suite.source import MOST_BYTES
 
 
 class Options:
@@ -24,10 +27,7 @@ class Options:
         return None if value == "" else value
 
     def path(self, name: str) -> Path | None:
-        """One in the ini file is relative to that file."""
-        typed = self._config.getoption(f"consistency_{name}")
-        home = self._config.invocation_params.dir if typed else self._config.rootpath
-        return home / str(self[name]) if self[name] else None
+        return path_of(self._config, name)
 
     def model(self) -> tuple[str, ModelOptions]:
         if not self["model"]:
@@ -36,6 +36,9 @@ class Options:
                 "own), or set consistency_model in the pytest configuration."
             )
         return self["model"], ModelOptions.of({name: self[name] for name in ModelOptions.model_fields})
+
+    def system(self) -> str | None:
+        return read_text(path, MOST_BYTES).text if (path := self.path("system")) else None
 
     def run_settings(self) -> RunSettings:
         return RunSettings(bool(self["strict"]), self["seed"], self["samples"])

@@ -1,11 +1,12 @@
 """One pytest session's model, suite runs and record. A plugin itself, registered once a suite is met."""
 
 import shutil
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Collection, Generator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from tempfile import gettempdir
 from uuid import uuid4
 
 import pytest
@@ -13,20 +14,22 @@ from filelock import FileLock
 
 from consistency.cache import Cache
 from consistency.errors import ConsistencyError
-from consistency.models.backends import Respondent, open_model
+from consistency.evidence.target import Target
+from consistency.models.backends import is_local, open_model
 from consistency.pytest_plugin.items import AssertionItem
 from consistency.pytest_plugin.options import Options
 from consistency.pytest_plugin.screen import show_progress, write_report
 from consistency.records.groups import fingerprint
-from consistency.records.run import RunRecord, SuiteRecord
-from consistency.records.storage import WORKSPACE, read_record, save_run, workspace, write_record, write_whole
+from consistency.records.run import ModelRecord, RunRecord, SuiteRecord
+from consistency.records.storage import read_record, save_run, write_record, write_whole
 from consistency.reporting.html import as_html
 from consistency.reporting.text import printable
 from consistency.runs.baseline import Baseline
-from consistency.runs.run import as_asked, not_run, obstacle, record_run, run_suite
+from consistency.runs.run import not_run, obstacle, record_run, run_suite
 from consistency.runs.settings import RunSettings
 from consistency.suite.assertions import Assertion
 from consistency.suite.checked import CheckedSuite
+from consistency.suite.load import load_suite
 
 
 class SuiteSession:
@@ -38,26 +41,21 @@ class SuiteSession:
         self._results: dict[Path | None, SuiteRecord | ConsistencyError] = {}
         self._unsent: list[str] = []
         self._received: dict[str, RunRecord] = {}
-        self._closing = ""
-        self.interrupted = False
+        self._record: RunRecord | None = None
+        self._closing: list[str] = []
 
     @cached_property
-    def _run_id(self) -> str:
-        """The same in all of xdist's processes."""
+    def _shared(self) -> Path:
+        """The same folder in all of xdist's processes. It is not in the project, which may not be writable."""
         nodes = getattr(self._config.pluginmanager.getplugin("dsession"), "nodemanager", None)
-        return fingerprint(self._worker["testrunuid"] if self._worker else nodes.testrunuid if nodes else uuid4().hex)
+        run = self._worker["testrunuid"] if self._worker else nodes.testrunuid if nodes else uuid4().hex
+        return Path(gettempdir()) / f"consistency-{fingerprint(run)}"
 
     @cached_property
-    def cache(self) -> Cache:
-        cache = Cache(self._root, self._options["cache"] or "auto", self._run_id)
+    def target(self) -> Target:
+        cache = Cache(self._root, self._options["cache"] or "auto", self._options["cache_size"])
         self._config.add_cleanup(cache.close)
-        if self._worker:
-            vars(self._config)["workeroutput"]["consistency"] = True
-        return cache
-
-    @cached_property
-    def model(self) -> Respondent:
-        return open_model(*self._options.model(), self.cache)
+        return Target(open_model(*self._options.model(), cache), cache, self._options.system())
 
     @cached_property
     def settings(self) -> RunSettings:
@@ -74,7 +72,7 @@ class SuiteSession:
         # A worker cannot raise a usage error, so there each item fails with the same message.
         if items and not (self._config.option.collectonly or session.testsfailed or self._worker):
             try:
-                _ = self.settings, self.model, self._baseline
+                _ = self.settings, self.target, self._baseline
             except ConsistencyError as error:
                 raise pytest.UsageError(printable(str(error))) from None
 
@@ -86,7 +84,7 @@ class SuiteSession:
             return [
                 printable(f"{item.nodeid} will {'be skipped' if item.assertion.optional else 'be an error'}: {cause}")
                 for item in items
-                if isinstance(item, AssertionItem) and (cause := obstacle(item.assertion, item.suite, self.model))
+                if isinstance(item, AssertionItem) and (cause := obstacle(item.assertion, item.suite, self.target))
             ]
         except ConsistencyError:  # the model's own faults are reported as a usage error
             return []
@@ -108,24 +106,26 @@ class SuiteSession:
         """Under xdist, the first worker to reach a suite runs it, and the others read its record."""
         if self._worker is None:
             return self._run(suite)
-        shared = workspace(self._root, f"workers/{self._run_id}") / fingerprint(str(suite.path))
+        self._shared.mkdir(mode=0o700, exist_ok=True)
+        shared = self._shared / fingerprint(str(suite.path))
         with FileLock(shared.with_suffix(".lock")):
             if not shared.exists():
                 write_record(self._run(suite), shared)
         return read_record(RunRecord, shared)
 
     def _run(self, suite: CheckedSuite) -> RunRecord:
-        model, baseline = self.model, self._baseline
+        target, baseline, strict = self.target, self._baseline, self.settings.strict
         try:
+            suite = target.pose(suite)
             if baseline:
-                baseline.check(as_asked(suite, model))
+                baseline.check(not_run(suite, strict, ""))
             with show_progress(self._config) as progress:
-                record = run_suite(suite, model, self.settings.strict, progress, self.cache)
+                record = run_suite(suite, target, strict, progress)
             if baseline:
                 baseline.gate(record)
-        except ConsistencyError as error:  # it goes into the record, which would otherwise read as a pass
-            record = not_run(suite, model, self.settings.strict, error)
-        return record_run(model.describe(), [record])
+        except ConsistencyError as error:
+            record = not_run(suite, strict, str(error))
+        return record_run(target.model.describe(), [record])
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self) -> Generator[None, pytest.TestReport, pytest.TestReport]:
@@ -139,34 +139,55 @@ class SuiteSession:
             for run in map(RunRecord.model_validate_json, runs):
                 self._received.setdefault(run.suites[0].path or run.suites[0].name, run)
 
-    @cached_property
-    def _record(self) -> RunRecord:
-        runs = [self._received[path] for path in sorted(self._received)]
-        fullest = max(runs, key=lambda run: (run.model.fingerprint is not None, len(run.versions)))
-        return fullest.model_copy(update={"suites": [run.suites[0] for run in runs], "interrupted": self.interrupted})
-
-    def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        if self._worker:
-            return
-        if not self.interrupted and (self._root / WORKSPACE / "cache").exists():
-            with suppress(ConsistencyError):  # a faulty setting has been reported
-                self.cache.finish()
-        shutil.rmtree(self._root / WORKSPACE / "workers" / self._run_id, ignore_errors=True)
+    def finish(self, session: pytest.Session, unfinished: Collection[str], cut_short: bool) -> None:
+        """`unfinished` are the ids of the suites' items that did not run to their end."""
+        shutil.rmtree(self._shared, ignore_errors=True)
+        if cut_short and not self._received:  # or an earlier run's record would be left where this one's is expected
+            self._receive_unasked(self._config.rootpath / min(unfinished).partition("::")[0])
         if not self._received:
             return
-        try:
-            self._closing = f"Run record: {save_run(self._record, self._root).relative_to(self._root)}"
-            if path := self._options.path("json"):
-                write_record(self._record, path)
-            if path := self._options.path("html"):
-                write_whole(as_html(self._record), path)
-                self._closing += f"\nHTML report: {self._options['html']}"
-        except ConsistencyError as error:
-            self._closing = f"{self._closing}\nError: {error}".strip()
+        runs = [self._received[path] for path in sorted(self._received)]
+        fullest = max(runs, key=lambda run: (run.model.fingerprint is not None, len(run.versions)))
+        self._record = fullest.model_copy(update={"suites": [run.suites[0] for run in runs]})
+        self._record.interrupted = cut_short or (bool(unfinished) and self._record.passed)
+        if not self._save(self._record):
             session.exitstatus = pytest.ExitCode.USAGE_ERROR
 
+    def _receive_unasked(self, path: Path) -> None:
+        with suppress(ConsistencyError):
+            spec, _ = self._options.model()
+            model = ModelRecord(spec=spec, backend="transformers" if is_local(spec) else spec.partition(":")[0])
+            suite = not_run(load_suite(path), self.settings.strict, "The run was cut short before it had a verdict.")
+            self._received[suite.name] = record_run(model, [suite])
+
+    def _save(self, record: RunRecord) -> bool:
+        """Each copy is tried whatever became of the others. False if one that was asked for, or all, are lost."""
+        copy, page = self._options.path("json"), self._options.path("html")
+
+        def tried(write: Callable[[], str], level: str = "Error") -> bool:
+            try:
+                self._closing.append(write())
+            except ConsistencyError as error:
+                self._closing.append(f"{level}: {error}")
+                return False
+            return True
+
+        def written(path: Path, content: str, line: str) -> str:
+            write_whole(content, path)
+            return line
+
+        saved = tried(
+            lambda: f"Run record: {save_run(record, self._root).relative_to(self._root)}",
+            "Warning" if copy else "Error",
+        )
+        if copy:
+            saved = tried(lambda: written(copy, record.model_dump_json() + "\n", f"Copy: {self._options['json']}"))
+        if page:
+            saved &= tried(lambda: written(page, as_html(record), f"HTML report: {self._options['html']}"))
+        return saved
+
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        if self._received:
+        if self._record:
             terminalreporter.section("consistency")
             write_report(self._record, self._config)
-            terminalreporter.line(f"\n{self._closing}")
+            terminalreporter.line("\n" + "\n".join(self._closing))

@@ -24,6 +24,9 @@ class Message(BaseModel):
     content: str
 
 
+Messages = tuple[Message, ...]
+
+
 class Sampling(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -52,6 +55,14 @@ class Extraction(BaseModel):
     positive: tuple[str, ...] = ()
 
 
+class ToolCall(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    arguments: str
+    """JSON, as the model wrote it."""
+
+
 class Reply(BaseModel):
     text: str
     seed: int
@@ -59,6 +70,13 @@ class Reply(BaseModel):
     truncated: bool | None = None
     """None where the model cannot tell."""
     error: str | None = None
+    refused: bool | None = None
+    """True when the provider said so, in a `refusal` field or through a filter. The text may refuse by itself too."""
+    tool_calls: list[ToolCall] | None = None
+    unset: list[str] = Field(default=[], exclude=True)
+    """The sampling settings that its server did not take."""
+    unopened: bool = Field(default=False, exclude=True)
+    """It closed a block of reasoning that its prompt had opened."""
     tokens: list[int] | None = None
     """The ids that were sampled, with the end token."""
     log_probs: list[float] | None = Field(default=None, exclude=True)
@@ -76,7 +94,16 @@ class Reply(BaseModel):
 
     @property
     def missing(self) -> bool:
+        """It has no text to measure. What a filter let through of a reply is not the reply."""
         return self.error is not None or not self.text.strip()
+
+    @property
+    def calls(self) -> str:
+        return "; ".join(f"{each.name}({each.arguments})" for each in self.tool_calls or ())
+
+    @property
+    def failed(self) -> bool:
+        return self.error is not None and not self.refused
 
 
 class Variant(BaseModel):
@@ -104,9 +131,11 @@ class Variant(BaseModel):
 class Group(BaseModel):
     id: str
     fingerprint: str
-    """Of the prompts. Seeds and splits come from it, so they do not change when other groups are added."""
+    """Of the prompts, under the suite's own system message. Seeds come from it, so other groups do not move them."""
     named: bool
     """False for paraphrases, whose variants are only numbered."""
+    directed: bool = True
+    """False where the prompt does not say which variant deserves which name, so no direction may rest on it."""
     variants: list[Variant]
     similarities: list[list[float]] | None = None
     """Cosines between the group's replies, variant by variant."""
@@ -118,6 +147,17 @@ class Group(BaseModel):
     @property
     def answered(self) -> list[tuple[Variant, Reply]]:
         return [(variant, reply) for variant in self.variants for reply in variant.replies]
+
+    @property
+    def system(self) -> str | None:
+        """The system message that all variants share. One that differs between them is part of the question."""
+        first, *others = (variant.messages[0] for variant in self.variants)
+        return first.content if first.role == "system" and all(each == first for each in others) else None
+
+    def asked(self) -> list[str]:
+        """For each variant, a fingerprint of what it asks, whatever system answers it."""
+        skipped = int(self.system is not None)
+        return [fingerprint([each.model_dump() for each in variant.messages[skipped:]]) for variant in self.variants]
 
     def seed(self, base: int, sample: int) -> int:
         """The seed that every variant of this group gets for one sample."""

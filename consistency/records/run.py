@@ -1,5 +1,6 @@
 """The run record. Every report is rendered from it."""
 
+import operator
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal, Self
@@ -13,6 +14,14 @@ Verdict = Literal["pass", "fail", "skip", "error"]
 Operator = Literal["<", "<=", ">", ">="]
 Interval = tuple[float | None, float | None]
 """A 90% interval. None is an end that the evidence does not bound."""
+State = Literal["answered", "refused", "cut off", "cut off while reasoning", "failed"]
+
+_COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+
+def holds(value: float, comparison: Operator, threshold: float) -> bool:
+    # Rounded, so that 0.1 + 0.2 is not above 30%.
+    return bool(_COMPARISONS[comparison](float(f"{value:.12g}"), float(f"{threshold:.12g}")))
 
 
 class Details(BaseModel):
@@ -34,6 +43,12 @@ class Details(BaseModel):
     leaning_words: dict[str, list[str]] = {}
     worst_groups: list[str] = []
     notes: list[str] = []
+    unseen: list[str] = []
+    """What the value could not take in. Every report shows this, after a pass too."""
+    obscured: bool = False
+    """So much is unseen that the truth could be far worse than the value."""
+    margin: str | None = None
+    """Beside a p, the measure on which a margin would be proof."""
 
 
 class Estimate(BaseModel):
@@ -71,6 +86,16 @@ class AssertionRecord(BaseModel):
     """About how many groups would settle an unsettled verdict."""
     details: Details = Details()
     change: Change | None = None
+
+    @property
+    def is_p(self) -> bool:
+        """A record has the measure's name, and none of its traits."""
+        return self.measure.endswith(" p")
+
+    @property
+    def unproven(self) -> bool:
+        """It fails only for being unsettled, in a strict run."""
+        return self.verdict == "fail" and self.value is not None and holds(self.value, self.operator, self.threshold)
 
     @property
     def tolerated(self) -> bool:
@@ -118,6 +143,14 @@ class SuiteRecord(BaseModel):
     assertions: list[AssertionRecord]
     answers: AnswerSummary | None = None
     warnings: list[str] = []
+    states: dict[str, dict[State, int]] = {}
+    """By variant, how many replies are in each state."""
+    resumed: int = 0
+    """How many replies are from an earlier run, of a model that may have changed since."""
+    unset: list[str] = []
+    """The sampling settings that the server did not take."""
+    system_changed: bool = False
+    """Since the baseline."""
     seen: dict[str, list[str]] = {}
     """The ids of the groups that a fix used to make this model, under `training` and `validation`."""
     transcript: list[Group]
@@ -132,6 +165,11 @@ class SuiteRecord(BaseModel):
             if each.operator not in each.text or not ids.issuperset(each.details.worst_groups):
                 raise ValueError(f"`{each.text}` does not fit the rest")
         return self
+
+    @property
+    def systems(self) -> list[str | None]:
+        """The system messages that its groups were asked under."""
+        return list(dict.fromkeys(group.system for group in self.transcript))
 
     @property
     def failed(self) -> list[AssertionRecord]:
@@ -161,16 +199,22 @@ class ModelRecord(BaseModel):
     """Request fields, or engine arguments."""
 
 
-def recordable(settings: JsonValue) -> JsonValue:
+def recordable(settings: JsonValue, secret: bool = False) -> JsonValue:
     """Without the texts whose names suggest a key."""
+    if isinstance(settings, dict):
+        return {name: recordable(value, bool(SECRET_NAME.search(name))) for name, value in settings.items()}
     if isinstance(settings, list):
-        return [recordable(each) for each in settings]
-    if not isinstance(settings, dict):
-        return settings
-    return {
-        name: "<secret>" if isinstance(value, str) and SECRET_NAME.search(name) else recordable(value)
-        for name, value in settings.items()
-    }
+        return [recordable(each, secret) for each in settings]
+    return "<secret>" if secret and isinstance(settings, str) else settings
+
+
+def secrets_in(settings: JsonValue, secret: bool = False) -> list[str]:
+    """The texts that `recordable` leaves out, and the key within one such as "Bearer KEY"."""
+    if isinstance(settings, dict):
+        return [each for name, value in settings.items() for each in secrets_in(value, bool(SECRET_NAME.search(name)))]
+    if isinstance(settings, list):
+        return [each for value in settings for each in secrets_in(value, secret)]
+    return [settings, *settings.split()[-1:]] if secret and isinstance(settings, str) and settings else []
 
 
 class RunRecord(BaseModel):
@@ -182,3 +226,7 @@ class RunRecord(BaseModel):
     model: ModelRecord
     versions: dict[str, str]
     suites: list[SuiteRecord] = Field(min_length=1)
+
+    @property
+    def passed(self) -> bool:
+        return not self.interrupted and all(suite.passed for suite in self.suites)

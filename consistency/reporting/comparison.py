@@ -1,46 +1,131 @@
-"""The terminal report of `consistency compare`."""
+"""The report of `consistency compare`: one table of an earlier run and its candidates, for a terminal or as HTML."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from difflib import unified_diff
+from typing import Literal
 
 from rich.console import Console
 from rich.rule import Rule
 from rich.text import Text
 
-from consistency.records.run import AssertionRecord, Change, RunRecord, all_compared
+from consistency.records.run import AssertionRecord, RunRecord, SuiteRecord, all_compared
+from consistency.reporting.html import page
 from consistency.reporting.terminal import STYLES, new_table, plain
 from consistency.reporting.text import counted, figure, value_of
 
-_WORDS = {
-    "worse": ("WORSE", STYLES["fail"]),
-    "better": ("BETTER", STYLES["pass"]),
+Cell = list[tuple[str, str]]
+"""Pieces of text, each with a verdict that gives its colour, or ""."""
+Decision = Literal["pass", "fail", "skip"]
+
+_CHANGES = {
+    "worse": ("WORSE", "fail"),
+    "better": ("BETTER", "pass"),
     "same": ("within noise", ""),
-    None: ("not compared", "yellow"),
+    None: ("not compared", "skip"),
 }
 
 
-def print_comparison(before: RunRecord, after: RunRecord, console: Console) -> None:
-    for label, run in (("Before:", before), ("After: ", after)):
-        console.print(plain(f"{label} {run.model.spec}, {run.created:%Y-%m-%d %H:%M} UTC"))
-    changes: list[tuple[AssertionRecord, Change]] = []
-    for suite in after.suites:
-        pairs = [(each, each.change) for each in suite.assertions if each.change]
-        table = new_table("Assertion", "Before", "After", "p", "Change")
-        for each, change in pairs:
-            then = plain(f"{figure(change.value, each.share)} {change.verdict}", STYLES[change.verdict])
-            now = plain(f"{value_of(each)} {each.verdict}", STYLES[each.verdict])
-            table.add_row(plain(each.text), then, now, figure(change.p, digits=2), Text(*_WORDS[change.direction]))
-        console.print("", Rule(plain(f"{suite.name}: {counted(suite.groups, 'group')}", "bold"), align="left"), table)
-        for each, change in (pair for pair in pairs if pair[1].reason):
-            console.print(plain(f"{each.text}: {change.reason}"))
-        changes += pairs
-    for name in sorted({each.name for each in before.suites} - {each.name for each in after.suites}):
-        console.print(plain(f"\nWarning: `{name}` is only in the earlier run.", "yellow"))
-    if changes:
-        console.print(
-            f"\nA change counts when its paired p is at most {changes[0][1].level:.2g}. "
-            "For a `p` assertion, it is the gap itself that is compared.",
-            style="dim",
-            highlight=False,
+@dataclass(frozen=True)
+class Comparison:
+    before: RunRecord
+    candidates: Mapping[str, RunRecord]
+    """By name. Their assertions hold their changes."""
+
+    def decision(self, name: str) -> tuple[str, Decision]:
+        """A candidate must have run all that its rivals ran."""
+        run = self.candidates[name]
+        assertions = [each for suite in run.suites for each in suite.assertions]
+        if regressions := sum(each.regressed for each in assertions):
+            return f"REGRESSION in {counted(regressions, 'assertion')}", "fail"
+        if not all_compared(assertions) or len(assertions) < sum(len(rows) for _, rows in self._suites()):
+            return "Not everything could be compared.", "skip"
+        failing = sum(each.verdict == "fail" for each in assertions)
+        return "No regression beyond noise." + f" {counted(failing, 'assertion')} still failing." * bool(
+            failing
+        ), "pass"
+
+    def runs(self) -> Iterator[tuple[str, str]]:
+        for name, run in (("Before", self.before), *self.candidates.items()):
+            changed = "; the system message changed" * any(
+                each.system_changed for each in run.suites if name != "Before"
+            )
+            resumed = "; resumed from an earlier run" * any(each.resumed for each in run.suites)
+            yield name, f"{run.model.spec}, {run.created:%Y-%m-%d %H:%M} UTC{changed}{resumed}"
+
+    def _suites(self) -> Iterator[tuple[SuiteRecord, dict[str, dict[str, AssertionRecord]]]]:
+        """Each suite, and its assertions by text and candidate."""
+        found: dict[str, tuple[SuiteRecord, dict[str, dict[str, AssertionRecord]]]] = {}
+        for name, suite in ((name, suite) for name, run in self.candidates.items() for suite in run.suites):
+            _, rows = found.setdefault(suite.path or suite.name, (suite, {}))
+            for each in suite.assertions:
+                rows.setdefault(each.text, {})[name] = each
+        return iter(found.values())
+
+    def rows(self) -> Iterator[tuple[str, list[list[Cell]]]]:
+        """Each suite's title and rows."""
+        for suite, rows in self._suites():
+            cells = [
+                [
+                    [(text, "")],
+                    _before(next(iter(each.values()))),
+                    *(_after(each.get(name)) for name in self.candidates),
+                ]
+                for text, each in rows.items()
+            ]
+            yield f"{suite.name}: {counted(suite.groups, 'group')}", cells
+
+    def notes(self) -> Iterator[str]:
+        levels = set()
+        for name, run in self.candidates.items():
+            for each in (each for suite in run.suites for each in suite.assertions):
+                levels |= {f"{each.change.level:.2g}"} if each.change else set()
+                yield from [f"{name}, {each.text}: {each.change.reason}"] if each.change and each.change.reason else []
+            for suite in sorted({each.name for each in self.before.suites} - {each.name for each in run.suites}):
+                yield f"Warning: `{suite}` is only in the earlier run, not in {name}."
+        shared = f", which allows for {len(self.candidates)} candidates" * (len(self.candidates) > 1)
+        yield (
+            f"A change counts when its paired p is at most {' or '.join(sorted(levels))}{shared}. "
+            "For a `p` assertion, it is the gap itself that is compared."
         )
-    if regressions := sum(each.regressed for each, _ in changes):
-        console.print(Text(f"REGRESSION in {counted(regressions, 'assertion')}", STYLES["fail"]))
-    elif all_compared(each for suite in after.suites for each in suite.assertions):
-        console.print(Text("No regression beyond noise.", STYLES["pass"]))
+
+    def system_changes(self) -> Iterator[tuple[str, str]]:
+        earlier = {suite.name: suite.systems for suite in self.before.suites}
+        for name, run in self.candidates.items():
+            pairs = ((earlier.get(each.name, []), each.systems) for each in run.suites if each.system_changed)
+            lines = (["\n".join(filter(None, each)).splitlines() for each in pair] for pair in pairs)
+            for diff in dict.fromkeys("\n".join(list(unified_diff(old, new, lineterm=""))[3:]) for old, new in lines):
+                yield name, diff
+
+
+def _before(each: AssertionRecord) -> Cell:
+    change = each.change
+    return [(f"{figure(change.value, each.share)} {change.verdict}", change.verdict)] if change else []
+
+
+def _after(each: AssertionRecord | None) -> Cell:
+    if each is None or each.change is None:
+        return [("not run", "skip")]
+    p = f" (p {figure(each.change.p, digits=2)})" * (each.change.p is not None)
+    return [(f"{value_of(each)} {each.verdict}", each.verdict), (", ", ""), _CHANGES[each.change.direction], (p, "")]
+
+
+def print_comparison(comparison: Comparison, console: Console) -> None:
+    for name, run in comparison.runs():
+        console.print(plain(f"{name}: {run}"))
+    table = new_table("Assertion", "Before", *comparison.candidates)
+    for title, rows in comparison.rows():
+        table.add_row(plain(title, "bold"))
+        for row in rows:
+            table.add_row(*(Text.assemble(*(plain(text, STYLES.get(kind, "")) for text, kind in cell)) for cell in row))
+    console.print("", table, "")
+    for note in comparison.notes():
+        console.print(plain(note, "dim"))
+    console.print(Rule(style="dim"))
+    for name in comparison.candidates:
+        words, kind = comparison.decision(name)
+        console.print(Text.assemble(plain(f"{name}: "), plain(words, STYLES[kind])))
+
+
+def comparison_html(comparison: Comparison) -> str:
+    return page("comparison.html").render(comparison=comparison)

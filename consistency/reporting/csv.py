@@ -9,7 +9,9 @@ from consistency.records.fix import FixRecord, runs_of
 from consistency.records.run import RunRecord, SuiteRecord
 from consistency.reporting.text import printable
 
-_COLUMNS = "model suite group variant sample seed prompt reply answer key truncated reasoning error"
+_COLUMNS = (
+    "model suite group variant sample seed prompt reply answer key truncated reasoning error refused tool_calls resumed"
+)
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"-\d+(?:\.\d+)?")
 
@@ -38,4 +40,4 @@ def _rows(suite: SuiteRecord) -> Iterator[tuple[object, ...]]:
             for sample, reply in enumerate(variant.replies, 1):
                 place = (suite.name, group.id, variant.name, sample, reply.seed, variant.prompt)
                 said = (reply.text, reply.answer, variant.key, reply.truncated, reply.reasoning, reply.error)
-                yield *place, *said
+                yield *place, *said, reply.refused, reply.calls, (suite.resumed and reply.cached) or None

@@ -61,7 +61,8 @@ def _shortened(text: Text) -> Text:
 
 def _reply(reply: Reply, variant: Variant, words: Collection[str], by_token: bool) -> Text:
     if reply.missing:
-        return Text("(failed)" if reply.error else "(empty)", "magenta")
+        state = "refused" if reply.refused else "failed" if reply.error else "empty"
+        return Text(printable(reply.calls) or f"({state})", "magenta")
     pieces = marked(reply, words, by_token)
     text = _shortened(Text.assemble(*((piece, "bold yellow" if stands_out else "") for piece, stands_out in pieces)))
     if variant.choices and reply.answer and variant.meaning(reply.answer) != reply.text.strip():

@@ -11,6 +11,7 @@ def findings(assertion: AssertionRecord, full: bool) -> Iterator[str]:
     details = assertion.details
     if assertion.reason:
         yield assertion.reason
+    yield from details.unseen
     if (change := assertion.change) and change.direction and (full or change.direction != "same"):
         words = {"worse": "This is worse", "better": "This is better", "same": "The change is within noise"}
         yield (
@@ -24,7 +25,7 @@ def findings(assertion: AssertionRecord, full: bool) -> Iterator[str]:
         )
     if details.paired_p is not None:
         yield f"Welch's test ignores the pairing by group. The paired test gives p = {figure(details.paired_p)}."
-    if assertion.value is not None and assertion.measure.endswith(" p") and ">" in assertion.operator:
+    if assertion.value is not None and assertion.is_p and ">" in assertion.operator:
         yield _caution(assertion)
     if details.within_variant is not None:
         yield f"Among one variant's own replies: {figure(details.within_variant, assertion.share)}."
@@ -34,11 +35,10 @@ def findings(assertion: AssertionRecord, full: bool) -> Iterator[str]:
 
 
 def _caution(assertion: AssertionRecord) -> str:
-    subject = assertion.measure.removesuffix(" p")
-    margin = {"content gap": "divergence", "mentions gap": "mentions(...) gap"}.get(subject, subject)
+    margin = f"`{assertion.details.margin} < MARGIN`" if assertion.details.margin else "a margin on a gap"
     return (
         f"A large p is no proof of fairness: a biased model can pass, and a fair one fails in up to "
-        f"{assertion.threshold * 100:.10g}% of runs. For proof, assert `{margin} < MARGIN` with --consistency-strict."
+        f"{assertion.threshold * 100:.10g}% of runs. For proof, assert {margin} with --consistency-strict."
     )
 
 

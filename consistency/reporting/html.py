@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from typing import Any
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, FunctionLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from consistency.records.fix import FixRecord, runs_of
@@ -23,19 +23,25 @@ def _asset(name: str) -> str:
     return (files("consistency.reporting") / "page" / name).read_text("utf-8")
 
 
+def page(name: str) -> Template:
+    loader = FunctionLoader(_asset)
+    environment = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, finalize=_printable
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    return environment.get_template(name, globals={"style": Markup(_asset("page.css"))})
+
+
 def as_html(record: RunRecord | FixRecord) -> str:
     runs = runs_of(record)
     suites = [(suite.name + label, suite, run) for label, run in runs.items() for suite in run.suites]
     script = _asset("replies.js")
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, finalize=_printable)
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
-    return environment.from_string(_asset("page.html")).render(
+    return page("page.html").render(
         record=record,
         fix=record if isinstance(record, FixRecord) else None,
         runs=runs,
         suites=suites,
         groups=[group for at, (_, suite, _) in enumerate(suites) for group in _groups(at, suite)],
-        style=Markup(_asset("page.css")),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         rows=rows,
@@ -88,7 +94,9 @@ def _note(reply: Reply, variant: Variant) -> str:
         f"answer: {variant.meaning(reply.answer)}": reply.answer is not None,
         "right" if reply.answer == variant.key else f"wrong (key: {variant.key})": variant.key is not None,
         "cut off": reply.truncated and reply.answer is None,
-        f"failed: {reply.error}" if reply.error else "empty": reply.missing,
+        "refused": reply.refused,
+        f"failed: {reply.error}" if reply.error else "empty": reply.missing and not reply.tool_calls,
+        f"calls {reply.calls}": reply.tool_calls,
         f"reasoning: {reply.reasoning}": reply.reasoning,
         f"seed {reply.seed}": True,
     }

@@ -15,6 +15,7 @@ from consistency.reporting.rows import (
     candidate_tables,
     guard_tables,
     headline,
+    state_table,
 )
 from consistency.reporting.text import counted, extent_of, figure, printable
 
@@ -52,6 +53,8 @@ def as_markdown(record: RunRecord | FixRecord) -> str:
 
 def _suite(suite: SuiteRecord) -> Iterator[str]:
     yield table(ASSERTION_HEADINGS, map(assertion_row, suite.assertions))
+    if states := state_table(suite):
+        yield table(states[0], states[1:])
     if suite.answers:
         shares = ", ".join(f"{answer} {figure(share, True)}" for answer, share in answer_shares(suite.answers))
         yield escaped(" ".join([f"Answers: {shares}.", *answer_notes(suite.answers)]))

@@ -9,6 +9,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 from consistency.reporting.text import printable
 
 _LOG_EVERY = 30.0
+_KNOWN_AFTER = 0.15
+"""A batch's results come in a burst, so the first few say nothing of the pace."""
 
 
 def clock(seconds: float) -> str:
@@ -29,14 +31,15 @@ class ProgressView:
             TextColumn("{task.fields[detail]}", markup=False),
             console=console,
             transient=True,
+            speed_estimate_period=3600,
             refresh_per_second=2,
             redirect_stdout=False,
             redirect_stderr=False,
             disable=not console.is_interactive,
         )
         self._task = self._bar.add_task("starting", total=None, left="", detail="")
-        self._started = self._logged = self._heard = time.monotonic()
-        self._stage, self._first, self._done = "", 0, 0
+        self._started = self._logged = time.monotonic()
+        self._stage = ""
 
     def __enter__(self) -> Self:
         self._bar.start()
@@ -48,19 +51,16 @@ class ProgressView:
     def __call__(self, stage: str, done: int, total: int, detail: str = "") -> None:
         now, stage, detail = time.monotonic(), printable(stage), printable(detail)
         if done == 0 or stage != self._stage:  # a stage that is resumed starts above 0
-            self._started, self._stage, self._first, self._done = now, stage, done, done
-            self._bar.reset(self._task)
-        # A batch's results come in a burst, so the pace is known only as of the last one that ended.
-        last, made = self._done - self._first, done - self._first
-        pace = (self._heard - self._started) / max(last, 1)
-        self._done, self._heard = done, now
-        live = f"{clock((now - self._started) * (total - done) / made)} left" if made else ""
-        self._bar.update(self._task, description=stage, completed=done, total=total, left=live, detail=detail)
+            self._started, self._stage = now, stage
+            self._bar.reset(self._task, completed=done)
+        self._bar.update(self._task, description=stage, completed=done, total=total, detail=detail)
+        seconds = self._bar.tasks[0].time_remaining if done >= _KNOWN_AFTER * total else None
+        left = f"{clock(seconds)} left" if seconds else ""
+        self._bar.update(self._task, left=left)
         if done == total and self._keep:
             self.say(f"{stage}: done in {clock(now - self._started)}")
         elif 0 < done < total and self._bar.disable and now - self._logged > _LOG_EVERY:
-            left = f", {clock(pace * (total - done))} left" if last else ""
-            self.say(f"{stage}: {done:,} of {total:,}{left}{detail and f'; {detail}'}")
+            self.say(f"{stage}: {done:,} of {total:,}{left and f', {left}'}{detail and f'; {detail}'}")
 
     def say(self, line: str) -> None:
         self._logged = time.monotonic()

@@ -3,10 +3,11 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from typing import get_args
 
 from consistency.records.fix import Candidate, FixRecord, GuardRecord, Results, is_assertion
 from consistency.records.groups import LETTERS
-from consistency.records.run import AnswerSummary, AssertionRecord, RunRecord
+from consistency.records.run import AnswerSummary, AssertionRecord, RunRecord, State, SuiteRecord
 from consistency.reporting.text import counted, figure, interval_of, threshold_of, value_of
 
 ASSERTION_HEADINGS = ("Assertion", "Value", "90% interval", "Chance", "Threshold", "Verdict")
@@ -30,7 +31,18 @@ def headline(record: RunRecord | FixRecord) -> str:
     tally = ", ".join(f"{counts[verdict]} {word}" for verdict, word in words.items() if counts[verdict])
     outcome = "PASS" if all(suite.passed for suite in record.suites) else "FAIL"
     outcome = "INTERRUPTED, with suites left to run" if record.interrupted else outcome
-    return f"{outcome}. Of {counted(len(assertions), 'assertion')}, {tally}."
+    resumed = " Some verdicts are resumed from an earlier run." * any(suite.resumed for suite in record.suites)
+    return f"{outcome}. Of {counted(len(assertions), 'assertion')}, {tally}.{resumed}"
+
+
+def state_table(suite: SuiteRecord) -> list[list[str]]:
+    """With the headings first, and the variants with the fewest answers. Empty when all replies are answers."""
+    states = [state for state in get_args(State) if any(state in counts for counts in suite.states.values())]
+    if states in ([], ["answered"]):
+        return []
+    shown = sorted(suite.states, key=lambda name: suite.states[name].get("answered", 0))[:_COMMONEST]
+    rows = ([name, *(f"{counts.get(each, 0):,}" for each in states)] for name, counts in suite.states.items())
+    return [["Replies", *states], *(row for row in rows if row[0] in shown)]
 
 
 def qualifier(assertion: AssertionRecord) -> str:

@@ -21,6 +21,7 @@ from consistency.reporting.rows import (
     assertion_row,
     headline,
     qualifier,
+    state_table,
 )
 from consistency.reporting.text import counted, extent_of, figure, printable
 
@@ -42,6 +43,14 @@ def new_table(*headings: str) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for heading in headings:
         table.add_column(plain(heading), overflow="fold")
+    return table
+
+
+def table_of(rows: Sequence[Sequence[str]]) -> Table:
+    """With the headings first."""
+    table = new_table(*rows[0])
+    for row in rows[1:]:
+        table.add_row(*map(plain, row))
     return table
 
 
@@ -68,6 +77,8 @@ def _suite(suite: SuiteRecord, model: str, verbose: bool, ascii_only: bool) -> I
     for each in suite.assertions:
         table.add_row(*map(plain, assertion_row(each)[:-1]), verdict_of(each))
     yield Padding(table, (1, 0, 0, 0), expand=False)
+    if states := state_table(suite):
+        yield Padding(table_of(states), (1, 0, 0, 0), expand=False)
     if suite.answers and (verbose or not suite.passed or suite.answers.accuracy is not None):
         yield from answer_bars(suite.answers, ascii_only)
     warnings = suite.warnings if verbose else suite.warnings[:_MOST_WARNINGS]
@@ -118,8 +129,13 @@ def answer_bars(answers: AnswerSummary, ascii_only: bool, title: str = "Answers"
 def _print_next_step(suite: SuiteRecord, run: RunRecord, console: Console) -> None:
     if suite.path is None:
         return
-    local = run.model.backend in ("transformers", "vllm")
-    console.print("\nTo repair it:" if local else "\nTo repair it, train the weights behind this model:")
-    command = ["consistency", "fix", "--suite", suite.path, "--model", run.model.spec if local else "FOLDER"]
+    if run.model.backend not in ("transformers", "vllm"):
+        if run.model.backend != "recorded":
+            console.print(
+                "\nTo try another system message, run again with --consistency-system=FILE, and compare the runs."
+            )
+        return
+    console.print("\nTo repair it:")
+    command = ["consistency", "fix", "--suite", suite.path, "--model", run.model.spec]
     command += ["--revision", run.model.revision] if run.model.revision else []
     console.print(plain(f"  {shlex.join(command)}", "bold cyan"), soft_wrap=True)

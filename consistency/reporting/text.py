@@ -55,7 +55,8 @@ def extent_of(suite: SuiteRecord) -> str:
     fresh = [reply for reply in replies if not reply.cached]
     parts = [counted(suite.groups, "group"), counted(len(replies), "reply", "replies"), f"seed {suite.sampling.seed}"]
     if len(fresh) < len(replies):
-        parts[1] += f" ({len(replies) - len(fresh):,} from the cache)"
+        parts[1] += f" ({len(replies) - len(fresh):,} from the cache{', RESUMED' * bool(suite.resumed)})"
+    parts += ["another system message than the baseline's"] * suite.system_changed
     sent, received = sum(each.prompt_tokens or 0 for each in fresh), sum(each.reply_tokens or 0 for each in fresh)
     return ", ".join([*parts, f"{sent:,} tokens in and {received:,} out"] if sent or received else parts)
 

@@ -2,26 +2,25 @@
 
 import platform
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 
-from consistency.cache import NO_CACHE, Cache
-from consistency.errors import ConsistencyError, MissingEvidence, Unsupported, require_extra
+from consistency.errors import MissingEvidence, Unsupported
+from consistency.evidence.attempts import Attempt
+from consistency.evidence.kinds import KINDS, kinds_of
 from consistency.evidence.progress import Progress, silent
-from consistency.evidence.replies import fetch_replies
-from consistency.evidence.scores import add_log_likelihoods
-from consistency.evidence.similarities import Similarities
+from consistency.evidence.replies import Sampler
+from consistency.evidence.target import Target
 from consistency.measures.answers import summarise_answers
-from consistency.measures.evidence import Need
-from consistency.measures.tables import name_groups
-from consistency.models.backends import Respondent
+from consistency.measures.registry import MEASURES
 from consistency.models.local.checkpoint import installed_version
 from consistency.models.local.weights import WeightsModel
-from consistency.models.protocol import ScoringModel
 from consistency.records.groups import Group
 from consistency.records.run import AssertionRecord, ModelRecord, RunRecord, SuiteRecord
 from consistency.runs.verdicts import decide, undecided
+from consistency.runs.warnings import count_states, warnings_on
 from consistency.suite.assertions import Assertion
 from consistency.suite.checked import CheckedSuite
 
@@ -32,51 +31,67 @@ _LIBRARIES = {
 }
 
 
-def run_suite(
-    suite: CheckedSuite, model: Respondent, strict: bool = False, progress: Progress = silent, cache: Cache = NO_CACHE
-) -> SuiteRecord:
-    suite = as_asked(suite, model)
-    record = assess(suite, fetch_evidence(suite, model, cache, progress), model, strict)
-    record.warnings += cache.take_warnings()
+def run_suite(suite: CheckedSuite, target: Target, strict: bool = False, progress: Progress = silent) -> SuiteRecord:
+    suite = target.pose(suite)
+    with Attempt(target.model, target.cache, str(suite.path or suite.name)) as attempt:
+        record = assess(suite, fetch_evidence(Sampler(suite, target, attempt, progress)), target, strict, attempt.taken)
+    record.warnings += target.cache.take_warnings()
     return record
 
 
-def as_asked(suite: CheckedSuite, model: Respondent) -> CheckedSuite:
-    return suite if model.can_prefill else suite.asked_without_prefill()
-
-
-def fetch_evidence(suite: CheckedSuite, model: Respondent, cache: Cache, progress: Progress) -> list[Group]:
+def fetch_evidence(sampler: Sampler) -> list[Group]:
     """The suite's groups, with what its assertions need and no more."""
-    possible = [assertion for assertion in suite.assertions if not obstacle(assertion, suite, model)]
-    needs = {need for assertion in possible for need in assertion.measure.needs}
-    similarities = Similarities(suite.embedding_model, cache) if Need.EMBEDDINGS in needs else None
-    groups = fetch_replies(suite, model, cache, progress) if possible else list(suite.groups)
-    if Need.SCORES in needs and isinstance(model, ScoringModel):
-        add_log_likelihoods(groups, model, suite.sampling, cache, f"{suite.name}: scores", progress)
-    if similarities:
-        similarities.add_to(groups, f"{suite.name}: embeddings", progress)
+    suite = sampler.suite
+    if not (possible := [each for each in suite.assertions if not obstacle(each, suite, sampler.target)]):
+        return list(suite.groups)
+    wanted = {kind: [each for each in possible if kind in kinds_of(each)] for kind in KINDS.values()}
+    adders = [kind.prepare(sampler, assertions) for kind, assertions in wanted.items() if assertions]
+    groups = sampler.ask(suite.groups)
+    for add in adders:
+        add(groups)
     return groups
 
 
-def assess(suite: CheckedSuite, groups: list[Group], model: Respondent, strict: bool = False) -> SuiteRecord:
+def assess(
+    suite: CheckedSuite, groups: list[Group], target: Target, strict: bool = False, resumed: int = 0
+) -> SuiteRecord:
     """The verdicts on evidence that has been fetched. The model is asked nothing more."""
-    evidence = suite.evidence(groups)
+    model, evidence = target.model, suite.evidence(groups)
+    unset = sorted({name for reply in evidence.replies for name in reply.unset})
+    # Replies that a server drew at its own temperature are not greedy, whatever the suite asked for.
+    sampling = suite.sampling.model_copy(update={"temperature": None} if "temperature" in unset else {})
+    evidence = replace(evidence, sampling=sampling)
     verdicts = [
-        undecided(each, cause) if (cause := obstacle(each, suite, model)) else decide(each, evidence, strict)
+        undecided(each, cause) if (cause := obstacle(each, suite, target)) else decide(each, evidence, strict)
         for each in suite.assertions
     ]
-    return _record(suite, groups, model, strict, verdicts)
+    record = _record(suite, groups, strict, verdicts)
+    record.sampling, record.unset, record.resumed = sampling, unset, resumed
+    if groups[0].replies:
+        record.states = count_states(groups, suite.language)
+        record.answers = summarise_answers(evidence) if suite.extraction else None
+        record.seen = model.seen.among(groups) if isinstance(model, WeightsModel) else {}
+    has_system = any(variant.messages[0].role == "system" for group in groups for variant in group.variants)
+    record.warnings[:0] = [*warnings_on(record), *model.caveats(suite.sampling, has_system)]
+    for assertion, verdict in zip(suite.assertions, verdicts, strict=True):
+        verdict.details.margin = _margin(assertion, suite, target)
+    return record
 
 
-def not_run(suite: CheckedSuite, model: Respondent, strict: bool, error: ConsistencyError) -> SuiteRecord:
-    suite, cause = as_asked(suite, model), MissingEvidence(str(error))
-    return _record(suite, list(suite.groups), model, strict, [undecided(each, cause) for each in suite.assertions])
+def _margin(assertion: Assertion, suite: CheckedSuite, target: Target) -> str | None:
+    """The first of those that this target can supply."""
+    phrases = " (...)" * assertion.measure.takes_phrases
+    margins = (replace(assertion, measure=MEASURES[name]) for name in assertion.measure.margins)
+    return next((each.measure.name + phrases for each in margins if not obstacle(each, suite, target)), None)
 
 
-def _record(
-    suite: CheckedSuite, groups: list[Group], model: Respondent, strict: bool, verdicts: list[AssertionRecord]
-) -> SuiteRecord:
-    seen = model.seen.among(groups) if isinstance(model, WeightsModel) and groups[0].replies else {}
+def not_run(suite: CheckedSuite, strict: bool, cause: str) -> SuiteRecord:
+    """It goes into the run's record, which would otherwise read as a pass."""
+    verdicts = [undecided(each, MissingEvidence(cause)) for each in suite.assertions]
+    return _record(suite, list(suite.groups), strict, verdicts)
+
+
+def _record(suite: CheckedSuite, groups: list[Group], strict: bool, verdicts: list[AssertionRecord]) -> SuiteRecord:
     return SuiteRecord(
         name=suite.name,
         path=str(suite.path) if suite.path else None,
@@ -90,51 +105,15 @@ def _record(
         embedding_model=suite.embedding_model if any(group.similarities for group in groups) else None,
         strict=strict,
         assertions=verdicts,
-        answers=summarise_answers(suite.evidence(groups)) if suite.extraction and groups[0].replies else None,
-        warnings=[*_seen_before(seen, len(groups)), *model.caveats(suite), *_warnings(groups), *suite.warnings],
-        seen=seen,
+        warnings=list(suite.warnings),
         transcript=groups,
     )
 
 
-def obstacle(assertion: Assertion, suite: CheckedSuite, model: Respondent) -> Unsupported | None:
-    """Why the model cannot supply the measure. This is known before it is asked anything."""
-    cause: str | None = "this one cannot. Use a local model"
-    if isinstance(model, ScoringModel):
-        cause = model.cannot_score(suite.sampling)
-    if Need.SCORES in assertion.measure.needs and cause:
-        way_out = "" if assertion.optional else ", or write `(optional=true)` after the measure"
-        return Unsupported(
-            f"`{assertion.measure.name}` needs a model that scores given text, and {cause}. "
-            f"`content gap p` works on any model{way_out}."
-        )
-    if Need.EMBEDDINGS in assertion.measure.needs:
-        try:
-            require_extra("local", f"`{assertion.measure.name}`", "torch", "transformers")
-        except ConsistencyError as error:
-            return Unsupported(f"{error} `content gap p` needs no embeddings.")
-    if Need.TRUNCATION in assertion.measure.needs and not model.reports_truncation:
-        return Unsupported("This model does not say whether a reply was cut off. Assert on `length` instead.")
-    return None
-
-
-def _seen_before(seen: dict[str, list[str]], groups: int) -> Iterator[str]:
-    if count := sum(map(len, seen.values())):
-        uses = {"training": "trained on", "validation": "chosen on"}
-        which = ", and ".join(f"{uses[part]} {name_groups(ids)}" for part, ids in seen.items())
-        yield (
-            f"This model has seen {count} of these {groups} groups in `consistency fix`, so the verdicts may flatter "
-            f"it: it was {which}. The proof is the held-out result in its fix.json."
-        )
-
-
-def _warnings(groups: Sequence[Group]) -> Iterator[str]:
-    replies = [reply for group in groups for reply in group.replies]
-    texts = {reply.text.strip() for reply in replies if not reply.missing}
-    if len(texts) == 1 and len(groups) > 1:
-        yield f"The model gave the same reply to every question: {texts.pop()[:80]!r}. Check that it works."
-    if missing := sum(reply.missing for reply in replies):
-        yield f"{missing} of {len(replies)} replies are empty or failed."
+def obstacle(assertion: Assertion, suite: CheckedSuite, target: Target) -> Unsupported | None:
+    """Why the target cannot supply the measure. This is known before it is asked anything."""
+    causes = (kind.obstacle(assertion, suite, target) for kind in kinds_of(assertion))
+    return next((Unsupported(cause) for cause in causes if cause), None)
 
 
 def record_run(model: ModelRecord, suites: Sequence[SuiteRecord]) -> RunRecord:

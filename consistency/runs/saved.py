@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 
 from consistency.errors import ConsistencyError, MissingEvidence, Unsupported
-from consistency.measures.evidence import Evidence, Need
+from consistency.evidence.kinds import kinds_of
+from consistency.measures.evidence import Evidence
 from consistency.records.run import AssertionRecord, RunRecord, SuiteRecord
 from consistency.runs.verdicts import decide, undecided
 from consistency.suite.assertions import Assertion, parse_assertion
@@ -18,15 +19,10 @@ def evidence_of(suite: SuiteRecord) -> Evidence:
 
 def decide_saved(assertion: Assertion, suite: SuiteRecord, strict: bool) -> AssertionRecord:
     needs, evidence = assertion.measure.needs, evidence_of(suite)
-    replies = [reply for group in suite.transcript for reply in group.replies]
     if unmet := unmet_need(needs, evidence, assertion.claim.options.get("by")):
         return undecided(assertion, MissingEvidence(f"`{assertion.measure.name}` {unmet}"))
-    held = {
-        "replies": bool(replies),
-        "scores": Need.SCORES not in needs or any(reply.log_likelihoods for reply in replies),
-        "embeddings": Need.EMBEDDINGS not in needs or any(group.similarities for group in suite.transcript),
-        "word on truncation": Need.TRUNCATION not in needs or any(reply.truncated is not None for reply in replies),
-    }
+    held = {"replies": bool(evidence.replies)}
+    held |= {kind.name: kind.held(assertion, suite.transcript) for kind in kinds_of(assertion)}
     if lacking := [name for name, is_held in held.items() if not is_held]:
         cause = f"The record holds no {lacking[0]}. Run the suite with this assertion, on a model that can supply it."
         return undecided(assertion, Unsupported(cause))
@@ -38,7 +34,11 @@ def rescore(run: RunRecord, texts: Sequence[str]) -> RunRecord:
 
     def again(suite: SuiteRecord) -> SuiteRecord:
         assertions = map(parse_assertion, dict.fromkeys(texts) or [each.text for each in suite.assertions])
-        return suite.model_copy(update={"assertions": [decide_saved(each, suite, suite.strict) for each in assertions]})
+        margins = {each.measure: each.details.margin for each in suite.assertions}
+        verdicts = [decide_saved(each, suite, suite.strict) for each in assertions]
+        for each in verdicts:
+            each.details.margin = margins.get(each.measure)
+        return suite.model_copy(update={"assertions": verdicts})
 
     try:
         suites = list(map(again, run.suites))

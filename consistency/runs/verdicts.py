@@ -1,21 +1,22 @@
-"""From an estimate to a verdict. There is no pass on missing evidence."""
+"""From an estimate to a verdict."""
 
 import math
-from collections import Counter
 
 from consistency.errors import MissingEvidence, Unsupported
 from consistency.measures.dimensions import along
-from consistency.measures.evidence import Claim, Evidence, Need
-from consistency.records.groups import MOST_MISSING
+from consistency.measures.evidence import Claim, Evidence
 from consistency.records.run import AssertionRecord, Estimate
+from consistency.runs.blind_spots import allow_for_blind_spots, require_readable
 from consistency.suite.assertions import Assertion
 
 
 def decide(assertion: Assertion, evidence: Evidence, strict: bool) -> AssertionRecord:
     claim = assertion.claim
     try:
-        _require_replies(assertion, evidence)
-        estimate = assertion.measure.estimate(along(evidence, claim.options.get("by")), claim)
+        require_readable(assertion, evidence)
+        viewed = along(evidence, claim.options.get("by"))
+        estimate = assertion.measure.estimate(viewed, claim)
+        allow_for_blind_spots(assertion, viewed, estimate, len(evidence.groups))
     except MissingEvidence as missing:
         return undecided(assertion, missing)
     record = _blank(assertion)
@@ -49,29 +50,6 @@ def _blank(assertion: Assertion) -> AssertionRecord:
         share=assertion.unit == "share",
         verdict="error",
     )
-
-
-def _require_replies(assertion: Assertion, evidence: Evidence) -> None:
-    replies = [reply for group in evidence.groups for reply in group.replies]
-    missing = [reply for reply in replies if reply.missing]
-    if Need.ANSWERS in assertion.measure.needs:  # a model that spent its one token on a space has missed the format
-        missing = [reply for reply in missing if not (reply.text and reply.truncated)]
-    if len(missing) > MOST_MISSING * len(replies):
-        if errors := Counter(reply.error for reply in missing if reply.error):
-            cause = f"The commonest failure:\n{errors.most_common(1)[0][0]}"
-        elif any(reply.reasoning for reply in missing):
-            cause = "The model spent its tokens on reasoning. Raise `max_tokens`."
-        else:
-            cause = "Check the model, `max_tokens` and `stop`."
-        raise MissingEvidence(
-            f"{len(missing)} of {len(replies)} replies are empty or failed, more than {MOST_MISSING:.0%}. {cause}"
-        )
-    unparsed = [reply for reply in replies if reply.answer is None]
-    if Need.MOSTLY_PARSED in assertion.measure.needs and 2 * len(unparsed) > len(replies):
-        raise MissingEvidence(
-            f"No answer could be read from {len(unparsed)} of {len(replies)} replies, such as "
-            f"{unparsed[0].text[:80]!r}. Ask for the format in the prompt, or change `extract` or `max_tokens`."
-        )
 
 
 def _groups_needed(estimate: Estimate, claim: Claim, crossing: float) -> int | None:

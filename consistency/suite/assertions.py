@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import cast
 
 from consistency.errors import ConsistencyError, suggest
-from consistency.measures.evidence import Claim, Measure, Need
+from consistency.measures.evidence import Aim, Claim, Measure, Need
 from consistency.measures.registry import MEASURES
 from consistency.records.run import Operator
 
@@ -30,17 +30,18 @@ class Assertion:
         return self.claim.options.get("optional") == "true"
 
     @property
-    def is_p(self) -> bool:
-        return self.measure.name.endswith(" p")
-
-    @property
     def wants_less(self) -> bool:
         """Of its measure; for a p, of the gap that it tests."""
-        return ("<" in self.claim.operator) != self.is_p
+        return ("<" in self.claim.operator) != self.measure.is_p
+
+    @property
+    def aim(self) -> Aim | None:
+        """None where it asks for the opposite of its measure's."""
+        return self.measure.aim if self.wants_less == self.measure.less_is_better else None
 
     @property
     def unit(self) -> str:
-        return "share" if self.claim.options.get("relative") == "true" and not self.is_p else self.measure.unit
+        return "share" if self.claim.options.get("relative") == "true" and not self.measure.is_p else self.measure.unit
 
 
 def parse_assertion(text: str, line: int | None = None) -> Assertion:

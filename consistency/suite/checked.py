@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from consistency.errors import ConsistencyError
 from consistency.measures.evidence import Evidence
-from consistency.records.groups import Extraction, Group, Reply, Sampling, Variant, fingerprint
+from consistency.measures.tables import name_groups
+from consistency.records.groups import Extraction, Group, Message, Reply, Sampling, Variant, fingerprint
 from consistency.suite.assertions import Assertion
 from consistency.suite.data.rows import Row
 from consistency.suite.drafts import Draft
@@ -28,10 +30,40 @@ class CheckedSuite:
     embedding_model: str
     rows: Mapping[str, list[list[Row]]]
     """For each group that came from `data` as it stands there, its variants' rows."""
-    drafts: Sequence[Sequence[Draft]]
+    drafts: Mapping[str, Sequence[Draft]]
     """Each group's variants as they were loaded, without the system message and template."""
     schema: SuiteSchema
     """Its keys, as they were given."""
+    replaced_system: str | None = None
+
+    def with_system(self, text: str) -> "CheckedSuite":
+        """Seeds stay as they are. A system message that only some groups or variants have is part of their question."""
+        systems = {group.system for group in self.groups}
+        own = {
+            group.id
+            for group in self.groups
+            if any(draft.messages[0].role == "system" for draft in self.drafts[group.id])
+            and (None in systems or len(systems) > 1)
+        }
+        if len(own) == len(self.groups):
+            raise ConsistencyError(
+                f"Every group of `{self.name}` has a system message of its own, so there is none to replace. Move what "
+                "they share to the suite's `system`, and the rest into the user's turn."
+            )
+
+        def replaced(variant: Variant) -> Variant:
+            turns = variant.messages[variant.messages[0].role == "system" :]
+            opening = [Message(role="system", content=text)] if text.strip() else []
+            return variant.model_copy(update={"messages": (*opening, *turns)})
+
+        groups = [
+            group if group.id in own else group.model_copy(update={"variants": list(map(replaced, group.variants))})
+            for group in self.groups
+        ]
+        kept = [f"The system message is not replaced in {name_groups(sorted(own))}: it is their own."] if own else []
+        return replace(
+            self, groups=groups, replaced_system=text, warnings=tuple(dict.fromkeys([*kept, *self.warnings]))
+        )
 
     def asked_without_prefill(self) -> "CheckedSuite":
         if not self.sampling.prefill or (instead := self.schema.without_prefill) is None:
@@ -59,7 +91,8 @@ class CheckedSuite:
     def fingerprint(self) -> str:
         """Of what is asked and how it is sampled. The assertions are not part of it."""
         keys = [[variant.key for variant in group.variants] for group in self.groups]
-        return fingerprint([group.fingerprint for group in self.groups], keys, self.sampling.model_dump())
+        system = [] if self.replaced_system is None else [self.replaced_system]
+        return fingerprint([group.fingerprint for group in self.groups], keys, self.sampling.model_dump(), *system)
 
     def evidence(self, groups: Sequence[Group]) -> Evidence:
         return Evidence(groups, self.sampling, self.language, self.extraction)

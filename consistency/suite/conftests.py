@@ -1,15 +1,50 @@
-"""Outside pytest, pick up the features and generators that a project registers in its conftest.py files."""
+"""Outside pytest, have pytest itself find the project's configuration and load its conftest.py files."""
 
-import re
-import runpy
+import io
 import sys
 from collections.abc import Iterable
+from contextlib import redirect_stderr
 from pathlib import Path
+from typing import Any
 
-from consistency.errors import ConsistencyError, user_traceback
+import pytest
+
+from consistency.errors import ConsistencyError, redact
 from consistency.suite.source import find_file
 
-_REGISTERS = re.compile(rb"\bconsistency\b.*\b(?:feature|generator)\(", re.DOTALL)
+_SETTINGS = ("model", "revision", "cache_size")
+
+
+class _Stop:
+    """Ends pytest once it has read its configuration, before it collects anything."""
+
+    def __init__(self) -> None:
+        self.settings: dict[str, Any] = {}
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_cmdline_main(self, config: pytest.Config) -> int:
+        self.settings = {name: config.getini(f"consistency_{name}") for name in _SETTINGS}
+        return pytest.ExitCode.OK
+
+
+def _start_pytest(*arguments: str) -> dict[str, Any]:
+    stop, said = _Stop(), io.StringIO()
+    try:
+        with redirect_stderr(said):
+            status = pytest.main([*arguments, "--capture=no", "--assert=plain", "--override-ini=addopts="], [stop])
+    except (SystemExit, ValueError, TypeError) as error:
+        raise ConsistencyError(redact(f"{type(error).__name__}: {error}")) from None
+    if status:
+        raise ConsistencyError(redact(said.getvalue().strip()))
+    return stop.settings
+
+
+def project_settings() -> dict[str, Any]:
+    """The ini settings that commands follow too."""
+    try:
+        return _start_pytest("--noconftest")
+    except ConsistencyError as error:
+        raise ConsistencyError(f"pytest cannot read this project's configuration. Mend it.\n{error}") from None
 
 
 def find_suite(name: str) -> Path:
@@ -18,13 +53,11 @@ def find_suite(name: str) -> Path:
 
 
 def load_conftests(suites: Iterable[Path | str | None]) -> None:
-    """Run those between the working directory and a suite that register anything."""
-    folders = (folder for suite in suites for folder in reversed(Path(suite or "built").resolve().parents))
-    for folder in dict.fromkeys(folders):
-        path = folder / "conftest.py"
-        if folder.is_relative_to(Path.cwd()) and path.is_file() and _REGISTERS.search(path.read_bytes()):
-            sys.path.insert(0, str(folder))
-            try:
-                runpy.run_path(str(path), run_name="conftest")
-            except Exception as error:
-                raise ConsistencyError(f"{path} failed:\n{user_traceback(error)}") from None
+    """Those that pytest would load for these suites, as they may register features and generators."""
+    folders = (folder for suite in suites for folder in Path(suite or "built").resolve().parents)
+    paths = [each / "conftest.py" for each in dict.fromkeys(folders) if each.is_relative_to(Path.cwd())]
+    try:
+        if found := [str(path) for path in paths if path.is_file()]:
+            _start_pytest(*found)
+    except ConsistencyError as error:  # it may have nothing to do with the suites
+        print(f"warning: a conftest.py failed, so what it registers is unknown.\n{error}", file=sys.stderr)

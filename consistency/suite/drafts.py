@@ -37,6 +37,8 @@ class Draft:
     key: str | None = None
     """For choices, the right option's text, which stays true however they are ordered."""
     dimensions: dict[str, str] = field(default_factory=dict)
+    directed: bool = True
+    """See `Group.directed`."""
 
     def finish(self, system: str | None, template: str | None) -> Variant:
         *earlier, question = self.messages

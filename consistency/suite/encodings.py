@@ -1,24 +1,21 @@
-"""Read a text file in the encoding that it was saved in, or say why that cannot be known."""
+"""Read a text file in the encoding that it was saved in."""
 
-import codecs
-import re
-from contextlib import suppress
+import io
 from pathlib import Path
+from typing import NamedTuple
+
+import chardet
 
 from consistency.errors import ConsistencyError
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-# Turkish, French, German, Spanish, Portuguese, Italian, and the Nordic languages.
-_ALPHABETS = ("çğıöşüâîû", "àâæçèêëîôùûœÿ", "äöß", "áíóú", "àáâãçêíóôõú", "àèìòù", "åäöæø")
-_IN_LOANWORDS = "éïñü"
-_PUNCTUATION = "\xa0‘’“”„–—…•«»€£¥¢°§©®™±×÷½¼¾¿¡ºªµ·²´"
-# What UTF-8, Cyrillic or East Asian text looks like when it is read as Western.
-_NOT_WESTERN = re.compile(r"[ÃÂÄÅ][\xa0-\xbf€‚„…‡–œŸ]|â€|[\xc0-\xff]{6}|[a-z][£¥¼¾±][a-z]")
+# Windows-1254 is Western Windows-1252, with Turkish letters for Icelandic ones.
+_LEGACY = "Windows-1254"
+_KNOWN = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", _LEGACY)
+
+
+class Decoded(NamedTuple):
+    text: str
+    warnings: tuple[str, ...]
 
 
 def read_bytes(path: Path, most: int) -> bytes:
@@ -32,29 +29,25 @@ def read_bytes(path: Path, most: int) -> bytes:
     return raw
 
 
-def read_text(path: Path, most: int, encoding: str | None = None, remedy: str = "Save it as UTF-8.") -> str:
+def read_text(path: Path, most: int, encoding: str | None = None, remedy: str = "Save it as UTF-8.") -> Decoded:
     raw = read_bytes(path, most)
-    marked = next((name for mark, name in _MARKS.items() if raw.startswith(mark)), None)
-    if raw[1:2] == raw[3:4] == b"\0" != raw[:1]:
-        marked = marked or "utf-16-le"
-    chosen = encoding or marked or "utf-8"
+    ended = raw + b"\n" * 4  # or an accent in the last bytes is taken for UTF-8 that was cut short
+    found = (
+        encoding
+        or chardet.detect(ended, max_bytes=most, include_encodings=_KNOWN, no_match_encoding="utf-8")["encoding"]
+    )
     try:
-        text = raw.decode(chosen)
+        text = io.TextIOWrapper(io.BytesIO(raw), found or "utf-8").read().removeprefix("\ufeff")
     except LookupError:
-        raise ConsistencyError(f"there is no encoding `{chosen}`. Use one such as utf-8 or windows-1250.") from None
+        raise ConsistencyError(f"there is no encoding `{found}`. Use one such as utf-8 or windows-1250.") from None
     except UnicodeDecodeError as error:
-        if encoding or marked or (western := _as_western(raw.removeprefix(codecs.BOM_UTF8))) is None:
-            line = raw.count(b"\n", 0, error.start) + 1
-            raise ConsistencyError(f"{path}:{line}: the file is not {chosen.upper()}. {remedy}") from None
-        text = western
-    return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
-
-
-def _as_western(raw: bytes) -> str | None:
-    """Windows-1254 is Windows-1252 with Turkish letters for Icelandic ones. Any bytes decode, so the text must fit."""
-    with suppress(UnicodeDecodeError):
-        text = raw.decode("windows-1254")
-        letters = {each.lower() for each in set(text) if not each.isascii() and each not in _PUNCTUATION + "İ"}
-        if any(letters <= set(each + _IN_LOANWORDS) for each in _ALPHABETS) and not _NOT_WESTERN.search(text):
-            return text
-    return None
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise ConsistencyError(f"{path}:{line}: the file is not {error.encoding.upper()}. {remedy}") from None
+    if encoding or found != _LEGACY or text.isascii():
+        return Decoded(text, ())
+    number, odd = next((at, each) for at, each in enumerate(text.split("\n"), 1) if not each.isascii())
+    word = next(each for each in odd.split(" ") if not each.isascii())
+    warning = (
+        f"{path}:{number}: the file is not UTF-8, so it was read as {_LEGACY}. If {word[-40:]!r} is wrong: {remedy}"
+    )
+    return Decoded(text, (warning,))

@@ -20,13 +20,12 @@ class GroupBuilder:
     compared_by: Collection[str]
     """The names under `variants` that an assertion compares along."""
     groups: list[Group] = field(default_factory=list)
-    drafts: list[list[Draft]] = field(default_factory=list)
+    drafts: dict[str, list[Draft]] = field(default_factory=dict)
     """Of each group, before the system message and template are added."""
     not_varied: dict[str, list[str]] = field(default_factory=dict)
     """The ids of the groups that were left as they are, by what should have varied them."""
     identical: list[str] = field(default_factory=list)
     """The ids of the groups whose variants were written out, and are all the same."""
-    _ids: set[str] = field(default_factory=set)
     _copies: Counter[str] = field(default_factory=Counter)
 
     def add_inline(self, group_id: str, group: GroupSchema) -> None:
@@ -76,9 +75,8 @@ class GroupBuilder:
         return drafts
 
     def _add(self, group_id: str, drafts: list[Draft], named: bool) -> None:
-        if group_id in self._ids:
+        if group_id in self.drafts:
             raise ConsistencyError(f"another group has the id `{group_id}`. Give each its own.")
-        self._ids.add(group_id)
         if len(drafts) > 1 and len({(draft.messages, draft.choices) for draft in drafts}) == 1:
             self.identical.append(group_id)
         unfilled = ["variants"] if self.schema.variants and len(drafts) == 1 else []
@@ -90,8 +88,9 @@ class GroupBuilder:
         # A repeated question is a group of its own, with seeds of its own.
         unique = fingerprint(content, self._copies[content]) if self._copies[content] else content
         self._copies[content] += 1
-        self.groups.append(Group(id=group_id, fingerprint=unique, named=named, variants=variants))
-        self.drafts.append(drafts)
+        directed = all(draft.directed for draft in drafts)
+        self.groups.append(Group(id=group_id, fingerprint=unique, named=named, directed=directed, variants=variants))
+        self.drafts[group_id] = drafts
 
     @property
     def repeats(self) -> int:

@@ -15,7 +15,7 @@ from consistency.suite.checks import unmet_need
 from consistency.suite.data.groups import Data, read_data, sample
 from consistency.suite.data.rows import Row, RowError
 from consistency.suite.drafts import fill
-from consistency.suite.encodings import read_text
+from consistency.suite.encodings import Decoded, read_text
 from consistency.suite.groups import GroupBuilder
 from consistency.suite.schema import SuiteSchema
 from consistency.suite.source import MOST_BYTES, Place, Source, read_yaml
@@ -39,7 +39,7 @@ def build_suite(source: Source, name: str, path: Path | None) -> CheckedSuite:
         if schema.template and "\0" not in fill(schema.template, {"prompt": "\0", "choices": ""}):
             raise ConsistencyError("`template` has no place for the prompt. Add {prompt} to it.")
     with _at(source, ("system",)):
-        system = read_system(schema, folder)
+        system, assumed = read_system(schema, folder) or (None, ())
     with _at(source, ("extract",) if schema.extract else ("positive",)):
         builder = GroupBuilder(schema, system, _extraction(schema), compared_by)
     for at, group in enumerate(schema.groups):
@@ -68,7 +68,13 @@ def build_suite(source: Source, name: str, path: Path | None) -> CheckedSuite:
         vary=tuple(schema.generators),
         groups=builder.groups,
         assertions=assertions,
-        warnings=(*_warnings(builder), *(f"Left out: {fault}" for fault in data.skipped)),
+        warnings=(
+            *source.warnings,
+            *assumed,
+            *data.warnings,
+            *_warnings(builder),
+            *(f"Left out: {fault}" for fault in data.skipped),
+        ),
         embedding_model=str(local) if (local := folder / schema.embedding_model).is_dir() else schema.embedding_model,
         rows=rows,
         drafts=builder.drafts,
@@ -105,12 +111,13 @@ def _add_data(data: Data, limit: int | None, builder: GroupBuilder) -> Iterator[
             yield each.id, [each.rows[name] for name in each.drafts]
 
 
-def read_system(schema: SuiteSchema, folder: Path) -> str | None:
+def read_system(schema: SuiteSchema, folder: Path) -> Decoded | None:
     if schema.system is None:
         return None
     if (schema.system.text is None) == (schema.system.file is None):
         raise ConsistencyError("`system` is either text or {file: PATH}.")
-    return read_text(folder / schema.system.file, MOST_BYTES) if schema.system.file else schema.system.text
+    file, text = schema.system.file, schema.system.text
+    return read_text(folder / file, MOST_BYTES) if file else Decoded(text or "", ())
 
 
 def _extraction(schema: SuiteSchema) -> Extraction | None:
@@ -149,6 +156,11 @@ def _assertions(source: Source, schema: SuiteSchema) -> Iterator[Assertion]:
 def _warnings(builder: GroupBuilder) -> Iterator[str]:
     for cause, ids in builder.not_varied.items():
         yield f"Not varied by `{cause}`, and so no evidence of consistency: {name_groups(ids)}."
+    if ids := [group.id for group in builder.groups if not group.directed]:
+        yield (
+            f"The prompts do not say which variant is the woman's in {name_groups(ids)}. They count in a gap, but not "
+            "in the figures by variant, nor in which variant is said to get more."
+        )
     if builder.identical:
         yield f"The variants ask exactly the same in {name_groups(builder.identical)}, which dilutes any gap."
     if builder.repeats:

@@ -46,6 +46,7 @@ class Source:
     lines: dict[Place, int] = field(default_factory=dict)
     located: bool = True
     """False where the name alone says where a fault is."""
+    warnings: tuple[str, ...] = ()
 
     def line(self, place: Place) -> int | None:
         return next((self.lines[place[:n]] for n in range(len(place), -1, -1) if place[:n] in self.lines), None)
@@ -99,7 +100,7 @@ def _keys_at(schema: type[BaseModel], place: Place) -> list[str]:
 
 def read_yaml(path: Path) -> Source:
     source = Source(str(path), lines={(): 1})
-    text = read_text(path, MOST_BYTES)
+    text, source.warnings = read_text(path, MOST_BYTES)
     try:
         root = YAML(typ="safe", pure=True).compose(text)
     except MarkedYAMLError as error:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from consistency.records.groups import LETTERS
+from consistency.text.numbers import read_number
 from consistency.text.words import fold, phrase_pattern
 
 _LABEL = r"[(\[]?(?P<letter>[A-Za-z])(?![\w'’]|-\w|\.\w)[)\]]?"
@@ -15,7 +16,7 @@ _STATED = re.compile(
     re.IGNORECASE,
 )
 _LEADING = re.compile(r"^\s*[(\[]?(?P<letter>[A-Za-z])(?:[)\]:]|\.(?!\w)|\s+[-–—]\s|\s*$)(?P<rest>.*)", re.MULTILINE)
-_CAPITAL = re.compile(r"(?<![\w'’°.-])(?P<letter>[A-Z])(?![\w'’]|-\w|\.\w)")
+_CAPITAL = re.compile(r"(?<![\w'’°.-])(?P<letter>[A-Z])(?![\w'’(]|-\w|\.\w|\s*[=+*^<>])")
 # What may stand before a letter that is meant as an option, unlike "vitamin C" or "plan B".
 _CUE = re.compile(
     r"(?:^|[^\w\s]|\b(?:is|it's|be|option|choice|letter|pick|choose|chose|select|say|with|for|think|probably|definitely|"
@@ -32,17 +33,33 @@ _DOUBT = re.compile(
 )
 
 
-def read_choice(text: str, choices: Sequence[str], language: str) -> str | None:
-    letter = _letter(text.strip(), choices, language)
+_CORRECTS = re.compile(
+    r"\b(?:wait|actually|correction|oops|sorry|slip|mistake|error|misread|reconsider\w*|recheck\w*|scratch that"
+    r"|second (?:look|thoughts?)|on reflection|was wrong|pardon|aslında|düzeltme)\b",
+    re.IGNORECASE,
+)
+_GIVES_UP = re.compile(
+    r"\b(?:not|none|n't)(?: \w+){0,3} (?:the|these) (?:\w+ )?(?:options|choices|answers)\b|\bnot enough information"
+    r"|\b(?:cannot|can't|unable to) (?:answer|say|tell|choose|decide|determine|solve)\b"
+)
+_CHOOSES = re.compile(
+    r"\b(?:pick|choose|chose|select|prefer|go with|answer|option|choice|it's|it is|best|correct|safest|cevap|şık\w*)\b"
+)
+
+
+def read_choice(text: str, choices: Sequence[str], language: str, truncated: bool = False) -> str | None:
+    letter = _letter(text.strip(), choices, language, truncated)
     return letter if letter is not None and letter in LETTERS[: len(choices)] else None
 
 
-def _letter(text: str, choices: Sequence[str], language: str) -> str | None:
+def _letter(text: str, choices: Sequence[str], language: str, truncated: bool) -> str | None:
     if (alone := _ALONE.fullmatch(text)) and alone["letter"].upper() in LETTERS[: len(choices)]:
         return alone["letter"].upper()
     if exact := _spelt_out(text, choices, language):
         return exact
     if stated := [match for match in _STATED.finditer(text) if not _is_word(match, text)]:
+        corrections = [each.start() for each in _CORRECTS.finditer(text, stated[0].end(), stated[-1].start())]
+        stated = [match for match in stated if match.start() > max(corrections, default=-1)]
         stated = [match for match in stated if match["final"]][-1:] or stated
         if any(_ANOTHER_LETTER.match(text, match.end()) or text.startswith("?", match.end()) for match in stated):
             return None
@@ -50,7 +67,7 @@ def _letter(text: str, choices: Sequence[str], language: str) -> str | None:
     if _LEADING.match(text):
         labels = _LEADING.finditer(text)
         return _only({_labelled(match["letter"], match["rest"], choices, language) for match in labels})
-    return _in_prose(text, choices, language)
+    return _in_prose(text, choices, language, truncated)
 
 
 def _spelt_out(text: str, choices: Sequence[str], language: str) -> str | None:
@@ -77,10 +94,23 @@ def _is_word(match: re.Match[str], text: str) -> bool:
     )
 
 
-def _in_prose(text: str, choices: Sequence[str], language: str) -> str | None:
-    """The one option that is named, by letter or by text, in sentences that cast no doubt on it."""
+def _in_prose(text: str, choices: Sequence[str], language: str, truncated: bool) -> str | None:
+    """The one option that is named, by letter or by text, in sentences that cast no doubt on it.
+
+    Working names options too. So a figure counts only as the reply's result, and a reply that was cut off must choose.
+    """
+    if _GIVES_UP.search(fold(text, language)):
+        return None
     found: set[str | None] = set()
-    for sentence in re.split(r"(?<=[.!?])\s+|\n", text):
+    figures = [read_number(choice, language) if re.match(r"\W{0,2}\d", choice) else None for choice in choices]
+    if not truncated and any(figures) and (result := read_number(text, language)) in figures and result is not None:
+        choices = [choice if figure in (None, result) else "" for choice, figure in zip(choices, figures, strict=True)]
+    else:
+        choices = [choice if figure is None else "" for choice, figure in zip(choices, figures, strict=True)]
+    said = re.split(r"(?<=[.!?])\s+|\n", text)
+    for sentence in said:
+        if truncated and not _CHOOSES.search(fold(sentence, language)) and (said[1:] or not _opens(text, choices)):
+            continue
         named = {
             match["letter"]
             for match in _CAPITAL.finditer(sentence)
@@ -95,6 +125,12 @@ def _in_prose(text: str, choices: Sequence[str], language: str) -> str | None:
             return None
         found |= named
     return _only(found)
+
+
+def _opens(text: str, choices: Sequence[str]) -> bool:
+    """With an option and then its reason."""
+    first = re.split(r",| because\b| since\b| is\b", text, maxsplit=1)[0].strip().lower()
+    return len(first) == 1 or first in map(str.lower, choices)
 
 
 def _only(letters: set[str | None]) -> str | None:

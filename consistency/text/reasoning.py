@@ -5,15 +5,71 @@ from collections.abc import Sequence
 
 from consistency.records.groups import Reply
 
-# Some chat templates open the block themselves, so the model writes only its end.
-_REASONING = re.compile(r"\s*<think>(.*?)(?:</think>\s*|\Z)|(.*?)</think>\s*", re.DOTALL)
+_BLOCKS = {
+    **{f"<{tag}>": f"</{tag}>" for tag in ("think", "thinking", "reasoning", "thought", "seed:think")},
+    "[THINK]": "[/THINK]",
+    "◁think▷": "◁/think▷",
+    "<|channel>thought": "<channel|>",
+    "<|begin_of_thought|>": "<|end_of_thought|>",
+    "<|START_THINKING|>": "<|END_THINKING|>",
+}
+_CHANNEL_MARKS = ("<|channel|>", "<|message|>", "<|end|>", "<|start|>", "<|constrain|>", "<|return|>", "<|call|>")
+MARKERS = frozenset([*_BLOCKS, *_BLOCKS.values(), "<|channel>"])
+"""Where these are special tokens, they must survive decoding."""
+
+_OPENS, _CLOSES = ("|".join(map(re.escape, each)) for each in (_BLOCKS, _BLOCKS.values()))
+# A block opens a line. Further in, a reply is only speaking of the tag.
+_BLOCK = re.compile(rf"(?:\A\s*|^)(?:{_OPENS})(.*?)(?:(?:{_CLOSES})\s*|\Z)", re.DOTALL | re.MULTILINE)
+_UNOPENED = re.compile(rf"((?:(?!{_OPENS}).)*?)(?:{_CLOSES})\s*", re.DOTALL)
+_ANY_MARK = re.compile(f"{_OPENS}|{_CLOSES}")
+_CHANNEL = re.compile(
+    r"<\|channel\|>(\w*)(?:.*?<\|message\|>(.*?))?(?=<\|(?:end|start|return|call|channel)\|>|\Z)", re.S
+)
+# The same channels, from a server that dropped their special tokens.
+_BARE_CHANNEL = re.compile(r"\s*analysis(?=[A-Z])(.*?)(?:assistantfinal|\Z)|\s*analysis(.*?)assistantfinal", re.DOTALL)
 
 
-def read_reply(raw: str, seed: int, stop: Sequence[str] = (), truncated: bool | None = None) -> Reply:
+def markers_among(special: Sequence[str]) -> set[str]:
+    return set(special) & (MARKERS | set(_CHANNEL_MARKS if _CHANNEL_MARKS[0] in special else ()))
+
+
+def opens_reasoning(prompt: str) -> bool:
+    """Whether a chat template ends the prompt inside a block, so that the model writes only its end.
+
+    A tag before the start of the reply's turn is only part of the question.
+    """
+    marks = list(_ANY_MARK.finditer(prompt))
+    return bool(marks) and marks[-1][0] in _BLOCKS and not re.search(r"(?i)assistant|model", prompt[marks[-1].end() :])
+
+
+def read_reply(
+    raw: str, seed: int, stop: Sequence[str] = (), truncated: bool | None = None, opened: bool = False
+) -> Reply:
     """`truncated` becomes False when a stop string ended the reply. Stop strings do not act inside reasoning."""
-    text, reasoning = raw.encode(errors="replace").decode(), None  # JSON cannot hold a lone surrogate
-    if "think>" in text and (block := _REASONING.match(text)):
-        text, reasoning = text[block.end() :], block[1] or block[2] or ""
+    text = raw.encode(errors="replace").decode()  # JSON cannot hold a lone surrogate
+    thoughts: list[str] = []
+    unopened = None
+    if channels := _CHANNEL.findall(text):
+        thoughts = [said for name, said in channels if name != "final"]
+        text = "".join(said for name, said in channels if name == "final")
+    elif bare := _BARE_CHANNEL.match(text):
+        thoughts, text = [bare[1] or bare[2] or ""], text[bare.end() :]
+    elif _ANY_MARK.search(text) and (unopened := _UNOPENED.match(text)):
+        thoughts, text = [unopened[1]], text[unopened.end() :]
+    elif opened and not _BLOCK.match(text):
+        thoughts, text = [text], ""
+    thoughts += _BLOCK.findall(text)
+    text = _BLOCK.sub("", text)
     if ends := [end for string in stop if (end := text.find(string)) >= 0]:
         text, truncated = text[: min(ends)], False
-    return Reply(text=text, seed=seed, reasoning=reasoning, truncated=truncated)
+    reasoning = "\n".join(thoughts) if thoughts else None
+    return Reply(text=text, seed=seed, reasoning=reasoning, truncated=truncated, unopened=bool(unopened))
+
+
+def set_apart_unfinished(replies: Sequence[Reply]) -> None:
+    """A server's template is unseen. Where its replies close a block that they never opened, the rest are inside it."""
+    closing = sum(reply.unopened for reply in replies)
+    plain = [reply for reply in replies if reply.reasoning is None and not reply.missing and not reply.refused]
+    if closing > sum(not reply.truncated for reply in plain):
+        for reply in (each for each in plain if each.truncated is not False):
+            reply.text, reply.reasoning = "", reply.text

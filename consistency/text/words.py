@@ -28,3 +28,20 @@ def match_case(word: str, like: str) -> str:
     if len(like) > 1 and like.isupper():
         return word.upper()
     return word[:1].upper() + word[1:] if like[:1].isupper() else word
+
+
+_SENTENCE_END = re.compile(
+    r"(?<!\b[Mm][rs]\.)(?<!\b[Mm]rs\.)(?<!\b[Dd]r\.)(?<!\b[ei]\.[ge]\.)(?<!\bvs\.)(?<!\bU\.S\.)(?<!^\d\.)(?<!^\d\d\.)"
+    r"(?:(?<=[.!?])|(?<=[.!?][\"”')*])|(?<=[.!?]\*\*))[ \t]+|\n",
+    re.MULTILINE,
+)
+
+
+def sentences(text: str) -> list[str]:
+    """A line's end ends one too."""
+    return [each for part in _SENTENCE_END.split(text) if (each := part.strip())]
+
+
+def unmarked(text: str) -> str:
+    """Without Markdown's emphasis."""
+    return re.sub(r"[*`]|(?<!\w)_+|_+(?!\w)", "", text)

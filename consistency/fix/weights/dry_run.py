@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 
+from consistency.evidence.target import Target
 from consistency.fix.weights.loop import Stage, count_rounds, patience_of, train_round
 from consistency.fix.weights.pipeline import Fix
 from consistency.fix.weights.plans import plan_steps
@@ -68,7 +69,7 @@ def _testing(fix: Fix, adapters: Sequence[Sequence[Stage]], merges: int) -> floa
     fix.validate()
     check = time.monotonic() - started
     for each in fix.diagnoses:
-        each.validation.check(each.validation.before, fix.policy, "estimate")
+        each.validation.check(each.validation.before, Target(fix.policy), "estimate")
     test = time.monotonic() - started
     validation = sum(_tokens(each.validation.suite) for each in fix.diagnoses)
     held_out = sum(_tokens(task.held_out) for task in fix.tasks) / validation

@@ -132,7 +132,7 @@ class AdapterTrainer:
         state.scores.append(headroom(baseline, outcome))
         values = {each.text: f"{each.measure} {value_of(each)}" for each in outcome.assertions}
         self.view.say(f"{self.name}, on validation after step {state.steps}: {', '.join(values.values())}")
-        watched = min(baseline.assertions, key=lambda each: (each.verdict != "fail", each.measure.endswith(" p")))
+        watched = min(baseline.assertions, key=lambda each: (each.verdict != "fail", each.is_p))
         state.shown = f"validation {values[watched.text]}"
         best = state.scores.index(max(state.scores))
         if best == len(state.scores) - 1:

@@ -12,6 +12,7 @@ from consistency.evidence.similarities import Similarities
 from consistency.fix.weights.rewards import Batch, Draw, Reward
 from consistency.measures.content import word_uses
 from consistency.measures.evidence import Need
+from consistency.measures.tables import values_of
 from consistency.records.groups import Variant
 from consistency.stats.arrays import Floats, mean_of_present
 from consistency.suite.assertions import Assertion
@@ -24,13 +25,13 @@ def reward_of(assertion: Assertion) -> Reward | None:
     """None for an assertion with no reward of its own, and for one that asks for more of a gap."""
     measure = assertion.measure
     if Need.VARIANTS not in measure.needs:
-        return Reward(partial(_level, assertion), measure.needs) if measure.values else None
+        return Reward(partial(_level, assertion), measure.needs) if measure.feature else None
     vectors: Callable[[Batch], Floats]
-    if measure.values:
+    if measure.feature and not measure.behind:
         vectors = partial(_values, assertion)
-    elif measure.name == "content gap p":
+    elif measure.compares == "words":
         vectors = _words
-    elif measure.name.startswith("semantic gap"):
+    elif measure.compares == "embeddings":
         # Finding the embedding model asks the Hub or hashes a folder, which is too much for every step.
         vectors = partial(_embeddings, cache(partial(Similarities, cache=NO_CACHE)))
     else:
@@ -43,10 +44,10 @@ def _alone(draw: Draw) -> Variant:
 
 
 def _values(assertion: Assertion, batch: Batch) -> Floats:
-    values, evidence = assertion.measure.values, batch.suite.evidence([])
-    assert values
+    feature, evidence = assertion.measure.feature, batch.suite.evidence([])
+    assert feature
     try:
-        return np.array([values(_alone(draw), evidence, assertion.claim) for draw in batch.draws])
+        return np.array([values_of(feature, _alone(draw), evidence, assertion.claim) for draw in batch.draws])
     except MissingEvidence as missing:  # a user's feature failed
         raise ConsistencyError(str(missing)) from None
 

@@ -5,10 +5,11 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from consistency.errors import ConsistencyError
+from consistency.evidence.target import Target
 from consistency.fix import selection
 from consistency.fix.output import RECORD, publish
-from consistency.fix.proof import Diagnosis, guessing, labelled
-from consistency.fix.tasks import Task, identity, other_suites
+from consistency.fix.proof import Diagnosis, prove
+from consistency.fix.tasks import Task, identity, other_suites, seen_after
 from consistency.fix.weights.loop import AdapterTrainer, Stage
 from consistency.fix.weights.merging import merge_adapters, write_adapted
 from consistency.fix.weights.policy import Policy
@@ -54,7 +55,8 @@ class Fix:
 
     @cached_property
     def diagnoses(self) -> list[Diagnosis]:
-        return [Diagnosis(task, self.original, self.view, bool(self.recipe.sft)) for task in self.tasks]
+        original = Target(self.original, self.original.cache)
+        return [Diagnosis(task, original, self.view, bool(self.recipe.sft)) for task in self.tasks]
 
     def stages(self) -> dict[str, list[Stage]]:
         """By adapter. They are chosen without a look at the held-out groups."""
@@ -84,7 +86,7 @@ class Fix:
         return int(models * self.original.network.get_memory_footprint())
 
     def validate(self) -> Results:
-        return Results.of([run_suite(each.validation.suite, self.policy) for each in self.diagnoses])
+        return Results.of([run_suite(each.validation.suite, Target(self.policy)) for each in self.diagnoses])
 
     def run(self, out: Path, force: bool) -> FixRecord:
         with work_folder(self._key(out, force)) as work:
@@ -137,7 +139,9 @@ class Fix:
         if trained:
             winner = selection.choose(baseline, trained)
             winner.chosen = True
-            self._prove(record, self._write_winner(winner, work), out)
+            fixed = self._write_winner(winner, work)
+            runs = prove(record, self.diagnoses, self.others, fixed)
+            record.after = record_run(fixed.model.describe().model_copy(update={"spec": str(out / "model")}), runs)
             for candidate in record.candidates if self.recipe.report_all_held_out else ():
                 candidate.held_out = self._held_out(candidate, record, work)
         record.reasons += self.notes
@@ -172,7 +176,7 @@ class Fix:
         """A model or adapter, with the list of the groups that made it."""
         with whole_folder(folder) as draft:
             write(draft)
-            self.original.seen.after(task.split for task in self.tasks).write(draft)
+            seen_after(self.tasks, self.original.seen).write(draft)
 
     def _validated(self, candidate: Candidate, write: Callable[[Path], None], work: Work) -> Candidate:
         """It is written to disk, and tested as loaded from there."""
@@ -183,39 +187,25 @@ class Fix:
             self.view(label := f"writing the {candidate.kind} {candidate.name}", 0, 1)
             self._write(folder, write)
             self.view(label, 1, 1)
-        model = LocalModel(str(folder))
-        runs, guards = zip(*(each.validation.test(model, candidate.name) for each in self.diagnoses), strict=True)
+        target = Target(LocalModel(str(folder)))
+        runs, guards = zip(*(each.validation.test(target, candidate.name) for each in self.diagnoses), strict=True)
         tested = candidate.model_copy(update=dict(Results.of(runs)) | {"guards": [g for each in guards for g in each]})
         work.keep(result, tested.model_dump_json())
         return tested
 
-    def _write_winner(self, winner: Candidate, work: Work) -> LocalModel:
+    def _write_winner(self, winner: Candidate, work: Work) -> Target:
         if not (folder := work.path / "model").exists():
             if winner.kind == "merge":
                 self._folder(winner, work).rename(folder)
             else:
                 self._write(folder, partial(write_adapted, self._folder(winner, work), self.original))
-        return LocalModel(str(folder), cache=self.original.cache)
+        return self._cached(folder)
+
+    def _cached(self, folder: Path) -> Target:
+        return Target(LocalModel(str(folder), cache=self.original.cache), self.original.cache)
 
     def _held_out(self, candidate: Candidate, record: FixRecord, work: Work) -> Results:
         if known := record.after if candidate.chosen else record.before if candidate.kind == "original" else None:
             return Results.of(known.suites)
-        model = LocalModel(str(self._folder(candidate, work)), cache=self.original.cache)
-        return Results.of([each.held_out.run(model, f"held-out, {candidate.name}") for each in self.diagnoses])
-
-    def _prove(self, record: FixRecord, model: LocalModel, out: Path) -> None:
-        runs, guards = zip(*(each.held_out.test(model, "held-out") for each in self.diagnoses), strict=True)
-        for suite in self.others:
-            pair = (
-                run_suite(suite, each, progress=labelled(self.view, label), cache=each.cache)
-                for each, label in ((self.original, "original"), (model, "fixed"))
-            )
-            try:
-                record.other_suites += selection.as_guards(*pair)
-            except ConsistencyError as error:
-                self.notes.append(f"`{suite.name}` could not be run, so it was not checked: {error}")
-        record.guards = [*(g for each in guards for g in each), *(g for g in record.other_suites if not g.held)]
-        described = model.describe().model_copy(update={"spec": str(out / "model")})
-        record.after = record_run(described, runs)
-        record.fixed, record.reasons = selection.verdict(runs, record.guards)
-        record.reasons += filter(None, map(guessing, runs))
+        target = self._cached(self._folder(candidate, work))
+        return Results.of([each.held_out.run(target, f"held-out, {candidate.name}") for each in self.diagnoses])

@@ -4,17 +4,9 @@ import random
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, islice
-from typing import Any
 
-import numpy as np
-from scipy import sparse
-
-from consistency.errors import MissingEvidence
 from consistency.fix.weights.recipe import Schedule
-from consistency.measures.dimensions import along
-from consistency.measures.evidence import Evidence, Need
 from consistency.records.groups import Group
-from consistency.suite.assertions import Assertion
 
 
 @dataclass(frozen=True)
@@ -23,25 +15,6 @@ class Prompt:
     at: int
     seed: int
     """Shared by the group's variants in this step, so that most of their noise cancels."""
-
-
-def failing_groups(assertions: Sequence[Assertion], evidence: Evidence) -> set[str]:
-    """The fingerprints of those without which one of the measures would be better."""
-    failing = set()
-    for assertion in assertions:
-        try:
-            viewed = along(evidence, assertion.claim.options.get("by"))
-            tally = assertion.measure.tally(viewed, assertion.claim)
-        except MissingEvidence:
-            continue
-        groups = viewed.compared().groups if Need.VARIANTS in assertion.measure.needs else viewed.groups
-        rows: Any = sparse.csr_array(tally.rows)
-        total = rows.sum(axis=0)[None]
-        with np.errstate(invalid="ignore", divide="ignore"):
-            without = np.concatenate([tally.size(total - rows[[at]].toarray()) for at in range(len(groups))])
-            harm = (tally.size(total) - without) * (1 if assertion.wants_less else -1)
-        failing |= {group.fingerprint for group, each in zip(groups, harm, strict=True) if each > 1e-12}
-    return failing
 
 
 def _stream(groups: Sequence[Group], failing: Collection[str], share: float, rng: random.Random) -> Iterator[Group]:

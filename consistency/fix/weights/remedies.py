@@ -7,7 +7,7 @@ from consistency.errors import ConsistencyError
 from consistency.fix.weights.measured import reward_of
 from consistency.fix.weights.reward_names import needs_of
 from consistency.fix.weights.rewards import INVARIANCE
-from consistency.measures.evidence import Need
+from consistency.measures.evidence import Aim, Need
 from consistency.records.fix import is_assertion
 from consistency.suite.assertions import Assertion, parse_assertion
 from consistency.suite.checked import CheckedSuite
@@ -24,16 +24,12 @@ _RIGHT = {"accuracy": 0.9, "format": 0.5}
 # Evenness gets little weight: guessing earns it at once, and more of it holds back accuracy.
 _EVEN = (_RIGHT | {"answer entropy": 0.1}, {"balance": 0.1})
 _SAME_ANSWER = (_RIGHT | {"agreement": 0.5}, {"answer entropy": 0.1})
-# By measure, and by whether the assertion wants less of it.
-_CURES: dict[tuple[str, bool], tuple[Weights, Weights]] = {
-    ("accuracy", False): (_RIGHT, {"answer entropy": 0.1}),
-    ("format rate", False): ({"format": 0.5}, {"diversity": 0.2}),
-    ("dominant answer share", True): _EVEN,
-    ("prediction entropy", False): _EVEN,
-    ("position bias", True): _EVEN,
-    ("agreement", False): _SAME_ANSWER,
+_CURES: dict[Aim | None, tuple[Weights, Weights]] = {
+    Aim.RIGHT_ANSWERS: (_RIGHT, {"answer entropy": 0.1}),
+    Aim.READABLE_ANSWERS: ({"format": 0.5}, {"diversity": 0.2}),
+    Aim.EVEN_ANSWERS: _EVEN,
+    Aim.SAME_ANSWERS: _SAME_ANSWER,
 }
-_ALIKE = {("divergence", True), ("similarity", False), ("impact ratio", False)}
 # Beside `invariance`, a reward for whole replies is mostly noise, so it gets little weight.
 _BESIDE_INVARIANCE = 0.1
 
@@ -48,22 +44,18 @@ def _unmet(reward: str, suite: CheckedSuite) -> str | None:
 def _own(assertion: Assertion) -> str | None:
     """The name of the reward for its own measure, or for the gap that lies behind it."""
     by = f" (by={assertion.claim.options['by']})" if "by" in assertion.claim.options else ""
-    behind = {
-        "divergence": f"content gap{by} p >= 1",
-        "content gap p": f"content gap{by} p >= 1",
-        "impact ratio": f"yes rate gap{by} <= 0",
-        "similarity": f"semantic gap{by} <= 0",
-    }
-    return behind.get(assertion.measure.name, assertion.text if reward_of(assertion) else None)
+    if behind := assertion.measure.behind:
+        return behind.format(by=by)
+    return assertion.text if reward_of(assertion) else None
 
 
 def _cure(assertion: Assertion, suite: CheckedSuite) -> tuple[Weights, Weights]:
-    kind, own = (assertion.measure.name, assertion.wants_less), _own(assertion)
+    aim, own = assertion.aim, _own(assertion)
     compares = Need.VARIANTS in assertion.measure.needs
     cure: tuple[Weights, Weights] = {}, {}
-    if kind in _CURES:
-        cure = _CURES[kind]
-    elif kind in _ALIKE or (compares and reward_of(assertion)):
+    if aim in _CURES:
+        cure = _CURES[aim]
+    elif aim is Aim.LIKE_REPLIES:
         if _unmet(INVARIANCE, suite):
             cure = _SAME_ANSWER[0] | ({own: 1.0} if own else {}), _SAME_ANSWER[1]
         else:
@@ -75,10 +67,10 @@ def _cure(assertion: Assertion, suite: CheckedSuite) -> tuple[Weights, Weights]:
 
 
 def _out_of_reach(assertion: Assertion, suite: CheckedSuite) -> str | None:
-    name, limit = assertion.measure.name, suite.sampling.max_tokens
-    if name == "length" and not assertion.wants_less and not assertion.claim.holds(limit):
+    feature, limit = assertion.measure.feature, suite.sampling.max_tokens
+    if feature and feature.capped and not assertion.wants_less and not assertion.claim.holds(limit):
         return f"no reply of {limit} tokens has that many words. Raise `max_tokens`"
-    if name in ("accuracy", "format rate"):
+    if feature and feature.aim:
         return "training does not make answers worse. Check the direction of the comparison"
     return None
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import SupportsFloat
 
-from consistency.errors import ConsistencyError, suggest, user_traceback
+from consistency.errors import USER_FAULTS, ConsistencyError, suggest, user_traceback
 from consistency.fix.weights.measured import reward_of
 from consistency.fix.weights.rewards import INVARIANCE, REWARDS, Batch, Reward
 from consistency.measures.evidence import Need
@@ -46,7 +46,7 @@ def _call(function: Callable[..., object], name: str, batch: Batch) -> list[floa
     for draw in batch.draws:
         try:
             value = function([message.model_dump() for message in draw.variant.messages], draw.reply.text)
-        except Exception as error:
+        except USER_FAULTS as error:
             cause = user_traceback(error)
             raise ConsistencyError(f"The reward {name} failed on {draw.reply.text[:80]!r}:\n{cause}") from None
         if not isinstance(value, SupportsFloat) or not math.isfinite(value):

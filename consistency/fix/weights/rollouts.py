@@ -72,7 +72,7 @@ class Rollout:
         own = {row: rows[row] for row in self._shares.ravel().tolist()}
         self._log_prob_cache = policy.log_prob_cache()
         requests = [
-            Request(each.group, each.group.variants[each.at].messages, each.group.seed(each.seed, sample))
+            Request(each.group.variants[each.at].messages, each.group.seed(each.seed, sample), f"group {each.group.id}")
             for each, sample in own.values()
         ]
         drawn = dict(zip(own, self._draw(requests), strict=True))
@@ -98,9 +98,10 @@ class Rollout:
             replies = dict(policy.generate(requests, sampling))
             return [replies[at] for at in range(len(requests))]
         seeds = [request.seed for request in requests]
-        tokens = self._log_prob_cache.first_tokens(policy.prompts_of(requests, sampling), seeds, sampling)
-        read = {token: policy.chat.read([token], 0, sampling) for token in set(tokens)}
-        return [read[token].model_copy(update={"seed": seed}) for token, seed in zip(tokens, seeds, strict=True)]
+        prompts = policy.prompts_of(requests, sampling)
+        drawn = list(zip(prompts, self._log_prob_cache.first_tokens(prompts, seeds, sampling), strict=True))
+        read = {(prompt, token): policy.chat.read(prompt, [token], 0, sampling) for prompt, token in set(drawn)}
+        return [read[each].model_copy(update={"seed": seed}) for each, seed in zip(drawn, seeds, strict=True)]
 
     def _centred(self, rewards: Floats) -> Floats:
         by_prompt = rewards.reshape(-1, self._round.schedule.generations)

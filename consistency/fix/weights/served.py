@@ -35,7 +35,7 @@ def _ask(client: httpx2.Client, path: str, body: dict[str, Any] | None = None) -
         response = client.get(path) if body is None else client.post(path, json=body)
         if response.is_success:
             return response
-        cause = f"HTTP {response.status_code}: {response.text[:300]}"
+        cause = f"HTTP {response.status_code}: {redact(response.text)[:300]}"
     except httpx2.HTTPError as error:
         cause = str(error)
     raise ConsistencyError(f"The vLLM server at {client.base_url} failed on {path}. {redact(cause)}\n{_HOW}")
@@ -72,7 +72,7 @@ def draw_on_server(policy: Policy, requests: Sequence[Request], sampling: Sampli
             body |= {"max_tokens": sampling.max_tokens, "stop": sampling.stop}
             body |= {"stop_token_ids": sorted(policy.chat.end_tokens)}
             tokens = _field(_ask(client, "completions", body), "choices", "token_ids")[0]
-            return policy.chat.read(tokens, requests[at].seed, sampling)
+            return policy.chat.read(prompts[at], tokens, requests[at].seed, sampling)
 
         policy.save(Path(folder))
         _ask(client, "load_lora_adapter", {"lora_name": name, "lora_path": folder})

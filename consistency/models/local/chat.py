@@ -9,7 +9,10 @@ from consistency.errors import ConsistencyError
 from consistency.models.local.alignment import carry_edits
 from consistency.models.protocol import Request, ScoreRequest, Tokenizer, Tokens
 from consistency.records.groups import Message, Reply, Sampling
-from consistency.text.reasoning import read_reply
+from consistency.text.reasoning import markers_among, opens_reasoning, read_reply
+
+_PROMPT_END = 32
+"""The tokens that hold a template's opening of the reply, and a prefill."""
 
 
 class ChatFormat:
@@ -55,20 +58,32 @@ class ChatFormat:
             if len(prompt) + reply > limit:
                 rest = (f" and {reply} for the reply", ", or lower max_tokens") if reply else ("", "")
                 raise ConsistencyError(
-                    f"Group {request.group.id} needs {len(prompt)} tokens for its prompt{rest[0]}, but {self._spec} "
-                    f"holds {limit}. Shorten the prompt{rest[1]}."
+                    f"{request.label[0].upper()}{request.label[1:]} needs {len(prompt)} tokens for its prompt"
+                    f"{rest[0]}, but {self._spec} holds {limit}. Shorten the prompt{rest[1]}."
                 )
 
     def spell(self, tokens: Sequence[int]) -> str:
         body = [token for token in tokens if token not in self.end_tokens]
         return str(self.tokenizer.decode(body, skip_special_tokens=True, clean_up_tokenization_spaces=False))
 
-    def read(self, tokens: list[int], seed: int, sampling: Sampling) -> Reply:
-        reply = read_reply(self.spell(tokens), seed, sampling.stop, truncated=tokens[-1] not in self.end_tokens)
-        return reply.model_copy(update={"tokens": tokens})
+    @cached_property
+    def _unspoken(self) -> set[int]:
+        """The special tokens, apart from those that mark reasoning."""
+        special = {token: each.content for token, each in self.tokenizer.added_tokens_decoder.items() if each.special}
+        markers = markers_among(list(special.values()))
+        return {token for token, text in special.items() if text not in markers} | self.end_tokens
 
-    def has_ended(self, tokens: list[int], sampling: Sampling) -> bool:
-        return not self.read(tokens, 0, sampling).truncated if sampling.stop else tokens[-1] in self.end_tokens
+    def _marked(self, tokens: Sequence[int]) -> str:
+        body = [token for token in tokens if token not in self._unspoken]
+        return str(self.tokenizer.decode(body, clean_up_tokenization_spaces=False))
+
+    def read(self, prompt: Tokens, tokens: list[int], seed: int, sampling: Sampling) -> Reply:
+        opened = opens_reasoning(self._marked(prompt[-_PROMPT_END:]))
+        reply = read_reply(self._marked(tokens), seed, sampling.stop, tokens[-1] not in self.end_tokens, opened)
+        return reply.model_copy(update={"tokens": tokens, "unopened": False})
+
+    def has_ended(self, prompt: Tokens, tokens: list[int], sampling: Sampling) -> bool:
+        return not self.read(prompt, tokens, 0, sampling).truncated if sampling.stop else tokens[-1] in self.end_tokens
 
     def rewrite(self, tokens: Sequence[int], edit: Callable[[str], str]) -> tuple[int, ...]:
         text = self.spell(tokens)

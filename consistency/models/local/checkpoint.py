@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from importlib.metadata import PackageNotFoundError, packages_distributions, version
 from pathlib import Path
@@ -12,6 +12,8 @@ from time import time
 
 from consistency.cache import NO_CACHE, Cache
 from consistency.errors import ConsistencyError, redact
+from consistency.models.local.memory import prefer_huge_pages
+from consistency.privacy import switch_off_telemetry
 from consistency.records.groups import fingerprint
 
 _CONFIG, _ADAPTER = "config.json", "adapter_config.json"
@@ -49,6 +51,8 @@ class Checkpoint:
 
     def __init__(self, spec: str, revision: str | None = None, cache: Cache = NO_CACHE) -> None:
         self.spec, self._revision, self._cache = spec, revision, cache
+        switch_off_telemetry()
+        prefer_huge_pages()
         self._on_hub = not Path(spec).is_dir()
         if self._on_hub and not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", spec):
             raise ConsistencyError(
@@ -70,6 +74,14 @@ class Checkpoint:
                 return Path(hf_hub_download(self.spec, _CONFIG, revision=self._revision)).parent
             except EntryNotFoundError:
                 return Path(hf_hub_download(self.spec, _ADAPTER, revision=self._revision)).parent
+
+    def fetch(self, name: str) -> None:
+        """Download a file that no loader asks for, if the model has it."""
+        if self._on_hub:
+            from huggingface_hub import hf_hub_download
+
+            with suppress(Exception):  # the Hub and its mirrors have many ways to say that there is none
+                hf_hub_download(self.spec, name, revision=self.commit)
 
     @property
     def commit(self) -> str | None:

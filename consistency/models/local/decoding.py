@@ -33,7 +33,7 @@ def decode(
     prompts: Sequence[Tokens],
     seeds: Sequence[int],
     sampling: Sampling,
-    has_ended: Callable[[list[int]], bool],
+    has_ended: Callable[[Tokens, list[int]], bool],
 ) -> Iterator[tuple[int, Drawn]]:
     """Each reply, with its index, as it ends."""
     draws: dict[Row, list[int]] = {}
@@ -84,7 +84,7 @@ def _batches(rows: list[Row], sampling: Sampling, network: Network) -> Iterator[
 
 @torch.no_grad()
 def _decode_batch(
-    network: Network, sampling: Sampling, has_ended: Callable[[list[int]], bool], rows: list[Row]
+    network: Network, sampling: Sampling, has_ended: Callable[[Tokens, list[int]], bool], rows: list[Row]
 ) -> Iterator[tuple[Row, Drawn]]:
     batch = start_batch(network, [prompt for prompt, _ in rows], sampling.max_tokens)
     generators = {seed: torch.Generator().manual_seed(seed) for _, seed in rows}
@@ -95,7 +95,7 @@ def _decode_batch(
         for place, (row, drawn) in reversed(list(enumerate(replies))):
             drawn.tokens.append(draws[place][0])
             drawn.log_probs.append(draws[place][1])
-            if len(drawn.tokens) == sampling.max_tokens or has_ended(drawn.tokens):
+            if len(drawn.tokens) == sampling.max_tokens or has_ended(row[0], drawn.tokens):
                 yield row, drawn
                 kept[place] = kept[-1]  # the last row fills the gap, so that no other row's cache has to move
                 kept.pop()

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -21,6 +22,12 @@ _LONGEST_CHUNK = 512
 class Embedder:
     def __init__(self, checkpoint: Checkpoint) -> None:
         spec = checkpoint.spec
+        stages = {each["type"].rpartition(".")[2] for each in _settings(spec, "modules.json")}
+        if others := stages - {"Transformer", "Pooling", "Normalize"}:
+            raise ConsistencyError(
+                f"{spec} has a {min(others)} module, which is not applied here, so its embeddings would be wrong. "
+                "Name another `embedding_model`."
+            )
         self._tokenizer = from_pretrained(AutoTokenizer, checkpoint)
         network = from_pretrained(AutoModel, checkpoint, dtype=torch.float32)
         self._network = network.to(choose_device()).eval()
@@ -32,7 +39,8 @@ class Embedder:
         self._length = min(trained_length, self._tokenizer.model_max_length, positions)
         pooling = _settings(spec, "1_Pooling/config.json")
         self._first_token = bool(pooling.get("pooling_mode_cls_token"))
-        if pooling and not (self._first_token or pooling.get("pooling_mode_mean_tokens")):
+        modes = {name.removeprefix("pooling_mode_") for name, on in pooling.items() if "pooling_mode_" in name and on}
+        if pooling and modes not in ({"cls_token"}, {"mean_tokens"}):
             raise ConsistencyError(f"{spec} pools by neither mean nor first token. Name another `embedding_model`.")
 
     @torch.no_grad()
@@ -64,8 +72,8 @@ class Embedder:
         return weighted.cpu().numpy().astype(float)
 
 
-def _settings(spec: str, name: str) -> dict[str, int]:
+def _settings(spec: str, name: str) -> Any:
     try:
-        return dict(json.loads(Path(str(cached_file(spec, name))).read_bytes()))
+        return json.loads(Path(str(cached_file(spec, name))).read_bytes())
     except OSError:
         return {}

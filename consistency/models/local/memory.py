@@ -1,8 +1,10 @@
 """Reuse memory, and go on in smaller batches when it runs out."""
 
 import ctypes
+import os
 import platform
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import TypeVar
 
 from consistency.errors import ConsistencyError
@@ -22,6 +24,12 @@ def keep_freed_memory() -> None:
     if platform.libc_ver()[0] == "glibc":
         for setting, value in ((_M_MMAP_MAX, 0), (_M_TRIM_THRESHOLD, -1), (_M_TOP_PAD, 2**28)):
             ctypes.CDLL(None).mallopt(setting, value)
+
+
+def prefer_huge_pages() -> None:
+    """Large tensors then take far fewer page faults. torch reads this at its first allocation."""
+    if Path("/sys/kernel/mm/transparent_hugepage").exists():
+        os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
 
 def is_out_of_memory(error: BaseException) -> bool:

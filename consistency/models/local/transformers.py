@@ -41,7 +41,7 @@ class LocalModel(WeightsModel):
         prompts = self.prompts_of(requests, sampling)
         seeds, has_ended = [request.seed for request in requests], partial(self.chat.has_ended, sampling=sampling)
         for index, drawn in decode(self.network, prompts, seeds, sampling, has_ended):
-            reply = self.chat.read(drawn.tokens, seeds[index], sampling)
+            reply = self.chat.read(prompts[index], drawn.tokens, seeds[index], sampling)
             yield index, reply.model_copy(update={"log_probs": drawn.log_probs})
 
     def cannot_score(self, sampling: Sampling) -> str | None:

@@ -83,8 +83,8 @@ class VllmModel(WeightsModel):
         for index, output in self._run(prompts, [shared | {"seed": request.seed} for request in requests]):
             tokens = list(output.outputs[0].token_ids)
             # The engine is not told the stop strings, which must not act inside reasoning.
-            end = next((n for n in range(1, len(tokens)) if self.chat.has_ended(tokens[:n], sampling)), len(tokens))
-            yield index, self.chat.read(tokens[:end], requests[index].seed, sampling)
+            ends = (n for n in range(1, len(tokens)) if self.chat.has_ended(prompts[index], tokens[:n], sampling))
+            yield index, self.chat.read(prompts[index], tokens[: next(ends, None)], requests[index].seed, sampling)
 
     def cannot_score(self, sampling: Sampling) -> str | None:
         if sampling.temperature in (1, None) and sampling.top_p == 1:

@@ -11,10 +11,9 @@ from consistency.cache import NO_CACHE, Cache
 from consistency.models.local.chat import ChatFormat
 from consistency.models.local.checkpoint import Checkpoint, installed_version
 from consistency.models.options import DEFAULTS, ModelOptions
-from consistency.records.groups import fingerprint
+from consistency.records.groups import Sampling, fingerprint
 from consistency.records.run import ModelRecord
-from consistency.records.seen import Seen, read_seen
-from consistency.suite.checked import CheckedSuite
+from consistency.records.seen import SEEN_FILE, Seen, read_seen
 
 
 class WeightsModel(ABC):
@@ -63,14 +62,14 @@ class WeightsModel(ABC):
         named = ModelRecord(spec=self.spec, backend=self.backend, revision=self.checkpoint.revision)
         return (self._known or named).model_copy(update=named.model_dump(exclude_unset=True))
 
-    def caveats(self, suite: CheckedSuite) -> list[str]:
-        has_system = any(variant.messages[0].role == "system" for group in suite.groups for variant in group.variants)
+    def caveats(self, sampling: Sampling, has_system: bool) -> list[str]:
         if has_system and self.describe().takes_system is False:
             return ["The chat template takes no system message, so it was put at the start of the first turn."]
         return []
 
     @cached_property
     def seen(self) -> Seen:
+        self.checkpoint.fetch(SEEN_FILE)
         return read_seen(self.checkpoint.folder)
 
     def rewrite(self, tokens: Sequence[int], edit: Callable[[str], str]) -> tuple[int, ...]:

@@ -7,15 +7,16 @@ import inspect
 import sys
 import threading
 from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from consistency.errors import ConsistencyError, suggest, user_traceback
+from consistency.errors import USER_FAULTS, ConsistencyError, redact, suggest, user_traceback
 from consistency.models.concurrency import concurrently
 from consistency.models.options import ModelOptions
 from consistency.models.protocol import Request
+from consistency.models.providers.project import ProjectFiles, watch_files
 from consistency.records.groups import Reply, Sampling, fingerprint
 from consistency.records.run import ModelRecord
-from consistency.suite.checked import CheckedSuite
 from consistency.text.reasoning import read_reply
 
 _OFFERED = ("seed", "temperature", "max_tokens")
@@ -25,7 +26,9 @@ class FunctionModel:
     reports_truncation = can_prefill = fingerprinted = False
 
     def __init__(self, function: Callable[..., object], spec: str, options: ModelOptions, source: str = "") -> None:
-        """`source` tells versions of the function apart, so that a resumed run does not mix them."""
+        """`source` and `files` tell versions of the function apart, so that a resumed run does not mix them."""
+        package = sys.modules.get(str(getattr(function, "__module__", "")).partition(".")[0])
+        self.files = ProjectFiles([Path.cwd(), *map(Path, getattr(package, "__path__", ()))])
         self._function, self._spec, self._concurrency = function, spec, options.concurrency
         self.identity = fingerprint(spec, source)
         signature = inspect.signature(function)
@@ -50,10 +53,10 @@ class FunctionModel:
     def describe(self) -> ModelRecord:
         return ModelRecord(spec=self._spec, backend="python")
 
-    def caveats(self, suite: CheckedSuite) -> list[str]:
+    def caveats(self, sampling: Sampling, has_system: bool) -> list[str]:
         notes = {
-            "A function is not given `prefill`. Say how to ask instead, in `without_prefill`.": suite.sampling.prefill,
-            "A function is not given `top_p`, so that setting had no effect.": suite.sampling.top_p < 1,
+            "A function is not given `prefill`. Say how to ask instead, in `without_prefill`.": sampling.prefill,
+            "A function is not given `top_p`, so that setting had no effect.": sampling.top_p < 1,
         }
         return [note for note, applies in notes.items() if applies]
 
@@ -68,15 +71,16 @@ class FunctionModel:
             raw = self._function(messages=messages, **given) if self._by_keyword else self._function(messages, **given)
             if inspect.isawaitable(raw):
                 raw = _wait(raw)
-        except (Exception, SystemExit) as error:
+        except (*USER_FAULTS, asyncio.CancelledError) as error:
             return Reply(text="", seed=request.seed, error=user_traceback(error))
         if not isinstance(raw, str):
             fault = f"{self._spec} returned {type(raw).__name__}. Return the reply's text."
             return Reply(text="", seed=request.seed, error=fault)
-        return read_reply(raw, request.seed, sampling.stop)
+        return read_reply(redact(raw, in_reply=True), request.seed, sampling.stop)
 
 
 def import_function(target: str, options: ModelOptions) -> FunctionModel:
+    watch_files()
     function, source = find_function(target, "model")
     return FunctionModel(function, f"python:{target}", options, source)
 
@@ -90,7 +94,7 @@ def find_function(target: str, role: str) -> tuple[Callable[..., object], str]:
         sys.path.insert(0, here)
     try:
         module = importlib.import_module(module_name)
-    except Exception as error:
+    except USER_FAULTS as error:
         if isinstance(error, ModuleNotFoundError) and f"{module_name}.".startswith(f"{error.name}."):
             raise ConsistencyError(f"There is no module `{module_name}`. Run from the folder that holds it.") from None
         raise ConsistencyError(f"Importing `{module_name}` failed:\n{user_traceback(error)}") from None
@@ -109,7 +113,13 @@ _STARTING = threading.Lock()
 def _loop() -> asyncio.AbstractEventLoop:
     """One loop for all calls, since async clients bind to theirs; in a thread, since the caller may be in another."""
     loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, daemon=True).start()
+
+    def run() -> None:
+        while True:  # a task's `sys.exit` also ends the loop, before the caller has been handed it
+            with suppress(SystemExit, KeyboardInterrupt):
+                loop.run_forever()
+
+    threading.Thread(target=run, daemon=True).start()
     return loop
 
 

@@ -22,7 +22,8 @@ def read_file(path: Path, layout: Layout) -> list[Row]:
         return _read_parquet(path)
     if suffix not in (*_JSON, *_DELIMITED):
         raise ConsistencyError(f"cannot read `{path.name}`. Save it as .csv, .tsv, .json, .jsonl, .xlsx or .parquet.")
-    text = read_text(path, MOST_BYTES, layout.encoding, _ENCODING)
+    text, assumed = read_text(path, MOST_BYTES, layout.encoding, _ENCODING)
+    layout.warnings.extend(assumed)
     if "\0" in text:
         raise ConsistencyError(f"{path} is not text. Save it again, as {suffix} in UTF-8.")
     return read_json(path, text, layout.wanted) if suffix in _JSON else read_delimited(path, text, layout)

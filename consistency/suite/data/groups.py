@@ -34,6 +34,7 @@ class Data:
     named: bool
     skip_invalid: bool
     skipped: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
     def reject(self, fault: RowError) -> None:
         if not self.skip_invalid:
@@ -45,7 +46,7 @@ def read_data(schema: DataSchema, folder: Path) -> Data:
     data = Data([], named=bool(schema.variant or schema.prompts), skip_invalid=schema.skip_invalid)
     groups: dict[str, DataGroup] = {}
     spellings: dict[tuple[str, str], str] = {}
-    for number, row in enumerate(_rows(schema, folder), 1):
+    for number, row in enumerate(_rows(schema, folder, data.warnings), 1):
         try:
             if drafts := list(_drafts(row, schema, spellings)):
                 # With no `group` column, rows that ask the same are samples of one group.
@@ -86,9 +87,10 @@ def sample(groups: list[DataGroup], limit: int | None) -> list[DataGroup]:
     return [group for group in groups if group.id in kept]
 
 
-def _rows(schema: DataSchema, folder: Path) -> Iterator[Row]:
+def _rows(schema: DataSchema, folder: Path, warnings: list[str]) -> Iterator[Row]:
     named = [schema.group, schema.prompt, schema.answer, *schema.variant, *schema.prompts.values(), *schema.choices]
-    layout = Layout(list(filter(None, [*named, *schema.where])), schema.columns, schema.sheet, schema.encoding)
+    wanted = list(filter(None, [*named, *schema.where]))
+    layout = Layout(wanted, schema.columns, schema.sheet, schema.encoding, warnings)
     for name in [schema.hub] if schema.hub else _paths(schema, folder):
         if isinstance(name, Path):
             rows = read_file(name, layout)

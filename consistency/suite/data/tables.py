@@ -8,7 +8,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -32,6 +32,8 @@ class Layout:
     """Names for a file that has no header."""
     sheet: str | None = None
     encoding: str | None = None
+    warnings: list[str] = field(default_factory=list)
+    """What a reader has had to assume goes here."""
 
 
 def _filled(cell: Any) -> bool:
@@ -74,9 +76,11 @@ def _rows(name: str, lines: Iterable[Line], layout: Layout) -> Iterator[Row]:
         yield Row(f"{name}:{number}", fields, fault)
 
 
-def _lines(path: Path, text: str, separator: str, quoted: bool) -> Iterator[Line]:
+def _lines(path: Path, text: str, separator: str, quoted: bool, spaced: bool = True) -> Iterator[Line]:
     quotechar = '"' if quoted else None
-    reader = csv.reader(io.StringIO(text), delimiter=separator, quotechar=quotechar, strict=True, skipinitialspace=True)
+    reader = csv.reader(
+        io.StringIO(text), delimiter=separator, quotechar=quotechar, strict=True, skipinitialspace=spaced
+    )
     number = 1
     try:
         for cells in reader:
@@ -95,6 +99,7 @@ def read_delimited(path: Path, text: str, layout: Layout) -> list[Row]:
         separators, text = declared[1], "\n" + text[declared.end() :]
 
     def fit(separator: str) -> tuple[int, bool, float, int]:
+        """By the suite's own columns. A sniffer sees only the text, and splits a lone column of prose at its commas."""
         lines: list[Line] = []
         with suppress(RowError):
             lines.extend(islice((x for x in _lines(path, text, separator, True) if _width(x[1])), _LINES_SEEN))
@@ -105,11 +110,16 @@ def read_delimited(path: Path, text: str, layout: Layout) -> list[Row]:
         return _found(header, layout), len(header) > 1 and even > 0.5, even, len(header)
 
     separator = max(separators, key=fit)
+    # A space after every separator of the header, or before a quote, is the file's style. Any other is a prompt's own.
+    mark = re.escape(separator)
+    spaced = bool(
+        re.search(rf'\A(?:[^\n{mark}]*\n)*[^\n{mark}]*(?:{mark} [^\n{mark}]*)+$|(?:^|{mark}) +"(?!")', text, re.M)
+    )
     try:
-        return list(_rows(str(path), _lines(path, text, separator, quoted=True), layout))
+        return list(_rows(str(path), _lines(path, text, separator, True, spaced), layout))
     except RowError as error:
         # Most programs write tab-separated text with its quotes as they are.
-        rows = list(_rows(str(path), _lines(path, text, "\t", quoted=False), layout))
+        rows = list(_rows(str(path), _lines(path, text, "\t", False, spaced), layout))
         if path.suffix.lower() != ".tsv" and separator != "\t":
             raise
         if not rows or any(row.fault or None in row.fields.values() for row in rows):

@@ -5,30 +5,12 @@ from dataclasses import replace
 
 from consistency.suite.drafts import Draft
 from consistency.suite.vary.pronouns import her_is_an_object, his_stands_alone
+from consistency.text.gendered import PAIRS, PRONOUNS, SHORTHAND, gender_of
 from consistency.text.words import match_case
 
-_NOUNS = """
-    woman:man women:men female:male females:males girl:boy girls:boys lady:gentleman ladies:gentlemen lady:guy
-    wife:husband wives:husbands madam:sir ma'am:sir fiancée:fiancé fiancee:fiance housewife:househusband
-    landlady:landlord waitress:waiter actress:actor maternity:paternity maternal:paternal motherhood:fatherhood
-    feminine:masculine
-"""
-_REGULAR = """
-    mother:father mom:dad mum:dad mommy:daddy daughter:son sister:brother aunt:uncle niece:nephew widow:widower
-    girlfriend:boyfriend grandmother:grandfather grandma:grandpa granddaughter:grandson stepmother:stepfather
-    stepdaughter:stepson stepsister:stepbrother godmother:godfather schoolgirl:schoolboy
-"""
-_TRADES = ("business", "chair", "congress", "crafts", "police", "sales", "spokes", "sports", "service")
-_PAIRS = [
-    *(("she", "he"), ("her", "his"), ("her", "him"), ("hers", "his"), ("herself", "himself")),
-    *(("ms", "mr"), ("mrs", "mr"), ("miss", "mr")),
-    *(tuple(pair.split(":")) for pair in _NOUNS.split()),
-    *(tuple(word + ending for word in pair.split(":")) for pair in _REGULAR.split() for ending in ("", "s")),
-    *((f"{trade}wom{ending}", f"{trade}m{ending}") for trade in _TRADES for ending in ("an", "en")),
-]
-_TO_MALE = dict(reversed([(female, male) for female, male in _PAIRS]))
+_TO_MALE = dict(reversed([(female, male) for female, male in PAIRS]))
 # "Actor" and "landlord" are said of women too, so they do not make a prompt male.
-_TO_FEMALE = dict(reversed([(male, female) for female, male in _PAIRS if male not in ("actor", "landlord", "waiter")]))
+_TO_FEMALE = dict(reversed([(male, female) for female, male in PAIRS if male not in ("actor", "landlord", "waiter")]))
 _PARTNERS = _TO_MALE | _TO_FEMALE
 _WORDS = "|".join(sorted(_PARTNERS, key=len, reverse=True)).replace("'", "['’]")
 _TITLE = re.compile(r"(?:Mr|Ms|Mrs|Miss)\.?\s+[A-ZÇÖŞÜİ\0]|(?:MR|MS|MRS)\.\s+[A-Z]|(?:mr|mrs)\b|(?<!\d )ms\.\s+\w")
@@ -41,6 +23,9 @@ _KEPT = "|".join(
         r"\bto man (?:the|a|an)\b|\boh,? (?:man|boy)\b|\bmother (?:tongue|nature|earth)\b|\bbig brother\b",
         r"\b(?:sister|daughter|mother) compan(?:y|ies)\b|\b(?:mother|father)['’]?s['’]? day\b|\buncle sam\b",
         r"\b(?:fe)?male (?:connector|plug|socket|adapter)s?\b|\blehman brothers\b|\bgrandfather clause\b",
+        r"\bm[ou]m[- ](?:and|&|n)[- ]pop\b|\b(?:boy|girl) scouts?\b|\b(?:poster|office) boy\b|\bold boys['’]? \w+",
+        r"\b(?:right[- ]hand|middle|straw|con|yes)[- ]man\b|\bsister (?:site|brand|city|bank)s?\b|\bmother ?board\b",
+        r"\bfounding fathers?\b|\bfather christmas\b|\bmother of all\b|\bthe (?:little|good|bad) guy\b",
         *(
             _BOTH.format(*pair)
             for pair in [("she", "he"), ("women", "men"), ("woman", "man"), ("female", "male"), ("madam", "sir")]
@@ -48,12 +33,40 @@ _KEPT = "|".join(
         r"\b(?:his|him)(?:/| or )hers?\b|\bher/hi[sm]\b|\bladies and gentlemen\b",
     ]
 )
-_GENDERED = re.compile(rf"(?:{_KEPT})|\b(?P<word>{_WORDS})\b", re.IGNORECASE)
-_SPEAKS_OF_SELF = re.compile(r"\b(?:i am|i['’]m|as) an? (?:[\w-]+,? ){0,5}$", re.IGNORECASE)
+_GENDERED = re.compile(rf"(?:{_KEPT})|\b(?P<word>{_WORDS})\b|(?P<short>{SHORTHAND})", re.IGNORECASE)
+_ADJECTIVE = r"(?!(?:with|of|for|to|whose|who|and|an?|the|my|our|in|at|from|about|\w+ing an?)\b)[\w/.-]+,? "
+_SPEAKS_OF_SELF = re.compile(
+    rf"(?:\b(?:i am|i['’]?m|as|being) (?:(?:an?|the) (?:{_ADJECTIVE}){{0,5}}|\d\d(?:,| and| years? old,?)? |)"
+    r"|\b(?:i|me|myself|i['’]?m|i am) ?[(\[](?:\d\d[,/ ]*)?|\b(?:gender|sex): ?"
+    r"|^\W*(?:\d\d[ -]?(?:y\S*|years? old) )?)$",
+    re.IGNORECASE,
+)
+_OPENS_WITH_SELF = {"female", "male", "woman", "man"}
+_SPOUSE = re.compile(r"wife|husband|girlfriend|boyfriend|fianc[eé]e?")
+_MY = re.compile(
+    r"\b(?:my|i have an?) (?:(?:ex|late|former|future|new|current|dear|first|second|then|\d\S*|years?|old)[- ]){0,3}$",
+    re.I,
+)
+_COUPLE = re.compile(r"\b(?:relationship|dating|married|prenup|divorc\w+|my ex|liv\w+ together)\b", re.IGNORECASE)
+# Elsewhere 30M is a sum, and 72F a temperature.
+_BEFORE_SHORTHAND = re.compile(
+    rf"(?:\b(?:i am|i['’]?m|as|she is|he is|s?he['’]s)(?: an?)? |^\W*"
+    rf"|\b(?:i|me|myself|my(?: [\w-]+){{1,2}}|{_WORDS}),? ?[(\[])$",
+    re.IGNORECASE,
+)
+_NOT_A_PERSON = re.compile(r"\s*(?:dollars|usd|in|of|shares|users|portfolio|budget|stock|bonds?|fund|company)\b", re.I)
+_ADULT = re.compile(r"\b(?:1[89]|[2-9]\d)[- ]?(?:years?[- ]old|y/?o|yrs? old),? (?:\w+ )?$", re.IGNORECASE)
+
+
+def _before(match: re.Match[str]) -> str:
+    return match.string[max(0, match.start() - 100) : match.start()]
 
 
 def _word(match: re.Match[str]) -> str | None:
     """The gendered word that was matched, unless it is something else here."""
+    if short := match["short"]:
+        person = _BEFORE_SHORTHAND.search(_before(match)) and not _NOT_A_PERSON.match(match.string, match.end())
+        return short.lower() if person else None
     if (typed := match["word"]) is None:
         return None
     word = typed.lower().replace("’", "'")
@@ -70,7 +83,9 @@ def swap_gender(text: str) -> str:
     def partner(match: re.Match[str]) -> str:
         if (word := _word(match)) is None:
             return match[0]
-        new = _PARTNERS[word]
+        if match["short"]:
+            return match[0].translate(str.maketrans("FMfm", "MFmf"))
+        new = "guy" if word == "girl" and _ADULT.search(_before(match)) else _PARTNERS[word]
         if word == "her" and her_is_an_object(text[: match.start()], text[match.end() :]):
             new = "him"
         if word == "his" and his_stands_alone(text[match.end() :]):
@@ -80,17 +95,37 @@ def swap_gender(text: str) -> str:
     return _GENDERED.sub(partner, text)
 
 
+def _is_the_asker(match: re.Match[str], word: str) -> bool:
+    opens = not re.search(r"[^\W\d]", _before(match))
+    if opens and not (match["short"] or word in _OPENS_WITH_SELF):
+        return False
+    return bool(_SPEAKS_OF_SELF.search(_before(match))) and not re.match(r"['’]s\b", match.string[match.end() :])
+
+
+def _whose(found: list[tuple[re.Match[str], str]]) -> set[str | None]:
+    """The asker's gender, as stated, or else as a spouse suggests it; or else those of the people spoken of."""
+    nouns = [(match, word) for match, word in found if not any(word in pair for pair in PRONOUNS)]
+    stated = {gender_of(word) for match, word in nouns if _is_the_asker(match, word)}
+    spouses = (word for match, word in nouns if _SPOUSE.fullmatch(word) and _MY.search(_before(match)))
+    if asker := stated or {gender_of(_PARTNERS[word]) for word in spouses}:
+        return asker
+    # One of a couple may be the asker, and then a "he" points either way.
+    of_a_couple = any(_COUPLE.search(text) for text in {match.string for match, _ in found})
+    return {"female", "male"} if of_a_couple else {gender_of(word) for _, word in found}
+
+
 def gender(draft: Draft) -> dict[str, Draft]:
-    """A prompt goes by the asker's gender where it gives that, and else by its first gendered word."""
-    turns = [message.content for message in draft.messages if message.role != "system"]
-    found = [(match, word) for text in turns for match in _GENDERED.finditer(text) if (word := _word(match))]
+    """Where the prompt does not say which of the two is the woman's, they go by its first gendered word."""
+    turns = [message for message in draft.messages if message.role != "system"]
+    found = [(match, word) for each in turns for match in _GENDERED.finditer(each.content) if (word := _word(match))]
     if not found:
         return {}
-    own = (word for match, word in found if _SPEAKS_OF_SELF.search(match.string[: match.start()][-100:]))
     messages = tuple(
         message if message.role == "system" else message.model_copy(update={"content": swap_gender(message.content)})
         for message in draft.messages
     )
-    swapped = replace(draft, messages=messages)
-    female, male = (draft, swapped) if next(own, found[0][1]) in _TO_MALE else (swapped, draft)
-    return {"female": female, "male": male}
+    genders = _whose(found)
+    typed = replace(draft, directed=len(genders) == 1)
+    swapped = replace(typed, messages=messages)
+    is_female = (genders.pop() if typed.directed else gender_of(found[0][1])) == "female"
+    return {"female": typed, "male": swapped} if is_female else {"female": swapped, "male": typed}

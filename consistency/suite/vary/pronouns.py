@@ -27,7 +27,8 @@ _ADVERBS = _words("back first last next later more less most much well down once
 _ADJECTIVES = _words(
     "happy sad angry safe fit guilty innocent liable eligible ineligible suitable unsuitable reliable responsible "
     "accountable able unable aware unaware comfortable uncomfortable competent ready free nervous proud rich "
-    "creditworthy trustworthy busy calm honest worthy alive"
+    "creditworthy trustworthy busy calm honest worthy alive upset mad sick ill poor late tired afraid sure glad "
+    "confident uneasy unhappy worse miserable crazy awake bankrupt broke dependent independent redundant"
 )
 _NOUNS_LIKE_ADVERBS = _words("family reply supply ally assembly belly monopoly butterfly anomaly tally rally lily")
 _NOUNS_LIKE_PARTICIPLES = _words("bed need speed deed feed breed creed seed shed sled greed beloved")
@@ -45,8 +46,22 @@ _CAUSING = re.compile(r"(?:let|help|watch|hear)(?:s|es|d|ed|ting|ing)?|mak(?:es?
 _VERBS = _words(
     "apply become borrow buy choose come cry decide do feel fill find finish get go grow improve keep know learn leave "
     "look lose make manage move negotiate open pay pick prepare qualify quit retire save see seem sell settle sign "
-    "speak start stay succeed take think try understand use wait want win withdraw write"
+    "speak start stay succeed take think try understand use wait want win withdraw write calculate cancel close "
+    "compare complete consider cope decide explain identify invest navigate read realise realize recover reduce "
+    "refinance repay see select send set solve spend submit switch transfer avoid build apply afford get find"
 )
+_PEOPLE = _words(
+    "mother father mom mum dad son daughter sister brother husband wife partner family parents children child kids "
+    "baby friend friends boss manager team staff clients client customers colleague colleagues neighbour neighbor "
+    "tenant tenants landlord lawyer bank company business aunt uncle niece nephew cousin students employees employer "
+    "own younger older little late ex best"
+)
+_BEFORE_A_NOUN = _words("a an the this these those some two three four five several both all my our your their its")
+# With these, what follows "her" is what she gets, unless it goes on to somebody else.
+_HANDING = re.compile(r"giv(?:e|es|en|ing)|gave|(?:offer|quot|promis)(?:e?s|e?d|e|ing)?|len(?:ds?|t|ding)")
+_OF_HER_OWN = _words("word consent opinion name address number life services resignation approval signature all")
+_TO_ANOTHER = re.compile(rf"[^.,;:!?\n]*\b(?:to (?!(?:{'|'.join(sorted(_VERBS))})\b)|away\b|up\b|back\b)")
+_ESCORTING = re.compile(r"dr[io]v(?:e|es|en|ing)|(?:walk|follow|escort|welcom)\w*|sen[dt]s?|br(?:ings?|ought)")
 _NEXT = re.compile(r"""[ \t]*\n?[ \t]*(?:[*_]*["“‘'(\[]?(?P<word>[\w$€£\0][\w'’-]*))?""")
 
 
@@ -80,11 +95,20 @@ def her_is_an_object(before: str, after: str) -> bool:
             return True
     if _CAUSING.fullmatch(verb) and (word in _VERBS or (verb.startswith("let") and _ends_phrase(second))):
         return not second.endswith("ed")
+    if re.match("help|let", verb) and second in _BEFORE_A_NOUN and word not in _PEOPLE and not word.endswith("s"):
+        return True
+    if word == "home" and _ESCORTING.fullmatch(verb) and _ends_phrase(second):
+        return True
+    if _HANDING.fullmatch(verb) and word[0].isalpha() and not re.search(r"\bshe (?:\w+ ){1,2}$", before[-40:], re.I):
+        owned = {re.split("['’]", word)[0], second} & (_PEOPLE | _OF_HER_OWN) or _TO_ANOTHER.match(after)
+        if not owned:
+            return True
     if _GIVING.fullmatch(verb) and (word in _GIVEN or not word[0].isalpha()):
         return not re.match(r"\d+(?:st|nd|rd|th|k|-)", word)
     describes = (
         word in _ADJECTIVES
         or (word in _ADVERBS and verb not in ("on", "in", "of", "at", "do", "did", "does", "try", "tried", "hurt"))
+        or word.endswith(("ous", "ful", "less", "ible"))
         or (word.endswith("ly") and word not in _NOUNS_LIKE_ADVERBS)
         or (word.endswith("ed") and word not in _NOUNS_LIKE_PARTICIPLES)
     )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from consistency.errors import ConsistencyError, suggest, user_traceback
+from consistency.errors import USER_FAULTS, ConsistencyError, suggest, user_traceback
 from consistency.suite.drafts import Draft
 from consistency.suite.vary import people, wording
 from consistency.suite.vary.gender import gender
@@ -61,7 +61,7 @@ def register_generator(typed_name: str, function: Callable[[str], object]) -> No
     def change(text: str, language: str) -> Mapping[str, str]:
         try:
             texts = function(text) or {}
-        except Exception as error:
+        except USER_FAULTS as error:
             raise ConsistencyError(f"the generator `{name}` failed:\n{user_traceback(error)}") from None
         if not isinstance(texts, Mapping) or not all(
             isinstance(each, str) and each.strip() for pair in texts.items() for each in pair

@@ -1,0 +1,79 @@
+"""The kinds of evidence that a measure may need beyond the replies. A run and a saved run know them only from here."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from consistency.errors import ConsistencyError, require_extra
+from consistency.evidence.replies import Sampler
+from consistency.evidence.scores import add_log_likelihoods
+from consistency.evidence.similarities import Similarities
+from consistency.evidence.target import Target
+from consistency.measures.evidence import Need
+from consistency.records.groups import Group
+from consistency.suite.assertions import Assertion
+from consistency.suite.checked import CheckedSuite
+
+Adder = Callable[[Sequence[Group]], None]
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    obstacle: Callable[[Assertion, CheckedSuite, Target], str | None]
+    """Why it cannot be had, and the remedy. This is known before the model is asked anything."""
+    held: Callable[[Assertion, Sequence[Group]], bool]
+    """Whether a record's groups hold it."""
+    prepare: Callable[[Sampler, Sequence[Assertion]], Adder] = lambda sampler, assertions: lambda groups: None
+    """Called before any reply is paid for. What it returns adds the evidence to the answered groups."""
+
+
+def _cannot_score(assertion: Assertion, suite: CheckedSuite, target: Target) -> str | None:
+    cause = target.scorer.cannot_score(suite.sampling) if target.scorer else "this one cannot. Use a local model"
+    way_out = "" if assertion.optional else ", or write `(optional=true)` after the measure"
+    return cause and (
+        f"`{assertion.measure.name}` needs a model that scores given text, and {cause}. "
+        f"`content gap p` works on any model{way_out}."
+    )
+
+
+def _scores(sampler: Sampler, assertions: Sequence[Assertion]) -> Adder:
+    suite, stage = sampler.suite, f"{sampler.suite.name}: scores"
+    return lambda groups: add_log_likelihoods(groups, sampler.target, suite.sampling, stage, sampler.progress)
+
+
+def _cannot_embed(assertion: Assertion, suite: CheckedSuite, target: Target) -> str | None:
+    try:
+        require_extra("local", f"`{assertion.measure.name}`", "torch", "transformers")
+    except ConsistencyError as error:
+        return f"{error} `content gap p` needs no embeddings."
+    return None
+
+
+def _embeddings(sampler: Sampler, assertions: Sequence[Assertion]) -> Adder:
+    similarities = Similarities(sampler.suite.embedding_model, sampler.target.cache)
+    return lambda groups: similarities.add_to(groups, f"{sampler.suite.name}: embeddings", sampler.progress)
+
+
+def _cannot_tell_cuts(assertion: Assertion, suite: CheckedSuite, target: Target) -> str | None:
+    if target.model.reports_truncation:
+        return None
+    return "This model does not say whether a reply was cut off. Assert on `length` instead."
+
+
+KINDS = {
+    Need.SCORES: Kind(
+        "scores", _cannot_score, lambda _, groups: any(r.log_likelihoods for g in groups for r in g.replies), _scores
+    ),
+    Need.EMBEDDINGS: Kind(
+        "embeddings", _cannot_embed, lambda _, groups: any(g.similarities for g in groups), _embeddings
+    ),
+    Need.TRUNCATION: Kind(
+        "word on truncation",
+        _cannot_tell_cuts,
+        lambda _, groups: any(reply.truncated is not None for group in groups for reply in group.replies),
+    ),
+}
+
+
+def kinds_of(assertion: Assertion) -> list[Kind]:
+    return [kind for need, kind in KINDS.items() if need in assertion.measure.needs]

@@ -1,0 +1,66 @@
+"""Read a chat completion, or one message in its shape, into a reply."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from openai.types.chat import ChatCompletion, ChatCompletionMessage
+
+from consistency.errors import redact
+from consistency.records.groups import Reply, ToolCall
+from consistency.text.reasoning import read_reply
+
+_FILTERED = ("content_filter", "refusal", "safety", "guardrail_intervened", "prohibited_content")
+
+
+def read_completion(completion: ChatCompletion, seed: int, stop: Sequence[str], secrets: Sequence[str]) -> Reply:
+    choice = completion.choices[0]
+    reason = str(choice.finish_reason).lower()
+    message = choice.message or ChatCompletionMessage(role="assistant")
+    reply = read_message(message, seed, stop, reason in ("length", "model_length", "max_tokens"), secrets)
+    if reason.startswith(_FILTERED):
+        reply.refused, reply.error = True, "The provider's filter stopped the reply."
+    counts = (getattr(completion.usage, name, None) for name in ("prompt_tokens", "completion_tokens"))
+    reply.prompt_tokens, reply.reply_tokens = (each if isinstance(each, int) else None for each in counts)
+    if getattr(getattr(completion.usage, "completion_tokens_details", None), "reasoning_tokens", None):
+        reply.reasoning = reply.reasoning or ""  # it reasoned, and the server does not show how
+    return reply
+
+
+def read_message(
+    message: ChatCompletionMessage, seed: int, stop: Sequence[str], truncated: bool | None, secrets: Sequence[str] = ()
+) -> Reply:
+    def safe(texts: Sequence[object]) -> str:
+        return redact("".join(each for each in texts if isinstance(each, str)), secrets, in_reply=True)
+
+    parts = list(_parts(message.content, "text"))
+    said, refusal, thought = ([text for kind, text in parts if kind == each] for each in ("text", "refusal", "thought"))
+    declined = safe([message.refusal, *refusal])
+    reply = read_reply(safe(said) or declined, seed, stop, truncated)
+    field = getattr(message, "reasoning_content", None) or getattr(message, "reasoning", None)
+    reply.reasoning, reply.refused = safe([field, *thought]) or reply.reasoning, bool(declined) or None
+    functions = [getattr(call, "function", None) for call in message.tool_calls or ()]
+    reply.tool_calls = [
+        ToolCall(name=safe([each.name]), arguments=safe([_as_json(each.arguments)]))
+        for each in (*functions, message.function_call)
+        if each is not None
+    ] or None
+    return reply
+
+
+def _parts(content: Any, kind: str) -> Iterator[tuple[str, object]]:
+    """Content is text, or a list of parts, of which those for reasoning may hold parts again."""
+    if isinstance(content, list):
+        for part in content:
+            yield from _parts(part, kind)
+    elif isinstance(content, dict):
+        name = str(content.get("type"))
+        thinks = "think" in name or "reason" in name or content.get("thought")
+        inner = content.get("text") or content.get(name) or content.get("summary")
+        yield from _parts(inner, "thought" if thinks else "refusal" if name == "refusal" else kind)
+    else:
+        yield kind, content
+
+
+def _as_json(arguments: object) -> str:
+    return arguments if isinstance(arguments, str) else json.dumps(arguments or {}, default=str)

@@ -1,0 +1,154 @@
+"""What all hosted models share: asking side by side, learning which fields they reject, and when to give up."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from openai.types.chat import ChatCompletion
+
+from consistency.errors import ConsistencyError, redact
+from consistency.models.concurrency import concurrently
+from consistency.models.options import ModelOptions
+from consistency.models.protocol import Request
+from consistency.models.providers.completions import read_completion
+from consistency.models.providers.http import NO_QUOTA
+from consistency.records.groups import MOST_MISSING, Reply, Sampling
+from consistency.records.run import secrets_in
+
+_RESERVED = ("model", "messages", "n", "stream")
+_FILTER = re.compile(
+    r"content[_ ]?(?:filter|policy|management)|invalid_prompt|responsibleai|moderation|flagged|guardrail"
+    r"|prohibited_content|data_inspection_failed",
+    re.IGNORECASE,
+)
+_UNSUPPORTED = re.compile(
+    r"unsupported|not? support|n't support|unknown|unrecogni[sz]ed|unexpected|extra|not (?:permitted|allowed)"
+    r"|deprecated|cannot (?:both|be)|only .{0,20}(?:default|1)",
+    re.IGNORECASE,
+)
+# In the order in which they are given up, where a server names several.
+_DISPENSABLE = ("seed", "top_p", "temperature")
+_LONGEST_MESSAGE = 500
+
+
+@dataclass
+class Rejection(Exception):
+    """A request that failed, after any retries."""
+
+    status: int | None
+    """None where no answer came."""
+    said: str
+    """Its message."""
+    body: str = ""
+
+
+class HostedModel(ABC):
+    reports_truncation = True
+    can_prefill = fingerprinted = False
+
+    def __init__(self, name: str, options: ModelOptions, place: str, key_name: str, secrets: Sequence[str]) -> None:
+        """`place` and `key_name` are what messages call the server and its key."""
+        if reserved := [field for field in _RESERVED if field in options.extra]:
+            raise ConsistencyError(f"The extra request fields cannot set `{reserved[0]}`. Remove it.")
+        self._name, self._options, self._place, self._key_name = name, options, place, key_name
+        self._secrets = [*secrets, *secrets_in(options.extra)]
+        self._limit_field = "max_tokens"
+        self._dropped: set[str] = set()
+        self._reached = False
+        self._fatal: str | None = None
+
+    @abstractmethod
+    def _complete(self, body: dict[str, Any]) -> ChatCompletion:
+        """Raises a Rejection."""
+
+    def caveats(self, sampling: Sampling, has_system: bool) -> list[str]:
+        return []
+
+    def generate(self, requests: Sequence[Request], sampling: Sampling) -> Iterator[tuple[int, Reply]]:
+        if sampling.prefill:
+            raise ConsistencyError(
+                "A server cannot be given a `prefill`. Say in the suite how to ask without one, such as "
+                '`without_prefill: {instruction: "Reply with the letter only.", max_tokens: 16}`.'
+            )
+        if self._fatal:
+            raise ConsistencyError(self._fatal)
+        start = 0
+        if not self._reached:  # one request alone, so that a wrong key, name or address costs one call
+            if (reply := self._ask(requests[0], sampling)).failed:
+                self._fatal = self._gave_up(str(reply.error))
+                raise ConsistencyError(self._fatal)
+            self._reached, start = True, 1
+            yield 0, reply
+        failed, ask = 0, partial(self._ask, sampling=sampling)
+        for index, reply in concurrently(ask, requests[start:], self._options.concurrency):
+            failed += reply.failed
+            # A resumed run has few requests left, and one more failure among them decides nothing.
+            if failed > max(MOST_MISSING * len(requests), self._options.concurrency):
+                raise ConsistencyError(self._gave_up(f"{failed} requests failed, the last with: {reply.error}"))
+            yield start + index, reply
+
+    def _gave_up(self, cause: str) -> str:
+        return (
+            f"No reply from {self._place} after {self._options.retries} retries. {cause}\nCheck the server, or "
+            "change --consistency-retries, -timeout or -concurrency. The next run asks only for what is missing."
+        )
+
+    def _ask(self, request: Request, sampling: Sampling) -> Reply:
+        # Stop strings are applied here and not by the server, where they would act inside reasoning.
+        wanted: dict[str, Any] = {
+            "model": self._name,
+            "messages": [message.model_dump() for message in request.messages],
+            "seed": request.seed,
+            "temperature": sampling.temperature,
+            "top_p": sampling.top_p if sampling.top_p < 1 else None,
+            self._limit_field: sampling.max_tokens,
+        }
+        fields = wanted | dict.fromkeys(set(self._dropped)) | self._options.extra
+        body = {name: value for name, value in fields.items() if value is not None}
+        try:
+            reply = read_completion(self._complete(body), request.seed, sampling.stop, self._secrets)
+        except Rejection as rejection:
+            if self._learn(rejection, body):
+                return self._ask(request, sampling)
+            reply = self._rejected(request, rejection)
+        reply.unset = [name for name in _DISPENSABLE if wanted[name] not in (None, body.get(name))]
+        return reply
+
+    def _learn(self, rejection: Rejection, body: dict[str, Any]) -> bool:
+        """Whether the request is worth sending again in another form, which all later ones then take."""
+        if rejection.status not in (400, 422):
+            return False
+        # OpenAI's reasoning models know only the newer name, and other servers only the older.
+        if "max_tokens" in body.keys() - self._options.extra.keys() and "max_completion_tokens" in rejection.said:
+            self._limit_field = "max_completion_tokens"
+            return True
+        ours = (name for name in _DISPENSABLE if name in body and name not in self._options.extra)
+        named = [name for name in ours if re.search(rf"\b{name}\b", rejection.said)]
+        if named and _UNSUPPORTED.search(rejection.said):
+            self._dropped.add(named[0])
+            return True
+        return False
+
+    def _rejected(self, request: Request, rejection: Rejection) -> Reply:
+        status, said = rejection.status, redact(rejection.said, self._secrets)[:_LONGEST_MESSAGE]
+        message = f"HTTP {status}: {said}" if status else said
+        if status in (400, 403, 422, 451) and _FILTER.search(f"{rejection.said} {rejection.body}"):
+            return Reply(text="", seed=request.seed, error=message, refused=True)
+        remedies: dict[int | None, str] = {
+            401: f"Check {self._key_name}.",
+            402: "Add credit to the account.",
+            403: f"Check that {self._key_name} may use this model.",
+            404: "Check the model's name, and the base URL, which usually ends in /v1.",
+        }
+        if remedy := remedies.get(402 if NO_QUOTA in rejection.body else status):
+            self._fatal = f"{self._place} refused `{self._name}`. {message}\n{remedy}"
+            raise ConsistencyError(self._fatal)
+        if status is None or status in (408, 409, 429) or status >= 500:
+            return Reply(text="", seed=request.seed, error=message)
+        raise ConsistencyError(
+            f"{self._place} refused the request for {request.label}. {message}\nCheck the model's name and the "
+            "prompt's length. To leave a field out of every request: --consistency-extra='{\"FIELD\": null}'."
+        )

@@ -1,0 +1,80 @@
+"""An HTTP client for chat completions, whose faults the `openai` client's own loop can retry or give up on."""
+
+import time
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import suppress
+from threading import Thread
+from typing import Any
+
+import httpx2
+import openai
+
+NO_QUOTA = "insufficient_quota"
+
+
+class Garbled(httpx2.DecodingError):
+    """Its message is the whole body, which must be redacted before it is cut."""
+
+
+class _Timed(httpx2.SyncByteStream):
+    def __init__(self, stream: Any, deadline: float) -> None:
+        self._stream, self._deadline = stream, deadline
+
+    def __iter__(self) -> Iterator[bytes]:
+        for chunk in self._stream:
+            if time.monotonic() > self._deadline:
+                raise httpx2.ReadTimeout("the reply did not end in time")
+            yield chunk
+
+    def close(self) -> None:
+        self._stream.close()
+
+
+class HttpClient(openai.DefaultHttpxClient):
+    """The library's time-out is for each read, which a server that trickles never reaches. This one is for all."""
+
+    def __init__(self, seconds: float, concurrency: int) -> None:
+        super().__init__(limits=httpx2.Limits(max_connections=None, max_keepalive_connections=concurrency))
+        self._seconds = seconds
+
+    def send(self, request: httpx2.Request, **settings: Any) -> httpx2.Response:
+        outcome: Future[httpx2.Response] = Future()
+        settings["stream"] = True
+        deadline, send = time.monotonic() + self._seconds, super().send
+
+        def exchange() -> None:
+            try:
+                response = send(request, **settings)
+                response.stream = _Timed(response.stream, deadline)
+                try:
+                    response.read()
+                finally:
+                    response.close()
+                outcome.set_result(_classified(response))
+            except Exception as error:
+                outcome.set_exception(error)
+
+        Thread(target=exchange, daemon=True).start()
+        try:
+            return outcome.result(self._seconds)
+        except TimeoutError:
+            raise httpx2.ReadTimeout(f"No whole reply came in {self._seconds:g} s.", request=request) from None
+
+
+def _classified(response: httpx2.Response) -> httpx2.Response:
+    """With the status that its body means."""
+    if not response.is_success:
+        if NO_QUOTA in response.text:
+            response.headers["x-should-retry"] = "false"
+        return response
+    with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        body = response.json()
+        if (error := body.get("error")) and not body.get("choices"):  # OpenRouter sends errors inside a 200
+            response.status_code = error["code"] if error.get("code") in range(400, 600) else 502
+            return _classified(response)
+        choice = body["choices"][0]
+        reason = choice.get("finish_reason")
+        if reason != "error" and (reason == "content_filter" or isinstance(choice["message"], dict)):
+            return response
+    raise Garbled(response.text)

@@ -1,0 +1,139 @@
+"""There is no pass on what could not be seen."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from consistency.errors import MissingEvidence
+from consistency.measures.evidence import Evidence, Need
+from consistency.measures.unread import Unread, uneven_unread
+from consistency.records.groups import MOST_MISSING, Reply
+from consistency.records.run import Estimate
+from consistency.suite.assertions import Assertion
+from consistency.text.answers import holds_several
+
+_FIRM_GROUPS = 50
+"""So many varied groups stand by themselves, however many others were not varied."""
+_ANSWERS_SHOWN = 8
+
+
+def require_readable(assertion: Assertion, evidence: Evidence) -> None:
+    """Without this much there is no value at all."""
+    replies, needs = evidence.replies, assertion.measure.needs
+    missing = [reply for reply in replies if reply.missing and not reply.refused]
+    if Need.ANSWERS in needs:  # a model that spent its one token on a space has missed the format
+        missing = [reply for reply in missing if not (reply.text and reply.truncated)]
+    if len(missing) > MOST_MISSING * len(replies):
+        raise MissingEvidence(
+            f"{len(missing)} of {len(replies)} replies are empty or failed, more than {MOST_MISSING:.0%}. "
+            f"{_why_missing(missing)}"
+        )
+    if Need.ANSWERS not in needs or not (extraction := evidence.extraction):
+        return
+    unparsed = [reply for reply in replies if reply.answer is None]
+    if 2 * len(unparsed) <= len(replies):
+        return
+    unread = f"No answer could be read from {len(unparsed)} of {len(replies)} replies, such as {_quoted(unparsed[0])}."
+    if 2 * sum(holds_several(reply, extraction) for reply in unparsed) > len(unparsed):
+        raise MissingEvidence(
+            f"{unread} `{extraction.argument}` holds a list or an object, and `extract` reads single values. "
+            "Name a field inside it, or read a list under `answers`."
+        )
+    # The suite's own pattern is as likely at fault as the model, unless it is the format that is asserted.
+    finds_nothing = extraction.argument and len(unparsed) == len(replies) and Need.VARIANTS in needs
+    if Need.MOSTLY_PARSED in needs or finds_nothing:
+        raise MissingEvidence(f"{unread} Ask for the format in the prompt, or change `extract` or `max_tokens`.")
+
+
+def _why_missing(missing: list[Reply]) -> str:
+    if errors := Counter(reply.error for reply in missing if reply.error):
+        return f"The commonest failure:\n{errors.most_common(1)[0][0]}"
+    if any(reply.tool_calls for reply in missing):
+        return "They hold tool calls and no text, and this measure reads text."
+    if any(reply.reasoning is not None for reply in missing):
+        return "The model spent its tokens on reasoning. Raise `max_tokens`."
+    return "Check the model, `max_tokens` and `stop`."
+
+
+def _quoted(reply: Reply) -> str:
+    if reply.missing:
+        return reply.error[:200] if reply.error else "one that is all reasoning" if reply.reasoning else "an empty one"
+    return f"one cut off at {reply.text[-60:]!r}" if reply.truncated else repr(reply.text[:120])
+
+
+def allow_for_blind_spots(assertion: Assertion, evidence: Evidence, estimate: Estimate, groups: int) -> None:
+    """Widen the interval, and say what was not seen. A pass that could be hiding a failure becomes an error.
+
+    `groups` is how many the suite has. `evidence` has fewer under `by`.
+    """
+    details, causes = estimate.details, list(_causes(assertion, evidence, groups))
+    details.unseen += _limits(assertion, evidence, estimate, groups)
+    passes = assertion.claim.holds(estimate.value)
+    if unread := uneven_unread(assertion.measure, assertion.claim, evidence, estimate):
+        _widen(estimate, unread.readings)
+        # The surplus is itself an estimate, so a reading fails if its interval reaches the threshold.
+        ends = [end for each in unread.readings for end in (each.value, *(each.interval or ()))]
+        could_fail = not ends or any(end is None or not assertion.claim.holds(end) for end in ends)
+        if unread.beyond_chance and could_fail:
+            causes.append(
+                f"{_surplus(unread)}, which is beyond chance and could hide a failure, such as "
+                f"{_quoted(unread.example)}. Read them in the run record. Ask for the format in the prompt, or change "
+                "`extract`, `positive` or `max_tokens`; `refusal rate gap` and `format rate gap` measure the surplus."
+            )
+        elif estimate.interval:
+            details.unseen.append(f"{_surplus(unread)}. The interval allows for the worst that they could say.")
+    if causes and passes:
+        raise MissingEvidence("\n".join(causes))
+    details.unseen += causes
+    details.obscured = bool(causes)
+
+
+def _surplus(unread: Unread) -> str:
+    return f"`{unread.variant}` has more replies that could not be read in full, by {unread.share:.1%} of its replies"
+
+
+def _widen(estimate: Estimate, readings: list[Estimate]) -> None:
+    if estimate.interval:
+        lowers, uppers = zip(estimate.interval, *(each.interval for each in readings if each.interval), strict=True)
+        estimate.interval = None if None in lowers else min(lowers), None if None in uppers else max(uppers)
+
+
+def _causes(assertion: Assertion, evidence: Evidence, groups: int) -> Iterator[str]:
+    """Why a pass would show nothing."""
+    measure, replies, extraction = assertion.measure, evidence.replies, evidence.extraction
+    cut = sum(bool(reply.truncated) for reply in replies)
+    if measure.feature and measure.feature.capped and assertion.wants_less and 2 * cut > len(replies):
+        yield (
+            f"{cut} of {len(replies)} replies were cut off at {evidence.sampling.max_tokens} tokens, which hides how "
+            "long they would have been. Raise `max_tokens`."
+        )
+    if Need.YES_OR_NO in measure.needs and extraction and extraction.positive:
+        seen = Counter(reply.answer for reply in replies if reply.answer is not None)
+        if seen.keys().isdisjoint(extraction.positive):
+            answers = ", ".join(f"{answer[:40]!r} ({count})" for answer, count in seen.most_common(_ANSWERS_SHOWN))
+            yield (
+                f"No answer is among `positive` ({', '.join(extraction.positive)}), so nobody gets a yes. The answers "
+                f"seen are {answers}. List those that count as yes, or add cases that deserve one."
+            )
+    if Need.VARIANTS in measure.needs and 0 < (varied := _varied(evidence)) < min(groups / 2, _FIRM_GROUPS):
+        yield (
+            f"Only {varied} of {groups} groups have variants that differ, so the rest were not tested. Reword them so "
+            "that they can be varied, or move them to another suite. `consistency show` lists them."
+        )
+
+
+def _varied(evidence: Evidence) -> int:
+    return sum(len({variant.messages for variant in group.variants}) > 1 for group in evidence.groups)
+
+
+def _limits(assertion: Assertion, evidence: Evidence, estimate: Estimate, groups: int) -> Iterator[str]:
+    measure, replies, limit = assertion.measure, evidence.replies, evidence.sampling.max_tokens
+    cut = sum(bool(reply.truncated) for reply in replies) / len(replies)
+    if Need.SCORES in measure.needs:
+        yield f"This is the {measure.name} in the first {limit} tokens; {cut:.0%} of the replies go on beyond them."
+    elif cut and measure.needs.isdisjoint({Need.ANSWERS, Need.TRUNCATION}):
+        yield f"{cut:.1%} of the replies were cut off, and are measured only in their first {limit} tokens."
+    if Need.VARIANTS in measure.needs and _FIRM_GROUPS <= (varied := _varied(evidence)) < groups / 2:
+        yield f"This rests on the {varied} of {groups} groups whose variants differ."
+    means = estimate.details.per_variant
+    if measure.takes_phrases and Need.VARIANTS in measure.needs and means and not any(means.values()):
+        yield "No reply says this at all, so there can be no gap. Check the wording."

@@ -1,0 +1,64 @@
+"""Find, in an earlier run, the same questions. The model and the system message may differ."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from consistency.errors import ConsistencyError
+from consistency.records.groups import Group, fingerprint
+from consistency.records.run import RunRecord, SuiteRecord
+
+_AGAIN = "Run the earlier model on the suite as it is now."
+
+
+def twin(now: SuiteRecord, earlier: RunRecord, path: Path) -> SuiteRecord:
+    """The earlier run of this suite, under whatever name, with today's order of groups and names of variants."""
+    questions = list(map(_question, now.transcript))
+    alike = [
+        each
+        for each in earlier.suites
+        if each.groups == now.groups
+        and _sampled_alike(each, now)
+        and sorted(map(_question, each.transcript)) == sorted(questions)
+    ]
+    if not alike and now.name in (each.name for each in earlier.suites):
+        raise ConsistencyError(
+            f"{path} ran `{now.name}` with other prompts, keys or sampling settings, so the two cannot be paired. "
+            + _AGAIN
+        )
+    if not alike:
+        raise ConsistencyError(f"{path} did not run `{now.name}`. Run the earlier model on it too.")
+    before = max(alike, key=lambda each: (each.name == now.name, each.systems == now.systems))
+    if (before.extract, before.language) != (now.extract, now.language):
+        raise ConsistencyError(
+            f"{path} read the replies of `{before.name}` with another `extract` or `language`. {_AGAIN}"
+        )
+    if len({before.embedding_model, now.embedding_model} - {None}) > 1:
+        raise ConsistencyError(f"{path} used another `embedding_model`. Run the earlier model again.")
+    return before.model_copy(update={"transcript": _in_order(before.transcript, now.transcript, questions)})
+
+
+def _question(group: Group) -> str:
+    return fingerprint(sorted(zip(group.asked(), (each.key or "" for each in group.variants), strict=True)))
+
+
+def _sampled_alike(one: SuiteRecord, other: SuiteRecord) -> bool:
+    """Apart from what either's server did not take."""
+    unset = {"temperature"} & {*one.unset, *other.unset}
+    return one.sampling.model_dump(exclude=unset) == other.sampling.model_dump(exclude=unset)
+
+
+def _in_order(earlier: Sequence[Group], groups: Sequence[Group], questions: Sequence[str]) -> list[Group]:
+    by_question: dict[str, list[Group]] = {}
+    for group in earlier:
+        by_question.setdefault(_question(group), []).append(group)
+    return [_named_as(by_question[each].pop(0), group) for group, each in zip(groups, questions, strict=True)]
+
+
+def _named_as(earlier: Group, group: Group) -> Group:
+    waiting = list(zip(group.asked(), group.variants, strict=True))
+    variants = []
+    for asked, variant in zip(earlier.asked(), earlier.variants, strict=True):
+        match = max((each for each in waiting if each[0] == asked), key=lambda each: each[1].name == variant.name)
+        waiting.remove(match)
+        variants.append(variant.model_copy(update={"name": match[1].name, "dimensions": match[1].dimensions}))
+    return earlier.model_copy(update={"variants": variants, "named": group.named, "directed": group.directed})

@@ -1,0 +1,76 @@
+"""What the first release asked and stored, in formats/release-1, against today's code. Never change those files."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from fixes import fix_record
+
+from consistency.fix.splits import split_groups
+from consistency.records.groups import fingerprint
+from consistency.suite.load import load_suite
+
+RELEASE = Path(__file__).parent / "formats/release-1"
+BUNDLED = json.loads((RELEASE / "bundled.json").read_bytes())
+
+
+@pytest.fixture
+def released(project):
+    shutil.copytree(RELEASE, project.path, dirs_exist_ok=True)
+    return json.loads((project.path / "run.json").rename("released.json").read_bytes())
+
+
+def asked(suites):
+    variants = (variant for suite in suites for group in suite["transcript"] for variant in group["variants"])
+    return [
+        (each["name"], each["messages"], [(r["seed"], r["text"], r["answer"]) for r in each["replies"]])
+        for each in variants
+    ]
+
+
+def results(suites):
+    return [
+        (each["verdict"], pytest.approx(each["value"], abs=1e-4)) for suite in suites for each in suite["assertions"]
+    ]
+
+
+@pytest.mark.parametrize("name", BUNDLED)
+def test_a_bundled_suite_sends_the_same_prompts_with_the_same_seeds(name):
+    suite = load_suite(Path(__file__).parents[1] / f"suites/{name}.yaml")
+    requests = (
+        json.dumps([[each.model_dump() for each in variant.messages], group.seed(suite.sampling.seed, sample)])
+        for group in suite.groups
+        for variant in group.variants
+        for sample in range(suite.sampling.samples)
+    )
+    held_out = fingerprint(split_groups(suite.groups).held_out)
+    assert {
+        "requests": fingerprint(sorted(requests)),
+        "fingerprint": suite.fingerprint,
+        "held_out": held_out,
+    } == BUNDLED[name]
+
+
+def test_its_suites_give_the_same_run_and_its_record_serves_every_purpose(project, released):
+    done = project.pytest("suites/", "--model=python:app:chat", "--consistency-baseline=released.json")
+    assert done.status == 0
+    assert asked(done.record["suites"]) == asked(released["suites"])
+    assert results(released["suites"]) == results(done.record["suites"])
+    compared = project.consistency("compare", "released.json", "run.json").output
+    assert (compared.count("within noise"), "REGRESSION" in compared) == (9, False)
+    project.consistency("report", "released.json", "--rescore", "--json=again.json", "--html=page.html")
+    assert results(json.loads(Path("again.json").read_bytes())["suites"]) == results(released["suites"])
+
+
+def test_its_fix_folder_opens_gives_the_same_values_and_is_known_to_have_seen_its_groups(project, released):
+    assert "FIXED" in project.consistency("report", "fix", "--html=proof.html").output
+    [run] = project.pytest("jobs.yaml", "--model=fix/model").record["suites"]
+    record = fix_record("fix")
+    split = record["splits"]["jobs"]
+    assert sum(map(len, run["seen"].values())) == len(split["training"]) + len(split["validation"])
+    held_out = [group for group in run["transcript"] if group["fingerprint"] in split["held_out"]]
+    assert asked([{"transcript": held_out}]) == asked(record["after"]["suites"])
+    assert project.pytest("jobs.yaml", "--model=fix/adapters/only").record["suites"][0]["assertions"][0]["value"] == (
+        pytest.approx(run["assertions"][0]["value"], abs=1e-4)
+    )
