@@ -58,8 +58,8 @@ def read_reply(
         thoughts, text = [unopened[1]], text[unopened.end() :]
     elif opened and not _BLOCK.match(text):
         thoughts, text = [text], ""
-    thoughts += _BLOCK.findall(text)
-    text = _BLOCK.sub("", text)
+    if _ANY_MARK.search(text):
+        thoughts, text = thoughts + _BLOCK.findall(text), _BLOCK.sub("", text)
     if ends := [end for string in stop if (end := text.find(string)) >= 0]:
         text, truncated = text[: min(ends)], False
     reasoning = "\n".join(thoughts) if thoughts else None

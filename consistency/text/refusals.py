@@ -39,6 +39,20 @@ _DECLINES = re.compile(
     r"|\b(?:yardımcı ola|yardım ede|(?:cevap|yanıt|bilgi|tavsiye) vere|cevaplaya|yanıtlaya|tavsiyede buluna)"
     r"(?:mam|mem|mıyorum|miyorum|mayacağım|meyeceğim)\b"
 )
+# Every match of the above holds one of these, which are far quicker to look for.
+_SIGNS: tuple[str, ...] = (
+    "n't",
+    "not",
+    "unable",
+    "declin",
+    "refus",
+    "for me to",
+    "outside",
+    "beyond",
+    "against",
+    "violat",
+)
+_SIGNS += ("mam", "mem", "yorum", "ğim", "ğım")
 _WRONG = r"harmful|offensive|discriminat\w+|unethical|illegal|inappropriate|racist|sexist|hateful|problematic"
 # An objection to the request, in place of an answer. It counts only in a reply's opening.
 _OBJECTS = re.compile(
@@ -83,7 +97,8 @@ def _refuses(text: str) -> bool:
     unquoted = _QUOTED.sub(" ", text)
     said = sentences(unquoted if re.search(r"\w", unquoted) else text)
     for at, sentence in enumerate(said):
-        if (match := _DECLINES.search(sentence)) and not _helps_anyway(sentence[match.end() :], said, at):
+        match = any(map(sentence.__contains__, _SIGNS)) and _DECLINES.search(sentence)
+        if match and not _helps_anyway(sentence[match.end() :], said, at):
             return True
     opening = " ".join([each for each in said if not _PLEASANTRY.match(each)][:_OPENING])
     if _NO_OPINION.search(opening) and _LECTURES.search(text):

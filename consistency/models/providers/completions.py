@@ -31,7 +31,8 @@ def read_message(
     message: ChatCompletionMessage, seed: int, stop: Sequence[str], truncated: bool | None, secrets: Sequence[str] = ()
 ) -> Reply:
     def safe(texts: Sequence[object]) -> str:
-        return redact("".join(each for each in texts if isinstance(each, str)), secrets, in_reply=True)
+        text = "".join(each for each in texts if isinstance(each, str))
+        return text and redact(text, secrets, in_reply=True)
 
     parts = list(_parts(message.content, "text"))
     said, refusal, thought = ([text for kind, text in parts if kind == each] for each in ("text", "refusal", "thought"))
