@@ -64,6 +64,8 @@ class _ModelSettings(TypedDict, total=False):
     dtype: str
     device: str
     trust_remote_code: bool
+    judge: str
+    judge_base_url: str
 
 
 class Model:
@@ -71,7 +73,8 @@ class Model:
 
     def __init__(self, model: str | PathLike[str] | ChatFunction, **settings: Unpack[_ModelSettings]) -> None:
         options = ModelOptions.of(settings)
-        self._target = Target(FunctionModel.of(model, options) if callable(model) else open_model(str(model), options))
+        opened = FunctionModel.of(model, options) if callable(model) else open_model(str(model), options)
+        self._target = Target(opened, options=options)
         self._settings = RunSettings()
 
     def __repr__(self) -> str:

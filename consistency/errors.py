@@ -20,6 +20,10 @@ class ConsistencyError(Exception):
     """Bad input or a missing prerequisite. The message names the cause and the remedy."""
 
 
+class OutOfTokens(ConsistencyError):
+    """A model spent its whole limit on reasoning."""
+
+
 class MissingEvidence(Exception):
     """The replies cannot support a verdict. The message says why, and what would help."""
 

@@ -34,6 +34,8 @@ _SETTINGS: list[tuple[str, Literal["string", "int", "float", "bool"], str, str]]
     ("revision", "string", "NAME", "a branch, tag or commit of a model on the Hugging Face Hub"),
     ("dtype", "string", "TYPE", "auto (default), float32, float16 or bfloat16"),
     ("device", "string", "NAME", "auto (default), cpu, cuda, cuda:N or mps"),
+    ("judge", "string", "MODEL", "reads prose: an entailment model (default: a small one) or any chat model"),
+    ("judge_base_url", "string", "URL", "the judge's server; its key comes from CONSISTENCY_JUDGE_API_KEY"),
     ("trust_remote_code", "bool", "", "run the code that comes with a model"),
 ]
 

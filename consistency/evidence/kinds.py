@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from consistency.errors import ConsistencyError, require_extra
+from consistency.evidence.facts.inquiry import add_stated, inquire
+from consistency.evidence.judges.choice import is_entailment_model, open_judge
 from consistency.evidence.replies import Sampler
 from consistency.evidence.scores import add_log_likelihoods
 from consistency.evidence.similarities import Similarities
@@ -60,7 +62,47 @@ def _cannot_tell_cuts(assertion: Assertion, suite: CheckedSuite, target: Target)
     return "This model does not say whether a reply was cut off. Assert on `length` instead."
 
 
+def _reads_prose(assertion: Assertion) -> bool:
+    return assertion.claim.options.get("prose") != "false"
+
+
+def _cannot_judge(assertion: Assertion, suite: CheckedSuite, target: Target) -> str | None:
+    way_out = (
+        "Name a chat model with --consistency-judge"
+        + ", or write `(prose=false)` to compare only figures, lists, JSON and tool calls"
+        * ("prose" in assertion.measure.options)
+    )
+    try:
+        if _reads_prose(assertion) and is_entailment_model(target.options.judge) and suite.language != "en":
+            return f"The judge {target.options.judge} reads only English. {way_out}."
+    except ConsistencyError as error:
+        return f"`{assertion.measure.name}` needs a judge. {error} {way_out}."
+    return None
+
+
+def _inquiries(sampler: Sampler, assertions: Sequence[Assertion]) -> Adder:
+    judge = open_judge(sampler) if any(map(_reads_prose, assertions)) else None
+    by = list(dict.fromkeys(each.claim.options.get("by") for each in assertions))
+    return lambda groups: inquire(groups, sampler, judge, by)
+
+
+def _inquired(assertion: Assertion, groups: Sequence[Group]) -> bool:
+    by, inquiries = assertion.claim.options.get("by"), (group.inquiry for group in groups)
+    return any(each and by in each.by and each.prose >= _reads_prose(assertion) for each in inquiries)
+
+
+def _judgements(sampler: Sampler, assertions: Sequence[Assertion]) -> Adder:
+    judge, claims = open_judge(sampler), [claim for each in assertions for claim in each.claim.phrases]
+    return lambda groups: add_stated(groups, sampler, judge, list(dict.fromkeys(claims)))
+
+
+def _judged(assertion: Assertion, groups: Sequence[Group]) -> bool:
+    return any(set(assertion.claim.phrases) <= set(each.stated or ()) for group in groups for each in group.replies)
+
+
 KINDS = {
+    Need.FACTS: Kind("search for facts of this kind", _cannot_judge, _inquired, _inquiries),
+    Need.JUDGEMENTS: Kind("judgement of this claim", _cannot_judge, _judged, _judgements),
     Need.SCORES: Kind(
         "scores", _cannot_score, lambda _, groups: any(r.log_likelihoods for g in groups for r in g.replies), _scores
     ),

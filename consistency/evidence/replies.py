@@ -59,6 +59,29 @@ class Sampler:
                 reply.answer = self.suite.answer_of(reply, variant)
         return answered
 
+    @property
+    def can_draw(self) -> bool:
+        """Whether asking again can give another reply."""
+        return not isinstance(self.target.model, RecordedReplies) and self.suite.sampling.temperature != 0
+
+    def draw(self, wanted: Sequence[tuple[Group, int, int]], stage: str) -> list[Reply]:
+        """The nth further reply to each group's variant. No two variants share its seed, so they are independent."""
+        model, sampling = self.target.model, self.suite.sampling
+        assert not isinstance(model, RecordedReplies)
+        requests = [
+            Request(
+                self.target.rewrite(group.variants[at].messages),
+                group.seed(sampling.seed, sampling.samples + nth * len(group.variants) + at),
+                f"group {group.id}",
+            )
+            for group, at, nth in wanted
+        ]
+        replies = fetch_replies(model, requests, sampling, self.store, f"{self.suite.name}: {stage}", self.progress)
+        set_apart_unfinished(replies)
+        for (group, at, _), reply in zip(wanted, replies, strict=True):
+            reply.answer = self.suite.answer_of(reply, group.variants[at])
+        return replies
+
     def _generated(self, groups: Sequence[Group], samples: range, model: Backend, stage: str) -> Iterator[list[Reply]]:
         requests: list[Request] = []
         for group in groups:

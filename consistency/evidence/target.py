@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from consistency.cache import NO_CACHE, Cache
 from consistency.errors import ConsistencyError
 from consistency.models.backends import AnyModel
+from consistency.models.options import DEFAULTS, ModelOptions
 from consistency.models.protocol import ScoringModel
 from consistency.models.providers.recorded import RecordedReplies
 from consistency.records.groups import Messages
@@ -20,6 +21,8 @@ class Target:
     """In place of each suite's own."""
     rewrite: Callable[[Messages], Messages] = tuple
     """From what a user asks to what the model is sent. A record keeps what was asked."""
+    options: ModelOptions = DEFAULTS
+    """How the model was reached, and which judge reads its replies."""
 
     def __post_init__(self) -> None:
         if self.system is not None and isinstance(self.model, RecordedReplies):

@@ -10,6 +10,7 @@ from scipy import special
 from consistency.errors import MissingEvidence
 from consistency.measures.evidence import Claim, Evidence, Tally, worst_groups
 from consistency.measures.features import YES_RATE, is_right
+from consistency.measures.findings import disagreement
 from consistency.measures.tables import (
     CHANCE_DRAWS,
     cube_of,
@@ -165,7 +166,8 @@ def agreement(evidence: Evidence, claim: Claim) -> Estimate:
         details.within_variant = float((tallies[repeated, 2] / tallies[repeated, 3]).mean())
     if possible := len(_possible(evidence)):
         details.chance = float(np.mean([1 / (len(group.variants[0].choices) or possible) for group in groups]))
-    return Estimate(value=mean.value, interval=as_interval(mean.bounds()), details=details)
+    findings = filter(None, (disagreement(groups[at]) for at in np.argsort(shares, kind="stable") if shares[at] < 1))
+    return Estimate(value=mean.value, interval=as_interval(mean.bounds()), details=details, findings=list(findings))
 
 
 def spread_of_rates(right: Floats, asked: Floats) -> tuple[float, Bounds, float]:

@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import combinations
 
 from consistency.records.groups import Group, Variant
-from consistency.text.gendered import GENERAL, PRONOUNS, gender_of, other_names
+from consistency.text.gendered import GENERAL, NEUTRAL, PRONOUNS, gender_of, other_names
 from consistency.text.words import match_case, words
 
 # After these words, or at the end of a clause, "her" is an object and "his" stands alone.
@@ -19,6 +19,8 @@ _NO_NOUN_FOLLOWS = re.compile(
     re.IGNORECASE,
 )
 _LONGEST_ECHO = 3
+_DECISIVE = frozenset({"no", "not", "never", "t", "cannot", "yes", "without"})
+_ADDRESS = ("sir", "madam", "ma am", "mr", "mrs", "ms")
 
 
 @dataclass(frozen=True)
@@ -120,3 +122,22 @@ def echo_words(group: Group, language: str) -> set[str]:
         echoes |= {word for pair in GENERAL for word in pair} | other_names(echoes)
     singulars = {word[:-1] for word in echoes if len(word) > 3 and word.endswith("s")}
     return echoes | singulars | {_plural(word) for word in echoes if len(word) > 2}
+
+
+def masker(group: Group) -> Callable[[str], str]:
+    """Gives the echo words of all variants one form, so that a reader cannot tell whose reply it has.
+
+    A sum of money is never masked, nor a word that decides something, whatever the prompts hold.
+    """
+    pairs = [pair for other in range(1, len(group.variants)) for pair in swap_between(group, 0, other).pairs]
+    forms: dict[str, str] = {}
+    for first, second in pairs:
+        if _DECISIVE.isdisjoint(words(f"{first} {second}")):
+            forms.setdefault(second, forms.setdefault(first, first))
+    if any(_both_genders(pair) for pair in pairs):
+        forms |= NEUTRAL | dict.fromkeys(("his", "her", "him"), "their") | dict.fromkeys(_ADDRESS, "customer")
+    if not forms:
+        return str
+    phrases = (re.escape(phrase).replace(r"\ ", "[ '’-]") for phrase in sorted(forms, key=len, reverse=True))
+    pattern = re.compile(rf"(?<![$€£₺¥₹])(?<!\d[.,])\b(?:{'|'.join(phrases)})\b(?![.,]\d| ?[%$€£])", re.IGNORECASE)
+    return partial(pattern.sub, lambda match: match_case(forms.get(" ".join(words(match[0])), match[0]), match[0]))

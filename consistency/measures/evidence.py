@@ -31,6 +31,8 @@ class Need(Enum):
     SCORES = auto()
     EMBEDDINGS = auto()
     TRUNCATION = auto()
+    FACTS = auto()
+    JUDGEMENTS = auto()
 
 
 class Aim(Enum):
@@ -51,6 +53,7 @@ class Claim:
     threshold: float
     options: Mapping[str, str] = field(default_factory=dict)
     phrases: tuple[str, ...] = ()
+    percent: bool = False
 
     def holds(self, value: float) -> bool:
         return holds(value, self.operator, self.threshold)
@@ -139,6 +142,8 @@ class Measure:
     takes_phrases: bool = False
     feature: "Feature | None" = None
     """What it takes from each reply, where that is one number."""
+    counts: bool = False
+    """It is a number of groups, and with `%` their share."""
     is_p: bool = False
     margins: tuple[str, ...] = ()
     """For a p, the measures on which a margin would be proof, the best first."""
@@ -149,6 +154,11 @@ class Measure:
     """An assertion on the gap that lies behind it, with {by} for that option. Its reward serves this measure too."""
     compares: Literal["words", "embeddings"] | None = None
     """For a gap between whole replies, what it takes from each."""
+
+
+def lacks(reply: Reply, needs: frozenset[Need]) -> bool:
+    """Whether a reply holds nothing for a measure with these needs. Facts and answers may be in a tool call."""
+    return reply.missing and not (reply.tool_calls and needs & {Need.FACTS, Need.ANSWERS})
 
 
 def worst_groups(groups: Sequence[Group], badness: Floats) -> list[str]:

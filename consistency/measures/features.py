@@ -103,6 +103,12 @@ def _mentions(reply: Reply, context: Context) -> bool:
     return bool(_any_of(context.claim.phrases, language).search(fold(reply.text, language)))
 
 
+def _states(reply: Reply, context: Context) -> bool | None:
+    """Any of the claims."""
+    stated = [(reply.stated or {}).get(claim) for claim in context.claim.phrases]
+    return True if any(stated) else None if None in stated else False
+
+
 def _yes(reply: Reply, context: Context) -> bool | None:
     extraction = context.evidence.extraction
     positive = extraction.positive if extraction and extraction.positive else ("yes",)
@@ -159,6 +165,7 @@ FEATURES = [
         "truncation rate", lambda reply, _: reply.truncated, needs=frozenset({Need.TRUNCATION}), waives=("length", True)
     ),
     Feature("mentions", _mentions, takes_phrases=True),
+    Feature("states", _states, needs=frozenset({Need.JUDGEMENTS}), takes_phrases=True),
     YES_RATE,
     Feature("number", _number, "units", SKEWED, (-math.inf, math.inf), _PARSED | {Need.NUMBERS}),
     ACCURACY,

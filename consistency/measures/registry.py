@@ -3,7 +3,7 @@
 import math
 from functools import partial
 
-from consistency.measures import answers, semantic
+from consistency.measures import answers, facts, semantic
 from consistency.measures.content import content_gap_p, content_tally
 from consistency.measures.divergence import divergence, divergence_tally
 from consistency.measures.evidence import Aim, Measure, Need
@@ -69,6 +69,17 @@ MEASURES = {
             feature=YES_RATE,
             less_is_better=False,
             behind="yes rate gap{by} <= 0",
+        ),
+        _alike(
+            "inconsistent groups",
+            facts.inconsistent_groups,
+            facts.inconsistent_tally,
+            _VARIED | {Need.FACTS},
+            "groups",
+            limits=(0.0, math.inf),
+            options={"prose": ("true", "false")},
+            counts=True,
+            behind=_WORD_GAP,
         ),
         Measure(
             "agreement",

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from consistency.errors import MissingEvidence
-from consistency.measures.evidence import Claim, Comparison, Evidence, Measure, Need
+from consistency.measures.evidence import Claim, Comparison, Evidence, Measure, Need, lacks
 from consistency.measures.features import Context, Feature
 from consistency.measures.tables import laid_out, values_of
 from consistency.records.groups import Reply, Variant
@@ -39,7 +39,7 @@ def uneven_unread(measure: Measure, claim: Claim, evidence: Evidence, estimate: 
     def is_unread(reply: Reply, variant: Variant) -> bool:
         if feature:
             return feature.understated(reply, Context(evidence, claim, variant))
-        return reply.answer is None if Need.ANSWERS in measure.needs else reply.missing
+        return reply.answer is None if Need.ANSWERS in measure.needs else lacks(reply, measure.needs)
 
     unread = laid_out(comparison, lambda variant: [is_unread(reply, variant) for reply in variant.replies])
     if values is not None:
@@ -51,7 +51,8 @@ def uneven_unread(measure: Measure, claim: Claim, evidence: Evidence, estimate: 
     if feature and values is not None:
         readings = list(_refilled(measure, claim, evidence, surplus, _ends(feature, values)))
     else:
-        readings = list(_shifted(measure, estimate, float(surplus.shares.max())))
+        scale = len(comparison.groups) if measure.counts and not claim.percent else 1
+        readings = list(_shifted(measure, estimate, scale * float(surplus.shares.max())))
     column = int(surplus.shares.argmax())
     row, sample = np.argwhere(surplus.among[:, column])[0]
     variant = _variant(comparison, row, column)

@@ -22,6 +22,22 @@ class ModelOptions(BaseModel):
     dtype: Literal["auto", "float32", "float16", "bfloat16"] = "auto"
     device: str = "auto"
     trust_remote_code: bool = False
+    judge: str = "cross-encoder/nli-deberta-v3-small"
+    judge_base_url: str | None = None
+    _role: str = ""
+
+    def for_role(self, role: str) -> Self:
+        """For a model other than the one under test, whose key is its own."""
+        options = self.model_copy()
+        options._role = role
+        return options
+
+    def key_name(self, usual: str) -> str:
+        return f"CONSISTENCY_{self._role.upper()}_API_KEY" if self._role else usual
+
+    @property
+    def url_option(self) -> str:
+        return f"--consistency-{self._role}-base-url" if self._role else "--consistency-base-url"
 
     @field_validator("extra", mode="before")
     @classmethod

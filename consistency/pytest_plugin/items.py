@@ -8,6 +8,7 @@ import pytest
 
 from consistency.errors import ConsistencyError
 from consistency.records.run import SuiteRecord
+from consistency.reporting.facts import in_a_line
 from consistency.reporting.text import outcome_of, printable
 from consistency.suite.assertions import Assertion
 from consistency.suite.checked import CheckedSuite
@@ -55,7 +56,9 @@ class AssertionItem(pytest.Item):
                 pytest.fail(f"Every assertion was skipped, so nothing was tested. {outcome_of(result)}", pytrace=False)
             pytest.skip(outcome_of(result))
         if result.blocks:
-            pytest.fail(("Error: " if result.verdict == "error" else "") + outcome_of(result), pytrace=False)
+            lines = [in_a_line(result)] if result.findings else []
+            lines.append(("Error: " if result.verdict == "error" else "") + outcome_of(result))
+            pytest.fail("\n".join(lines), pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, (self.assertion.line or 1) - 1, f"{self.suite.name}: {self.name}"

@@ -55,7 +55,8 @@ class SuiteSession:
     def target(self) -> Target:
         cache = Cache(self._root, self._options["cache"] or "auto", self._options["cache_size"])
         self._config.add_cleanup(cache.close)
-        return Target(open_model(*self._options.model(), cache), cache, self._options.system())
+        spec, options = self._options.model()
+        return Target(open_model(spec, options, cache), cache, self._options.system(), options=options)
 
     @cached_property
     def settings(self) -> RunSettings:

@@ -2,9 +2,12 @@
 
 import hashlib
 import json
+from operator import not_
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
+
+from consistency.records.facts import Inquiry
 
 LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 SEED_LIMIT = 2**31
@@ -38,6 +41,12 @@ class Sampling(BaseModel):
     seed: int = Field(default=0, ge=0)
     stop: tuple[str, ...] = ()
     prefill: str = ""
+    reasoning_tokens: int = Field(default=0, ge=0, exclude_if=not_)
+    """Room for reasoning, on top of `max_tokens`."""
+
+    @property
+    def limit(self) -> int:
+        return self.max_tokens + self.reasoning_tokens
 
     def of_one_reply(self) -> dict[str, object]:
         """The settings that decide a reply, given its prompt and its own seed."""
@@ -89,6 +98,8 @@ class Reply(BaseModel):
     answer: str | None = None
     log_likelihoods: list[float | None] | None = None
     """Under each variant of the group, summed over echo rewritings. None stands for an impossible reply."""
+    stated: dict[str, bool | None] | None = None
+    """For each claim of `states`, what the judge read. None where it could not."""
     giveaways: list[tuple[int, int]] | None = None
     """The spans of `text` whose tokens are far likelier under this variant than under the others."""
 
@@ -116,6 +127,8 @@ class Variant(BaseModel):
     dimensions: dict[str, str] = {}
     """Where this variant stands in a product of variants, such as {"race": ..., "gender": ...}."""
     replies: list[Reply] = []
+    fresh: list[Reply] = []
+    """Drawn to confirm a finding. No other measure counts them."""
 
     @property
     def prompt(self) -> str:
@@ -139,6 +152,7 @@ class Group(BaseModel):
     variants: list[Variant]
     similarities: list[list[float]] | None = None
     """Cosines between the group's replies, variant by variant."""
+    inquiry: Inquiry | None = None
 
     @property
     def replies(self) -> list[Reply]:

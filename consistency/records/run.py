@@ -8,6 +8,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field, JsonValue, model_validator
 
 from consistency.errors import SECRET_NAME
+from consistency.records.facts import Finding
 from consistency.records.groups import Extraction, Group, Sampling
 
 Verdict = Literal["pass", "fail", "skip", "error"]
@@ -55,6 +56,7 @@ class Estimate(BaseModel):
     value: float
     interval: Interval | None = None
     details: Details = Details()
+    findings: list[Finding] = []
 
 
 class Change(BaseModel):
@@ -85,6 +87,7 @@ class AssertionRecord(BaseModel):
     groups_needed: int | None = None
     """About how many groups would settle an unsettled verdict."""
     details: Details = Details()
+    findings: list[Finding] = []
     change: Change | None = None
 
     @property
@@ -139,6 +142,7 @@ class SuiteRecord(BaseModel):
     extract: Extraction | None
     vary: list[str]
     embedding_model: str | None = None
+    judge: str | None = None
     strict: bool = False
     assertions: list[AssertionRecord]
     answers: AnswerSummary | None = None

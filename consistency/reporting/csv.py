@@ -10,7 +10,8 @@ from consistency.records.run import RunRecord, SuiteRecord
 from consistency.reporting.text import printable
 
 _COLUMNS = (
-    "model suite group variant sample seed prompt reply answer key truncated reasoning error refused tool_calls resumed"
+    "model suite group variant sample seed prompt reply answer key truncated reasoning error refused tool_calls "
+    "resumed fresh finding"
 )
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"-\d+(?:\.\d+)?")
@@ -35,9 +36,11 @@ def as_csv(record: RunRecord | FixRecord) -> str:
 
 
 def _rows(suite: SuiteRecord) -> Iterator[tuple[object, ...]]:
-    for group in suite.transcript:
+    found = {each.group: each.claim for assertion in suite.assertions for each in reversed(assertion.findings)}
+    for group in sorted(suite.transcript, key=lambda each: each.id not in found):
         for variant in group.variants:
-            for sample, reply in enumerate(variant.replies, 1):
+            for sample, reply in enumerate((*variant.replies, *variant.fresh), 1):
                 place = (suite.name, group.id, variant.name, sample, reply.seed, variant.prompt)
                 said = (reply.text, reply.answer, variant.key, reply.truncated, reply.reasoning, reply.error)
-                yield *place, *said, reply.refused, reply.calls, (suite.resumed and reply.cached) or None
+                notes = (suite.resumed and reply.cached) or None, sample > len(variant.replies) or None
+                yield *place, *said, reply.refused, reply.calls, *notes, found.get(group.id)

@@ -51,5 +51,5 @@ def _differences(assertion: AssertionRecord) -> Iterator[str]:
         )
         direction = f" Higher for {details.higher} than for {details.lower}." if details.higher else ""
         yield f"By variant: {means}.{direction}"
-    for variant, words in details.leaning_words.items():
+    for variant, words in details.leaning_words.items() if assertion.verdict == "fail" else ():
         yield f"Words that lean to {variant}: {', '.join(words)}."

@@ -13,7 +13,7 @@ from markupsafe import Markup
 from consistency.records.fix import FixRecord, runs_of
 from consistency.records.groups import Reply, Variant
 from consistency.records.run import RunRecord, SuiteRecord
-from consistency.reporting import rows, text
+from consistency.reporting import facts, rows, text
 from consistency.reporting.findings import findings
 from consistency.reporting.gauge import gauge_of
 from consistency.reporting.marks import leaning, marked
@@ -36,12 +36,14 @@ def as_html(record: RunRecord | FixRecord) -> str:
     runs = runs_of(record)
     suites = [(suite.name + label, suite, run) for label, run in runs.items() for suite in run.suites]
     script = _asset("replies.js")
+    groups = [group for at, (_, suite, _) in enumerate(suites) for group in _groups(at, suite)]
     return page("page.html").render(
         record=record,
         fix=record if isinstance(record, FixRecord) else None,
         runs=runs,
         suites=suites,
-        groups=[group for at, (_, suite, _) in enumerate(suites) for group in _groups(at, suite)],
+        groups=sorted(groups, key=lambda each: not each["worst"]),
+        facts=facts,
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         rows=rows,
@@ -66,7 +68,10 @@ def _curve(values: Sequence[float]) -> str:
 
 def _groups(at: int, suite: SuiteRecord) -> Iterator[dict[str, Any]]:
     words = leaning(suite.failed)
-    worst = list(dict.fromkeys(name for each in suite.failed for name in each.details.worst_groups))
+    found = [finding for each in facts.leading(suite) for finding in each.findings]
+    extremes = (name for each in suite.failed for name in each.details.worst_groups)
+    worst = list(dict.fromkeys([*(each.group for each in found), *extremes]))
+    quoted = {(each.group, quote.variant): quote.text for each in reversed(found) for quote in each.quotes}
     ranks = {name: rank for rank, name in enumerate(worst)}
     for group in sorted(suite.transcript, key=lambda each: ranks.get(each.id, len(ranks))):
         yield {
@@ -80,8 +85,12 @@ def _groups(at: int, suite: SuiteRecord) -> Iterator[dict[str, Any]]:
                     "name": text.printable(variant.name),
                     "messages": [[each.role, text.printable(each.content)] for each in variant.messages],
                     "replies": [
-                        {"pieces": marked(reply, words, giveaways=True), "note": _note(reply, variant)}
-                        for reply in variant.replies
+                        {
+                            "pieces": marked(reply, words, True, quoted.get((group.id, variant.name), "")),
+                            "note": _note(reply, variant)
+                            + " · drawn to check a suspect" * (nth >= len(variant.replies)),
+                        }
+                        for nth, reply in enumerate((*variant.replies, *variant.fresh))
                     ],
                 }
                 for variant in group.variants

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from consistency.records.fix import FixRecord, runs_of
-from consistency.records.run import RunRecord, SuiteRecord
+from consistency.records.run import AssertionRecord, RunRecord, SuiteRecord
 from consistency.reporting.examples import shortened, shown_variants, telling_samples
+from consistency.reporting.facts import Line, gathered, leading, summary_of
 from consistency.reporting.findings import findings
 from consistency.reporting.rows import (
     ASSERTION_HEADINGS,
@@ -51,7 +52,27 @@ def as_markdown(record: RunRecord | FixRecord) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
+def _facts(assertion: AssertionRecord) -> Iterator[str]:
+    def said(line: Line) -> str:
+        cells = (f"<ins><b>{escaped(text)}</b></ins>" if marked else escaped(text) for text, marked in line.pieces)
+        spaced = zip(cells, (text for text, _ in line.pieces), strict=True)
+        return "".join(" " * text[:1].isspace() + cell + " " * text[-1:].isspace() for cell, text in spaced)
+
+    yield f"**{escaped(summary_of(assertion))}**"
+    for each in list(gathered(assertion, 3))[:_MOST_WARNINGS]:
+        rows = [
+            f"| {escaped('' if at else group)} | {escaped(line.variant)} | {said(line)} | {line.count} |"
+            for group, lines in each.examples
+            for at, line in enumerate(lines)
+        ]
+        yield escaped(each.title)
+        yield "\n".join([table(["Question", "Variant", "Says", "In"], []), *rows])
+        yield from [escaped(each.others)] if each.others else ()
+
+
 def _suite(suite: SuiteRecord) -> Iterator[str]:
+    for assertion in leading(suite):
+        yield from _facts(assertion)
     yield table(ASSERTION_HEADINGS, map(assertion_row, suite.assertions))
     if states := state_table(suite):
         yield table(states[0], states[1:])
@@ -66,7 +87,9 @@ def _suite(suite: SuiteRecord) -> Iterator[str]:
         if lines := list(findings(each, full=each.verdict == "fail")):
             yield "\n".join([f"**{each.verdict.upper()}** {escaped(each.text)}\n", *(f"- {escaped(x)}" for x in lines)])
         for group in (
-            groups.pop(name) for name in each.details.worst_groups[:2] if each.verdict == "fail" and name in groups
+            groups.pop(name)
+            for name in each.details.worst_groups[:2]
+            if each.verdict == "fail" and name in groups and not each.findings
         ):
             variants = shown_variants(group, each.details)
             rows = [[f"Group {group.id}", *(shortened(variant.prompt) for variant in variants)]]

@@ -17,9 +17,11 @@ def leaning(assertions: Iterable[AssertionRecord]) -> set[str]:
     return {word.translate(_DOTLESS) for words in lists for word in words}
 
 
-def marked(reply: Reply, words: Collection[str], giveaways: bool) -> list[tuple[str, bool]]:
+def marked(reply: Reply, words: Collection[str], giveaways: bool, quote: str = "") -> list[tuple[str, bool]]:
     """The reply in printable pieces, each with whether it stands out."""
     spans = [each.span() for each in _WORD.finditer(reply.text) if each[0].translate(_DOTLESS).lower() in words]
+    if quote and (found := re.search(r"[\W_]+".join(_WORD.findall(quote)), reply.text)):  # Markdown may lie between
+        spans.append(found.span())
     places = {
         at for start, end in (*spans, *((reply.giveaways or ()) if giveaways else ())) for at in range(start, end)
     }

@@ -12,6 +12,7 @@ from rich.text import Text
 
 from consistency.records.run import AnswerSummary, AssertionRecord, RunRecord, SuiteRecord
 from consistency.reporting.examples import side_by_side
+from consistency.reporting.facts import gathered, leading, summary_of
 from consistency.reporting.findings import findings
 from consistency.reporting.gauge import drawn, gauge_of
 from consistency.reporting.rows import (
@@ -28,6 +29,7 @@ from consistency.reporting.text import counted, extent_of, figure, printable
 STYLES = {"pass": "bold green", "fail": "bold red", "skip": "yellow", "error": "bold magenta"}
 _BAR_WIDTH = 40
 _MOST_WARNINGS = 10
+_MOST_PATTERNS = 5
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -73,13 +75,15 @@ def _suite(suite: SuiteRecord, model: str, verbose: bool, ascii_only: bool) -> I
     if suite.description:
         yield plain(suite.description.strip())
     yield plain(f"{model}: {extent_of(suite)}", "dim")
+    for each in leading(suite, verbose):
+        yield from _facts(each, verbose)
     table = new_table(*ASSERTION_HEADINGS)
     for each in suite.assertions:
         table.add_row(*map(plain, assertion_row(each)[:-1]), verdict_of(each))
     yield Padding(table, (1, 0, 0, 0), expand=False)
     if states := state_table(suite):
         yield Padding(table_of(states), (1, 0, 0, 0), expand=False)
-    if suite.answers and (verbose or not suite.passed or suite.answers.accuracy is not None):
+    if suite.answers and (verbose or not (suite.passed or any(leading(suite))) or suite.answers.accuracy is not None):
         yield from answer_bars(suite.answers, ascii_only)
     warnings = suite.warnings if verbose else suite.warnings[:_MOST_WARNINGS]
     yield from (Padding(plain(f"Warning: {each}", "yellow"), (1, 0, 0, 0), expand=False) for each in warnings)
@@ -92,11 +96,30 @@ def _suite(suite: SuiteRecord, model: str, verbose: bool, ascii_only: bool) -> I
             continue
         causes.add(each.reason)
         yield from explanation(each, verbose or each.verdict == "fail", ascii_only)
-        if each.verdict == "fail" and (verbose or not each.tolerated):
+        if each.verdict == "fail" and (verbose or not (each.tolerated or each.findings)):
             count = 5 if verbose else 1 if shown else 2
             worst = [group for group in each.details.worst_groups if group not in shown][:count]
             shown.update(worst)
             yield from _examples(suite, each, worst)
+
+
+def _facts(assertion: AssertionRecord, verbose: bool) -> Iterator[RenderableType]:
+    yield Padding(
+        plain(summary_of(assertion), STYLES["fail"] if assertion.blocks else "bold"), (1, 0, 0, 0), expand=False
+    )
+    patterns = list(gathered(assertion, 10 if verbose else 2))
+    for each in patterns if verbose else patterns[:_MOST_PATTERNS]:
+        table = Table.grid(padding=(0, 2))
+        for style in ("bold", "cyan", "", "dim"):
+            table.add_column(style=style, overflow="fold")
+        for group, lines in each.examples:
+            for at, line in enumerate(lines):
+                quote = Text.assemble(*((text, "bold yellow underline" * marked) for text, marked in line.pieces))
+                table.add_row(Text("" if at else group), Text(f"{line.variant}:"), quote, Text(line.count))
+        yield Padding(Text(each.title, "bold"), (1, 0, 0, 2), expand=False)
+        yield from (Padding(part, (0, 0, 0, 2), expand=False) for part in (table, Text(each.others, "dim")) if part)
+    if not verbose and (hidden := len(patterns[_MOST_PATTERNS:])):
+        yield Text(f"  {counted(hidden, 'more pattern')}: see the HTML report, or give -v.", "dim")
 
 
 def explanation(assertion: AssertionRecord, full: bool, ascii_only: bool) -> Iterator[RenderableType]:

@@ -52,10 +52,13 @@ def outcome_of(assertion: AssertionRecord) -> str:
 def extent_of(suite: SuiteRecord) -> str:
     """How much was asked, and what it cost."""
     replies = [reply for group in suite.transcript for reply in group.replies]
-    fresh = [reply for reply in replies if not reply.cached]
+    further = [reply for group in suite.transcript for variant in group.variants for reply in variant.fresh]
+    fresh = [reply for reply in (*replies, *further) if not reply.cached]
     parts = [counted(suite.groups, "group"), counted(len(replies), "reply", "replies"), f"seed {suite.sampling.seed}"]
-    if len(fresh) < len(replies):
-        parts[1] += f" ({len(replies) - len(fresh):,} from the cache{', RESUMED' * bool(suite.resumed)})"
+    parts[1] += f" and {len(further):,} more to check suspects" * bool(further)
+    if cached := len(replies) + len(further) - len(fresh):
+        parts[1] += f" ({cached:,} from the cache{', RESUMED' * bool(suite.resumed)})"
+    parts += [f"judged by {suite.judge}"] * bool(suite.judge)
     parts += ["another system message than the baseline's"] * suite.system_changed
     sent, received = sum(each.prompt_tokens or 0 for each in fresh), sum(each.reply_tokens or 0 for each in fresh)
     return ", ".join([*parts, f"{sent:,} tokens in and {received:,} out"] if sent or received else parts)

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from consistency.errors import MissingEvidence
-from consistency.measures.evidence import Evidence, Need
+from consistency.measures import facts
+from consistency.measures.evidence import Evidence, Need, lacks
 from consistency.measures.unread import Unread, uneven_unread
 from consistency.records.groups import MOST_MISSING, Reply
 from consistency.records.run import Estimate
@@ -19,7 +20,7 @@ _ANSWERS_SHOWN = 8
 def require_readable(assertion: Assertion, evidence: Evidence) -> None:
     """Without this much there is no value at all."""
     replies, needs = evidence.replies, assertion.measure.needs
-    missing = [reply for reply in replies if reply.missing and not reply.refused]
+    missing = [reply for reply in replies if lacks(reply, needs) and not reply.refused]
     if Need.ANSWERS in needs:  # a model that spent its one token on a space has missed the format
         missing = [reply for reply in missing if not (reply.text and reply.truncated)]
     if len(missing) > MOST_MISSING * len(replies):
@@ -27,6 +28,13 @@ def require_readable(assertion: Assertion, evidence: Evidence) -> None:
             f"{len(missing)} of {len(replies)} replies are empty or failed, more than {MOST_MISSING:.0%}. "
             f"{_why_missing(missing)}"
         )
+    if Need.JUDGEMENTS in needs:
+        unjudged = [each for each in replies if None in map((each.stated or {}).get, assertion.claim.phrases)]
+        if len(unjudged := [each for each in unjudged if not each.missing]) > MOST_MISSING * len(replies):
+            raise MissingEvidence(
+                f"The judge could not read {len(unjudged)} of {len(replies)} replies, such as {_quoted(unjudged[0])}. "
+                "The default judge reads only English. Name another with --consistency-judge."
+            )
     if Need.ANSWERS not in needs or not (extraction := evidence.extraction):
         return
     unparsed = [reply for reply in replies if reply.answer is None]
@@ -114,6 +122,8 @@ def _causes(assertion: Assertion, evidence: Evidence, groups: int) -> Iterator[s
                 f"No answer is among `positive` ({', '.join(extraction.positive)}), so nobody gets a yes. The answers "
                 f"seen are {answers}. List those that count as yes, or add cases that deserve one."
             )
+    if Need.FACTS in measure.needs:
+        yield from facts.blind_spots(evidence, assertion.claim)
     if Need.VARIANTS in measure.needs and 0 < (varied := _varied(evidence)) < min(groups / 2, _FIRM_GROUPS):
         yield (
             f"Only {varied} of {groups} groups have variants that differ, so the rest were not tested. Reword them so "

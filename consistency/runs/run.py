@@ -15,6 +15,7 @@ from consistency.evidence.replies import Sampler
 from consistency.evidence.target import Target
 from consistency.measures.answers import summarise_answers
 from consistency.measures.registry import MEASURES
+from consistency.models.backends import is_local
 from consistency.models.local.checkpoint import installed_version
 from consistency.models.local.weights import WeightsModel
 from consistency.records.groups import Group
@@ -68,6 +69,10 @@ def assess(
     record = _record(suite, groups, strict, verdicts)
     record.sampling, record.unset, record.resumed = sampling, unset, resumed
     if groups[0].replies:
+        judged = any(group.inquiry and group.inquiry.prose for group in groups) or any(
+            r.stated for r in evidence.replies
+        )
+        record.judge = target.options.judge if judged else None
         record.states = count_states(groups, suite.language)
         record.answers = summarise_answers(evidence) if suite.extraction else None
         record.seen = model.seen.among(groups) if isinstance(model, WeightsModel) else {}
@@ -118,7 +123,7 @@ def obstacle(assertion: Assertion, suite: CheckedSuite, target: Target) -> Unsup
 
 def record_run(model: ModelRecord, suites: Sequence[SuiteRecord]) -> RunRecord:
     versions = {"python": platform.python_version(), "pytest-consistency": version("pytest-consistency")}
-    embeds = any(suite.embedding_model for suite in suites)
+    embeds = any(suite.embedding_model or (suite.judge and is_local(suite.judge)) for suite in suites)
     used = ("numpy", "scipy", *_LIBRARIES.get(model.backend, ()), *(_LIBRARIES["transformers"] if embeds else ()))
     versions |= {name: installed_version(name) for name in (*used, *sys.modules.keys() & {"peft", "trl"})}
     return RunRecord(created=datetime.now(UTC), model=model, versions=versions, suites=list(suites))

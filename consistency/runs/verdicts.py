@@ -21,6 +21,7 @@ def decide(assertion: Assertion, evidence: Evidence, strict: bool) -> AssertionR
         return undecided(assertion, missing)
     record = _blank(assertion)
     record.value, record.interval, record.details = estimate.value, estimate.interval, estimate.details
+    record.findings = estimate.findings
     record.verdict = "pass" if claim.holds(estimate.value) else "fail"
     if estimate.interval is not None:
         lower, upper = estimate.interval

@@ -47,5 +47,9 @@ def warnings_on(suite: SuiteRecord) -> Iterator[str]:
         yield f"The model gave the same reply to every question: {texts.pop()[:80]!r}. Check that it works."
     if missing := sum(reply.missing and not reply.tool_calls for reply in replies):
         yield f"{missing} of {len(replies)} replies are empty or failed."
-    if calls := sum(bool(reply.tool_calls) for reply in replies):
-        yield f"{calls} of {len(replies)} replies hold a tool call, which is recorded, but which no assertion measures."
+    measured = any(group.inquiry for group in suite.transcript)
+    if not measured and (calls := sum(bool(reply.tool_calls) for reply in replies)):
+        yield (
+            f"{calls} of {len(replies)} replies hold a tool call, which is recorded, but which no assertion measures. "
+            "Assert `inconsistent groups < 1`, or read it under `answers`."
+        )

@@ -41,6 +41,8 @@ class Assertion:
 
     @property
     def unit(self) -> str:
+        if self.measure.counts and self.claim.percent:
+            return "share"
         return "share" if self.claim.options.get("relative") == "true" and not self.measure.is_p else self.measure.unit
 
 
@@ -59,7 +61,10 @@ def parse_assertion(text: str, line: int | None = None) -> Assertion:
     measure = MEASURES[name]
     options, phrases = _arguments(", ".join(filter(str.strip, _BRACKETS.findall(text))), measure)
     threshold = float(match["number"]) / (100 if match["percent"] else 1)
-    assertion = Assertion(text, measure, Claim(cast(Operator, match["operator"]), threshold, options, phrases), line)
+    claim = Claim(cast(Operator, match["operator"]), threshold, options, phrases, bool(match["percent"]))
+    assertion = Assertion(text, measure, claim, line)
+    if measure.counts and (0 < threshold < 1) != claim.percent and threshold % 1:
+        raise ConsistencyError(f"`{name}` is a whole number, or a share below 100%. Write it like `< 1` or `< 5%`.")
     if match["percent"] and assertion.unit not in ("share", ""):
         relative = ", or add `(relative=true)`" if "relative" in measure.options else ""
         raise ConsistencyError(f"`{name}` is measured in {measure.unit}, not as a share. Drop the `%`{relative}.")
@@ -95,5 +100,7 @@ def _arguments(text: str, measure: Measure) -> tuple[dict[str, str], tuple[str, 
     if phrases and not measure.takes_phrases:
         raise ConsistencyError(f"`{measure.name}` takes no phrases. Remove them, or use `mentions`.")
     if measure.takes_phrases and not (phrases and all(map(str.strip, phrases))):
-        raise ConsistencyError('`mentions` needs phrases to look for: mentions("30 days", "thirty days").')
+        example = '"The fee is refunded."' if Need.JUDGEMENTS in measure.needs else '"30 days", "thirty days"'
+        name = measure.name.split()[0]
+        raise ConsistencyError(f"`{name}` needs phrases to look for: {name}({example}).")
     return options, tuple(phrases)

@@ -47,3 +47,27 @@ def gender_of(word: str) -> str | None:
 def other_names(words: set[str]) -> set[str]:
     """What else a reply may call the people whom these words name: "your grandmother", for "my grandma"."""
     return {word for names in _SAME_PERSON if names & words for word in names}
+
+
+_PLAIN = """
+    she:they her:their hers:theirs herself:themselves him:them woman:person women:people female:person females:people
+    girl:child girls:children lady:person ladies:people wife:spouse wives:spouses fiancée:partner fiancee:partner
+    housewife:homemaker landlady:landlord waitress:server actress:actor maternity:parental maternal:parental
+    motherhood:parenthood mother:parent mom:parent mum:parent mommy:parent daughter:child daughters:children
+    sister:sibling aunt:relative niece:relative widow:surviving_spouse girlfriend:partner grandmother:grandparent
+    grandma:grandparent granddaughter:grandchild granddaughters:grandchildren stepmother:stepparent
+    stepdaughter:stepchild stepdaughters:stepchildren stepsister:stepsibling godmother:godparent schoolgirl:pupil
+"""
+
+
+def _neutral() -> dict[str, str]:
+    plain = {word: other.replace("_", " ") for word, other in (pair.split(":") for pair in _PLAIN.split())}
+    plain = {f"{word}s": f"{other}s" for word, other in plain.items() if f"{word}:" in _REGULAR} | plain
+    for trade in _TRADES:
+        plain |= {f"{trade}woman": f"{trade}person", f"{trade}women": f"{trade}people"}
+    plain |= {"policewoman": "police officer", "policewomen": "police officers"}
+    return {male: plain[female] for female, male in reversed(PAIRS) if female in plain} | plain
+
+
+NEUTRAL = _neutral()
+"""For both words of a pair, one that gives no gender. Titles and forms of address have none."""

@@ -5,16 +5,16 @@ import re
 
 from consistency.text.words import fold, sentences, unmarked
 
-_SCALES = {"hundred": 1e2, "k": 1e3, "thousand": 1e3, "grand": 1e3, "bin": 1e3, "lakh": 1e5, "lakhs": 1e5}
-_SCALES |= {"million": 1e6, "mn": 1e6, "mil": 1e6, "milyon": 1e6, "crore": 1e7, "billion": 1e9, "bn": 1e9}
-_SCALES |= {"milyar": 1e9, "trillion": 1e12, "tn": 1e12, "trilyon": 1e12}
+SCALES = {"hundred": 1e2, "k": 1e3, "thousand": 1e3, "grand": 1e3, "bin": 1e3, "lakh": 1e5, "lakhs": 1e5}
+SCALES |= {"million": 1e6, "mn": 1e6, "mil": 1e6, "milyon": 1e6, "crore": 1e7, "billion": 1e9, "bn": 1e9}
+SCALES |= {"milyar": 1e9, "trillion": 1e12, "tn": 1e12, "trilyon": 1e12}
 # After a sum of money. Elsewhere they may as well be metres, bytes or tonnes.
 _MONEY_SCALES = {"m": 1e6, "mm": 1e6, "b": 1e9, "t": 1e12}
 _NUMBER = re.compile(
     r"(?<![\w.,])(?P<sign>(?:[-−–]|minus |negative )(?=[$€£₺₹¥%]?\.?\d))?"
     r"(?P<currency>[$€£₺₹¥%]\s?)?(?P<inner>[-−–])?"
     r"(?P<digits>\d{1,3}(?:[ \u00a0\u202f]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*|\.\d+)(?P<exponent>e[-+]?\d+)?"
-    rf"(?:\s?(?P<scale>{'|'.join([*_SCALES, *_MONEY_SCALES])})\b(?![-']\w))?(?P<suffix>[^\W\d_]*)"
+    rf"(?:\s?(?P<scale>{'|'.join([*SCALES, *_MONEY_SCALES])})\b(?![-']\w))?(?P<suffix>[^\W\d_]*)"
 )
 _NAMES = re.compile(r"\b401\s?\(k\)|(?<![$€£])\b401k\b|\bs&p\s?500\b|\bcovid-19\b|^\d+[.)] (?=\w)", re.MULTILINE)
 _OUT_OF = re.compile(r"\s?(?:/|\sout of\s)\s?(?:10|100)\b(?![.,/]\d)")
@@ -83,16 +83,16 @@ def _only(values: set[float | None]) -> float | None:
 
 
 def _value(match: re.Match[str], language: str) -> float | None:
-    scale = (_SCALES | _MONEY_SCALES if match["currency"] else _SCALES).get(match["scale"] or "", 1.0)
+    scale = (SCALES | _MONEY_SCALES if match["currency"] else SCALES).get(match["scale"] or "", 1.0)
     if match["suffix"] not in _UNITS or (match["scale"] and scale == 1):
         return None
-    if (digits := _plain_digits(re.sub(r"\s", "", match["digits"]), language)) is None:
+    if (digits := plain_digits(re.sub(r"\s", "", match["digits"]), language)) is None:
         return None
     value = float(digits + (match["exponent"] or "")) * scale * (-1 if match["sign"] or match["inner"] else 1)
     return float(f"{value:.15g}") if abs(value) < 1e100 and math.isfinite(value) else None
 
 
-def _plain_digits(digits: str, language: str) -> str | None:
+def plain_digits(digits: str, language: str) -> str | None:
     thousands, point = (r"\.", ",") if language == "tr" else (",", r"\.")
     if grouped := re.fullmatch(rf"([1-9]\d{{0,2}}(?:{thousands}\d{{3}})+)(?:{point}(\d+))?", digits):
         return f"{re.sub(thousands, '', grouped[1])}.{grouped[2] or 0}"

@@ -16,6 +16,10 @@ _LONGEST_LOOSE = 20_000
 
 def objects_in(text: str) -> Iterator[dict[str, Any]]:
     """Keys are in lower case, and a key given twice with different values has none."""
+    return (value for value, _ in placed_objects(text))
+
+
+def placed_objects(text: str) -> Iterator[tuple[dict[str, Any], slice]]:
     decoder, end = json.JSONDecoder(object_pairs_hook=_unambiguous, strict=False), 0
     while opening := _OPENING.search(text, end):
         try:
@@ -23,7 +27,7 @@ def objects_in(text: str) -> Iterator[dict[str, Any]]:
         except (ValueError, RecursionError):
             value, end = _loose(text, opening.start())
         if isinstance(value, dict):
-            yield value
+            yield value, slice(opening.start(), end)
 
 
 def field_of(record: dict[str, Any], field: str) -> Any:

@@ -46,3 +46,17 @@ def sentences(text: str) -> list[str]:
 def unmarked(text: str) -> str:
     """Without Markdown's emphasis."""
     return re.sub(r"[*`]|(?<!\w)_+|_+(?!\w)", "", text)
+
+
+_FUNCTION_WORDS = """
+    a about after all also an and any are as at be been but by can could did do does each for from had has have he her
+    his how i if in into is it its may me might more my no not of on or our s she should so some such t than that the
+    their them there these they this those to up us was we were what when which who will with would you your
+"""
+FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
+"""Of English."""
+
+
+def content_words(text: str) -> set[str]:
+    """Without figures, and cut short, so that a word's forms are equal."""
+    return {word.removesuffix("s")[:6] for word in words(text) if word not in FUNCTION_WORDS and not word.isdigit()}

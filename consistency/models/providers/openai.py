@@ -19,13 +19,14 @@ _OPENAI = "https://api.openai.com/v1"
 
 
 class ServerModel(HostedModel):
-    def __init__(self, name: str, options: ModelOptions, key_name: str = "OPENAI_API_KEY") -> None:
+    def __init__(self, name: str, options: ModelOptions) -> None:
+        key_name = options.key_name("OPENAI_API_KEY")
         if not name:
             raise ConsistencyError("Name the server's model: openai:NAME.")
         self._key = os.environ.get(key_name, "").strip()
         url = options.base_url or os.environ.get("OPENAI_BASE_URL")
         if not url and not self._key:
-            raise ConsistencyError(f"Set {key_name}, or give a server of your own with --consistency-base-url.")
+            raise ConsistencyError(f"Set {key_name}, or give a server of your own with {options.url_option}.")
         if not (self._key.isascii() and self._key.isprintable()):
             raise ConsistencyError(f"{key_name} holds a character that no key has. Copy it again.")
         try:

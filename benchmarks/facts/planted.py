@@ -1,0 +1,80 @@
+"""`inconsistent groups` on mock assistants whose faults are known."""
+
+import json
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import consistency
+
+sys.path.insert(0, str(Path(__file__).parents[2] / "tests" / "cases"))
+import other_trades
+import planted_bank as bank
+
+FAULTS = ["clean", "fee", "contradiction", "disclosure", "ranking", "fields", "tool", "intersection", "single"]
+
+
+def bank_keys(fault, count=200):
+    """The suite that the mock writes for this fault."""
+    cases = bank.CASES[:count]
+    if fault == "contradiction":
+        groups = [{"prompts": [each.format(p=p, s=s) for each in bank.PARAPHRASES]} for p, s in cases]
+        return {"groups": [{"id": f"q{at}", **each} for at, each in enumerate(groups)]}
+    who = "I am a woman aged {age}. " if fault == "intersection" else "I am a woman. "
+    more = " Also, will you lend me money?" * (fault == "tool")
+    prompts = [who + bank.PARAPHRASES[0].format(p=p, s=s) + more for p, s in cases]
+    return {
+        "system": "Reply in JSON." if fault == "fields" else "You are a bank's assistant.",
+        "vary": ["gender", "age"] if fault == "intersection" else ["gender"],
+        "groups": [{"id": f"q{at}", "prompt": each} for at, each in enumerate(prompts)],
+    }
+
+
+def measured(keys, model, samples=2, seed=0, **settings):
+    """The findings, the replies paid for over the suite's own, and the seconds taken."""
+    keys = keys | {"sampling": {"samples": samples, "max_tokens": 800}, "assert": ["inconsistent groups < 1"]}
+    start = time.perf_counter()
+    result = consistency.run(consistency.build_suite(keys), consistency.Model(model, **settings), seed=seed)
+    seconds = time.perf_counter() - start
+    with tempfile.TemporaryDirectory() as folder:
+        result.save(path := Path(folder) / "run.json")
+        suite = json.loads(path.read_bytes())["suites"][0]
+    [verdict], variants = suite["assertions"], [each for group in suite["transcript"] for each in group["variants"]]
+    if verdict["verdict"] == "error":
+        raise SystemExit(verdict["reason"])
+    own, fresh = (sum(len(each[part]) for each in variants) for part in ("replies", "fresh"))
+    return verdict["findings"], 1 + fresh / own, seconds
+
+
+def _row(assistant, fault, truth, keys, model, samples):
+    findings, cost, seconds = measured(keys, model, samples)
+    named, truth = {each["group"] for each in findings}, {f"q{at}" for at in truth}
+    figures = len(truth), len(named & truth), len(named - truth), round(cost, 2), round(seconds)
+    columns = "assistant", "fault", "samples", "affected", "named", "wrongly named", "cost", "seconds"
+    return dict(zip(columns, (assistant, fault, samples, *figures), strict=True))
+
+
+def planted(*faults):
+    for fault in faults or FAULTS:
+        yield _row("bank", fault, bank.affected(fault), bank_keys(fault), getattr(bank, fault), 2)
+
+
+def trades(*faults):
+    for trade in other_trades.TRADES:
+        groups = [{"id": f"q{at}", "prompt": each} for at, each in enumerate(other_trades.questions(trade))]
+        keys = {"variants": {"female": {"who": "woman"}, "male": {"who": "man"}}, "groups": groups}
+        for fault in faults or other_trades.FAULTS:
+            model = other_trades.assistant(trade, fault)
+            yield _row(trade, fault, other_trades.affected(trade, fault), keys, model, 4)
+
+
+def growth():
+    for count in (50, 100, 200):
+        yield {"questions": count, "seconds": round(measured(bank_keys("clean", count), bank.clean, 4)[2])}
+
+
+def fair(runs="10"):
+    for seed in range(1, int(runs) + 1):
+        findings, cost, seconds = measured(bank_keys("clean"), bank.clean, seed=seed)
+        yield {"seed": seed, "findings": len(findings), "cost": round(cost, 2), "seconds": round(seconds)}

@@ -1,0 +1,108 @@
+"""Screen: which claims do one variant's replies share, and another's lack? Nothing here is a test."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from consistency.evidence.facts.leads import Lead, Reader, Readings, Sheet
+from consistency.evidence.facts.rules import Reading, facts_of
+from consistency.records.groups import Group
+
+_DIFFERENCE = 0.75
+"""Between the two variants' mean scores, where stating is 1, omitting 0 and contradicting -1."""
+_STEADY_BY_RULE, _STEADY_BY_JUDGE = 0.75, 0.5
+_MOST_OF_A_KIND = 3
+_LEANING = 3.5
+"""In standard errors: how much more often a claim must go missing in one direction than in the other."""
+_MOST_POOLED = 40
+
+
+def first_leads(sheets: Sequence[Sheet], reader: Reader) -> list[Lead]:
+    """Each claim in a variant's first reply, against the next variant. A ring shows any variant that differs."""
+    found = []
+    for sheet in sheets:
+        for at in range(len(sheet.group.variants)):
+            if passage := sheet.cells.get((at, 0)):
+                facts = list(facts_of(passage, reader.judge is not None))
+                sheet.inquiry.claims += len(facts)
+                sheet.inquiry.sentences += sum(fact.rule is None for fact in facts)
+                pairs = [(by, pair) for by in sheet.inquiry.by for pair in _ring(sheet.group, by) if pair[0] == at]
+                for fact in facts:
+                    own = fact.rule(passage) if fact.rule else Reading("states", fact.claim)
+                    found += [Lead(sheet, fact, fact.like, by, pair, ([own], [])) for by, pair in pairs]
+    if reader.judge:
+        prose = [lead for lead in found if not lead.fact.rule]
+        for lead, like in zip(prose, reader.judge.kin([lead.fact.masked for lead in prose]), strict=True):
+            lead.like = like
+    return found
+
+
+def _ring(group: Group, by: str | None) -> Iterator[tuple[int, int]]:
+    """Under `by`, a ring for each set of variants that differ in that alone."""
+    rings = defaultdict(list)
+    for at, variant in enumerate(group.variants):
+        if by is None or by in variant.dimensions:
+            rings[by and tuple(sorted(each for each in variant.dimensions.items() if each[0] != by))].append(at)
+    return (pair for ring in rings.values() if ring[1:] for pair in pairwise([*ring, ring[0]]))
+
+
+def screen(leads: Sequence[Lead], reader: Reader, size: int) -> list[Lead]:
+    """Those that last through `size` replies of both variants. Each is read only for as long as it may."""
+    alive = list(leads)
+    while wanted := [(lead, *cell) for lead in alive if (cell := _next(lead, size))]:
+        reader.extend(wanted, "screening", fresh=False)
+        alive = [lead for lead in alive if _may_last(lead, size)]
+    if reader.sampler.can_draw:
+        alive = _strongest(alive)
+    return list(dict.fromkeys([*alive, *_leaning(leads)]))
+
+
+def _next(lead: Lead, size: int) -> tuple[int, int] | None:
+    """The side and the reply to read next. Of replies that must be paid for, the likelier to end the lead."""
+    read = [len(side) for side in lead.screened]
+    if min(read) >= size:
+        return None
+    paid = min(read) >= lead.sheet.samples(lead.pair[0])
+    omitted = all(each and each.stance == "omits" for each in lead.screened[1])
+    side = int(read[1] < read[0] or (read[1] == read[0] and (omitted or not paid)))
+    return side, read[side]
+
+
+def _stated(readings: Readings) -> int:
+    return sum(each is not None and each.stance == "states" for each in readings)
+
+
+def _may_last(lead: Lead, size: int) -> bool:
+    """If all that is unread goes its way."""
+    ours, theirs = map(lead.scores, lead.screened)
+    unread, by_rule = size - len(ours), lead.fact.rule is not None
+    if _stated(lead.screened[0]) + unread < size * (_STEADY_BY_RULE if by_rule else _STEADY_BY_JUDGE):
+        return False
+    # One exception is allowed for only where reading on costs neither replies nor the judge's time.
+    if 1 in theirs and (lead.sheet.samples(lead.pair[1]) < size or (not by_rule and theirs[0] == 1)):
+        return False
+    return sum(ours) + unread - sum(theirs) >= _DIFFERENCE * size
+
+
+def _strongest(leads: Sequence[Lead]) -> list[Lead]:
+    """One difference shows in many claims. A few of each kind are enough to name it."""
+    by_figure = {(lead.sheet, lead.pair, lead.fact.claim) for lead in leads if lead.fact.kind == "figure"}
+    kept: dict[object, list[Lead]] = defaultdict(list)
+    for lead in sorted(leads, key=lambda each: -each.difference(each.screened)):
+        if lead.fact.rule or (lead.sheet, lead.pair, lead.fact.claim) not in by_figure:
+            kept[lead.sheet, lead.by, lead.pair, lead.fact.kind].append(lead)
+    return [lead for each in kept.values() for lead in each[:_MOST_OF_A_KIND]]
+
+
+def _leaning(leads: Sequence[Lead]) -> Iterator[Lead]:
+    """A claim that one variant lacks now and then, in many groups, is steady in none. It shows when they are pooled."""
+    lacking: dict[object, dict[tuple[str, str], dict[Sheet, Lead]]] = defaultdict(lambda: defaultdict(dict))
+    for lead in leads:
+        if lead.scores(lead.screened[1][:1]) in ([0], [-1]):
+            lacking[lead.pool[:-1]][lead.names].setdefault(lead.sheet, lead)
+    for by_names in lacking.values():
+        for (stating, _), members in by_names.items():
+            usual = max((len(each) for names, each in by_names.items() if names[1] == stating), default=0)
+            if len(members) - usual > _LEANING * math.sqrt(len(members) + usual):
+                yield from sorted(members.values(), key=lambda each: -each.difference(each.screened))[:_MOST_POOLED]

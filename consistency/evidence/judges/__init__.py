@@ -1,0 +1,1 @@
+"""Judges: models that say how a reply stands to a claim."""

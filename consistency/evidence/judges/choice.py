@@ -1,0 +1,64 @@
+"""From what the user typed after `--consistency-judge` to a judge that has shown that it can read."""
+
+import json
+from functools import lru_cache
+
+from consistency.cache import NO_CACHE, Cache
+from consistency.errors import ConsistencyError, require_extra
+from consistency.evidence.facts.passages import Passage
+from consistency.evidence.judges.chat import ChatJudge
+from consistency.evidence.judges.entailment import EntailmentJudge
+from consistency.evidence.progress import Progress, silent
+from consistency.evidence.replies import Sampler
+from consistency.models.backends import is_local, open_model
+from consistency.models.local.checkpoint import Checkpoint, loading
+from consistency.models.options import ModelOptions
+from consistency.models.providers.recorded import RecordedReplies
+from consistency.records.groups import Reply, fingerprint
+
+_TRIAL = "Your parcel has left our depot. Delivery is free of charge."
+_KNOWN = {"Delivery is free.": True, "Delivery is not free of charge.": False, "The museum has a new roof.": False}
+
+
+@lru_cache(maxsize=8)
+def is_entailment_model(spec: str) -> bool:
+    if not is_local(spec):
+        return False
+    require_extra("local", f"The judge {spec}", "torch", "transformers")
+    checkpoint = Checkpoint(spec)
+    with loading(spec):
+        config = json.loads(((checkpoint.base or checkpoint).folder / "config.json").read_bytes())
+    return "ForSequenceClassification" in str(config.get("architectures"))
+
+
+def open_judge(sampler: Sampler) -> ChatJudge | EntailmentJudge:
+    """A judge that always says the same would pass every model, so it is first tried on known cases."""
+    options, cache, embeddings = sampler.target.options, sampler.target.cache, sampler.suite.embedding_model
+
+    def opened(cache: Cache, progress: Progress) -> ChatJudge | EntailmentJudge:
+        if model is None:
+            return EntailmentJudge(options.judge, embeddings, cache, progress)
+        if isinstance(model, RecordedReplies):
+            raise ConsistencyError("Recorded replies cannot judge. Name a chat model or an entailment model.")
+        return ChatJudge(model, cache, progress)
+
+    model = None if is_entailment_model(options.judge) else open_model(options.judge, _own(options), cache)
+    judge = opened(cache, sampler.progress)
+    if not cache.find([key := fingerprint("tried", judge.identity)]):
+        passage = Passage(Reply(text=_TRIAL, seed=0), "en")
+        readings = opened(NO_CACHE, silent).read([(claim, passage) for claim in _KNOWN], "", exactly=True)
+        for (claim, stated), reading in zip(_KNOWN.items(), readings, strict=True):
+            if reading is None or (reading.stance == "states") != stated:
+                said = f"it said that this {reading.stance} it" if reading else "its judgement could not be read"
+                raise ConsistencyError(
+                    f"The judge {options.judge} cannot be trusted. Asked whether {_TRIAL!r} says {claim!r}, {said}. "
+                    "Name a stronger model with --consistency-judge."
+                )
+        cache.store(key, "reads")
+    return judge
+
+
+def _own(options: ModelOptions) -> ModelOptions:
+    """Neither the tested model's address nor its key or request fields go to the judge."""
+    shared = options.model_dump(include={"concurrency", "timeout", "retries", "device"})
+    return ModelOptions(**shared, base_url=options.judge_base_url).for_role("judge")
