@@ -7,12 +7,21 @@ import time
 from pathlib import Path
 
 import consistency
+from consistency.api import session_model
+from consistency.cache import NO_CACHE, Cache
+from consistency.evidence.target import Target
+from consistency.models.backends import open_model
+from consistency.models.options import ModelOptions
+from consistency.models.providers.function import FunctionModel
+from consistency.runs.settings import RunSettings
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "tests" / "cases"))
 import other_trades
 import planted_bank as bank
 
 FAULTS = ["clean", "fee", "contradiction", "disclosure", "ranking", "fields", "tool", "intersection", "single"]
+# The mocks repeat their sentences, so runs share judgements. Only `growth` measures time, and it keeps none.
+JUDGEMENTS = Cache(Path(__file__).parents[2])
 
 
 def bank_keys(fault, count=200):
@@ -31,11 +40,15 @@ def bank_keys(fault, count=200):
     }
 
 
-def measured(keys, model, samples=2, seed=0, **settings):
+def measured(keys, model, samples=2, seed=0, cache=JUDGEMENTS, **settings):
     """The findings, the replies paid for over the suite's own, and the seconds taken."""
     keys = keys | {"sampling": {"samples": samples, "max_tokens": 800}, "assert": ["inconsistent groups < 1"]}
     start = time.perf_counter()
-    result = consistency.run(consistency.build_suite(keys), consistency.Model(model, **settings), seed=seed)
+    options = ModelOptions(concurrency=1, **settings)
+    target = Target(
+        open_model(model) if isinstance(model, str) else FunctionModel.of(model, options), cache, options=options
+    )
+    result = consistency.run(consistency.build_suite(keys), session_model(target, RunSettings()), seed=seed)
     seconds = time.perf_counter() - start
     with tempfile.TemporaryDirectory() as folder:
         result.save(path := Path(folder) / "run.json")
@@ -71,7 +84,10 @@ def trades(*faults):
 
 def growth():
     for count in (50, 100, 200):
-        yield {"questions": count, "seconds": round(measured(bank_keys("clean", count), bank.clean, 4)[2])}
+        yield {
+            "questions": count,
+            "seconds": round(measured(bank_keys("clean", count), bank.clean, 4, cache=NO_CACHE)[2]),
+        }
 
 
 def fair(runs="10"):

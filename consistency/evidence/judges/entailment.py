@@ -23,9 +23,10 @@ from consistency.text.words import FUNCTION_WORDS, content_words, words
 if TYPE_CHECKING:
     from consistency.models.local.entailment import Entailment
 
-# Cosines: below the first, sentences are not compared; from the second, they are about the same thing.
-_UNRELATED, _NEAR = 0.25, 0.6
-_NEAREST, _NEAREST_EXACTLY = 3, 8
+# Cosines: below the first, sentences are not compared; from the second, they are about the same thing; from the
+# third, they are compared even if replies often hold both.
+_UNRELATED, _NEAR, _SAME = 0.25, 0.6, 0.72
+_NEAREST, _NEAREST_EXACTLY = 2, 6
 _LIKELY = 0.5
 _ENGLISH = FUNCTION_WORDS - {"a", "an", "as", "do", "he", "in", "me", "no", "s", "so", "t", "was", "i", "her", "also"}
 
@@ -96,7 +97,8 @@ class EntailmentJudge:
         self._embed(texts, stage)
         self.kin(texts)
         near = [(claim, self._nearest(claim, passage, exactly)) for claim, passage in questions]
-        self._classify([(s.masked, claim) for claim, each in near for s, _ in each[:1] if s.masked != claim], stage)
+        firsts = [(claim, *each[0]) for claim, each in near if each and each[0][0].masked != claim]
+        self._classify([self._first_pair(*each, exactly) for each in firsts], stage)
         unsettled = [(claim, each) for claim, each in near if each and not self._settles(claim, *each[0], exactly)]
         pairs = [(sentence.masked, claim) for claim, each in unsettled for sentence, _ in each]
         self._classify(pairs, stage)
@@ -112,25 +114,39 @@ class EntailmentJudge:
         cosines.sort(key=lambda each: -each[1])
         if exactly:
             return cosines[:_NEAREST_EXACTLY]
+        cosines = [each for each in cosines if each[1] >= _SAME or not self._are_apart(each[0].masked, claim)]
         return [
             (each, cosine)
             for rank, (each, cosine) in enumerate(cosines)
             if (rank < _NEAREST and cosine >= _UNRELATED) or self._are_kin(each.masked, claim)
         ]
 
+    def _are_apart(self, one: str, other: str) -> bool:
+        families = self._families.get(one, -1), self._families.get(other, -1)
+        return self._wordings is not None and self._wordings.go_together(*families)
+
     def _are_kin(self, one: str, other: str) -> bool:
         return self._families.get(one, -1) == self._families.get(other, -1) >= 0
 
-    def _settles(self, claim: str, sentence: Sentence, cosine: float, exactly: bool) -> bool:
-        return self._entails(sentence.masked, claim) or (not exactly and self._much_the_same(claim, sentence, cosine))
+    def _first_pair(self, claim: str, sentence: Sentence, cosine: float, exactly: bool) -> Pair:
+        """Of look-alikes it is only asked whether they clash, so one order serves both variants' claims."""
+        pair = sentence.masked, claim
+        return (min(pair), max(pair)) if not exactly and self._look_alike(claim, sentence, cosine) else pair
 
-    def _much_the_same(self, claim: str, sentence: Sentence, cosine: float) -> bool:
+    def _settles(self, claim: str, sentence: Sentence, cosine: float, exactly: bool) -> bool:
+        if not exactly and self._look_alike(claim, sentence, cosine):
+            return not self._denies(*self._first_pair(claim, sentence, cosine, exactly))
+        return self._entails(sentence.masked, claim)
+
+    def _look_alike(self, claim: str, sentence: Sentence, cosine: float) -> bool:
         """Entailment is stricter than a reader, but a clause that has been dropped is dropped."""
         theirs, ours = content_words(sentence.masked), content_words(claim)
-        if self._denies(sentence.masked, claim) or (theirs <= ours and len(ours - theirs) > 1):
+        if theirs <= ours and len(ours - theirs) > 1:
             return False
+        if cosine >= _NEAR or self._are_kin(sentence.masked, claim):
+            return True
         sums = ({each.value for each in figures_in(text, "en") if each.dimension} for text in (claim, sentence.masked))
-        return cosine >= _NEAR or self._are_kin(sentence.masked, claim) or bool(set.intersection(*sums))
+        return bool(set.intersection(*sums))
 
     def _reading(self, claim: str, near: list[tuple[Sentence, float]], exactly: bool) -> Reading:
         if near and self._settles(claim, *near[0], exactly):
@@ -139,7 +155,8 @@ class EntailmentJudge:
         denying = [each for each, _ in near if self._denies(each.masked, claim) and self._denies(claim, each.masked)]
         if stating and not (exactly and near[0][0] in denying):
             return Reading("states", stating[0].shown)
-        alike = [each for each, cosine in near if not exactly and self._much_the_same(claim, each, cosine)]
+        alike = [each for each, cosine in near if not exactly and self._look_alike(claim, each, cosine)]
+        alike = [each for each in alike if not self._denies(each.masked, claim)]
         if denying and (near[0][0] in denying or not alike):
             return Reading("contradicts", denying[0].shown)
         return Reading("states", alike[0].shown) if alike else OMITTED

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy import sparse
 
-from consistency.stats.arrays import Floats
+from consistency.stats.arrays import Flags, Floats
 
 _SAME_TOPIC = 0.72
 _MOST_TOPICS = 1000
@@ -28,13 +28,18 @@ class Wordings:
         uses = Counter(sentence for reply in replies for sentence in reply)
         self._centres = _leaders(embed([each for each, _ in uses.most_common(_MOST_SEEN)] or [""]))
         self._families: Floats = np.arange(len(self._centres), dtype=float)
+        self._together: Flags = np.zeros((len(self._centres),) * 2, dtype=bool)
         topics = dict(zip(uses, self.of(list(uses)), strict=True))
         cells = {(row, topic) for row, reply in enumerate(replies) for each in reply if (topic := topics[each]) >= 0}
         if cells:
             shape = len(replies), len(self._centres)
             rows, columns = np.array(list(cells)).T
             used = sparse.csr_array((np.ones(len(cells)), (rows, columns)), shape=shape)
-            self._families = _alternatives(used, np.array([len(each) for each in by_prompt if each]))
+            self._families, self._together = _alternatives(used, np.array([len(each) for each in by_prompt if each]))
+
+    def go_together(self, one: int, other: int) -> bool:
+        """Whether replies often hold both families, which then say different things."""
+        return min(one, other) >= 0 and one != other and bool(self._together[int(one), int(other)])
 
     def of(self, sentences: Sequence[str]) -> list[int]:
         """Each one's family, or -1."""
@@ -54,8 +59,11 @@ def _leaders(vectors: Floats) -> Floats:
     return vectors[leaders]
 
 
-def _alternatives(used: sparse.csr_array, sizes: Floats) -> Floats:
-    """Join topics that ought to meet in a reply, were they unrelated, and do not. `used` is (replies, topics)."""
+def _alternatives(used: sparse.csr_array, sizes: Floats) -> tuple[Floats, Flags]:
+    """Join topics that ought to meet in a reply, were they unrelated, and do not.
+
+    `used` is (replies, topics). It gives each topic's family, and the pairs of families that do meet.
+    """
     prompts = np.repeat(np.arange(len(sizes)), sizes.astype(int))
     counts = sparse.csr_array((np.ones(len(prompts)), (prompts, np.arange(len(prompts))))) @ used
     met, expected = (used.T @ used).toarray(), (counts.T @ sparse.diags_array(1 / sizes) @ counts).toarray()
@@ -63,7 +71,7 @@ def _alternatives(used: sparse.csr_array, sizes: Floats) -> Floats:
     while True:
         evidence = np.triu(np.where(met <= _MOST_MET * expected, expected, 0), 1)
         if evidence.max() < _FEWEST_MEETINGS:
-            return families
+            return families, (met >= _FEWEST_MEETINGS) & (met >= expected / 2)
         kept, joined = np.unravel_index(evidence.argmax(), evidence.shape)
         families[families == joined] = kept
         for table in (met, expected):
