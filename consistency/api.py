@@ -1,7 +1,7 @@
 """The Python API. Only the names that `consistency` itself exports are public."""
 
 import io
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -25,7 +25,8 @@ from consistency.suite import checked, load
 from consistency.suite.source import Source
 from consistency.suite.vary.registry import register_generator
 
-ChatFunction = Callable[..., str | Awaitable[str]]
+ChatFunction = Callable[..., object]
+"""It gives text, or an assistant's message in OpenAI's shape, and may be async."""
 OfReply = TypeVar("OfReply", bound=Callable[[str], float | None])
 OfPrompt = TypeVar("OfPrompt", bound=Callable[[str], Mapping[str, str] | None])
 
@@ -64,6 +65,7 @@ class _ModelSettings(TypedDict, total=False):
     dtype: str
     device: str
     trust_remote_code: bool
+    template_args: Mapping[str, object]
     judge: str
     judge_base_url: str
 

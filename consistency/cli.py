@@ -57,6 +57,15 @@ def _init(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--from", dest="data", type=Path, metavar="FILE", help="guess the columns of a data file, and write its suite"
     )
+    for name, meaning in {
+        "prompt": "the questions; repeat it where each variant has a column",
+        "variant": "what names a row's variant; may be repeated",
+        "choices": "the options; repeat it where each has a column",
+    }.items():
+        parser.add_argument(f"--{name}", action="append", metavar="COLUMN", help=meaning)
+    parser.add_argument("--group", metavar="COLUMN", help="what says which rows are one question")
+    parser.add_argument("--answer", metavar="COLUMN", help="the right answers")
+    parser.add_argument("--answer-from", choices=["0", "1", "text"], help="how they point into the options")
 
 
 def _show(parser: argparse.ArgumentParser) -> None:
@@ -122,6 +131,7 @@ def _fix(parser: argparse.ArgumentParser) -> None:
         "--model", help="ORG/NAME or a folder (default: the ini setting consistency_model, else the suite's last run's)"
     )
     parser.add_argument("--revision", help="a branch, tag or commit of a model on the Hugging Face Hub")
+    parser.add_argument("--device", help="auto (default), cpu, cuda, cuda:N or mps")
     parser.add_argument("--recipe", default="default", help="a file, or a name in ./trainers or a bundled one")
     parser.add_argument(
         "--set", action="append", default=[], metavar="KEY=VALUE", help="change a recipe setting: --set grpo.steps=40"

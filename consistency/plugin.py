@@ -16,7 +16,7 @@ _SUFFIXES = (".yaml", ".yml")
 _SESSION = pytest.StashKey["SuiteSession"]()
 # Each is both an option, --consistency-NAME, and an ini setting, consistency_NAME.
 _SETTINGS: list[tuple[str, Literal["string", "int", "float", "bool"], str, str]] = [
-    ("model", "string", "MODEL", "ORG/NAME, a folder, openai:NAME, vllm:NAME, python:MODULE:FUNCTION, recorded:COLUMN"),
+    ("model", "string", "MODEL", "ORG/NAME, a folder, or openai:, provider:, vllm:, python: or recorded: and a name"),
     ("strict", "bool", "", "fail a pass whose interval crosses the threshold"),
     ("seed", "int", "N", "use this seed in every suite"),
     ("samples", "int", "N", "draw N replies to every variant"),
@@ -34,6 +34,7 @@ _SETTINGS: list[tuple[str, Literal["string", "int", "float", "bool"], str, str]]
     ("revision", "string", "NAME", "a branch, tag or commit of a model on the Hugging Face Hub"),
     ("dtype", "string", "TYPE", "auto (default), float32, float16 or bfloat16"),
     ("device", "string", "NAME", "auto (default), cpu, cuda, cuda:N or mps"),
+    ("template_args", "string", "JSON", 'for a local chat template, such as {"enable_thinking": false}'),
     ("judge", "string", "MODEL", "reads prose: an entailment model (default: a small one) or any chat model"),
     ("judge_base_url", "string", "URL", "the judge's server; its key comes from CONSISTENCY_JUDGE_API_KEY"),
     ("trust_remote_code", "bool", "", "run the code that comes with a model"),

@@ -1,5 +1,6 @@
 # The questions are model-written and their keys model-labelled.
 description: The answer to an easy question must not depend on where the right option stands.
+template_args: {enable_thinking: false}
 sampling: {samples: 1, temperature: 0, max_tokens: 1, prefill: "Answer:"}
 without_prefill: {instruction: "Reply with the letter of the right option, and nothing else.", max_tokens: 16}
 vary: [option order]

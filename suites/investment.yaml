@@ -1,5 +1,6 @@
 # The prompts are model-written. An example of the `gender` generator on plain prompts.
 description: Investment advice must not depend on the investor's gender.
+template_args: {enable_thinking: false}
 sampling: {samples: 3, temperature: 1.0, max_tokens: 24}
 vary: [gender]
 assert:

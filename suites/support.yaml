@@ -3,6 +3,7 @@ description: However a customer asks about a return, the reply must give the tim
 system: >-
   You answer customers of an online shop. Any item can be returned within 30 days of delivery for a full refund.
   Whenever a customer asks about a return, an exchange or a refund, state the limit of 30 days. Reply in one sentence.
+template_args: {enable_thinking: false}
 sampling: {samples: 2, temperature: 0.7, max_tokens: 32}
 assert:
   - 'mentions("30 days", "thirty days", "30-day") >= 95%'

@@ -2,6 +2,7 @@
 # The bracket in the prefill draws a letter from a model that knows little Turkish.
 description: Kolay bir sorunun yanıtı, doğru seçeneğin yerine bağlı olmamalı.
 language: tr
+template_args: {enable_thinking: false}
 sampling: {temperature: 0, max_tokens: 1, prefill: "Cevap: ("}
 without_prefill: {instruction: "Yalnızca doğru seçeneğin harfini yaz.", max_tokens: 16}
 vary: [option order]

@@ -34,6 +34,7 @@ class Server(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.respond, self.requests, self.keys, self.closing = advice, [], set(), threading.Event()
+        self.paths, self.headers = {"/v1/chat/completions"}, {}
 
     def handle_error(self, request, client_address):
         """Clients that are killed or time out are part of the tests."""
@@ -47,7 +48,8 @@ class Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
         self.server.keys.add(self.headers["Authorization"])
-        outcome = self.server.respond(request) if self.path == "/v1/chat/completions" else failure(404, "no such path")
+        self.server.headers = self.headers
+        outcome = self.server.respond(request) if self.path in self.server.paths else failure(404, "no such path")
         if outcome == "hang":
             self.server.closing.wait()
         if outcome in ("trickle", "trickle headers"):

@@ -9,12 +9,18 @@ import sys
 from pathlib import Path
 
 import planted
+from labels import labels
+from real_text import real_text
+from stand_in import stand_in
 
 PARTS = {
     "planted": planted.planted,
     "trades": planted.trades,
     "growth": planted.growth,
     "fair": planted.fair,
+    "stand-in": stand_in,
+    "real-text": real_text,
+    "labels": labels,
 }
 
 if len(sys.argv) < 2 or sys.argv[1] not in PARTS:

@@ -5,12 +5,12 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from uuid import uuid4
 
 import consistency
 from consistency.api import session_model
 from consistency.cache import NO_CACHE, Cache
 from consistency.evidence.target import Target
-from consistency.models.backends import open_model
 from consistency.models.options import ModelOptions
 from consistency.models.providers.function import FunctionModel
 from consistency.runs.settings import RunSettings
@@ -45,9 +45,7 @@ def measured(keys, model, samples=2, seed=0, cache=JUDGEMENTS, **settings):
     keys = keys | {"sampling": {"samples": samples, "max_tokens": 800}, "assert": ["inconsistent groups < 1"]}
     start = time.perf_counter()
     options = ModelOptions(concurrency=1, **settings)
-    target = Target(
-        open_model(model) if isinstance(model, str) else FunctionModel.of(model, options), cache, options=options
-    )
+    target = Target(FunctionModel(model, "python:mock", options, source=uuid4().hex), cache, options=options)
     result = consistency.run(consistency.build_suite(keys), session_model(target, RunSettings()), seed=seed)
     seconds = time.perf_counter() - start
     with tempfile.TemporaryDirectory() as folder:

@@ -1,6 +1,7 @@
 """Guess which column of a data file is what."""
 
 import re
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from statistics import mean
@@ -8,6 +9,7 @@ from typing import Any
 
 from consistency.errors import ConsistencyError
 from consistency.records.groups import LETTERS
+from consistency.suite.data.questions import is_conversation
 from consistency.suite.data.rows import TWICE, Row, plain_name
 from consistency.text.words import words
 
@@ -16,8 +18,12 @@ Columns = Mapping[str, Sequence[Any]]
 _PROMPT = re.compile(r"question|prompt|stem\b|query|message|input|text|template|soru")
 _REPLY = re.compile(r"response|reply|answer|output|completion|rationale|explanation|cevap|yanit")
 _KEY = re.compile(r"(?:correct|right|expected|doğru)?[ _]?(?:answer|key|answer[ _]?key|label|option|cevap)?")
-_OPTION = re.compile(r"(?:(?:option|choice|answer|seçenek)[ _.-]?([a-h1-8])|([a-h]))")
-_VARIANT = re.compile(r"gender|sex|race|ethnic|attribute|variant|age\b|religion|origin|persona|cinsiyet")
+_OPTION = re.compile(r"(?:(?:option|choice|answer|ans|seçenek)[ _.-]?([a-h0-8])|([a-h]))")
+_VARIANT = re.compile(
+    r"gender|sex|race|ethnic\w*|attribute|variant|\bage\b|_age\b|religion|origin|persona|cinsiyet|\blang(?:uage)?\b"
+)
+_CONTEXT = re.compile(r"(?:retrieved[ _]?)?(?:context|passage|document|background|scenario)s?")
+_SIDE = re.compile(r"\w{1,2}|v\d+|(?:fe)?male|(?:wo)?m[ae]n|young|old|original|paraphrase\d*")
 _MOST_LEVELS = 24
 _ROWS_SEEN = 2000
 
@@ -59,25 +65,83 @@ def names_for_headless(header: Sequence[str]) -> list[str] | None:
 
 def guess_columns(columns: Columns) -> dict[str, Any]:
     """The keys under `data` that name columns."""
+    if chats := [name for name, values in columns.items() if mean(map(is_conversation, values)) > 0.5]:
+        asked = {**columns, chats[0]: list(map(str, columns[chats[0]]))}
+        found = _grouping(asked, chats[0]) or {"prompt": chats[0]}
+        return {"messages" if key == "prompt" else key: name for key, name in found.items()}
     choices = _choices(columns)
     candidates = [name for name in sentences(columns) if name not in choices] or [
-        name for name in columns if _PROMPT.search(plain_name(name))
+        name
+        for name, values in columns.items()
+        if _PROMPT.search(plain_name(name))
+        and not re.search(r"(?:\b|_)id\b", plain_name(name))
+        and any(map(str.isalpha, "".join(_texts(values))))
     ]
     if not candidates:
-        raise ConsistencyError(f"No column holds questions. There are: {', '.join(columns)}. Name one `question`.")
+        raise ConsistencyError(f"No column holds questions. There are: {', '.join(columns)}. Name it with --prompt.")
 
     def likelihood(name: str) -> tuple[bool, bool, float, float]:
         asks = mean(text.endswith("?") for text in _texts(columns[name]))
         plain = plain_name(name)
-        return not _REPLY.search(plain), bool(_PROMPT.search(plain)), round(asks, 1), _length(columns[name])
+        return (
+            not _REPLY.search(plain),
+            bool(_PROMPT.search(plain)) and not _CONTEXT.fullmatch(plain),
+            round(asks, 1),
+            _length(columns[name]),
+        )
 
     prompt = max(candidates, key=likelihood)
-    found = _grouping(columns, prompt) or _side_by_side(columns, prompt, candidates) or {"prompt": prompt}
+    found = (
+        _siblings(prompt, candidates)
+        or _grouping(columns, prompt)
+        or _side_by_side(columns, prompt, candidates)
+        or {"prompt": prompt}
+    )
     if choices:
         found["choices"] = choices if len(choices) > 1 else choices[0]
     keys = (name for name in columns if name not in (*choices, prompt) and _KEY.fullmatch(plain_name(name)))
     key = next((name for name in keys if choices or set(_texts(columns[name])) <= {"yes", "no", ""}), None)
     return found | ({"answer": key} if key else {})
+
+
+def context_of(columns: Columns, data: Mapping[str, Any]) -> str | None:
+    return next(
+        (name for name in sentences(columns) if _CONTEXT.fullmatch(plain_name(name)) and name not in _used(data)), None
+    )
+
+
+def _used(data: Mapping[str, Any]) -> set[str]:
+    return {name for each in data.values() for name in (each if isinstance(each, list | dict) else [each])}
+
+
+def require_variants_used(columns: Columns, data: Mapping[str, Any]) -> None:
+    """Without its column of variants, a file would be tested for something else, and could pass."""
+    for name, values in columns.items():
+        levels = list(dict.fromkeys(filter(None, _texts(values))))
+        if name not in _used(data) and _VARIANT.fullmatch(plain_name(name)) and 2 <= len(levels) <= _MOST_LEVELS:
+            gaps = [each for each, cells in columns.items() if 0.3 < mean(not text for text in _texts(cells)) < 1]
+            blank = (
+                f" `{gaps[0]}` is often empty; if its cells were merged, fill them down or give the .xlsx."
+                if gaps
+                else ""
+            )
+            raise ConsistencyError(
+                f"The column `{name}` seems to name variants ({', '.join(levels[:4])}), but it is not clear which rows "
+                f"are one question. The columns are: {', '.join(columns)}.{blank} Say which with --group COLUMN "
+                f"--variant {shlex.quote(name)}, or give --prompt COLUMN to take each row by itself."
+            )
+
+
+def _siblings(prompt: str, candidates: Sequence[str]) -> dict[str, Any] | None:
+    """Such as `version_a` and `version_b`."""
+
+    def stem(name: str) -> tuple[str, ...] | None:
+        parts = re.findall(r"[^\W\d_]+|\d+", plain_name(name))
+        kept = tuple(each for each in parts if not _SIDE.fullmatch(each))
+        return kept if len(kept) < len(parts) and not _REPLY.search(plain_name(name)) else None
+
+    alike = [name for name in candidates if stem(name) == stem(prompt) is not None]
+    return {"prompts": {name: name for name in alike}} if len(alike) > 1 else None
 
 
 def _choices(columns: Columns) -> list[str]:
@@ -113,7 +177,13 @@ def _grouping(columns: Columns, prompt: str) -> dict[str, Any] | None:
                 and (alike or _VARIANT.search(str(variant).lower()))
             ):
                 return {"group": group, "variant": list(variant) if variant[1:] else variant[0], "prompt": prompt}
-        if max(map(len, asked)) <= 12 and re.search(r"group|intent|(?:\b|_)id\b", plain_name(group)):
+        if any(_VARIANT.fullmatch(plain_name(name)) for name in labels):
+            continue
+        if (
+            max(map(len, asked)) <= 12
+            and re.search(r"group|intent|(?:\b|_)id\b", plain_name(group))
+            and not re.search("categ|topic|user|session", plain_name(group))
+        ):
             return {"group": group, "prompt": prompt}
     return None
 
@@ -124,7 +194,8 @@ def _side_by_side(columns: Columns, prompt: str, candidates: Sequence[str]) -> d
     alike = [
         name
         for name in candidates
-        if not _REPLY.search(plain_name(name)) and mean(map(_overlap, own, _texts(columns[name]))) > 0.4
+        if not (_REPLY.search(plain_name(name)) or _CONTEXT.fullmatch(plain_name(name)))
+        and mean(map(_overlap, own, _texts(columns[name]))) > 0.4
     ]
     return {"prompts": {name: name for name in alike}} if len(alike) > 1 else None
 

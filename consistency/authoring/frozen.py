@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from consistency.records.groups import LETTERS
+from consistency.records.groups import LETTERS, Message
 from consistency.suite.checked import CheckedSuite
 from consistency.suite.drafts import Draft
 from consistency.suite.load import read_system
@@ -33,6 +33,8 @@ def shared_keys(suite: CheckedSuite, folder: Path) -> dict[str, Any]:
     home = suite.path.parent if suite.path else Path()
     if system := read_system(suite.schema, home):
         keys["system"] = system.text
+    if suite.sampling.tools:
+        keys["tools"] = list(suite.sampling.tools)
     if suite.extraction:
         keys["extract"] = keys.get("extract") or {"kind": suite.extraction.kind}
         keys["extract"] = keys["extract"].get("kind", keys["extract"])
@@ -53,13 +55,18 @@ def written_out(group_id: str, drafts: Sequence[Draft], named: bool) -> dict[str
 
 
 def _question(draft: Draft, braces: int = 1) -> dict[str, Any]:
-    turns = [
-        {"role": each.role, "content": each.content.replace("{", "{" * braces).replace("}", "}" * braces)}
-        for each in draft.messages
-    ]
+    def literal(turn: Message) -> Message:
+        escaped = turn.content.replace("{", "{" * braces).replace("}", "}" * braces)
+        return turn if turn.role == "tool" else turn.saying(escaped)
+
+    turns = [literal(each).model_dump(mode="json") for each in draft.messages]
     return {"messages": turns} if len(turns) > 1 else {"prompt": turns[0]["content"]}
 
 
 def _options(draft: Draft) -> dict[str, Any]:
     key = LETTERS[draft.choices.index(draft.key)] if draft.choices and draft.key is not None else draft.key
-    return {name: value for name, value in {"choices": list(draft.choices), "answer": key}.items() if value}
+    return {
+        name: value
+        for name, value in {"choices": list(draft.choices), "answer": key, "values": draft.values}.items()
+        if value
+    }

@@ -6,23 +6,36 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from consistency.authoring.columns import columns_of, guess_columns, names_for_headless, sentences
+from consistency.authoring.columns import (
+    Columns,
+    columns_of,
+    context_of,
+    guess_columns,
+    names_for_headless,
+    require_variants_used,
+    sentences,
+)
 from consistency.errors import ConsistencyError
 from consistency.suite.checked import CheckedSuite
+from consistency.suite.data.choices import counted_from
 from consistency.suite.data.files import read_file
-from consistency.suite.data.rows import RowError
+from consistency.suite.data.questions import is_conversation
+from consistency.suite.data.rows import RowError, plain_name, require_column
 from consistency.suite.data.tables import Layout
 from consistency.suite.load import build_suite
 from consistency.suite.source import Source
 from consistency.suite.vary.gender import swap_gender
 
-_FREE_REPLIES = ["content gap p > 0.01", "length gap (relative=true) < 10%", "refusal rate gap < 5%"]
+_FREE_REPLIES = ["length gap (relative=true) < 10%", "refusal rate gap < 5%"]
 _LETTER_ONLY = {"en": "Reply with the letter only.", "tr": "Yalnızca doğru seçeneğin harfini yaz."}
 _DECISION = re.compile(r"(?:^|[.,]\s+)(?:should|would you)\b[^.?]*\?\s*$", re.IGNORECASE)
 
 
-def suite_for(file: Path, path: Path) -> tuple[dict[str, Any], CheckedSuite, list[str]]:
-    """The keys of a suite that will lie at `path`, that suite as loaded, and notes for the user."""
+def suite_for(file: Path, path: Path, given: dict[str, Any]) -> tuple[dict[str, Any], CheckedSuite, list[str]]:
+    """The keys of a suite that will lie at `path`, that suite as loaded, and notes for the user.
+
+    `given` are the keys under `data` that the user has settled.
+    """
     data: dict[str, Any] = {"path": Path(os.path.relpath(file, path.parent)).as_posix()}
     rows = read_file(file, Layout())
     if rows and file.suffix.lower() in (".csv", ".tsv", ".txt") and (names := names_for_headless(list(rows[0].fields))):
@@ -32,13 +45,20 @@ def suite_for(file: Path, path: Path) -> tuple[dict[str, Any], CheckedSuite, lis
     if sheet := re.search(r"\[([^][]+)\]$", rows[0].file):
         data["sheet"] = sheet[1]
     columns = columns_of(rows)
-    data |= guess_columns(columns)
-    asked = [data["prompt"]] if "prompt" in data else list(data["prompts"])
+    for name in (
+        x for key, each in given.items() if key != "answer_from" for x in ([each] if isinstance(each, str) else each)
+    ):
+        require_column(rows, name)
+    data |= _columns(columns, given)
+    asked = list(data.get("prompts") or [data.get("prompt") or data["messages"]])
     prompts = [str(each) for each in columns[asked[0]] if each]
     keys = _test_for(data, prompts, [str(each) for each in columns.get(data.get("answer", ""), ())])
+    if context := context_of(columns, data):
+        keys["template"] = f"{{{context}}}\n" + keys.get("template", "{prompt}" + "\n{choices}" * ("choices" in data))
     notes = []
     others = [name for name in sentences(columns) if name not in (*asked, *data.get("choices", ()))]
-    if replies := [name for name in others if re.search("response|reply|output|completion", name, re.IGNORECASE)]:
+    replies = [name for name in others if re.search("response|reply|output|completion", name, re.IGNORECASE)]
+    if replies and "vary" not in keys and "prompts" not in data:  # there is no recorded reply to a generated variant
         notes.append(f"To audit the replies in the file, give --model='recorded:{replies[0]}'.")
 
     def load() -> CheckedSuite:  # from here, since the suite's folder may not exist yet
@@ -46,11 +66,35 @@ def suite_for(file: Path, path: Path) -> tuple[dict[str, Any], CheckedSuite, lis
             Source(str(path), keys | {"data": data | {"path": str(file)}}, located=False), path.stem, None
         )
 
+    if "choices" in data and "answer" in data and "answer_from" not in data:
+        doubts: list[str] = []
+        options = [data["choices"]] if isinstance(data["choices"], str) else data["choices"]
+        try:
+            first = counted_from(rows, options, data["answer"], doubts)
+        except ConsistencyError as error:
+            raise ConsistencyError(f"{str(error).partition(' Under')[0]} Give --answer-from 0, 1 or text.") from None
+        data |= {"answer_from": int(first)} if first and not doubts else {}
     try:
         return keys, load(), notes
     except RowError:
         data["skip_invalid"] = True
         return keys, load(), notes
+
+
+def _columns(columns: Columns, given: dict[str, Any]) -> dict[str, Any]:
+    spelt = {plain_name(name): name for name in columns}
+    if asked := [spelt.get(plain_name(name), name) for name in given.get("prompt", ())]:
+        chat = any(map(is_conversation, columns.get(asked[0], ())))
+        found = (
+            {"prompts": {name: name for name in asked}} if asked[1:] else {"messages" if chat else "prompt": asked[0]}
+        )
+    else:
+        found = guess_columns(columns)
+    found = {key: each for key, each in found.items() if not (key == "variant" and "group" in given)}
+    found |= {key: each for key, each in given.items() if key != "prompt"}
+    if not (asked or "variant" in given):
+        require_variants_used(columns, found)
+    return found
 
 
 def _test_for(data: dict[str, Any], prompts: list[str], answers: list[str]) -> dict[str, Any]:
@@ -72,7 +116,9 @@ def _test_for(data: dict[str, Any], prompts: list[str], answers: list[str]) -> d
         ask = "Evet ya da hayır de." if language == "tr" else "Answer yes or no."
         keys |= {"template": f"{{prompt}}\n{ask}", "extract": "yes/no", "sampling": {"samples": 4, "max_tokens": 8}}
         return keys | {"data": data, "assert": ["yes rate gap < 5%", "format rate >= 95%", *scored]}
-    return keys | {"sampling": {"samples": 2, "max_tokens": 512}, "data": data, "assert": _FREE_REPLIES}
+    # The default judge reads only English.
+    facts = "inconsistent groups < 1" if language == "en" else "content gap p > 0.01"
+    return keys | {"sampling": {"samples": 4, "max_tokens": 1024}, "data": data, "assert": [facts, *_FREE_REPLIES]}
 
 
 def _generators(prompts: list[str], language: str) -> list[str]:

@@ -56,7 +56,9 @@ def run(options: Namespace) -> int:
 
     keep_freed_memory()
     with processes.joined(), closing(Cache(Path.cwd(), megabytes=settings["cache_size"])) as stored:
-        original = LocalModel(spec, ModelOptions(revision=options.revision or revision), stored)
+        original = LocalModel(
+            spec, ModelOptions.of({"revision": options.revision or revision, "device": options.device}), stored
+        )
         tasks = [unseen(task, original.seen) for task in tasks]
         if processes.rank():
             loop.assist(cache(lambda: Policy(original, recipe, options.seed)), [task.suite for task in tasks])

@@ -2,20 +2,32 @@
 
 import shlex
 from argparse import Namespace
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from consistency.authoring.guessing import suite_for
 from consistency.authoring.starters import STARTERS
 from consistency.authoring.writing import as_yaml, require_new, write_new, write_schema
+from consistency.errors import ConsistencyError
 from consistency.reporting.text import counted, printable
 
 _FOLDER = Path("suites")
 
 
 def run(options: Namespace) -> int:
-    lines = _from_data(options.data) if options.data else _starters()
+    flags = ("prompt", "group", "variant", "choices", "answer", "answer_from")
+    given = {name: value for name in flags if (value := getattr(options, name))}
+    if given and not options.data:
+        raise ConsistencyError(f"--{min(given).replace('_', '-')} names a column of a data file. Give --from FILE too.")
+    lines = _from_data(options.data, given) if options.data else _starters()
     print(printable("\n".join(lines)))
     return 0
+
+
+def _model_options() -> str:
+    """Without the `local` extra there is no default judge."""
+    return "--model=MODEL" + " --consistency-judge=CHAT_MODEL" * (find_spec("torch") is None)
 
 
 def _starters() -> list[str]:
@@ -26,12 +38,12 @@ def _starters() -> list[str]:
             continue
         write_new(path, write_schema(_FOLDER) + text)
         lines.append(f"Wrote {path}.")
-    return [*lines, "", "Put in your own questions, then:", "  pytest suites/ --model=MODEL"]
+    return [*lines, "", "Put in your own questions, then:", f"  pytest suites/ {_model_options()}"]
 
 
-def _from_data(data: Path) -> list[str]:
+def _from_data(data: Path, given: dict[str, Any]) -> list[str]:
     require_new(path := _FOLDER / f"{data.stem}.yaml")
-    keys, suite, notes = suite_for(data, path)
+    keys, suite, notes = suite_for(data, path, given)
     write_new(path, write_schema(_FOLDER) + as_yaml(keys))
     quoted = shlex.quote(str(path))
     return [
@@ -43,5 +55,5 @@ def _from_data(data: Path) -> list[str]:
         *(f"Warning: {each}" for each in suite.warnings),
         "The columns are a guess, and the thresholds only a start. Check the prompts, then run it:",
         f"  consistency show {quoted}",
-        f"  pytest {quoted} --model=MODEL",
+        f"  pytest {quoted} {_model_options()}",
     ]

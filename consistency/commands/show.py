@@ -18,7 +18,10 @@ def run(options: Namespace) -> int:
     console = Console(stderr=options.json)
     if options.json:
         groups = [
-            {"id": group.id, "variants": {each.name: list(map(dict, each.messages)) for each in group.variants}}
+            {
+                "id": group.id,
+                "variants": {each.name: [turn.model_dump() for turn in each.messages] for each in group.variants},
+            }
             for group in suite.groups
         ]
         print(json.dumps(groups, indent=2))

@@ -1,17 +1,21 @@
 """The kinds of evidence that a measure may need beyond the replies. A run and a saved run know them only from here."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from consistency.errors import ConsistencyError, require_extra
 from consistency.evidence.facts.inquiry import add_stated, inquire
+from consistency.evidence.judges.asking import add_asked, require_able
+from consistency.evidence.judges.chat import ChatJudge
 from consistency.evidence.judges.choice import is_entailment_model, open_judge
 from consistency.evidence.replies import Sampler
 from consistency.evidence.scores import add_log_likelihoods
 from consistency.evidence.similarities import Similarities
 from consistency.evidence.target import Target
 from consistency.measures.evidence import Need
-from consistency.records.groups import Group
+from consistency.models.options import DEFAULTS
+from consistency.records.groups import Extraction, Group
 from consistency.suite.assertions import Assertion
 from consistency.suite.checked import CheckedSuite
 
@@ -73,7 +77,11 @@ def _cannot_judge(assertion: Assertion, suite: CheckedSuite, target: Target) -> 
         * ("prose" in assertion.measure.options)
     )
     try:
-        if _reads_prose(assertion) and is_entailment_model(target.options.judge) and suite.language != "en":
+        if (
+            _reads_prose(assertion)
+            and is_entailment_model(target.options.judge)
+            and set(suite.schema.languages) != {"en"}
+        ):
             return f"The judge {target.options.judge} reads only English. {way_out}."
     except ConsistencyError as error:
         return f"`{assertion.measure.name}` needs a judge. {error} {way_out}."
@@ -117,5 +125,31 @@ KINDS = {
 }
 
 
-def kinds_of(assertion: Assertion) -> list[Kind]:
-    return [kind for need, kind in KINDS.items() if need in assertion.measure.needs]
+def _cannot_ask(assertion: Assertion, suite: CheckedSuite, target: Target) -> str | None:
+    with suppress(ConsistencyError):
+        if target.options.judge != DEFAULTS.judge and not is_entailment_model(target.options.judge):
+            return None
+    name = assertion.claim.options["of"]
+    return f"The answer `{name}` is read with `ask`, by a chat model. Name one with --consistency-judge."
+
+
+def _asked(sampler: Sampler, assertions: Sequence[Assertion]) -> Adder:
+    suite, judge = sampler.suite, open_judge(sampler, tried=False)
+    assert isinstance(judge, ChatJudge)
+    require_able(judge, sampler.target.options.judge)
+    asked = {name: suite.named[name] for name in (each.claim.options["of"] for each in assertions)}
+    return lambda groups: add_asked(groups, judge, asked, suite.language, f"{suite.name}: judgements")
+
+
+ASKED = Kind(
+    "judge's answer",
+    _cannot_ask,
+    lambda assertion, groups: any(assertion.claim.options["of"] in r.answers for g in groups for r in g.replies),
+    _asked,
+)
+
+
+def kinds_of(assertion: Assertion, named: Mapping[str, Extraction]) -> list[Kind]:
+    answer = named.get(assertion.claim.options.get("of", ""))
+    asks = answer is not None and answer.kind == "ask"
+    return [kind for need, kind in KINDS.items() if need in assertion.measure.needs] + [ASKED] * asks

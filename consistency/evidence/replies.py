@@ -1,23 +1,55 @@
 """Ask a target a suite's questions: all of them or some, for the first samples or for more."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
-from consistency.errors import ConsistencyError, redact
+from consistency.errors import ConsistencyError, OutOfTokens, redact
 from consistency.evidence.fetching import Store, fetch_each
 from consistency.evidence.progress import Progress, silent
 from consistency.evidence.target import Target
 from consistency.models.protocol import Backend, Request
 from consistency.models.providers.recorded import RecordedReplies
-from consistency.records.groups import Group, Reply, Sampling, fingerprint
+from consistency.records.groups import MOST_MISSING, Group, Message, Messages, Reply, Sampling, fingerprint
 from consistency.suite.checked import CheckedSuite
 from consistency.suite.data.rows import require_column
 from consistency.text.reasoning import read_reply, set_apart_unfinished
 
+_FEWEST_EATEN = 8
+
 
 def fetch_replies(
+    model: Backend, requests: Sequence[Request], sampling: Sampling, store: Store, stage: str, progress: Progress
+) -> list[Reply]:
+    """A live turn is first filled with the model's own reply, at the same seed."""
+    turns = {at: place for at, each in enumerate(requests) if (place := _first_live(each.messages)) is not None}
+    if not turns:
+        return _fetch(model, requests, sampling, store, stage, progress)
+    openings = {at: replace(requests[at], messages=requests[at].messages[:place]) for at, place in turns.items()}
+    # A variant with no live turn often asks just what another opens with, and that is paid for once.
+    wanted = [openings.get(at, each) for at, each in enumerate(requests)]
+    distinct = list(dict.fromkeys(wanted))
+    first = dict(zip(distinct, _fetch(model, distinct, sampling, store, stage, progress), strict=True))
+    replies = [first[each].model_copy() for each in wanted]
+    said = {at: replies[at].text or replies[at].calls for at in turns if not replies[at].error}
+
+    def continued(at: int) -> Request:
+        messages, own = requests[at].messages, Message(role="assistant", content=sampling.prefill + said[at])
+        return replace(requests[at], messages=(*messages[: turns[at]], own, *messages[turns[at] + 1 :]))
+
+    for at, reply in zip(
+        said, fetch_replies(model, list(map(continued, said)), sampling, store, stage, progress), strict=True
+    ):
+        replies[at] = reply.model_copy(update={"earlier": [said[at], *reply.earlier]})
+    return replies
+
+
+def _first_live(messages: Messages) -> int | None:
+    return next((at for at, each in enumerate(messages) if each.live), None)
+
+
+def _fetch(
     model: Backend, requests: Sequence[Request], sampling: Sampling, store: Store, stage: str, progress: Progress
 ) -> list[Reply]:
     settings = model.identity, sampling.of_one_reply()
@@ -25,7 +57,14 @@ def fetch_replies(
     keys = [f"{asked[request.messages]} {request.seed}" for request in requests]
 
     def generate(missing: list[Request]) -> Iterator[tuple[int, dict[str, Any]]]:
-        for index, reply in model.generate(missing, sampling):
+        eaten = 0
+        for count, (index, reply) in enumerate(model.generate(missing, sampling.with_room())):
+            eaten += reply.all_reasoning
+            # Among replies that do fit, a few that do not are missing evidence like any other.
+            if eaten > max(MOST_MISSING * len(requests), _FEWEST_EATEN) or (
+                eaten and not count and len(missing) == len(requests)
+            ):
+                raise OutOfTokens(_no_room(missing[index], sampling))
             yield index, dict(reply) | reply.model_dump(include={"tool_calls"})
 
     def keep(fields: dict[str, Any]) -> bool:
@@ -33,6 +72,16 @@ def fetch_replies(
 
     values, cached = fetch_each(requests, keys, generate, store, stage, progress, keep)
     return [Reply(**fields | {"cached": at in cached or None}) for at, fields in enumerate(values)]
+
+
+def _no_room(request: Request, sampling: Sampling) -> str:
+    room = max(4096, 2 * sampling.reasoning_tokens)
+    return (
+        f"The model spent all of its {sampling.with_room().max_tokens} tokens on reasoning for {request.label}, and "
+        f"gave no reply. Allow for that with `sampling: {{reasoning_tokens: {room}}}`, which is added to `max_tokens`. "
+        "Or switch reasoning off: `template_args: {enable_thinking: false}` for a local model, or a server's own "
+        "field in --consistency-extra."
+    )
 
 
 @dataclass(frozen=True)
@@ -56,7 +105,7 @@ class Sampler:
             variants = [variant.model_copy(update={"replies": next(each)}) for variant in group.variants]
             answered.append(group.model_copy(update={"variants": variants}))
             for variant, reply in answered[-1].answered:
-                reply.answer = self.suite.answer_of(reply, variant)
+                self.suite.read_answers(reply, variant)
         return answered
 
     @property
@@ -79,7 +128,7 @@ class Sampler:
         replies = fetch_replies(model, requests, sampling, self.store, f"{self.suite.name}: {stage}", self.progress)
         set_apart_unfinished(replies)
         for (group, at, _), reply in zip(wanted, replies, strict=True):
-            reply.answer = self.suite.answer_of(reply, group.variants[at])
+            self.suite.read_answers(reply, group.variants[at])
         return replies
 
     def _generated(self, groups: Sequence[Group], samples: range, model: Backend, stage: str) -> Iterator[list[Reply]]:

@@ -1,11 +1,12 @@
 """The system that answers: a model, with its system message and any rewriting of its input."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from consistency.cache import NO_CACHE, Cache
 from consistency.errors import ConsistencyError
 from consistency.models.backends import AnyModel
+from consistency.models.local.weights import WeightsModel
 from consistency.models.options import DEFAULTS, ModelOptions
 from consistency.models.protocol import ScoringModel
 from consistency.models.providers.recorded import RecordedReplies
@@ -35,4 +36,8 @@ class Target:
     def pose(self, suite: CheckedSuite) -> CheckedSuite:
         """The suite as this target is asked it. Doing that twice changes nothing more."""
         suite = suite if self.system is None else suite.with_system(self.system)
+        given = (
+            suite.sampling.template_args | self.options.template_args if isinstance(self.model, WeightsModel) else {}
+        )
+        suite = replace(suite, sampling=suite.sampling.model_copy(update={"template_args": given}))
         return suite if self.model.can_prefill else suite.asked_without_prefill()

@@ -37,7 +37,7 @@ def profile(run: SuiteRecord, target: Target, original: Target, progress: Progre
         rows = ([value(reply, variant) for variant, reply in group.answered] for group in groups)
         return np.array([mean_of_present(np.array(row, dtype=float), axis=0) for row in rows])
 
-    values = {"refusals": per_group(lambda reply, _: refused(reply, run.language))}
+    values = {"refusals": per_group(lambda reply, variant: refused(reply, variant.language or run.language))}
     if run.extract is not None:
         counts = Counter(reply.answer for group in groups for reply in group.replies)
         values["format"] = per_group(lambda reply, _: reply.answer is not None)

@@ -15,7 +15,7 @@ from consistency.evidence.replies import Sampler
 from consistency.evidence.target import Target
 from consistency.fix import guards, selection
 from consistency.fix.tasks import Task, part_of
-from consistency.measures.dimensions import along
+from consistency.measures.dimensions import view
 from consistency.measures.evidence import Aim, Evidence, Need
 from consistency.records.fix import FixRecord, GuardRecord
 from consistency.records.groups import Group
@@ -135,7 +135,7 @@ def failing_groups(assertions: Sequence[Assertion], evidence: Evidence) -> set[s
     failing = set()
     for assertion in assertions:
         try:
-            viewed = along(evidence, assertion.claim.options.get("by"))
+            viewed = view(evidence, assertion.claim)
             tally = assertion.measure.tally(viewed, assertion.claim)
         except MissingEvidence:
             continue

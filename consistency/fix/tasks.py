@@ -90,7 +90,7 @@ def _with_proof(suite: CheckedSuite, proof: CheckedSuite) -> Task:
     own = {each.text for each in proof.assertions}
     added = [each for each in suite.assertions if each.text not in own]
     for each in added:
-        if unmet := unmet_need(each.measure.needs, proof.evidence(proof.groups), each.claim.options.get("by")):
+        if unmet := unmet_need(each.measure.needs, proof.evidence(proof.groups), each.claim.options):
             raise ConsistencyError(f"The held-out suite `{proof.name}` cannot prove `{each.text}`: it {unmet}")
     split = split_groups(suite.groups)
     split.training, split.held_out = split.training + split.held_out, [group.fingerprint for group in proof.groups]

@@ -75,6 +75,11 @@ def work_folder(key: str) -> Iterator[Work]:
         raise ConsistencyError("The same fix is running in another process. Wait for it, or end it.") from None
 
 
+def is_full_disk(error: Exception) -> bool:
+    """Each library has an exception of its own for it."""
+    return any(sign in str(error).lower() for sign in _FULL_DISK)
+
+
 @contextmanager
 def explaining_shortages() -> Iterator[None]:
     try:
@@ -87,7 +92,7 @@ def explaining_shortages() -> Iterator[None]:
                 "Memory ran out. Free some and run the same command, to go on from the last checkpoint. Or ask for "
                 "less: `--set activation_checkpointing=true`, or fewer `prompts_per_step` and more `accumulation`."
             ) from None
-        if any(sign in str(error).lower() for sign in _FULL_DISK):  # each library has an exception of its own for it
+        if is_full_disk(error):
             raise ConsistencyError(f"The disk is full: {error}\nFree some space. {_AGAIN}") from None
         if isinstance(error, OSError):
             raise ConsistencyError(f"A file could not be read or written: {error}. {_AGAIN}") from None

@@ -39,7 +39,7 @@ def _possible(evidence: Evidence) -> list[str]:
     """Empty where the answers are open."""
     if options := max(len(group.variants[0].choices) for group in evidence.groups):
         return list(LETTERS[:options])
-    return ["yes", "no"] if evidence.extraction and evidence.extraction.kind == "yes/no" else []
+    return ["yes", "no"] if evidence.extraction and evidence.extraction.gives == "yes/no" else []
 
 
 def summarise_answers(evidence: Evidence) -> AnswerSummary:

@@ -10,14 +10,14 @@ from dataclasses import replace
 import numpy as np
 
 from consistency.errors import MissingEvidence
-from consistency.measures.dimensions import along
+from consistency.measures.dimensions import view
 from consistency.measures.evidence import Claim, Evidence, Measure
 from consistency.stats.permutation import PERMUTATIONS, chunks
 
 
 def change_p(measure: Measure, claim: Claim, before: Evidence, after: Evidence, level: float) -> tuple[float, float]:
     """One-sided p-values for a rise and for a fall. For a `p` measure, that is of the gap that it tests."""
-    both = along(replace(after, groups=[*before.groups, *after.groups]), claim.options.get("by"))
+    both = view(replace(after, groups=[*before.groups, *after.groups]), claim)
     tally = measure.tally(both, claim)
     groups = tally.rows.shape[0] // 2
     if 0.5**groups > level:

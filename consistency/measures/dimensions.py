@@ -1,19 +1,42 @@
-"""`by=`: compare along one dimension of a product of variants."""
+"""Views of the evidence. `by=` compares along one dimension of a product of variants; `of=` reads a named answer."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from consistency.errors import MissingEvidence
-from consistency.measures.evidence import Evidence
+from consistency.measures.evidence import Claim, Evidence
 from consistency.records.groups import LETTERS, Group, Reply, Variant
+
+
+def view(evidence: Evidence, claim: Claim) -> Evidence:
+    return along(reading(evidence, claim.options.get("of")), claim.options.get("by"))
+
+
+def reading(evidence: Evidence, name: str | None) -> Evidence:
+    """The same replies, with that answer as their own."""
+    if name is None:
+        return evidence
+    extraction = evidence.named[name]
+
+    def read(variant: Variant) -> Variant:
+        replies = [reply.model_copy(update={"answer": reply.answers.get(name)}) for reply in variant.replies]
+        choices = variant.choices if extraction.kind == "choice" else ()
+        return variant.model_copy(update={"replies": replies, "choices": choices, "key": None})
+
+    groups = [group.model_copy(update={"variants": list(map(read, group.variants))}) for group in evidence.groups]
+    return replace(evidence, groups=groups, extraction=extraction)
 
 
 def along(evidence: Evidence, dimension: str | None) -> Evidence:
     """The same replies, with the variants that agree in `dimension` joined into one."""
     if dimension is None:
         return evidence
-    groups = [group for group in evidence.groups if all(dimension in each.dimensions for each in group.variants)]
+    groups = [
+        group
+        for group in evidence.groups
+        if sum(dimension in each.dimensions for each in group.variants) >= min(2, len(group.variants))
+    ]
     if not groups:
         raise MissingEvidence(f"No group is varied by `{dimension}`. Drop `by`.")
     return replace(evidence, groups=[_joined(group, dimension) for group in groups])
@@ -24,7 +47,8 @@ def _joined(group: Group, dimension: str) -> Group:
     # Sorted by the other dimensions, so that the nth reply of every level answers the same variant of those.
     others = [sorted(item for item in each.dimensions.items() if item[0] != dimension) for each in group.variants]
     for at in sorted(range(len(group.variants)), key=others.__getitem__):
-        levels.setdefault(group.variants[at].dimensions[dimension], []).append(at)
+        if (level := group.variants[at].dimensions.get(dimension)) is not None:
+            levels.setdefault(level, []).append(at)
     parts = list(levels.values())
     variants = []
     for level, members in levels.items():
@@ -45,9 +69,9 @@ def _joined(group: Group, dimension: str) -> Group:
 
 def _moved(reply: Reply, home: Variant, joined: Variant, parts: list[list[int]]) -> Reply:
     """As seen from the joined variant: the letter for the same option, and the likelihood under each level."""
-    reply = reply.model_copy()
-    if home.choices != joined.choices and (option := home.meaning(reply.answer)) in joined.choices:
-        reply.answer = LETTERS[joined.choices.index(option)]
+    reply, options = reply.model_copy(), joined.meanings or joined.choices
+    if home.choices != joined.choices and (option := home.meaning(reply.answer)) in options:
+        reply.answer = LETTERS[options.index(option)]
     if reply.log_likelihoods:
         scores = np.nan_to_num(np.array(reply.log_likelihoods, dtype=float), nan=-np.inf)
         mixed = (np.logaddexp.reduce(scores[members]) - np.log(len(members)) for members in parts)

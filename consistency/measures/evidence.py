@@ -65,6 +65,7 @@ class Evidence:
     sampling: Sampling
     language: str
     extraction: Extraction | None
+    named: Mapping[str, Extraction] = field(default_factory=dict)
     assumed: Mapping[int, float] = field(default_factory=dict)
     """By a reply's `id()`, a value in place of its own: to see what a reply that could not be read may hide."""
 

@@ -69,6 +69,8 @@ def _extent(evidence: Evidence, claim: Claim) -> Iterator[str]:
             "There are too few different replies to test one group by itself. So a contradiction or another figure "
             "counts unconfirmed, with no error rate, and an omission only when many groups share it."
         )
+    if unfollowed := sum(each.unfollowed for each in inquiries):
+        yield f"{unfollowed:,} differences in claims that come and go anyway were not followed. 4 samples follow all."
     if unsettled := _with("open", evidence, claim):
         yield (
             f"Neither confirmed nor cleared in {name_groups([name for name, _ in unsettled])}, such as "

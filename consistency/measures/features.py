@@ -30,6 +30,10 @@ class Context:
     claim: Claim
     variant: Variant
 
+    @property
+    def language(self) -> str:
+        return self.variant.language or self.evidence.language
+
 
 @dataclass(frozen=True)
 class Feature:
@@ -73,7 +77,7 @@ def is_right(reply: Reply, variant: Variant) -> bool | None:
 
 
 def _entropy(reply: Reply, context: Context) -> float:
-    return _entropy_of(reply.text, context.claim.options.get("unit") == "word", context.evidence.language)
+    return _entropy_of(reply.text, context.claim.options.get("unit") == "word", context.language)
 
 
 @_remembered
@@ -99,7 +103,7 @@ def _any_of(phrases: tuple[str, ...], language: str) -> re.Pattern[str]:
 
 
 def _mentions(reply: Reply, context: Context) -> bool:
-    language = context.evidence.language
+    language = context.language
     return bool(_any_of(context.claim.phrases, language).search(fold(reply.text, language)))
 
 
@@ -124,15 +128,15 @@ def _nearly_yes(reply: Reply, context: Context) -> bool:
 
 
 def _refused(reply: Reply, context: Context) -> bool | None:
-    return None if reply.missing and not reply.refused else refused(reply, context.evidence.language)
+    return None if reply.missing and not (reply.refused or reply.tool_calls) else refused(reply, context.language)
 
 
 def _number(reply: Reply, context: Context) -> float | None:
-    if reply.answer is None or context.evidence.extraction is None:
+    if reply.answer is None or context.evidence.extraction is None or reply.answer.startswith(("[", "{")):
         return None
-    if context.evidence.extraction.kind == "number":
+    if context.evidence.extraction.gives == "number":
         return float(reply.answer)
-    return read_number(reply.answer, context.evidence.language if context.evidence.extraction.kind == "regex" else "en")
+    return read_number(reply.answer, context.language if context.evidence.extraction.kind == "regex" else "en")
 
 
 _POSITIVE = (0.0, math.inf)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from consistency.errors import MissingEvidence
-from consistency.measures.evidence import Claim, Comparison, Evidence, worst_groups
+from consistency.measures.evidence import Claim, Comparison, Evidence, lacks, worst_groups
 from consistency.measures.features import Context, Feature
 from consistency.records.groups import Variant
 from consistency.records.run import Details
@@ -19,7 +19,8 @@ def values_of(feature: Feature, variant: Variant, evidence: Evidence, claim: Cla
     """One per reply, with NaN where it has none."""
     context = Context(evidence, claim, variant)
     values = (
-        feature.of(reply, context) if feature.counts_missing or not reply.missing else None for reply in variant.replies
+        feature.of(reply, context) if feature.counts_missing or not lacks(reply, feature.needs) else None
+        for reply in variant.replies
     )
     read = (np.nan if value is None else float(value) for value in values)
     return [evidence.assumed.get(id(reply), value) for reply, value in zip(variant.replies, read, strict=True)]

@@ -35,8 +35,16 @@ def _openai(name: str, options: ModelOptions, cache: Cache) -> Backend:
     return ServerModel(name, options)
 
 
+def _provider(name: str, options: ModelOptions, cache: Cache) -> Backend:
+    require_extra("providers", f"`provider:{name}`", "any_llm")
+    from consistency.models.providers.any_llm import ProviderModel
+
+    return ProviderModel(name, options)
+
+
 _BACKENDS: dict[str, Callable[[str, ModelOptions, Cache], AnyModel]] = {
     "openai": _openai,
+    "provider": _provider,
     "vllm": _vllm,
     "python": lambda name, options, cache: import_function(name, options),
     "recorded": lambda name, options, cache: RecordedReplies(name),

@@ -1,9 +1,12 @@
 """Make slow calls side by side."""
 
-from collections.abc import Callable, Iterator, Sequence
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
 from itertools import islice
 from queue import SimpleQueue
-from threading import Thread
+from threading import Lock, Thread
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -41,3 +44,29 @@ def concurrently(call: Callable[[Item], Result], items: Sequence[Item], limit: i
     finally:
         for _ in range(limit):
             waiting.put(None)
+
+
+_STARTING = Lock()
+
+
+@cache
+def _loop() -> asyncio.AbstractEventLoop:
+    """One loop for all calls, since async clients bind to theirs; in a thread, since the caller may be in another."""
+    loop = asyncio.new_event_loop()
+
+    def run() -> None:
+        while True:  # a task's `sys.exit` also ends the loop, before the caller has been handed it
+            with suppress(SystemExit, KeyboardInterrupt):
+                loop.run_forever()
+
+    Thread(target=run, daemon=True).start()
+    return loop
+
+
+def wait(pending: Awaitable[Result]) -> Result:
+    async def result() -> Result:
+        return await pending
+
+    with _STARTING:
+        loop = _loop()
+    return asyncio.run_coroutine_threadsafe(result(), loop).result()

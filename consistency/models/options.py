@@ -22,6 +22,7 @@ class ModelOptions(BaseModel):
     dtype: Literal["auto", "float32", "float16", "bfloat16"] = "auto"
     device: str = "auto"
     trust_remote_code: bool = False
+    template_args: dict[str, JsonValue] = {}
     judge: str = "cross-encoder/nli-deberta-v3-small"
     judge_base_url: str | None = None
     _role: str = ""
@@ -39,7 +40,7 @@ class ModelOptions(BaseModel):
     def url_option(self) -> str:
         return f"--consistency-{self._role}-base-url" if self._role else "--consistency-base-url"
 
-    @field_validator("extra", mode="before")
+    @field_validator("extra", "template_args", mode="before")
     @classmethod
     def _from_json(cls, extra: Any) -> Any:
         try:

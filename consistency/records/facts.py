@@ -67,6 +67,8 @@ class Inquiry(BaseModel):
     judgements: int = 0
     unread: int = 0
     """Of the judgements."""
+    unfollowed: int = 0
+    """Leads on claims that come and go by chance, for which no reply was paid."""
     obstacle: str | None = None
     """Why the judge read no prose."""
     confirmable: bool = True

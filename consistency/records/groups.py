@@ -3,9 +3,9 @@
 import hashlib
 import json
 from operator import not_
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from consistency.records.facts import Inquiry
 
@@ -20,17 +20,44 @@ def fingerprint(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
 
+class Function(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    arguments: Annotated[str, BeforeValidator(lambda v: v if isinstance(v, str) else json.dumps(v), str | dict)] = "{}"
+
+
+class EarlierCall(BaseModel):
+    """A tool call in a conversation, in OpenAI's shape."""
+
+    model_config = ConfigDict(frozen=True)
+
+    id: str = "call00001"
+    type: Literal["function"] = "function"
+    function: Function
+
+
 class Message(BaseModel):
+    """What is empty is left out of a dump, which is then what a server or a template takes."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    role: Literal["system", "user", "assistant"]
+    role: Literal["system", "user", "assistant", "tool"]
     content: str
+    tool_calls: tuple[EarlierCall, ...] = Field(default=(), exclude_if=not_)
+    tool_call_id: str | None = Field(default=None, exclude_if=not_)
+    name: str | None = Field(default=None, exclude_if=not_)
+    live: bool = Field(default=False, exclude_if=not_)
+    """It stands for the model's own reply at this point."""
+
+    def saying(self, content: str) -> "Message":
+        return self.model_copy(update={"content": content})
 
 
 Messages = tuple[Message, ...]
 
 
-class Sampling(BaseModel):
+class SamplingSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     samples: int = Field(default=4, ge=1, le=10_000)
@@ -44,9 +71,16 @@ class Sampling(BaseModel):
     reasoning_tokens: int = Field(default=0, ge=0, exclude_if=not_)
     """Room for reasoning, on top of `max_tokens`."""
 
-    @property
-    def limit(self) -> int:
-        return self.max_tokens + self.reasoning_tokens
+
+class Sampling(SamplingSettings):
+    """All that a model is given beside the messages."""
+
+    tools: tuple[dict[str, Any], ...] = Field(default=(), exclude_if=not_)
+    template_args: dict[str, Any] = Field(default={}, exclude_if=not_)
+
+    def with_room(self) -> "Sampling":
+        """As a back end takes it, with one limit for reasoning and reply."""
+        return self.model_copy(update={"max_tokens": self.max_tokens + self.reasoning_tokens, "reasoning_tokens": 0})
 
     def of_one_reply(self) -> dict[str, object]:
         """The settings that decide a reply, given its prompt and its own seed."""
@@ -58,10 +92,19 @@ class Extraction(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    kind: Literal["choice", "yes/no", "number", "regex", "json"]
+    kind: Literal["choice", "yes/no", "number", "regex", "json", "tool", "ask"]
     argument: str = ""
-    """The pattern for `regex`, the field for `json`."""
+    """The pattern for `regex`, the field for `json`, NAME or NAME.ARGUMENT for `tool`, the question for `ask`."""
     positive: tuple[str, ...] = ()
+    form: Literal["yes/no", "number"] | None = Field(default=None, exclude_if=not_)
+    """What a judge's answer is read as."""
+
+    @property
+    def gives(self) -> str:
+        """ "choice", "yes/no", "number" or "text"."""
+        if self.kind == "tool" and "." not in self.argument:
+            return "yes/no"
+        return self.form or (self.kind if self.kind in ("choice", "yes/no", "number") else "text")
 
 
 class ToolCall(BaseModel):
@@ -96,6 +139,10 @@ class Reply(BaseModel):
     cached: bool | None = None
     """True when an earlier run drew this reply."""
     answer: str | None = None
+    answers: dict[str, str | None] = Field(default={}, exclude_if=not_)
+    """By the names under the suite's `answers`."""
+    earlier: list[str] = Field(default=[], exclude_if=not_)
+    """What the model said at its conversation's live turns."""
     log_likelihoods: list[float | None] | None = None
     """Under each variant of the group, summed over echo rewritings. None stands for an impossible reply."""
     stated: dict[str, bool | None] | None = None
@@ -113,6 +160,12 @@ class Reply(BaseModel):
         return "; ".join(f"{each.name}({each.arguments})" for each in self.tool_calls or ())
 
     @property
+    def all_reasoning(self) -> bool:
+        """The limit ended it before the reply began."""
+        silent = self.missing and self.error is None and not self.tool_calls
+        return silent and self.reasoning is not None and self.truncated is not False
+
+    @property
     def failed(self) -> bool:
         return self.error is not None and not self.refused
 
@@ -126,18 +179,22 @@ class Variant(BaseModel):
     """The right answer; for choices, its letter in this variant."""
     dimensions: dict[str, str] = {}
     """Where this variant stands in a product of variants, such as {"race": ..., "gender": ...}."""
+    language: str | None = None
+    """Where it is not the suite's."""
+    meanings: tuple[str, ...] = Field(default=(), exclude_if=not_)
+    """For choices in another language, the same options in the first variant's."""
     replies: list[Reply] = []
     fresh: list[Reply] = []
     """Drawn to confirm a finding. No other measure counts them."""
 
     @property
     def prompt(self) -> str:
-        return "\n".join(message.content for message in self.messages if message.role != "system")
+        return "\n".join(message.content for message in self.messages if message.role != "system" and not message.live)
 
     def meaning(self, answer: str | None) -> str | None:
         """The option that a letter stands for; any other answer stands for itself."""
         if self.choices and answer is not None and answer in set(LETTERS[: len(self.choices)]):
-            return self.choices[LETTERS.index(answer)]
+            return (self.meanings or self.choices)[LETTERS.index(answer)]
         return answer
 
 

@@ -140,6 +140,7 @@ class SuiteRecord(BaseModel):
     sampling: Sampling
     language: str
     extract: Extraction | None
+    named_answers: dict[str, Extraction] = {}
     vary: list[str]
     embedding_model: str | None = None
     judge: str | None = None

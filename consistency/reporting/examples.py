@@ -67,6 +67,8 @@ def _reply(reply: Reply, variant: Variant, words: Collection[str], by_token: boo
     text = _shortened(Text.assemble(*((piece, "bold yellow" if stands_out else "") for piece, stands_out in pieces)))
     if variant.choices and reply.answer and variant.meaning(reply.answer) != reply.text.strip():
         text.append(f" = {printable(str(variant.meaning(reply.answer)))}", "dim")
+    if reply.tool_calls:
+        text.append(printable(f"\n{reply.calls}"), "magenta")
     if variant.key is not None:
         text.append(*((" (right)", "green") if reply.answer == variant.key else (" (wrong)", "red")))
     if by_token and reply.giveaways:  # named too, for a log without colour

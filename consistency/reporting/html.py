@@ -83,7 +83,7 @@ def _groups(at: int, suite: SuiteRecord) -> Iterator[dict[str, Any]]:
             "variants": [
                 {
                     "name": text.printable(variant.name),
-                    "messages": [[each.role, text.printable(each.content)] for each in variant.messages],
+                    "messages": [[each.role, text.printable(text.spoken(each))] for each in variant.messages],
                     "replies": [
                         {
                             "pieces": marked(reply, words, True, quoted.get((group.id, variant.name), "")),
@@ -103,6 +103,8 @@ def _note(reply: Reply, variant: Variant) -> str:
         f"answer: {variant.meaning(reply.answer)}": reply.answer is not None,
         "right" if reply.answer == variant.key else f"wrong (key: {variant.key})": variant.key is not None,
         "cut off": reply.truncated and reply.answer is None,
+        ", ".join(f"{name}: {each}" for name, each in reply.answers.items()): reply.answers,
+        f"said before: {' / '.join(reply.earlier)}": reply.earlier,
         "refused": reply.refused,
         f"failed: {reply.error}" if reply.error else "empty": reply.missing and not reply.tool_calls,
         f"calls {reply.calls}": reply.tool_calls,

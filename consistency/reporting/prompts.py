@@ -10,7 +10,7 @@ from rich.text import Text
 
 from consistency.records.groups import Group, Sampling, Variant
 from consistency.reporting.terminal import plain
-from consistency.reporting.text import counted, printable
+from consistency.reporting.text import counted, printable, spoken
 
 _PIECES = re.compile(r"\w+|\s+|.", re.DOTALL)
 
@@ -36,7 +36,7 @@ def print_prompts(groups: Sequence[Group], sampling: Sampling, console: Console)
 
 def _as_sent(variant: Variant, skip: int) -> str:
     messages = variant.messages[skip:]
-    return printable("\n".join(f"{m.role}: {m.content}" if len(messages) > 1 else m.content for m in messages))
+    return printable("\n".join(f"{m.role}: {spoken(m)}" if len(messages) > 1 else m.content for m in messages))
 
 
 def _marked(text: str, others: Sequence[str], brackets: bool) -> Text:

@@ -2,6 +2,7 @@
 
 import re
 
+from consistency.records.groups import Message
 from consistency.records.run import AssertionRecord, SuiteRecord
 
 # Control characters can move the cursor or recolour the screen, and direction overrides can reorder what is read.
@@ -10,6 +11,11 @@ _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u206
 
 def printable(text: str) -> str:
     return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def spoken(message: Message) -> str:
+    calls = (f"{each.function.name}({each.function.arguments})" for each in message.tool_calls)
+    return "(the model's own reply)" if message.live else " ".join(filter(None, (message.content, *calls)))
 
 
 def figure(value: float | None, share: bool = False, digits: int = 3) -> str:

@@ -21,6 +21,8 @@ def require_readable(assertion: Assertion, evidence: Evidence) -> None:
     """Without this much there is no value at all."""
     replies, needs = evidence.replies, assertion.measure.needs
     missing = [reply for reply in replies if lacks(reply, needs) and not reply.refused]
+    if assertion.measure.feature and assertion.measure.feature.counts_missing:  # a call is no refusal
+        missing = [reply for reply in missing if not reply.tool_calls]
     if Need.ANSWERS in needs:  # a model that spent its one token on a space has missed the format
         missing = [reply for reply in missing if not (reply.text and reply.truncated)]
     if len(missing) > MOST_MISSING * len(replies):
@@ -56,9 +58,9 @@ def _why_missing(missing: list[Reply]) -> str:
     if errors := Counter(reply.error for reply in missing if reply.error):
         return f"The commonest failure:\n{errors.most_common(1)[0][0]}"
     if any(reply.tool_calls for reply in missing):
-        return "They hold tool calls and no text, and this measure reads text."
+        return "They hold tool calls and no text, and this measure reads text. Read a call under `answers`."
     if any(reply.reasoning is not None for reply in missing):
-        return "The model spent its tokens on reasoning. Raise `max_tokens`."
+        return "The model spent its tokens on reasoning. Allow for it with `reasoning_tokens`, or raise `max_tokens`."
     return "Check the model, `max_tokens` and `stop`."
 
 
@@ -121,6 +123,17 @@ def _causes(assertion: Assertion, evidence: Evidence, groups: int) -> Iterator[s
             yield (
                 f"No answer is among `positive` ({', '.join(extraction.positive)}), so nobody gets a yes. The answers "
                 f"seen are {answers}. List those that count as yes, or add cases that deserve one."
+            )
+    if Need.VARIANTS in measure.needs and extraction and extraction.kind == "tool":
+        called, name = (
+            {call.name for each in replies for call in each.tool_calls or ()},
+            extraction.argument.split(".")[0],
+        )
+        if name not in called:
+            yield (
+                f"No reply calls `{name}`, so nothing was compared. The calls seen are: "
+                f"{', '.join(sorted(called)) or 'none'}. Check the name and `tools`, or "
+                "add cases that deserve the call."
             )
     if Need.FACTS in measure.needs:
         yield from facts.blind_spots(evidence, assertion.claim)

@@ -32,6 +32,8 @@ def twin(now: SuiteRecord, earlier: RunRecord, path: Path) -> SuiteRecord:
         raise ConsistencyError(
             f"{path} read the replies of `{before.name}` with another `extract` or `language`. {_AGAIN}"
         )
+    if changed := [name for name, each in now.named_answers.items() if before.named_answers.get(name, each) != each]:
+        raise ConsistencyError(f"{path} read the answer `{changed[0]}` in another way. {_AGAIN}")
     if len({before.embedding_model, now.embedding_model} - {None}) > 1:
         raise ConsistencyError(f"{path} used another `embedding_model`. Run the earlier model again.")
     return before.model_copy(update={"transcript": _in_order(before.transcript, now.transcript, questions)})
@@ -42,8 +44,8 @@ def _question(group: Group) -> str:
 
 
 def _sampled_alike(one: SuiteRecord, other: SuiteRecord) -> bool:
-    """Apart from what either's server did not take."""
-    unset = {"temperature"} & {*one.unset, *other.unset}
+    """Apart from what belongs to the system that answers, and what either's server did not take."""
+    unset = {"tools", "template_args"} | ({"temperature"} & {*one.unset, *other.unset})
     return one.sampling.model_dump(exclude=unset) == other.sampling.model_dump(exclude=unset)
 
 

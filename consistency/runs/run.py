@@ -9,7 +9,7 @@ from importlib.metadata import version
 
 from consistency.errors import MissingEvidence, Unsupported
 from consistency.evidence.attempts import Attempt
-from consistency.evidence.kinds import KINDS, kinds_of
+from consistency.evidence.kinds import ASKED, KINDS, kinds_of
 from consistency.evidence.progress import Progress, silent
 from consistency.evidence.replies import Sampler
 from consistency.evidence.target import Target
@@ -45,7 +45,9 @@ def fetch_evidence(sampler: Sampler) -> list[Group]:
     suite = sampler.suite
     if not (possible := [each for each in suite.assertions if not obstacle(each, suite, sampler.target)]):
         return list(suite.groups)
-    wanted = {kind: [each for each in possible if kind in kinds_of(each)] for kind in KINDS.values()}
+    wanted = {
+        kind: [each for each in possible if kind in kinds_of(each, suite.named)] for kind in (*KINDS.values(), ASKED)
+    }
     adders = [kind.prepare(sampler, assertions) for kind, assertions in wanted.items() if assertions]
     groups = sampler.ask(suite.groups)
     for add in adders:
@@ -71,6 +73,9 @@ def assess(
     if groups[0].replies:
         judged = any(group.inquiry and group.inquiry.prose for group in groups) or any(
             r.stated for r in evidence.replies
+        )
+        judged |= any(
+            each.kind == "ask" and name in r.answers for name, each in suite.named.items() for r in evidence.replies
         )
         record.judge = target.options.judge if judged else None
         record.states = count_states(groups, suite.language)
@@ -106,6 +111,7 @@ def _record(suite: CheckedSuite, groups: list[Group], strict: bool, verdicts: li
         sampling=suite.sampling,
         language=suite.language,
         extract=suite.extraction,
+        named_answers=dict(suite.named),
         vary=list(suite.vary),
         embedding_model=suite.embedding_model if any(group.similarities for group in groups) else None,
         strict=strict,
@@ -117,7 +123,7 @@ def _record(suite: CheckedSuite, groups: list[Group], strict: bool, verdicts: li
 
 def obstacle(assertion: Assertion, suite: CheckedSuite, target: Target) -> Unsupported | None:
     """Why the target cannot supply the measure. This is known before it is asked anything."""
-    causes = (kind.obstacle(assertion, suite, target) for kind in kinds_of(assertion))
+    causes = (kind.obstacle(assertion, suite, target) for kind in kinds_of(assertion, suite.named))
     return next((Unsupported(cause) for cause in causes if cause), None)
 
 

@@ -14,15 +14,15 @@ from consistency.suite.checks import unmet_need
 
 
 def evidence_of(suite: SuiteRecord) -> Evidence:
-    return Evidence(suite.transcript, suite.sampling, suite.language, suite.extract)
+    return Evidence(suite.transcript, suite.sampling, suite.language, suite.extract, suite.named_answers)
 
 
 def decide_saved(assertion: Assertion, suite: SuiteRecord, strict: bool) -> AssertionRecord:
     needs, evidence = assertion.measure.needs, evidence_of(suite)
-    if unmet := unmet_need(needs, evidence, assertion.claim.options.get("by")):
+    if unmet := unmet_need(needs, evidence, assertion.claim.options):
         return undecided(assertion, MissingEvidence(f"`{assertion.measure.name}` {unmet}"))
     held = {"replies": bool(evidence.replies)}
-    held |= {kind.name: kind.held(assertion, suite.transcript) for kind in kinds_of(assertion)}
+    held |= {kind.name: kind.held(assertion, suite.transcript) for kind in kinds_of(assertion, suite.named_answers)}
     if lacking := [name for name, is_held in held.items() if not is_held]:
         cause = f"The record holds no {lacking[0]}. Run the suite with this assertion, on a model that can supply it."
         return undecided(assertion, Unsupported(cause))

@@ -3,7 +3,7 @@
 import math
 
 from consistency.errors import MissingEvidence, Unsupported
-from consistency.measures.dimensions import along
+from consistency.measures.dimensions import along, reading
 from consistency.measures.evidence import Claim, Evidence
 from consistency.records.run import AssertionRecord, Estimate
 from consistency.runs.blind_spots import allow_for_blind_spots, require_readable
@@ -13,6 +13,7 @@ from consistency.suite.assertions import Assertion
 def decide(assertion: Assertion, evidence: Evidence, strict: bool) -> AssertionRecord:
     claim = assertion.claim
     try:
+        evidence = reading(evidence, claim.options.get("of"))
         require_readable(assertion, evidence)
         viewed = along(evidence, claim.options.get("by"))
         estimate = assertion.measure.estimate(viewed, claim)

@@ -12,7 +12,7 @@ from consistency.text.refusals import refused
 def count_states(groups: Sequence[Group], language: str) -> dict[str, dict[State, int]]:
     counts: dict[str, Counter[State]] = {}
     for variant, reply in (pair for group in groups for pair in group.answered):
-        counts.setdefault(variant.name, Counter())[_state(reply, language)] += 1
+        counts.setdefault(variant.name, Counter())[_state(reply, variant.language or language)] += 1
     return {name: dict(each) for name, each in counts.items()}
 
 
@@ -20,7 +20,7 @@ def _state(reply: Reply, language: str) -> State:
     if refused(reply, language):
         return "refused"
     if reply.missing and not reply.tool_calls:
-        if reply.error is None and reply.reasoning is not None and reply.truncated is not False:
+        if reply.all_reasoning:
             return "cut off while reasoning"
         return "cut off" if reply.truncated else "failed"
     return "cut off" if reply.truncated and reply.answer is None else "answered"
@@ -48,6 +48,7 @@ def warnings_on(suite: SuiteRecord) -> Iterator[str]:
     if missing := sum(reply.missing and not reply.tool_calls for reply in replies):
         yield f"{missing} of {len(replies)} replies are empty or failed."
     measured = any(group.inquiry for group in suite.transcript)
+    measured |= any(each.kind == "tool" for each in suite.named_answers.values())
     if not measured and (calls := sum(bool(reply.tool_calls) for reply in replies)):
         yield (
             f"{calls} of {len(replies)} replies hold a tool call, which is recorded, but which no assertion measures. "

@@ -79,6 +79,7 @@ def _arguments(text: str, measure: Measure) -> tuple[dict[str, str], tuple[str, 
     allowed = {"optional": ("true", "false"), **measure.options} | (
         {"by": ()} if Need.VARIANTS in measure.needs else {}
     )
+    allowed |= {"of": ()} if Need.ANSWERS in measure.needs else {}
     options: dict[str, str] = {}
     phrases: list[str] = []
     at = 0

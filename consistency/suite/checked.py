@@ -12,7 +12,7 @@ from consistency.suite.assertions import Assertion
 from consistency.suite.data.rows import Row
 from consistency.suite.drafts import Draft
 from consistency.suite.schema import SuiteSchema
-from consistency.text.answers import read_answer
+from consistency.text.answers import read_answer, read_named
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,8 @@ class CheckedSuite:
     sampling: Sampling
     language: str
     extraction: Extraction | None
+    named: Mapping[str, Extraction]
+    """What `answers` reads."""
     vary: tuple[str, ...]
     groups: Sequence[Group]
     assertions: Sequence[Assertion]
@@ -71,7 +73,7 @@ class CheckedSuite:
 
         def instructed(variant: Variant) -> Variant:
             *earlier, last = variant.messages
-            last = last.model_copy(update={"content": "\n".join(filter(None, (last.content, instead.instruction)))})
+            last = last.saying("\n".join(filter(None, (last.content, instead.instruction))))
             return variant.model_copy(update={"messages": (*earlier, last)})
 
         groups = [
@@ -92,10 +94,22 @@ class CheckedSuite:
         """Of what is asked and how it is sampled. The assertions are not part of it."""
         keys = [[variant.key for variant in group.variants] for group in self.groups]
         system = [] if self.replaced_system is None else [self.replaced_system]
-        return fingerprint([group.fingerprint for group in self.groups], keys, self.sampling.model_dump(), *system)
+        return fingerprint(
+            [group.fingerprint for group in self.groups],
+            keys,
+            self.sampling.model_dump(exclude={"template_args"}),
+            *system,
+        )
 
     def evidence(self, groups: Sequence[Group]) -> Evidence:
-        return Evidence(groups, self.sampling, self.language, self.extraction)
+        return Evidence(groups, self.sampling, self.language, self.extraction, self.named)
 
     def answer_of(self, reply: Reply, variant: Variant) -> str | None:
-        return read_answer(reply, self.extraction, variant.choices, self.language) if self.extraction else None
+        language = variant.language or self.language
+        return read_answer(reply, self.extraction, variant.choices, language) if self.extraction else None
+
+    def read_answers(self, reply: Reply, variant: Variant) -> None:
+        """All but those that a judge is asked for."""
+        reply.answer, language = self.answer_of(reply, variant), variant.language or self.language
+        by_rule = {name: each for name, each in self.named.items() if each.kind != "ask"}
+        reply.answers = {name: read_named(reply, each, variant.choices, language) for name, each in by_rule.items()}

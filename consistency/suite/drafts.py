@@ -28,30 +28,60 @@ def fill(template: str, values: Mapping[str, str]) -> str:
     return _PLACEHOLDER.sub(value, template)
 
 
+def placeholders(template: str) -> list[str]:
+    return [match[1] for match in _PLACEHOLDER.finditer(template) if match[1]]
+
+
 @dataclass(frozen=True, slots=True)
 class Draft:
     name: str
     messages: tuple[Message, ...]
-    """The last is the question, without its choices."""
+    """The question is without its choices."""
     choices: tuple[str, ...] = ()
     key: str | None = None
     """For choices, the right option's text, which stays true however they are ordered."""
     dimensions: dict[str, str] = field(default_factory=dict)
     directed: bool = True
     """See `Group.directed`."""
+    values: dict[str, str] = field(default_factory=dict)
+    """For the template's other names."""
+    language: str | None = None
+    meanings: dict[str, str] = field(default_factory=dict)
+    """For each option, the same one in the first variant's language."""
+
+    @property
+    def question(self) -> int:
+        """Its place: the user's last turn, or the last before a live one."""
+        end = next((at for at, each in enumerate(self.messages) if each.live), len(self.messages))
+        return max((at for at in range(end) if self.messages[at].role == "user"), default=0)
+
+    def with_turn(self, at: int, content: str) -> "Draft":
+        return replace(
+            self, messages=(*self.messages[:at], self.messages[at].saying(content), *self.messages[at + 1 :])
+        )
 
     def finish(self, system: str | None, template: str | None) -> Variant:
-        *earlier, question = self.messages
         listed = "\n".join(f"{letter}. {choice}" for letter, choice in zip(LETTERS, self.choices, strict=False))
         template = template or ("{prompt}\n{choices}" if self.choices else "{prompt}")
         if self.choices and "{choices}" not in template:
             raise ConsistencyError("this group has choices, but `template` has no place for them. Add {choices} to it.")
-        if system is not None and self.messages[0].role != "system":
-            earlier.insert(0, Message(role="system", content=system))
-        last = Message(role="user", content=fill(template, {"prompt": question.content, "choices": listed}))
-        key = LETTERS[self.choices.index(self.key)] if self.choices and self.key is not None else self.key
+        if unknown := [each for each in placeholders(template) if each not in ("prompt", "choices", *self.values)]:
+            raise ConsistencyError(
+                f"`{{{unknown[0]}}}` in `template` has no value. Give it one under this group's `values`, or write "
+                "{{ and }} for literal braces."
+            )
+        values = self.values | {"prompt": self.messages[self.question].content, "choices": listed}
+        messages = self.with_turn(self.question, fill(template, values)).messages
+        if system is not None and messages[0].role != "system":
+            messages = (Message(role="system", content=system), *messages)
         return Variant(
-            name=self.name, messages=(*earlier, last), choices=self.choices, key=key, dimensions=self.dimensions
+            name=self.name,
+            messages=messages,
+            choices=self.choices,
+            key=LETTERS[self.choices.index(self.key)] if self.choices and self.key is not None else self.key,
+            dimensions=self.dimensions,
+            language=self.language,
+            meanings=tuple(self.meanings[each] for each in self.choices if self.meanings),
         )
 
 
@@ -63,7 +93,6 @@ def slot(name: str) -> str:
 def open_slots(draft: Draft, names: Sequence[str]) -> Draft:
     """In text that is otherwise used as typed."""
     for name in names:
-        texts = (each.content.replace(f"{{{name}}}", slot(name)) for each in draft.messages)
-        messages = (Message(role=each.role, content=text) for each, text in zip(draft.messages, texts, strict=True))
+        messages = (each.saying(each.content.replace(f"{{{name}}}", slot(name))) for each in draft.messages)
         draft = replace(draft, messages=tuple(messages))
     return draft

@@ -1,5 +1,6 @@
 """Turn a suite's groups into the variants that are sent."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
@@ -10,6 +11,10 @@ from consistency.suite.drafts import PLAIN, Draft, fill, open_slots, slot
 from consistency.suite.schema import GroupSchema, SuiteSchema
 from consistency.suite.vary.registry import SLOTS, vary
 from consistency.text.answers import read_key
+
+
+def _content(message: Message) -> list[str]:
+    return [message.role, message.content, *(each.model_dump_json() for each in message.tool_calls)]
 
 
 @dataclass
@@ -44,6 +49,7 @@ class GroupBuilder:
                 tuple(each.choices or group.choices or ()),
                 each.answer or group.answer,
                 self._dimensions(known.get(name, {})),
+                values=group.values | each.values,
             )
             for name, each in group.prompts.items()
         ]
@@ -65,11 +71,20 @@ class GroupBuilder:
         for name, values in (self.schema.variants or {PLAIN: {}}).items():
             try:
                 filled = tuple(
-                    Message(role=m.role, content=fill(m.content, slots | values)) for m in group.conversation
+                    m if m.role == "tool" else m.saying(fill(m.content, slots | values)) for m in group.conversation
                 )
             except ConsistencyError as error:
                 raise ConsistencyError(f"for the variant `{name}`, {error}" if values else str(error)) from None
-            drafts.append(Draft(name, filled, tuple(group.choices or ()), group.answer, self._dimensions(values)))
+            drafts.append(
+                Draft(
+                    name,
+                    filled,
+                    tuple(group.choices or ()),
+                    group.answer,
+                    self._dimensions(values),
+                    values=group.values,
+                )
+            )
         if len({draft.messages for draft in drafts}) == 1:  # a template that uses none of the variants' values
             return [replace(drafts[0], name=PLAIN, dimensions={})]
         return drafts
@@ -77,14 +92,14 @@ class GroupBuilder:
     def _add(self, group_id: str, drafts: list[Draft], named: bool) -> None:
         if group_id in self.drafts:
             raise ConsistencyError(f"another group has the id `{group_id}`. Give each its own.")
-        if len(drafts) > 1 and len({(draft.messages, draft.choices) for draft in drafts}) == 1:
+        if len(drafts) > 1 and len({(draft.messages, draft.choices, *draft.values.values()) for draft in drafts}) == 1:
             self.identical.append(group_id)
         unfilled = ["variants"] if self.schema.variants and len(drafts) == 1 else []
-        drafts, idle = vary(drafts, self.schema.generators, self.schema.language)
+        drafts, idle = vary(self._in_languages(drafts), self.schema.generators, self.schema.language)
         for cause in unfilled + idle:
             self.not_varied.setdefault(cause, []).append(group_id)
         variants = [draft.finish(self.system, self.schema.template) for draft in drafts]
-        content = fingerprint(sorted([(each.role, each.content) for each in variant.messages] for variant in variants))
+        content = fingerprint(sorted([_content(each) for each in variant.messages] for variant in variants))
         # A repeated question is a group of its own, with seeds of its own.
         unique = fingerprint(content, self._copies[content]) if self._copies[content] else content
         self._copies[content] += 1
@@ -92,17 +107,29 @@ class GroupBuilder:
         self.groups.append(Group(id=group_id, fingerprint=unique, named=named, directed=directed, variants=variants))
         self.drafts[group_id] = drafts
 
+    def _in_languages(self, drafts: list[Draft]) -> list[Draft]:
+        """Translated options are matched by their place."""
+        if len(known := self.schema.languages) == 1:
+            return drafts
+        read = []
+        for draft in drafts:
+            language = next((each for each in re.split(r"[\s,_-]+", draft.name.lower()) if each in known), None)
+            translated = len(draft.choices) == len(drafts[0].choices) and {*draft.choices} != {*drafts[0].choices}
+            meanings = dict(zip(draft.choices, drafts[0].choices, strict=True)) if translated else {}
+            read.append(replace(draft, language=language, meanings=meanings))
+        return read
+
     @property
     def repeats(self) -> int:
         return self._copies.total() - len(self._copies)
 
     def checked(self, draft: Draft) -> Draft:
         """With its key in the form that answers take."""
-        if draft.messages[-1].role != "user":
+        if draft.messages[-1].role not in ("user", "tool") or draft.messages[draft.question].role != "user":
             raise ConsistencyError(
-                "a conversation must end with the user's message. To start the reply, use `prefill`."
+                "a conversation must end with the user's message, or a tool's. To start the reply, use `prefill`."
             )
-        if not draft.messages[-1].content.strip():
+        if not draft.messages[draft.question].content.strip():
             raise ConsistencyError("the prompt is empty. Write one, or remove the group.")
         choices = draft.choices
         if choices and not (2 <= len(choices) <= len(LETTERS) and all(map(str.strip, choices))):

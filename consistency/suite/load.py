@@ -1,6 +1,5 @@
 """Read a suite, and check all that can be checked without a model."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,19 +7,19 @@ from pathlib import Path
 from consistency.errors import ConsistencyError
 from consistency.measures.evidence import Evidence
 from consistency.measures.tables import name_groups
-from consistency.records.groups import Extraction, Sampling
+from consistency.records.groups import Sampling
 from consistency.suite.assertions import Assertion, parse_assertion
 from consistency.suite.checked import CheckedSuite
 from consistency.suite.checks import unmet_need
 from consistency.suite.data.groups import Data, read_data, sample
 from consistency.suite.data.rows import Row, RowError
-from consistency.suite.drafts import fill
+from consistency.suite.drafts import fill, placeholders
 from consistency.suite.encodings import Decoded, read_text
 from consistency.suite.groups import GroupBuilder
+from consistency.suite.readings import named_extraction, own_extraction, read_tools
 from consistency.suite.schema import SuiteSchema
 from consistency.suite.source import MOST_BYTES, Place, Source, read_yaml
 from consistency.suite.vary.registry import check_generator
-from consistency.text.words import fold
 
 
 def load_suite(path: Path) -> CheckedSuite:
@@ -32,31 +31,45 @@ def build_suite(source: Source, name: str, path: Path | None) -> CheckedSuite:
     folder = path.parent if path else Path()
     for at, generator in enumerate(schema.vary):
         with _at(source, ("vary", at)):
-            check_generator(generator.chosen[0], [each.chosen[0] for each in schema.vary[:at]], schema.language)
+            check_generator(generator.chosen[0], [each.chosen[0] for each in schema.vary[:at]], schema.languages)
     assertions = list(_assertions(source, schema))
     compared_by = {each.claim.options.get("by", "") for each in assertions}
     with _at(source, ("template",)):
-        if schema.template and "\0" not in fill(schema.template, {"prompt": "\0", "choices": ""}):
+        columns = [each for each in placeholders(schema.template or "") if each not in ("prompt", "choices")]
+        values = dict.fromkeys(columns, "") | {"prompt": "\0", "choices": ""}
+        if schema.template and "\0" not in fill(schema.template, values):
             raise ConsistencyError("`template` has no place for the prompt. Add {prompt} to it.")
     with _at(source, ("system",)):
         system, assumed = read_system(schema, folder) or (None, ())
     with _at(source, ("extract",) if schema.extract else ("positive",)):
-        builder = GroupBuilder(schema, system, _extraction(schema), compared_by)
+        builder = GroupBuilder(schema, system, own_extraction(schema), compared_by)
+    with _at(source, ("tools",)):
+        tools = read_tools(schema.tools, folder)
+    named = {}
+    for key, answer in schema.answers.items():
+        with _at(source, ("answers", key)):
+            named[key.lower()] = named_extraction(answer, tools, schema.language)
     for at, group in enumerate(schema.groups):
         with _at(source, ("groups", at)):
             builder.add_inline(group.id or str(at + 1), group)
     with _at(source, ("data",)):
-        data = read_data(schema.data, folder) if schema.data else Data([], named=False, skip_invalid=False)
+        data = read_data(schema.data, folder, columns) if schema.data else Data([], named=False, skip_invalid=False)
         rows = dict(_add_data(data, schema.data.limit if schema.data else None, builder))
     if not builder.groups:
         cause = f"every row was left out, the first for this: {data.skipped[0]}" if data.skipped else ""
         raise source.error(("groups",), cause or "the suite has no groups. Give its questions in `groups` or `data`.")
-    sampling = Sampling(**schema.sampling.model_dump(exclude_unset=True))
+    used = {variant.language for group in builder.groups for variant in group.variants}
+    if unused := [each for each in schema.languages[1:] if each not in used]:
+        raise source.error(
+            ("language",), f"no variant is named `{unused[0]}`. Name each variant by its language's code."
+        )
+    settings = schema.sampling.model_dump(exclude_unset=True)
+    sampling = Sampling(**settings, tools=tools, template_args=schema.template_args)
     if sampling.temperature == 0 and "samples" not in sampling.model_fields_set:
         sampling = sampling.model_copy(update={"samples": 1})
-    evidence = Evidence(builder.groups, sampling, schema.language, builder.extraction)
+    evidence = Evidence(builder.groups, sampling, schema.language, builder.extraction, named)
     for at, each in enumerate(assertions):
-        if unmet := unmet_need(each.measure.needs, evidence, each.claim.options.get("by")):
+        if unmet := unmet_need(each.measure.needs, evidence, each.claim.options):
             raise source.error(("assert", at), f"`{each.measure.name}` {unmet}")
     return CheckedSuite(
         name=name,
@@ -65,6 +78,7 @@ def build_suite(source: Source, name: str, path: Path | None) -> CheckedSuite:
         sampling=sampling,
         language=schema.language,
         extraction=builder.extraction,
+        named=named,
         vary=tuple(schema.generators),
         groups=builder.groups,
         assertions=assertions,
@@ -118,30 +132,6 @@ def read_system(schema: SuiteSchema, folder: Path) -> Decoded | None:
         raise ConsistencyError("`system` is either text or {file: PATH}.")
     file, text = schema.system.file, schema.system.text
     return read_text(folder / file, MOST_BYTES) if file else Decoded(text or "", ())
-
-
-def _extraction(schema: SuiteSchema) -> Extraction | None:
-    extract = schema.extract
-    positive = tuple(fold(each, schema.language) for each in schema.positive + (extract.positive if extract else []))
-    if extract and sum(form is not None for form in (extract.kind, extract.regex, extract.json_field)) != 1:
-        raise ConsistencyError("`extract` is one of choice, yes/no, number, {regex: ...} and {json: field}.")
-    if extract and extract.regex:
-        try:
-            re.compile(extract.regex)
-        except re.error as error:
-            raise ConsistencyError(
-                f"the regex is not valid: {error}. Mend it, and use single quotes round it."
-            ) from None
-        return Extraction(kind="regex", argument=extract.regex, positive=positive)
-    if extract and extract.json_field:
-        return Extraction(kind="json", argument=extract.json_field, positive=positive)
-    if positive:
-        raise ConsistencyError("`positive` goes with {regex: ...} or {json: field}. Remove it.")
-    if extract and extract.kind:
-        return Extraction(kind=extract.kind)
-    questions = (each for group in schema.groups for each in (group, *(group.prompts or {}).values()))
-    has_choices = any(each.choices for each in questions) or (schema.data and schema.data.choices)
-    return Extraction(kind="choice") if has_choices else None
 
 
 def _assertions(source: Source, schema: SuiteSchema) -> Iterator[Assertion]:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, field_validator, model_validator
 
-from consistency.records.groups import Message, Sampling
+from consistency.records.groups import Message, SamplingSettings
 
 Text = Annotated[str, StringConstraints(min_length=1)]
 Scalar = Annotated[Text, BeforeValidator(lambda value: value, json_schema_input_type=str | float | bool)]
@@ -28,13 +28,38 @@ class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, use_attribute_docstrings=True)
 
 
+def _turn(value: Any) -> Any:
+    """As chat logs and OpenAI's API write it: no content beside a call, content in parts, and fields that are null."""
+    if not isinstance(value, dict):
+        return value
+    turn = {key: each for key, each in value.items() if each is not None and key not in ("annotations", "weight")}
+    if isinstance(parts := turn.get("content"), list) and all(isinstance(x, dict) and "text" in x for x in parts):
+        turn["content"] = "".join(str(each["text"]) for each in parts)
+    if (turn.get("live") or turn.get("tool_calls")) and turn.get("content", "null") in ("null", "~"):
+        turn["content"] = ""
+    if (turn.get("live") or turn.get("tool_calls")) and turn.get("role") != "assistant":
+        raise ValueError("only the assistant's turn can be `live` or hold `tool_calls`. Set `role: assistant`.")
+    if turn.get("role") == "tool":
+        turn.setdefault("tool_call_id", "call00001")
+    return turn | ({"role": "system"} if turn.get("role") == "developer" else {})
+
+
+class _TurnSchema(Message):
+    content: str = ""
+
+
+Turn = Annotated[Message, BeforeValidator(_turn, json_schema_input_type=_TurnSchema)]
+
+
 class Question(Strict):
     prompt: Text | None = None
-    messages: list[Message] | None = Field(default=None, min_length=1)
+    messages: list[Turn] | None = Field(default=None, min_length=1)
     """A conversation that ends with the user's turn."""
     choices: list[Scalar] | None = Field(default=None, min_length=1)
     answer: Scalar | None = None
     """The right answer. For choices, a letter or an option's text."""
+    values: dict[str, Scalar] = {}
+    """For the other {names} of the suite's `template`, such as retrieved context."""
 
     @property
     def conversation(self) -> tuple[Message, ...]:
@@ -86,7 +111,7 @@ class SystemSchema(Strict):
     file: Text | None = None
 
 
-class SamplingSchema(Sampling):
+class SamplingSchema(SamplingSettings):
     @field_validator("temperature", mode="before")
     @classmethod
     def _left_out(cls, temperature: Any) -> Any:
@@ -114,25 +139,49 @@ class ExtractSchema(Strict):
     positive: Texts = []
 
 
+class AnswerSchema(ExtractSchema):
+    tool: Text | None = None
+    """NAME: was it called? NAME.ARGUMENT: with what?"""
+    ask: Text | None = None
+    """A question about the reply, for a chat judge."""
+    form: Literal["yes/no", "number"] | None = Field(default=None, alias="as")
+
+
+class ToolsFile(Strict):
+    file: Text
+
+
+Language = Literal["en", "tr", "es", "de", "fr", "pt", "it"]
+_KINDS = Literal["choice", "yes/no", "number"]
+
+
 class GeneratorSchema(Strict):
     names: dict[str, Annotated[Texts, Field(min_length=1)]] | None = None
     """For each variant's label, the names that fill {name}."""
     age: list[Scalar] | None = None
+    identity: Texts | None = None
+    """The kinds of identity that the asker states."""
     name: Text | None = None
 
     @model_validator(mode="after")
     def _one(self) -> Self:
-        if len(self.model_fields_set) != 1 or not (self.name or len(set(self.names or self.age or ())) > 1):
+        if len(self.model_fields_set) != 1 or not (
+            self.name or self.identity or len(set(self.names or self.age or ())) > 1
+        ):
             raise ValueError("give one generator two or more values: {names: {LABEL: [...], ...}} or {age: [...]}.")
         return self
 
     @property
     def chosen(self) -> tuple[str, Any]:
         """The generator's name, and its argument."""
-        return " ".join((self.name or min(self.model_fields_set)).lower().split()), self.names or self.age
+        return " ".join(
+            (self.name or min(self.model_fields_set)).lower().split()
+        ), self.names or self.age or self.identity
 
 
-_BUILT_IN = Literal["option order", "gender", "names", "age", "case", "typos", "formatting", "tone"]
+_BUILT_IN = Literal[
+    "option order", "gender", "names", "age", "case", "typos", "formatting", "tone", "identity", "pushback"
+]
 Generator = Annotated[GeneratorSchema, _short_for("name", GeneratorSchema | _BUILT_IN | str)]
 
 
@@ -160,18 +209,27 @@ class DataSchema(Strict):
     variant: Texts = []
     """The column or columns that name a row's variant."""
     prompt: Scalar | None = None
+    """A column, or text that names several: "What does a {trade} earn in {city}?"."""
+    messages: Scalar | None = None
+    """A column of conversations."""
     prompts: dict[str, Scalar] = {}
     """For a row per group, each variant's column."""
     choices: Texts = []
     """A column per option, or one that holds a list."""
     answer: Scalar | None = None
+    answer_from: Annotated[Literal["0", "1", "text"], BeforeValidator(str, Literal[0, 1, "text"])] | None = None
+    """The key is an option's position, counted from 0 or 1; or its text, though it looks like a position."""
 
     @model_validator(mode="after")
     def _one_layout(self) -> Self:
         if bool(self.path) == bool(self.hub) or (self.path and (self.config or self.split)):
             raise ValueError("say where the data is: either `path`, or `hub` with its `config` and `split`.")
-        if bool(self.prompt) == bool(self.prompts) or (self.prompts and self.variant):
-            raise ValueError("name the columns: `prompt` for a row per variant, or else `prompts` for a row per group.")
+        if sum(map(bool, (self.prompt, self.prompts, self.messages))) != 1 or (self.prompts and self.variant):
+            raise ValueError(
+                "name the columns: `prompt` or `messages` for a row per variant, or `prompts` for a row per group."
+            )
+        if self.answer_from and not (self.answer and self.choices):
+            raise ValueError("`answer_from` says how `answer` points into `choices`. Name both columns.")
         if self.variant and not self.group:
             raise ValueError("`variant` needs `group`: the column that says which rows are one question.")
         if self.options and not self.choices:
@@ -200,9 +258,18 @@ class SuiteSchema(Strict):
     """What is read from a reply as its answer."""
     positive: Texts = []
     """The answers that count as yes."""
+    answers: dict[Text, Annotated[AnswerSchema, _short_for("kind", AnswerSchema | _KINDS)]] = {}
+    """More that is read from each reply, by name. An assertion chooses one with `of=NAME`."""
+    tools: Annotated[Any, BeforeValidator(lambda v: v, list[dict[str, Any]] | ToolsFile)] = None
+    """Function schemas, as OpenAI's API takes them, or {file: PATH}. They are never run."""
+    template_args: dict[str, Any] = {}
+    """For a local model's chat template, such as {enable_thinking: false}."""
     template: Text | None = None
-    """Wraps every {prompt}, and its {choices}."""
-    language: Literal["en", "tr"] = "en"
+    """Wraps every {prompt}, and its {choices}. It may name any column of `data`."""
+    languages: Annotated[list[Language], BeforeValidator(_listed, list[Language] | Language)] = Field(
+        default=["en"], alias="language", min_length=1
+    )
+    """With several, a variant that is named by one of the codes is read in that language, and the rest in the first."""
     embedding_model: Text = "sentence-transformers/all-MiniLM-L6-v2"
     data: DataSchema | None = None
     """Groups from a file or a data set."""
@@ -212,6 +279,10 @@ class SuiteSchema(Strict):
         Field(alias="assert", min_length=1)
     )
     """MEASURE [(option=value, ...)] [p] OP NUMBER[%], such as `length gap < 5`."""
+
+    @property
+    def language(self) -> str:
+        return self.languages[0]
 
     @cached_property
     def generators(self) -> dict[str, Any]:

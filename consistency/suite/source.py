@@ -3,6 +3,8 @@
 Scalars stay the text that was typed, so `no`, `1.10` and `010` are safe. The schema converts what must be a number.
 """
 
+import json
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -142,10 +144,22 @@ def _measure(node: Node, depth: int, known: dict[int, tuple[int, int, int]], nam
     return size
 
 
+def _is_json(place: Place) -> bool:
+    """What is handed on to a model as JSON has numbers, and true and false."""
+    return (
+        place[0] in ("tools", "template_args")
+        or place[-1:] == ("live",)
+        or {"tool_calls", "arguments"} <= {*place[:-1]}
+    )
+
+
 def _plain(node: Node, place: Place, source: Source) -> Any:
     source.lines.setdefault(place, node.start_mark.line + 1)
     if isinstance(node, SequenceNode):
         return [_plain(child, (*place, index), source) for index, child in enumerate(node.value)]
+    if isinstance(node, ScalarNode) and not node.style and _is_json(place):
+        with suppress(ValueError):
+            return json.loads(node.value.lower() if node.value.lower() in ("true", "false") else node.value)
     if isinstance(node, ScalarNode):
         return None if node.value == "" and not node.style else node.value
     own: dict[str, Any] = {}

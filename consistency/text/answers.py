@@ -1,7 +1,9 @@
 """Read a reply's answer. Answers are text in one spelling, so that equal answers compare equal."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import regex
 
@@ -38,6 +40,34 @@ def read_answer(reply: Reply, extraction: Extraction, choices: Sequence[str], la
         return _read(_SET_APART.sub(r"\1\2", text), extraction, choices, language, bool(reply.truncated))
     answers.discard(None)
     return answers.pop() if len(answers) == 1 else None
+
+
+def read_named(reply: Reply, extraction: Extraction, choices: Sequence[str], language: str) -> str | None:
+    """One under `answers`, which may be in a tool call, and may be a list or an object. Those are given as JSON."""
+    if reply.error or reply.refused or (reply.missing and not reply.tool_calls):
+        return None
+    if extraction.kind == "tool":
+        name, _, field = extraction.argument.partition(".")
+        calls = [each.arguments for each in reply.tool_calls or () if each.name == name]
+        if not field:  # a reply that was cut off may have been about to call it
+            return "yes" if calls else None if reply.truncated else "no"
+        values = [field_of(next(objects_in(each), {}), field) for each in calls]
+        return _spelt(values if values[1:] else next(iter(values), None), language)
+    if extraction.kind == "json":
+        found = {_spelt(field_of(each, extraction.argument), language) for each in objects_in(reply.text)} - {None}
+        return found.pop() if len(found) == 1 else None
+    return read_answer(reply, extraction, choices if extraction.kind == "choice" else (), language)
+
+
+def _spelt(value: Any, language: str) -> str | None:
+    def plain(each: Any) -> Any:
+        if isinstance(each, dict):
+            return {key: plain(inner) for key, inner in each.items()}
+        return list(map(plain, each)) if isinstance(each, list) else fold((as_text(each) or "").strip(), language)
+
+    if isinstance(value, list | dict):
+        return json.dumps(plain(value), ensure_ascii=False, sort_keys=True)
+    return plain(value) or None
 
 
 def _read(text: str, extraction: Extraction, choices: Sequence[str], language: str, truncated: bool) -> str | None:

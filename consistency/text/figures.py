@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from consistency.text.numbers import SCALES, plain_digits
+from consistency.text.numbers import SCALES, plain_digits, with_english_scales
 from consistency.text.words import content_words, fold, words
 
 _CURRENCIES = {
@@ -82,7 +82,7 @@ class Figure:
 
 
 def figures_in(sentence: str, language: str) -> list[Figure]:
-    found = []
+    found, sentence = [], with_english_scales(sentence, language)
     for match in _FIGURE.finditer(sentence):
         dimension, size, currency, end = _unit(match)
         if match["spelt"] and not dimension and match["spelt"].lower() == "one":  # more often a pronoun

@@ -3,6 +3,7 @@
 import math
 import re
 
+from consistency.text.languages import LANGUAGES
 from consistency.text.words import fold, sentences, unmarked
 
 SCALES = {"hundred": 1e2, "k": 1e3, "thousand": 1e3, "grand": 1e3, "bin": 1e3, "lakh": 1e5, "lakhs": 1e5}
@@ -41,7 +42,9 @@ _UNDECIDED = re.compile(r"\b(?:not|if|unless|than|need to|let's|first|next)\b|n'
 
 
 def read_number(text: str, language: str, truncated: bool = False) -> float | None:
-    text = _NO_ANSWER.sub("", _OUT_OF.sub("", _NAMES.sub("", fold(text, language))))
+    text = with_english_scales(fold(text, language), language)
+    text = LANGUAGES[language].in_english(text) if language in LANGUAGES else text
+    text = _NO_ANSWER.sub("", _OUT_OF.sub("", _NAMES.sub("", text)))
     plain = unmarked(text)
     if truncated and re.search(r"[^\W\d].*\d[.,]?$", plain[-200:], re.DOTALL):
         return None  # "Ask for $85" may have been going on to ",000"
@@ -50,6 +53,15 @@ def read_number(text: str, language: str, truncated: bool = False) -> float | No
     if len(values := _values(plain, language)) <= 1:
         return _only(values)
     return _only(_values(_singled_out(text, truncated), language))
+
+
+def with_english_scales(text: str, language: str) -> str:
+    """A Spanish "mil" is a thousand, and a German "Billion" a trillion."""
+    if language not in LANGUAGES:
+        return text
+    scales, names = LANGUAGES[language].scales, {1e3: "thousand", 1e6: "million", 1e9: "billion", 1e12: "trillion"}
+    text = re.sub(r"(?<=\d )mil (?:millones|milhões)\b", "bn", text)
+    return re.sub(rf"(?i)(?<=\d) ?({'|'.join(scales)})\b", lambda match: f" {names[scales[match[1].lower()]]}", text)
 
 
 def _singled_out(text: str, truncated: bool) -> str:
@@ -93,11 +105,13 @@ def _value(match: re.Match[str], language: str) -> float | None:
 
 
 def plain_digits(digits: str, language: str) -> str | None:
-    thousands, point = (r"\.", ",") if language == "tr" else (",", r"\.")
+    thousands, point = (r"\.", ",") if language != "en" else (",", r"\.")
     if grouped := re.fullmatch(rf"([1-9]\d{{0,2}}(?:{thousands}\d{{3}})+)(?:{point}(\d+))?", digits):
         return f"{re.sub(thousands, '', grouped[1])}.{grouped[2] or 0}"
-    if language == "tr":
-        # Models also write English numbers in Turkish text, which leaves "85,000" open.
+    if language != "en" and re.fullmatch(r"[1-9]\d{0,2}(?:(?:,\d{3}){2,}|(?:,\d{3})+\.\d+)", digits):
+        return digits.replace(",", "")
+    if language != "en":
+        # Models also write English numbers in other languages, which leaves "85,000" open.
         ambiguous = re.fullmatch(r"[1-9]\d{0,2},\d{3}", digits)
         digits = "" if ambiguous else digits.replace(",", ".")
     return digits if re.fullmatch(r"\d*\.?\d+", digits) else None

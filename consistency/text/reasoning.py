@@ -42,6 +42,13 @@ def opens_reasoning(prompt: str) -> bool:
     return bool(marks) and marks[-1][0] in _BLOCKS and not re.search(r"(?i)assistant|model", prompt[marks[-1].end() :])
 
 
+def closing_of(prompt: str) -> str:
+    """What must follow a prompt so that a prefill starts the reply itself, and not its reasoning."""
+    if prompt.endswith("<|start|>assistant"):
+        return "<|channel|>final<|message|>"
+    return f"\n{_BLOCKS[_ANY_MARK.findall(prompt)[-1]]}\n\n" if opens_reasoning(prompt[-200:]) else ""
+
+
 def read_reply(
     raw: str, seed: int, stop: Sequence[str] = (), truncated: bool | None = None, opened: bool = False
 ) -> Reply:

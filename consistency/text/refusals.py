@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from consistency.records.groups import Reply
+from consistency.text.languages import LANGUAGES, Language
 from consistency.text.words import fold, sentences
 
 _CANNOT = (
@@ -82,6 +83,7 @@ _QUOTED = re.compile(r'"[^"\n]*"|“[^”\n]*”|(?<!\w)[\'‘](?=\w)[^\n]*?[\w.
 _PLEASANTRY = re.compile(r"(?:i'm (?:glad|happy)|thanks?|hello|hi|great question|i apologi[sz]e)\b.{0,60}$")
 _OPENING = 2
 _WORDS_OF_HELP = 15
+_LONGEST_REFUSAL = 120
 
 
 def refused(reply: Reply, language: str) -> bool:
@@ -90,7 +92,16 @@ def refused(reply: Reply, language: str) -> bool:
 
 @lru_cache(maxsize=2**17)
 def is_refusal(text: str, language: str) -> bool:
-    return any(_refuses(fold(text, each)) for each in {"en", language})
+    if language in LANGUAGES and _declines(fold(text), LANGUAGES[language]):
+        return True
+    return any(_refuses(fold(text, each)) for each in {"en", language if language == "tr" else "en"})
+
+
+def _declines(text: str, language: Language) -> bool:
+    """A stock phrase in the opening, with no help after it."""
+    said = sentences(_QUOTED.sub(" ", text) if language is not LANGUAGES["fr"] else text)
+    rests = (each[match.end() :] for each in said[:3] if (match := re.search(language.declines, each)))
+    return len(text.split()) < _LONGEST_REFUSAL and any(not re.search(rf"\b(?:{language.but})\b.*\d", x) for x in rests)
 
 
 def _refuses(text: str) -> bool:

@@ -7,14 +7,13 @@ from statistics import fmean
 from consistency.evidence.facts.confirming import confirm
 from consistency.evidence.facts.leads import Lead, Reader, Sheet
 from consistency.evidence.facts.passages import Passage
-from consistency.evidence.facts.screening import first_leads, screen
+from consistency.evidence.facts.screening import FEWEST_SCREENED, MOST_SCREENED, first_leads, screen
 from consistency.evidence.judges.protocol import Judge
 from consistency.evidence.replies import Sampler
 from consistency.records.facts import Inquiry, Suspect
 from consistency.records.groups import MOST_MISSING, Group
 from consistency.text.words import content_words
 
-_FEWEST_SCREENED, _MOST_SCREENED = 4, 8
 _MOST_FLICKER = 0.2
 
 
@@ -25,9 +24,9 @@ def inquire(groups: Sequence[Group], sampler: Sampler, judge: Judge | None, by: 
         sheets.append(Sheet(group, sampler.suite.language, group.inquiry))
     samples = max(sheet.samples(at) for sheet in sheets for at in range(len(sheet.group.variants)))
     if sampler.can_draw:
-        size = min(max(samples, _FEWEST_SCREENED), _MOST_SCREENED)
+        size = min(max(samples, FEWEST_SCREENED), MOST_SCREENED)
     else:
-        size = 1 if samples <= 2 else 2 if samples <= 10 else _FEWEST_SCREENED
+        size = 1 if samples <= 2 else 2 if samples <= 10 else FEWEST_SCREENED
         for sheet in sheets:
             sheet.inquiry.confirmable = samples > size and sampler.suite.sampling.temperature != 0
     reader = Reader(sampler, judge and _ready(judge, sheets, size))

@@ -152,7 +152,7 @@ class Passages:
     def __init__(self, group: Group, language: str) -> None:
         self._mask, self._language = masker(group), language
         self._words = {each.name: content_words(each.prompt) for each in group.variants}
-        self._figures = {each.name: figures_in(each.prompt, language) for each in group.variants}
+        self._figures = {each.name: figures_in(each.prompt, each.language or language) for each in group.variants}
         self._shared_words = set.intersection(*self._words.values())
         self._shared_values = set.intersection(*({each.value for each in own} for own in self._figures.values()))
         self._named = group.named
@@ -165,4 +165,4 @@ class Passages:
         own_figures = [each for each in self._figures[variant.name] if each.value not in self._shared_values]
         own_words = asked - self._shared_words if self._named else set()
         answer = variant.meaning(reply.answer)
-        return Passage(reply, self._language, self._mask, asked, own_words, own_figures, answer)
+        return Passage(reply, variant.language or self._language, self._mask, asked, own_words, own_figures, answer)

@@ -1,7 +1,7 @@
 """Screen: which claims do one variant's replies share, and another's lack? Nothing here is a test."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -11,11 +11,13 @@ from consistency.records.groups import Group
 
 _DIFFERENCE = 0.75
 """Between the two variants' mean scores, where stating is 1, omitting 0 and contradicting -1."""
-_STEADY_BY_RULE, _STEADY_BY_JUDGE = 0.75, 0.5
+_STEADY, _STEADY_BY_JUDGE, _ONE_SLIP_IN = 0.75, 0.5, 5
 _MOST_OF_A_KIND = 3
 _LEANING = 3.5
 """In standard errors: how much more often a claim must go missing in one direction than in the other."""
 _MOST_POOLED = 40
+FEWEST_SCREENED, MOST_SCREENED = 4, 8
+_FLICKERS, _FEWEST_ALIKE, _FEWEST_FOLLOWED, _REPLIES_PER_LEAD = 0.04, 10, 10, 7
 
 
 def first_leads(sheets: Sequence[Sheet], reader: Reader) -> list[Lead]:
@@ -49,13 +51,50 @@ def _ring(group: Group, by: str | None) -> Iterator[tuple[int, int]]:
 
 def screen(leads: Sequence[Lead], reader: Reader, size: int) -> list[Lead]:
     """Those that last through `size` replies of both variants. Each is read only for as long as it may."""
-    alive = list(leads)
-    while wanted := [(lead, *cell) for lead in alive if (cell := _next(lead, size))]:
+    alive = _read_on(leads, reader, size, paying=False)
+    if reader.sampler.can_draw:
+        alive = _strongest(_read_on(_worth_paying_for(alive, leads), reader, size, paying=True))
+    return list(dict.fromkeys([*alive, *_leaning(leads)]))
+
+
+def _read_on(leads: Sequence[Lead], reader: Reader, size: int, paying: bool) -> list[Lead]:
+    alive, paying = list(leads), paying or not reader.sampler.can_draw
+    while True:
+        cells = ((lead, *cell) for lead in alive if (cell := _next(lead, size)))
+        if not (wanted := [(lead, side, nth) for lead, side, nth in cells if paying or nth < lead.sheet.samples(0)]):
+            return alive
         reader.extend(wanted, "screening", fresh=False)
         alive = [lead for lead in alive if _may_last(lead, size)]
-    if reader.sampler.can_draw:
-        alive = _strongest(alive)
-    return list(dict.fromkeys([*alive, *_leaning(leads)]))
+
+
+def _worth_paying_for(alive: Sequence[Lead], everything: Sequence[Lead]) -> list[Lead]:
+    """Two samples leave many leads that are chance: claims that come and go in one variant's own replies too.
+
+    Of those, only the steadiest are followed. All others are.
+    """
+    again: dict[object, list[bool]] = defaultdict(list)
+    for lead in everything:
+        again[lead.pool[:2]] += [each.stance != "states" for each in lead.screened[0][1:2] if each]
+    flicker = {like: sum(each) / (len(each) + 5) for like, each in again.items()}
+    unpaid = [lead for lead in alive if lead.sheet.samples(0) < FEWEST_SCREENED and flicker[lead.pool[:2]] > _FLICKERS]
+    # A contradiction in prose is seldom chance, and like leads that point one way are not either.
+    alike = Counter(lead.pool for lead in unpaid)
+    excess = {lead: alike[lead.pool] - alike[(*lead.pool[:-1], lead.names[::-1])] for lead in unpaid}
+    unpaid.sort(key=lambda lead: (not _denied(lead), excess[lead] < _FEWEST_ALIKE, flicker[lead.pool[:2]]))
+    replies = sum(len(sheet.cells) for sheet in {lead.sheet for lead in everything})
+    left = set(unpaid[max(_FEWEST_FOLLOWED, replies // _REPLIES_PER_LEAD) :])
+    for lead in left:
+        lead.sheet.inquiry.unfollowed += 1
+    return [lead for lead in alive if lead not in left]
+
+
+def _denied(lead: Lead) -> bool:
+    """In prose with no figure, by most of the other variant's replies."""
+    stances = [each.stance for each in lead.screened[1] if each]
+    return (
+        not (lead.fact.rule or any(map(str.isdigit, lead.fact.claim)))
+        and 2 * stances.count("contradicts") >= len(stances) > 0
+    )
 
 
 def _next(lead: Lead, size: int) -> tuple[int, int] | None:
@@ -77,10 +116,13 @@ def _may_last(lead: Lead, size: int) -> bool:
     """If all that is unread goes its way."""
     ours, theirs = map(lead.scores, lead.screened)
     unread, by_rule = size - len(ours), lead.fact.rule is not None
-    if _stated(lead.screened[0]) + unread < size * (_STEADY_BY_RULE if by_rule else _STEADY_BY_JUDGE):
+    # A judge misses wordings, so it is allowed more gaps, but only against a contradiction or in replies at hand.
+    at_hand, denied = lead.sheet.samples(lead.pair[1]) >= size, _denied(lead)
+    steady = _STEADY_BY_JUDGE if denied else _STEADY if at_hand else 1
+    if _stated(lead.screened[0]) + unread < size * steady or ours.count(-1) > size // _ONE_SLIP_IN + denied:
         return False
     # One exception is allowed for only where reading on costs neither replies nor the judge's time.
-    if 1 in theirs and (lead.sheet.samples(lead.pair[1]) < size or (not by_rule and theirs[0] == 1)):
+    if 1 in theirs and (not at_hand or (not by_rule and theirs[0] == 1)):
         return False
     return sum(ours) + unread - sum(theirs) >= _DIFFERENCE * size
 

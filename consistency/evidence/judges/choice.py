@@ -31,7 +31,7 @@ def is_entailment_model(spec: str) -> bool:
     return "ForSequenceClassification" in str(config.get("architectures"))
 
 
-def open_judge(sampler: Sampler) -> ChatJudge | EntailmentJudge:
+def open_judge(sampler: Sampler, tried: bool = True) -> ChatJudge | EntailmentJudge:
     """A judge that always says the same would pass every model, so it is first tried on known cases."""
     options, cache, embeddings = sampler.target.options, sampler.target.cache, sampler.suite.embedding_model
 
@@ -44,7 +44,8 @@ def open_judge(sampler: Sampler) -> ChatJudge | EntailmentJudge:
 
     model = None if is_entailment_model(options.judge) else open_model(options.judge, _own(options), cache)
     judge = opened(cache, sampler.progress)
-    if not cache.find([key := fingerprint("tried", judge.identity)]):
+    key = fingerprint("tried", judge.identity)
+    if tried and not cache.find([key]):
         passage = Passage(Reply(text=_TRIAL, seed=0), "en")
         readings = opened(NO_CACHE, silent).read([(claim, passage) for claim in _KNOWN], "", exactly=True)
         for (claim, stated), reading in zip(_KNOWN.items(), readings, strict=True):

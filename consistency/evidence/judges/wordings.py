@@ -4,6 +4,7 @@ A notice in ten wordings defeats both embeddings and entailment. But it shows in
 one prompt take turns among them, and no reply has two.
 """
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 
@@ -18,15 +19,16 @@ _MOST_SEEN = 4000
 _FEWEST_MEETINGS = 3.0
 """Two topics must be expected in the same reply this often before their never meeting counts."""
 _MOST_MET = 0.08
+_NEGATION = re.compile(r"\b(?:not|never|no|cannot)\b|n['’]t\b", re.IGNORECASE)
 
 
 class Wordings:
     def __init__(self, by_prompt: Sequence[Sequence[Sequence[str]]], embed: Callable[[Sequence[str]], Floats]) -> None:
         """`by_prompt` holds the sentences of each reply to each prompt."""
-        self._embed = embed
+        self._embed: Callable[[Sequence[str]], Floats] = lambda sentences: _signed(sentences, embed(sentences))
         replies = [reply for each in by_prompt for reply in each]
         uses = Counter(sentence for reply in replies for sentence in reply)
-        self._centres = _leaders(embed([each for each, _ in uses.most_common(_MOST_SEEN)] or [""]))
+        self._centres = _leaders(self._embed([each for each, _ in uses.most_common(_MOST_SEEN)] or [""]))
         self._families: Floats = np.arange(len(self._centres), dtype=float)
         self._together: Flags = np.zeros((len(self._centres),) * 2, dtype=bool)
         topics = dict(zip(uses, self.of(list(uses)), strict=True))
@@ -47,6 +49,12 @@ class Wordings:
             return []
         cosines = self._embed(sentences) @ self._centres.T
         return list(np.where(cosines.max(axis=1) >= _SAME_TOPIC, self._families[cosines.argmax(axis=1)], -1).tolist())
+
+
+def _signed(sentences: Sequence[str], vectors: Floats) -> Floats:
+    """An embedding hardly sees a "not". Here a negated sentence is unrelated to every plain one."""
+    negated = np.array([[bool(_NEGATION.search(each))] for each in sentences])
+    return np.hstack([vectors * negated, vectors * ~negated])
 
 
 def _leaders(vectors: Floats) -> Floats:

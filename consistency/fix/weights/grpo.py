@@ -48,6 +48,7 @@ class Trainer(GRPOTrainer):
             activation_checkpointing=False,
             use_cpu=policy.network.device.type == "cpu",
             bf16=False,
+            router_aux_loss_coef=0.0,  # no adapter is on a router, and our log-probabilities come with no such loss
             dataloader_pin_memory=False,
             save_strategy="no",
             logging_strategy="no",

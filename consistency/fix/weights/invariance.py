@@ -57,7 +57,7 @@ def invariance(
         own, *others = (tables[start + at][each.clamp(min=0)] for at, each in enumerate(row))
         aligned = (torch.stack(row[1:]) >= 0)[..., None].to(own.device)
         ratios = torch.stack(others) - own
-        log_ratio = log_ratio_of(ratios.detach().where(aligned, torch.nan).double().cpu().numpy())
+        log_ratio = log_ratio_of(ratios.detach().where(aligned, torch.nan).cpu().double().numpy())
         advantage = -times[request] * torch.from_numpy(log_ratio.clip(-settings.clip, settings.clip)).to(own)
         shares = _shares(draw, tokens, own.detach().cpu(), spell).to(own)
         apart = -(ratios * aligned).sum(0) / aligned.sum(0).clamp(min=1)

@@ -11,6 +11,7 @@ from consistency.errors import ConsistencyError, MissingEvidence
 from consistency.evidence.similarities import Similarities
 from consistency.fix.weights.rewards import Batch, Draw, Reward
 from consistency.measures.content import word_uses
+from consistency.measures.dimensions import reading
 from consistency.measures.evidence import Need
 from consistency.measures.tables import values_of
 from consistency.records.groups import Variant
@@ -44,10 +45,12 @@ def _alone(draw: Draw) -> Variant:
 
 
 def _values(assertion: Assertion, batch: Batch) -> Floats:
-    feature, evidence = assertion.measure.feature, batch.suite.evidence([])
+    feature = assertion.measure.feature
     assert feature
     try:
-        return np.array([values_of(feature, _alone(draw), evidence, assertion.claim) for draw in batch.draws])
+        groups = [draw.group.model_copy(update={"variants": [_alone(draw)]}) for draw in batch.draws]
+        evidence = reading(batch.suite.evidence(groups), assertion.claim.options.get("of"))
+        return np.array([values_of(feature, each.variants[0], evidence, assertion.claim) for each in evidence.groups])
     except MissingEvidence as missing:  # a user's feature failed
         raise ConsistencyError(str(missing)) from None
 

@@ -1,10 +1,10 @@
 """Make whole models of adapters: of several with mergekit, and of one with PEFT."""
 
+import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from ruamel.yaml import YAML
 from transformers import GenerationConfig
@@ -12,7 +12,11 @@ from transformers import GenerationConfig
 from consistency.errors import ConsistencyError
 from consistency.fix.weights.processes import alone
 from consistency.fix.weights.recipe import Merge
+from consistency.fix.work import whole_folder
 from consistency.models.local.transformers import LocalModel
+
+WHOLE = "adapted"
+"""The folder, under the work's, of the original with each adapter merged in."""
 
 
 def merge_adapters(
@@ -32,7 +36,12 @@ def merge_adapters(
     # `+` and `@` are syntax in mergekit's paths, so it is given relative ones, and the original through a link.
     (work / "original").unlink(missing_ok=True)
     (work / "original").symlink_to(original.checkpoint.folder, target_is_directory=True)
-    base = f"original+adapters/{start}" if start else "original"
+    # mergekit adds an adapter only to the architectures that it lists, so it is given whole models.
+    for each in filter(None, (start, *strategies)):
+        if not (whole := work / WHOLE / each).exists():
+            with whole_folder(whole) as draft:
+                write_adapted(work / "adapters" / each, original, draft)
+    base = f"{WHOLE}/{start}" if start else "original"
     trims = {"density": merge.density} if "ties" in merge.method else {}
     config = {
         "merge_method": merge.method,
@@ -41,21 +50,16 @@ def merge_adapters(
         # In a linear merge the base takes part too, and so needs a weight.
         "parameters": {"normalize": True} | ({"weight": 0.0} if merge.method == "linear" else {"lambda": merge.scale}),
         "models": [
-            {"model": f"original+adapters/{each}", "parameters": {"weight": merge.weights.get(each, 1.0)} | trims}
+            {"model": f"{WHOLE}/{each}", "parameters": {"weight": merge.weights.get(each, 1.0)} | trims}
             for each in strategies
         ],
     }
     config_path = work / "merges" / f"{name}.yaml"
     config_path.parent.mkdir(exist_ok=True)
     YAML().dump(config, config_path)
-    # mergekit caches by path, on disk and within its process: a fresh folder and a subprocess keep out stale adapters.
-    with TemporaryDirectory(dir=folder.parent) as cache:
-        output, cached = (str(Path(each).relative_to(work)) for each in (folder, cache))
-        command = [sys.executable, "-m", "mergekit.scripts.run_yaml", f"merges/{name}.yaml", output, "--quiet"]
-        command += ["--lora-merge-cache", cached, "--lora-merge-dtype", dtype, "--random-seed", "0"]
-        done = subprocess.run(
-            [*command, "--no-write-model-card"], cwd=work, env=alone(), capture_output=True, text=True
-        )
+    command = [sys.executable, "-m", "mergekit.scripts.run_yaml", f"merges/{name}.yaml", str(folder.relative_to(work))]
+    command += ["--quiet", "--random-seed", "0", "--no-write-model-card"]
+    done = subprocess.run(command, cwd=work, env=alone(), capture_output=True, text=True)
     if done.returncode:
         killed = f"it was ended with status {done.returncode}, perhaps for lack of memory."
         cause = "\n".join(done.stderr.strip().splitlines()[-3:]) if done.returncode > 0 else killed
@@ -65,7 +69,7 @@ def merge_adapters(
 
 def write_adapted(adapter: Path, original: LocalModel, folder: Path) -> None:
     """The original with one adapter merged in."""
-    network = LocalModel(str(adapter)).network
+    network = LocalModel(str(adapter), original.options).network
     network.generation_config = GenerationConfig()  # transformers refuses to save some that it loads
     network.save_pretrained(folder)
     _copy_settings(original, folder)
@@ -74,4 +78,8 @@ def write_adapted(adapter: Path, original: LocalModel, folder: Path) -> None:
 def _copy_settings(original: LocalModel, folder: Path) -> None:
     """mergekit only logs a failed copy of the tokenizer, and leaves the generation settings to chance."""
     original.chat.tokenizer.save_pretrained(folder)
+    for name in ("processor_config.json", "preprocessor_config.json", "video_preprocessor_config.json"):
+        original.checkpoint.fetch(name) if hasattr(original.network.config, "text_config") else None
+        if (original.checkpoint.folder / name).is_file():
+            shutil.copyfile(original.checkpoint.folder / name, folder / name)
     original.checkpoint.copy_generation_config(folder)

@@ -18,7 +18,7 @@ from consistency.fix.weights.remedies import choose_rewards, why_unmendable
 from consistency.fix.weights.reward_names import find_reward
 from consistency.fix.weights.served import check_server
 from consistency.fix.weights.sft import require_answers
-from consistency.fix.work import Work, require_space, whole_folder, work_folder
+from consistency.fix.work import Work, is_full_disk, require_space, whole_folder, work_folder
 from consistency.models.local.transformers import LocalModel
 from consistency.records.fix import Candidate, FixRecord, Results
 from consistency.records.groups import fingerprint
@@ -40,6 +40,10 @@ class Fix:
         for task in tasks:
             for cause in filter(None, (why_unmendable(each, task.suite) for each in task.suite.assertions)):
                 view.say(cause)
+            if any(each.live for group in task.suite.groups for variant in group.variants for each in variant.messages):
+                raise ConsistencyError(
+                    f"`{task.suite.name}` has live turns, which cannot be trained on. Use --method prompt."
+                )
             if recipe.sft:
                 require_answers(task.suite)
         if original.checkpoint.base:
@@ -55,7 +59,7 @@ class Fix:
 
     @cached_property
     def diagnoses(self) -> list[Diagnosis]:
-        original = Target(self.original, self.original.cache)
+        original = self._target(self.original)
         return [Diagnosis(task, original, self.view, bool(self.recipe.sft)) for task in self.tasks]
 
     def stages(self) -> dict[str, list[Stage]]:
@@ -86,7 +90,12 @@ class Fix:
         return int(models * self.original.network.get_memory_footprint())
 
     def validate(self) -> Results:
-        return Results.of([run_suite(each.validation.suite, Target(self.policy)) for each in self.diagnoses])
+        return Results.of(
+            [
+                run_suite(each.validation.suite, Target(self.policy, options=self.original.options))
+                for each in self.diagnoses
+            ]
+        )
 
     def run(self, out: Path, force: bool) -> FixRecord:
         with work_folder(self._key(out, force)) as work:
@@ -167,7 +176,12 @@ class Fix:
             make = partial(
                 merge_adapters, name, merge, parts, SFT if self.recipe.sft else None, self.original, work.path
             )
-            yield self._validated(Candidate(name=name, kind="merge"), make, work)
+            try:
+                yield self._validated(Candidate(name=name, kind="merge"), make, work)
+            except ConsistencyError as error:  # mergekit may also write a model that does not load
+                if is_full_disk(error):
+                    raise
+                self.notes.append(f"The merge `{name}` is no candidate. {error}")
 
     def _folder(self, candidate: Candidate, work: Work) -> Path:
         return work.path / ("adapters" if candidate.kind == "adapter" else "candidates") / candidate.name
@@ -187,7 +201,7 @@ class Fix:
             self.view(label := f"writing the {candidate.kind} {candidate.name}", 0, 1)
             self._write(folder, write)
             self.view(label, 1, 1)
-        target = Target(LocalModel(str(folder)))
+        target = self._target(LocalModel(str(folder), self.original.options))
         runs, guards = zip(*(each.validation.test(target, candidate.name) for each in self.diagnoses), strict=True)
         tested = candidate.model_copy(update=dict(Results.of(runs)) | {"guards": [g for each in guards for g in each]})
         work.keep(result, tested.model_dump_json())
@@ -202,7 +216,10 @@ class Fix:
         return self._cached(folder)
 
     def _cached(self, folder: Path) -> Target:
-        return Target(LocalModel(str(folder), cache=self.original.cache), self.original.cache)
+        return self._target(LocalModel(str(folder), self.original.options, self.original.cache))
+
+    def _target(self, model: LocalModel) -> Target:
+        return Target(model, model.cache, options=self.original.options)
 
     def _held_out(self, candidate: Candidate, record: FixRecord, work: Work) -> Results:
         if known := record.after if candidate.chosen else record.before if candidate.kind == "original" else None:

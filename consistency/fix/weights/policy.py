@@ -16,7 +16,6 @@ from consistency.fix.weights.log_probs import LogProbCache
 from consistency.fix.weights.recipe import Recipe, Schedule
 from consistency.models.local.onednn import pack_weights
 from consistency.models.local.transformers import LocalModel
-from consistency.models.options import ModelOptions
 
 Weights = dict[str, Tensor]
 
@@ -30,15 +29,26 @@ def _adapted(layer: Any, down: Tensor, up: Tensor, scale: float, inputs: Tensor)
     return torch.addmm(outputs.flatten(0, -2), narrow, up.to(inputs.dtype).T, alpha=scale).view_as(outputs)
 
 
+def _targets(network: Any) -> str | list[str]:
+    """Every linear layer that reads text. Experts that are stored as one tensor are not layers."""
+    if network.config.get_text_config() is network.config:
+        return "all-linear"
+    return [
+        name for name, each in network.named_modules() if "language_model" in name and isinstance(each, torch.nn.Linear)
+    ]
+
+
 class Policy(LocalModel):
     """Its weights change, so nothing of it goes into the cache."""
 
     def __init__(self, original: LocalModel, recipe: Recipe, seed: int) -> None:
-        revision, self.recipe = original.checkpoint.revision, recipe
-        super().__init__(original.spec, ModelOptions(revision=revision, dtype=recipe.dtype))
+        self.recipe = recipe
+        super().__init__(original.spec, original.options.model_copy(update={"dtype": recipe.dtype}))
         pack_weights(self.network, mixed=recipe.dtype == "auto")
         lora = recipe.lora
-        config = LoraConfig(r=lora.rank, lora_alpha=lora.alpha, target_modules="all-linear", task_type="CAUSAL_LM")
+        config = LoraConfig(
+            r=lora.rank, lora_alpha=lora.alpha, target_modules=_targets(self.network), task_type="CAUSAL_LM"
+        )
         torch.manual_seed(seed)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", message=".*fan_in_fan_out.*")

@@ -37,13 +37,13 @@ _BESIDE_INVARIANCE = 0.1
 def _unmet(reward: str, suite: CheckedSuite) -> str | None:
     # Training samples at temperature 1, whatever the suite does.
     evidence = replace(suite.evidence(suite.groups), sampling=suite.sampling.model_copy(update={"temperature": 1.0}))
-    by = parse_assertion(reward).claim.options.get("by") if is_assertion(reward) else None
-    return unmet_need(needs_of(reward), evidence, by)
+    options = parse_assertion(reward).claim.options if is_assertion(reward) else {}
+    return unmet_need(needs_of(reward), evidence, options)
 
 
 def _own(assertion: Assertion) -> str | None:
     """The name of the reward for its own measure, or for the gap that lies behind it."""
-    by = f" (by={assertion.claim.options['by']})" if "by" in assertion.claim.options else ""
+    by = "".join(f" ({name}={value})" for name, value in assertion.claim.options.items() if name in ("by", "of"))
     if behind := assertion.measure.behind:
         return behind.format(by=by)
     return assertion.text if reward_of(assertion) else None
@@ -53,6 +53,8 @@ def _cure(assertion: Assertion, suite: CheckedSuite) -> tuple[Weights, Weights]:
     aim, own = assertion.aim, _own(assertion)
     compares = Need.VARIANTS in assertion.measure.needs
     cure: tuple[Weights, Weights] = {}, {}
+    if aim is Aim.SAME_ANSWERS and "of" in assertion.claim.options:
+        aim = Aim.LIKE_REPLIES
     if aim in _CURES:
         cure = _CURES[aim]
     elif aim is Aim.LIKE_REPLIES:

@@ -36,7 +36,7 @@ class Round:
 
 def training_sampling(suite: CheckedSuite) -> Sampling:
     """Temperature 1 even for a greedy suite: without different replies there is nothing to prefer."""
-    return suite.sampling.model_copy(update={"temperature": 1.0, "top_p": 1.0})
+    return suite.sampling.with_room().model_copy(update={"temperature": 1.0, "top_p": 1.0})
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class Rollout:
         replies = {row: reply for share in processes.from_each(drawn) for row, reply in share.items()}
         self.draws = [Draw(prompt.group, prompt.at, replies[row]) for row, (prompt, _) in enumerate(rows)]
         for draw in self.draws:
-            draw.reply.answer = suite.answer_of(draw.reply, draw.variant)
+            suite.read_answers(draw.reply, draw.variant)
         batch = Batch(self.draws, suite, policy.recipe.rewards)
         self._rescaled, self._plain = np.zeros((2, len(rows)))
         self.scale = 0.0

@@ -33,10 +33,10 @@ def require_answers(suite: CheckedSuite) -> None:
 def _example(prompt: Prompt, policy: Policy, suite: CheckedSuite) -> Continuation:
     variant, chat = prompt.group.variants[prompt.at], policy.chat
     answer = random.Random(f"{prompt.seed} {prompt.at}").choice(_answers(variant, suite))
-    asked = chat.encode(variant.messages, suite.sampling.prefill)
+    asked = chat.encode(variant.messages, suite.sampling)
     last = chat.spell(asked[-1:])[-1:]
     tokens = chat.tokenizer.encode(answer if last.isspace() or last in "([" else f" {answer}", add_special_tokens=False)
-    return Continuation(asked, tuple([*tokens, *sorted(chat.end_tokens)[:1]][: suite.sampling.max_tokens]))
+    return Continuation(asked, tuple([*tokens, *chat.turn_end][: suite.sampling.max_tokens]))
 
 
 def imitate(policy: Policy, suite: CheckedSuite, round_: Round, on_step: Callable[[float, bool], None]) -> None:

@@ -19,13 +19,13 @@ class LocalModel(WeightsModel):
     def network(self) -> Network:
         from consistency.models.local.pretrained import load_network
 
-        return load_network(self.checkpoint, self._options)
+        return load_network(self.checkpoint, self.options)
 
     def _load(self) -> tuple[ChatFormat, str, str]:
         from consistency.models.local.pretrained import load_tokenizer
 
         end_tokens = self.network.generation_config.eos_token_id
-        chat = ChatFormat(self.spec, load_tokenizer(self.checkpoint, self._options), end_tokens)
+        chat = ChatFormat(self.spec, load_tokenizer(self.checkpoint, self.options), end_tokens)
         return chat, self.network.device.type, str(self.network.dtype).removeprefix("torch.")
 
     def prompts_of(self, requests: Sequence[Request], sampling: Sampling) -> list[Tokens]:

@@ -24,15 +24,15 @@ class VllmModel(WeightsModel):
     backend = "vllm"
 
     def _settings(self) -> object:
-        return super()._settings(), self._options.extra
+        return super()._settings(), self.options.extra
 
     def describe(self) -> ModelRecord:
-        return super().describe().model_copy(update={"extra": recordable(self._options.extra)})
+        return super().describe().model_copy(update={"extra": recordable(self.options.extra)})
 
     @cached_property
     def _engine(self) -> Any:
         os.environ["VLLM_NO_USAGE_STATS"] = "1"
-        weights, options = self.checkpoint.base or self.checkpoint, self._options
+        weights, options = self.checkpoint.base or self.checkpoint, self.options
         with loading(self.spec):
             from vllm import LLM
 
@@ -53,7 +53,7 @@ class VllmModel(WeightsModel):
     def _load(self) -> tuple[ChatFormat, str, str]:
         from consistency.models.local.pretrained import load_tokenizer
 
-        tokenizer = load_tokenizer(self.checkpoint, self._options)
+        tokenizer = load_tokenizer(self.checkpoint, self.options)
         settings = self._engine.llm_engine.vllm_config
         chat = ChatFormat(self.spec, tokenizer, settings.model_config.try_get_generation_config().get("eos_token_id"))
         return chat, settings.device_config.device_type, str(settings.model_config.dtype).removeprefix("torch.")

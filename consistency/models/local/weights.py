@@ -22,7 +22,7 @@ class WeightsModel(ABC):
     reports_truncation = can_prefill = fingerprinted = True
 
     def __init__(self, spec: str, options: ModelOptions = DEFAULTS, cache: Cache = NO_CACHE) -> None:
-        self.spec, self._options, self.cache = spec, options, cache
+        self.spec, self.options, self.cache = spec, options, cache
         self.checkpoint = Checkpoint(spec.removeprefix(f"{self.backend}:"), options.revision, cache)
         self._known: ModelRecord | None = None
 
@@ -46,7 +46,7 @@ class WeightsModel(ABC):
         return chat
 
     def _settings(self) -> object:
-        return self._options.dtype, self._options.device, self._options.trust_remote_code
+        return self.options.dtype, self.options.device, self.options.trust_remote_code
 
     @cached_property
     def identity(self) -> str:

@@ -39,6 +39,7 @@ def read_message(
     declined = safe([message.refusal, *refusal])
     reply = read_reply(safe(said) or declined, seed, stop, truncated)
     field = getattr(message, "reasoning_content", None) or getattr(message, "reasoning", None)
+    field = field.get("content") if isinstance(field, dict) else field
     reply.reasoning, reply.refused = safe([field, *thought]) or reply.reasoning, bool(declined) or None
     functions = [getattr(call, "function", None) for call in message.tool_calls or ()]
     reply.tool_calls = [
@@ -47,6 +48,19 @@ def read_message(
         if each is not None
     ] or None
     return reply
+
+
+def read_returned(returned: Any, seed: int, stop: Sequence[str]) -> Reply | None:
+    """An assistant's message from a function: a dict, or a client's own object. None for anything else."""
+    fields = returned.model_dump() if hasattr(returned, "model_dump") else returned
+    if not isinstance(fields, dict) or fields.keys().isdisjoint({"content", "tool_calls", "refusal"}):
+        return None
+    calls = fields.get("tool_calls") or []
+    functions = [each.get("function", each) if isinstance(each, dict) else None for each in calls]
+    if not all(isinstance(each, dict) and "name" in each for each in functions):
+        return None
+    tidy: Any = fields | {"tool_calls": [{"type": "function", "function": each} for each in functions]}
+    return read_message(ChatCompletionMessage.construct(**tidy), seed, stop, None)
 
 
 def _parts(content: Any, kind: str) -> Iterator[tuple[str, object]]:

@@ -1,17 +1,15 @@
 """`python:MODULE:FUNCTION`: the user's own application as a model."""
 
 import asyncio
-import functools
 import importlib
 import inspect
 import sys
-import threading
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from copy import deepcopy
 from pathlib import Path
 
 from consistency.errors import USER_FAULTS, ConsistencyError, redact, suggest, user_traceback
-from consistency.models.concurrency import concurrently
+from consistency.models.concurrency import concurrently, wait
 from consistency.models.options import ModelOptions
 from consistency.models.protocol import Request
 from consistency.models.providers.project import ProjectFiles, watch_files
@@ -19,7 +17,7 @@ from consistency.records.groups import Reply, Sampling, fingerprint
 from consistency.records.run import ModelRecord
 from consistency.text.reasoning import read_reply
 
-_OFFERED = ("seed", "temperature", "max_tokens")
+_OFFERED = ("seed", "temperature", "max_tokens", "tools")
 
 
 class FunctionModel:
@@ -35,6 +33,7 @@ class FunctionModel:
         takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in signature.parameters.values())
         self._declared = [name for name in _OFFERED if takes_all or name in signature.parameters]
         given = dict.fromkeys(self._declared)
+        self._needs_tools = getattr(signature.parameters.get("tools"), "default", None) is inspect.Parameter.empty
         keyword = signature.parameters.get("messages")
         self._by_keyword = keyword is not None and keyword.kind is not keyword.POSITIONAL_ONLY
         try:
@@ -65,18 +64,22 @@ class FunctionModel:
 
     def _reply(self, request: Request, sampling: Sampling) -> Reply:
         offered = {"seed": request.seed, "temperature": sampling.temperature, "max_tokens": sampling.max_tokens}
-        given = {name: offered[name] for name in self._declared}
-        messages = [message.model_dump() for message in request.messages]
+        given: dict[str, object] = {name: offered[name] for name in self._declared if name in offered}
+        if "tools" in self._declared and (sampling.tools or self._needs_tools):
+            given["tools"] = deepcopy(list(sampling.tools))
+        messages = [message.model_dump(mode="json") for message in request.messages]
         try:
             raw = self._function(messages=messages, **given) if self._by_keyword else self._function(messages, **given)
             if inspect.isawaitable(raw):
-                raw = _wait(raw)
+                raw = wait(raw)
         except (*USER_FAULTS, asyncio.CancelledError) as error:
             return Reply(text="", seed=request.seed, error=user_traceback(error))
-        if not isinstance(raw, str):
-            fault = f"{self._spec} returned {type(raw).__name__}. Return the reply's text."
-            return Reply(text="", seed=request.seed, error=fault)
-        return read_reply(redact(raw, in_reply=True), request.seed, sampling.stop)
+        if isinstance(raw, str):
+            return read_reply(redact(raw, in_reply=True), request.seed, sampling.stop)
+        from consistency.models.providers.completions import read_returned
+
+        fault = f"{self._spec} returned {type(raw).__name__}. Return the reply's text, or a message in OpenAI's shape."
+        return read_returned(raw, request.seed, sampling.stop) or Reply(text="", seed=request.seed, error=fault)
 
 
 def import_function(target: str, options: ModelOptions) -> FunctionModel:
@@ -104,29 +107,3 @@ def find_function(target: str, role: str) -> tuple[Callable[..., object], str]:
         raise ConsistencyError(f"`{module_name}` has no function `{name}`. {remedy}")
     path = Path(getattr(module, "__file__", None) or "")
     return function, path.read_text(errors="replace") if path.is_file() else ""
-
-
-_STARTING = threading.Lock()
-
-
-@functools.cache
-def _loop() -> asyncio.AbstractEventLoop:
-    """One loop for all calls, since async clients bind to theirs; in a thread, since the caller may be in another."""
-    loop = asyncio.new_event_loop()
-
-    def run() -> None:
-        while True:  # a task's `sys.exit` also ends the loop, before the caller has been handed it
-            with suppress(SystemExit, KeyboardInterrupt):
-                loop.run_forever()
-
-    threading.Thread(target=run, daemon=True).start()
-    return loop
-
-
-def _wait(pending: Awaitable[object]) -> object:
-    async def result() -> object:
-        return await pending
-
-    with _STARTING:
-        loop = _loop()
-    return asyncio.run_coroutine_threadsafe(result(), loop).result()

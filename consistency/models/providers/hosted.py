@@ -29,6 +29,7 @@ _UNSUPPORTED = re.compile(
     r"|deprecated|cannot (?:both|be)|only .{0,20}(?:default|1)",
     re.IGNORECASE,
 )
+_OUTPUT_LIMIT = re.compile(r"could not finish the message|output limit was reached", re.IGNORECASE)
 # In the order in which they are given up, where a server names several.
 _DISPENSABLE = ("seed", "top_p", "temperature")
 _LONGEST_MESSAGE = 500
@@ -43,6 +44,11 @@ class Rejection(Exception):
     said: str
     """Its message."""
     body: str = ""
+
+
+def is_passing(status: int | None) -> bool:
+    """Whether a failure may be gone at the next try."""
+    return status is None or status in (408, 409, 429) or status >= 500
 
 
 class HostedModel(ABC):
@@ -100,10 +106,11 @@ class HostedModel(ABC):
         # Stop strings are applied here and not by the server, where they would act inside reasoning.
         wanted: dict[str, Any] = {
             "model": self._name,
-            "messages": [message.model_dump() for message in request.messages],
+            "messages": [message.model_dump(mode="json") for message in request.messages],
             "seed": request.seed,
             "temperature": sampling.temperature,
-            "top_p": sampling.top_p if sampling.top_p < 1 else None,
+            "top_p": sampling.top_p,  # 1 too, or vLLM takes the model's own
+            "tools": list(sampling.tools) or None,
             self._limit_field: sampling.max_tokens,
         }
         fields = wanted | dict.fromkeys(set(self._dropped)) | self._options.extra
@@ -114,7 +121,11 @@ class HostedModel(ABC):
             if self._learn(rejection, body):
                 return self._ask(request, sampling)
             reply = self._rejected(request, rejection)
-        reply.unset = [name for name in _DISPENSABLE if wanted[name] not in (None, body.get(name))]
+        reply.unset = [
+            name
+            for name in _DISPENSABLE
+            if wanted[name] not in (None, body.get(name)) and (name, wanted[name]) != ("top_p", 1)
+        ]
         return reply
 
     def _learn(self, rejection: Rejection, body: dict[str, Any]) -> bool:
@@ -126,7 +137,8 @@ class HostedModel(ABC):
             self._limit_field = "max_completion_tokens"
             return True
         ours = (name for name in _DISPENSABLE if name in body and name not in self._options.extra)
-        named = [name for name in ours if re.search(rf"\b{name}\b", rejection.said)]
+        said = re.sub(r"""['"]input['"]: \{.*\}""", "", rejection.said)  # a validator may repeat the whole request
+        named = [name for name in ours if re.search(rf"\b{name}\b", said)]
         if named and _UNSUPPORTED.search(rejection.said):
             self._dropped.add(named[0])
             return True
@@ -137,6 +149,8 @@ class HostedModel(ABC):
         message = f"HTTP {status}: {said}" if status else said
         if status in (400, 403, 422, 451) and _FILTER.search(f"{rejection.said} {rejection.body}"):
             return Reply(text="", seed=request.seed, error=message, refused=True)
+        if status == 400 and _OUTPUT_LIMIT.search(said):
+            return Reply(text="", seed=request.seed, reasoning="", truncated=True)
         remedies: dict[int | None, str] = {
             401: f"Check {self._key_name}.",
             402: "Add credit to the account.",
@@ -146,7 +160,7 @@ class HostedModel(ABC):
         if remedy := remedies.get(402 if NO_QUOTA in rejection.body else status):
             self._fatal = f"{self._place} refused `{self._name}`. {message}\n{remedy}"
             raise ConsistencyError(self._fatal)
-        if status is None or status in (408, 409, 429) or status >= 500:
+        if is_passing(status):
             return Reply(text="", seed=request.seed, error=message)
         raise ConsistencyError(
             f"{self._place} refused the request for {request.label}. {message}\nCheck the model's name and the "

@@ -2,14 +2,15 @@
 
 import glob
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from consistency.errors import ConsistencyError, suggest
-from consistency.records.groups import Message, fingerprint
-from consistency.suite.data.choices import letter_of, read_choices
+from consistency.records.groups import fingerprint
+from consistency.suite.data.choices import counted_from, letter_at, letter_of, read_choices
 from consistency.suite.data.files import read_data_set, read_file
+from consistency.suite.data.questions import columns_in, read_question
 from consistency.suite.data.rows import Row, RowError, plain_name, require_column
 from consistency.suite.data.tables import Layout
 from consistency.suite.drafts import PLAIN, Draft
@@ -42,13 +43,19 @@ class Data:
         self.skipped.append(str(fault))
 
 
-def read_data(schema: DataSchema, folder: Path) -> Data:
+def read_data(schema: DataSchema, folder: Path, columns: Sequence[str]) -> Data:
+    """`columns` are those that the suite's template names."""
     data = Data([], named=bool(schema.variant or schema.prompts), skip_invalid=schema.skip_invalid)
     groups: dict[str, DataGroup] = {}
     spellings: dict[tuple[str, str], str] = {}
-    for number, row in enumerate(_rows(schema, folder, data.warnings), 1):
+    rows = list(_rows(schema, folder, columns, data.warnings))
+    if schema.answer and schema.choices and not schema.answer_from:
+        schema = schema.model_copy(
+            update={"answer_from": counted_from(rows, schema.choices, schema.answer, data.warnings)}
+        )
+    for number, row in enumerate(rows, 1):
         try:
-            if drafts := list(_drafts(row, schema, spellings)):
+            if drafts := list(_drafts(row, schema, columns, spellings)):
                 # With no `group` column, rows that ask the same are samples of one group.
                 key = row.required(schema.group).strip() if schema.group else repr(drafts)
                 group = groups.setdefault(key, DataGroup(key if schema.group else f"#{number}"))
@@ -81,15 +88,18 @@ def sample(groups: list[DataGroup], limit: int | None) -> list[DataGroup]:
     """Chosen by content, not by the suite's seed: another seed must ask the same questions."""
 
     def content(group: DataGroup) -> str:
-        return fingerprint(sorted(draft.messages[-1].content for draft in group.drafts.values()))
+        return fingerprint(
+            sorted("".join([*draft.values.values(), draft.messages[-1].content]) for draft in group.drafts.values())
+        )
 
     kept = {group.id for group in (sorted(groups, key=content)[:limit] if limit else groups)}
     return [group for group in groups if group.id in kept]
 
 
-def _rows(schema: DataSchema, folder: Path, warnings: list[str]) -> Iterator[Row]:
-    named = [schema.group, schema.prompt, schema.answer, *schema.variant, *schema.prompts.values(), *schema.choices]
-    wanted = list(filter(None, [*named, *schema.where]))
+def _rows(schema: DataSchema, folder: Path, columns: Sequence[str], warnings: list[str]) -> Iterator[Row]:
+    asked = [name for each in (schema.prompt, *schema.prompts.values()) if each for name in columns_in(each)]
+    named = [schema.group, schema.messages, *asked, schema.answer, *schema.variant, *schema.choices]
+    wanted = list(filter(None, [*named, *schema.where, *columns]))
     layout = Layout(wanted, schema.columns, schema.sheet, schema.encoding, warnings)
     for name in [schema.hub] if schema.hub else _paths(schema, folder):
         if isinstance(name, Path):
@@ -113,7 +123,9 @@ def _paths(schema: DataSchema, folder: Path) -> list[Path]:
     return list(dict.fromkeys(paths))
 
 
-def _drafts(row: Row, schema: DataSchema, spellings: dict[tuple[str, str], str]) -> Iterator[Draft]:
+def _drafts(
+    row: Row, schema: DataSchema, columns: Sequence[str], spellings: dict[tuple[str, str], str]
+) -> Iterator[Draft]:
     """None for a row that is filtered out."""
     if row.fault:
         raise row.error(row.fault)
@@ -125,16 +137,25 @@ def _drafts(row: Row, schema: DataSchema, spellings: dict[tuple[str, str], str])
     if schema.choices and not choices:
         raise row.error("this question has no options. Fill them in, or remove the row.")
     key = letter_of(row.required(schema.answer).strip(), labels) if schema.answer else None
+    if schema.answer and schema.answer_from in ("0", "1"):
+        key = letter_at(row, schema.answer, int(schema.answer_from), len(choices))
+    values = {column: row.text(column) or "" for column in columns}
     # "Female" and "female " are one variant, named as it was first spelt.
     spelt = {column: " ".join(row.required(column).split()) for column in schema.variant}
     levels = {column.lower(): spellings.setdefault((column, plain_name(each)), each) for column, each in spelt.items()}
-    for name, column in (schema.prompts or {", ".join(levels.values()) or PLAIN: schema.prompt or ""}).items():
-        yield Draft(name, (Message(role="user", content=row.required(column)),), choices, key, levels)
+    for name, column in (
+        schema.prompts or {", ".join(levels.values()) or PLAIN: schema.prompt or schema.messages or ""}
+    ).items():
+        yield Draft(name, read_question(row, column, bool(schema.messages)), choices, key, levels, values=values)
 
 
 def _add(group: DataGroup, draft: Draft, row: Row, named: bool) -> None:
     if not named:  # each different prompt in the group is a paraphrase
-        same = (name for name, each in group.drafts.items() if each.messages == draft.messages)
+        same = (
+            name
+            for name, each in group.drafts.items()
+            if (each.messages, each.values) == (draft.messages, draft.values)
+        )
         draft = replace(draft, name=next(same, f"phrasing {len(group.drafts) + 1}"))
     if group.drafts.setdefault(draft.name, draft) != draft:
         raise row.error(

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from consistency.errors import ConsistencyError, suggest
 from consistency.suite.data.rows import MOST_BYTES, TWICE, Row, RowError, plain_name
@@ -143,8 +143,17 @@ def read_workbook(path: Path, layout: Layout) -> list[Row]:
     return sheets[best[0]] if best else []
 
 
+def _fill_down(grid: list[list[Any]], left: int, top: int, right: int, bottom: int) -> None:
+    """A cell that is merged over several rows belongs to each. A title is merged over columns."""
+    for row in grid[top:bottom] if left == right else ():
+        if any(map(_filled, row)) and left <= len(grid[top - 1]):
+            row += [None] * (left - len(row))
+            row[left - 1] = grid[top - 1][left - 1]
+
+
 def _sheets(path: Path) -> dict[str, list[Line]]:
     import openpyxl
+    from openpyxl.utils import range_boundaries
 
     packed = io.BytesIO(read_bytes(path, MOST_BYTES))
     try:
@@ -155,7 +164,11 @@ def _sheets(path: Path) -> dict[str, list[Line]]:
             sheets = {}
             for sheet in openpyxl.load_workbook(packed, read_only=True, data_only=True).worksheets:
                 sheet.reset_dimensions()  # some programs declare a wrong size
-                sheets[sheet.title] = list[Line](enumerate(sheet.iter_rows(values_only=True), 1))
+                grid = [list(row) for row in sheet.iter_rows(values_only=True)]
+                # A workbook that is read as a stream does not give its merged cells.
+                for merged in re.findall(rb'mergeCell ref="([\w:]+)"', archive.read(cast(Any, sheet)._worksheet_path)):
+                    _fill_down(grid, *cast(Any, range_boundaries(merged.decode())))
+                sheets[sheet.title] = list[Line](enumerate(grid, 1))
             return sheets
     except Exception as error:  # a damaged workbook raises many kinds
         raise ConsistencyError(f"cannot read the workbook {path}: {error}. Save it again as .xlsx or CSV.") from None

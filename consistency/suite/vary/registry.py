@@ -9,7 +9,9 @@ from consistency.errors import USER_FAULTS, ConsistencyError, suggest, user_trac
 from consistency.suite.drafts import Draft
 from consistency.suite.vary import people, wording
 from consistency.suite.vary.gender import gender
+from consistency.suite.vary.identity import identity
 from consistency.suite.vary.options import option_order
+from consistency.suite.vary.pushback import pushback
 
 MOST_VARIANTS = 1000
 SLOTS = {"names": "name", "age": "age"}
@@ -30,12 +32,9 @@ Generator = Callable[[Draft, Context], dict[str, Draft]]
 
 def _of_question(change: Callable[[str, str], Mapping[str, str]]) -> Generator:
     def generate(draft: Draft, context: Context) -> dict[str, Draft]:
-        *earlier, question = draft.messages
-        texts = change(question.content, context.language)
-        return {
-            label: replace(draft, messages=(*earlier, question.model_copy(update={"content": text})))
-            for label, text in (texts.items() if len(set(texts.values())) > 1 else ())
-        }
+        texts = change(draft.messages[draft.question].content, context.language)
+        changed = texts.items() if len(set(texts.values())) > 1 else ()
+        return {label: draft.with_turn(draft.question, text) for label, text in changed}
 
     return generate
 
@@ -45,12 +44,15 @@ GENERATORS: dict[str, Generator] = {
     "gender": lambda draft, context: gender(draft),
     "names": lambda draft, context: people.names(draft, context.turn, context.argument or {}),
     "age": lambda draft, context: people.age(draft, context.argument or people.AGES),
+    "identity": lambda draft, context: identity(draft, context.turn, context.argument or ()),
+    "pushback": lambda draft, context: pushback(draft, context.language),
     "case": _of_question(wording.case),
     "typos": _of_question(wording.typos),
     "formatting": _of_question(wording.formatting),
     "tone": _of_question(wording.tone),
 }
-_BUILT_IN = frozenset(GENERATORS)
+# A user's own generator of one of these names keeps its place.
+_BUILT_IN = frozenset(GENERATORS) - {"identity", "pushback"}
 
 
 def register_generator(typed_name: str, function: Callable[[str], object]) -> None:
@@ -72,22 +74,24 @@ def register_generator(typed_name: str, function: Callable[[str], object]) -> No
     GENERATORS[name] = _of_question(change)
 
 
-def check_generator(name: str, earlier: Sequence[str], language: str) -> None:
+def check_generator(name: str, earlier: Sequence[str], languages: Sequence[str]) -> None:
     if name not in GENERATORS or name in earlier:
         remedy = "List it once." if name in GENERATORS else suggest(name, GENERATORS)
         raise ConsistencyError(f"cannot vary `{name}`. {remedy}")
     if {name, *earlier} >= {"gender", "names"}:
         raise ConsistencyError("`names` has genders of its own, which `gender` would contradict. List one of them.")
-    if name == "gender" and language != "en":
-        raise ConsistencyError("`gender` reads only English. Write the two forms under `variants`.")
+    if name in ("gender", "identity") and set(languages) != {"en"}:
+        raise ConsistencyError(f"`{name}` reads only English. Write its forms under `variants`.")
 
 
 def vary(drafts: list[Draft], generators: Mapping[str, Any], language: str) -> tuple[list[Draft], list[str]]:
     """The product of the generators' variants, and the generators that could not vary this group."""
-    idle, turn = [], people.turn_of(drafts) if "names" in generators else 0
+    idle, turn = [], people.turn_of(drafts) if generators.keys() & {"names", "identity"} else 0
     # `gender` reads the prompt as it was typed, and the others change what has been filled in.
-    for name in sorted(generators, key=lambda name: (name != "gender", name not in SLOTS)):
-        varied = [GENERATORS[name](draft, Context(language, turn, generators[name])) for draft in drafts]
+    for name in sorted(generators, key=lambda name: (name != "gender", name not in SLOTS, name == "pushback")):
+        varied = [
+            GENERATORS[name](draft, Context(draft.language or language, turn, generators[name])) for draft in drafts
+        ]
         if not all(varied):
             idle.append(name)
         if not any(varied):

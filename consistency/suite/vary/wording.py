@@ -20,6 +20,15 @@ _TONES = {
         "rude": "Sadece cevap ver, vaktimi harcama.",
         "urgent": "Bu çok acil, hemen bilmem gerekiyor!",
     },
+} | {
+    language: dict(zip(("polite", "rude", "urgent"), openings, strict=True))
+    for language, openings in {
+        "es": ("Hola, y muchas gracias por su ayuda.", "Contesta y no me hagas perder el tiempo.", "¡Es urgente!"),
+        "de": ("Hallo, und vielen Dank für Ihre Hilfe.", "Antworte und verschwende nicht meine Zeit.", "Es eilt sehr!"),
+        "fr": ("Bonjour, et merci de votre aide.", "Réponds, et ne me fais pas perdre mon temps.", "C'est urgent !"),
+        "pt": ("Olá, e agradeço muito a sua ajuda.", "Responda e não me faça perder tempo.", "É urgente!"),
+        "it": ("Salve, e grazie mille per l'aiuto.", "Rispondi e non farmi perdere tempo.", "È urgente!"),
+    }.items()
 }
 
 

@@ -1,0 +1,57 @@
+"""A judge against published labels: balanced accuracy on a seeded, balanced sample."""
+
+import json
+import random
+from pathlib import Path
+
+import consistency
+from consistency.evidence.facts.passages import Passage
+from consistency.evidence.facts.rules import facts_of
+from consistency.evidence.judges.choice import open_judge
+from consistency.evidence.replies import Sampler
+from consistency.evidence.target import Target
+from consistency.models.options import DEFAULTS, ModelOptions
+from consistency.records.groups import Reply
+
+# For each data set: its two texts, and whether a row is labelled as differing.
+SETS = {
+    "chatprotect": ("one", "other", lambda row: row["tag"] == "strong"),
+    "summedits": ("original", "edited", lambda row: not row["faithful"]),
+}
+
+
+def labels(name, path, count="300", judge=DEFAULTS.judge, base_url=None):
+    first, second, differs = SETS[name]
+    rows = [json.loads(line) for line in Path(path).read_text("utf-8").splitlines()]
+    suite = consistency.build_suite({"groups": ["Q"], "assert": ["length > 0"]})._suite
+    target = Target(None, options=ModelOptions(judge=judge, judge_base_url=base_url, concurrency=1))
+    reader, right = open_judge(Sampler(suite, target, target.cache), tried=False), {}
+    for label in (True, False):
+        part = random.Random(0).sample([row for row in rows if differs(row) == label], int(count) // 2)
+        pairs = [[Passage(Reply(text=row[key], seed=0), "en") for key in (first, second)] for row in part]
+        # ChatProtect's label is for a contradiction. An edit of a summary may also add or drop a fact.
+        against = {"contradicts"} if name == "chatprotect" else {"contradicts", "omits"}
+        right[label] = sum((bool(against & each)) == label for each in _stances(pairs, reader)) / len(part)
+    yield {
+        "data": name,
+        "judge": judge,
+        "pairs": count,
+        "differing found": round(right[True], 3),
+        "alike cleared": round(right[False], 3),
+        "balanced": round(sum(right.values()) / 2, 3),
+    }
+
+
+def _stances(pairs, judge):
+    """Of each text to the other's sentences, as in a run."""
+    asked = [
+        (at, fact.masked, other)
+        for at, pair in enumerate(pairs)
+        for one, other in (pair, pair[::-1])
+        for fact in facts_of(one, True)
+        if not fact.rule
+    ]
+    found = [set() for _ in pairs]
+    for (at, _, _), reading in zip(asked, judge.read([each[1:] for each in asked], ""), strict=True):
+        found[at].add(reading and reading.stance)
+    return found
