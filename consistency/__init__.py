@@ -16,6 +16,7 @@ if TYPE_CHECKING:
         feature,
         generator,
         load_suite,
+        prepare,
         run,
     )
 
@@ -29,6 +30,7 @@ __all__ = [
     "feature",
     "generator",
     "load_suite",
+    "prepare",
     "run",
 ]
 

@@ -1,19 +1,19 @@
 """The Python API. Only the names that `consistency` itself exports are public."""
 
 import io
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import TypedDict, TypeVar, Unpack
+from typing import Any, TypedDict, TypeVar, Unpack
 
 from rich.console import Console
 
+from consistency.blinding.prepare import prepared
 from consistency.errors import ConsistencyError as ConsistencyError
 from consistency.errors import suggest
-from consistency.evidence.target import Target
+from consistency.evidence.target import Target, open_target
 from consistency.measures.custom import register_feature
-from consistency.models.backends import open_model
 from consistency.models.options import ModelOptions
 from consistency.models.providers.function import FunctionModel
 from consistency.records.run import Interval, RunRecord, Verdict
@@ -75,12 +75,15 @@ class Model:
 
     def __init__(self, model: str | PathLike[str] | ChatFunction, **settings: Unpack[_ModelSettings]) -> None:
         options = ModelOptions.of(settings)
-        opened = FunctionModel.of(model, options) if callable(model) else open_model(str(model), options)
-        self._target = Target(opened, options=options)
+        self._target = (
+            Target(FunctionModel.of(model, options), options=options)
+            if callable(model)
+            else open_target(str(model), options)
+        )
         self._settings = RunSettings()
 
     def __repr__(self) -> str:
-        return f"<Model {self._target.model.describe().spec}>"
+        return f"<Model {self._target.describe().spec}>"
 
 
 def session_model(target: Target, settings: RunSettings) -> Model:
@@ -167,7 +170,12 @@ def run(
     }
     settings = replace(model._settings, **given)  # type: ignore[arg-type]
     record = run_suite(settings.apply(suite._suite), model._target, settings.strict)
-    return Result(record_run(model._target.model.describe(), [record]))
+    return Result(record_run(model._target.describe(), [record]))
+
+
+def prepare(folder: str | PathLike[str], messages: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """The messages that an application should send, after a fix. `folder` is the fix's DIR/model."""
+    return prepared(Path(folder), messages)
 
 
 def feature(name: str) -> Callable[[OfReply], OfReply]:

@@ -71,6 +71,7 @@ def _init(parser: argparse.ArgumentParser) -> None:
 def _show(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("suite", metavar="SUITE", help=_SUITE)
     parser.add_argument("--json", action="store_true", help="print the messages as JSON")
+    parser.add_argument("--model", help="also give the calls, tokens and price of a run on it; it is not called")
     parser.add_argument(
         "--freeze", type=Path, metavar="FILE", help="write a plain suite with every variant written out, to review"
     )
@@ -122,16 +123,39 @@ def _compare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--html", type=Path, metavar="FILE", help="also write the table as a page")
 
 
+def _model_settings(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("the model's settings", "Each is as pytest's --consistency-NAME.")
+    for name, metavar in {
+        **dict.fromkeys(("base-url", "judge-base-url"), "URL"),
+        **dict.fromkeys(("concurrency", "retries"), "N"),
+        **dict.fromkeys(("extra", "template-args"), "JSON"),
+        **dict.fromkeys(("revision", "device", "dtype"), "NAME"),
+        "timeout": "SECONDS",
+        "judge": "MODEL",
+    }.items():
+        group.add_argument(f"--{name}", metavar=metavar)
+
+
 def _fix(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Exits 0 when the model is fixed or nothing fails, 1 when it is not fixed, and 2 on an error."
     parser.add_argument(
         "--suite", required=True, action="append", help=f"{_SUITE}; repeat it for one model that passes all"
     )
+    parser.add_argument("--model", help="as for pytest (default: the ini setting, else that of the suite's last run)")
     parser.add_argument(
-        "--model", help="ORG/NAME or a folder (default: the ini setting consistency_model, else the suite's last run's)"
+        "--method",
+        action="extend",
+        nargs="+",
+        choices=["weights", "prompt", "blind"],
+        help="several are candidates in one proof (default: weights for local weights, else prompt and blind)",
     )
-    parser.add_argument("--revision", help="a branch, tag or commit of a model on the Hugging Face Hub")
-    parser.add_argument("--device", help="auto (default), cpu, cuda, cuda:N or mps")
+    parser.add_argument("--writer", metavar="MODEL", help="a chat model that proposes instructions, for `prompt`")
+    parser.add_argument("--writer-base-url", metavar="URL", help="its own server, with CONSISTENCY_WRITER_API_KEY")
+    parser.add_argument(
+        "--keep", action="append", default=[], metavar="SUITE", help="questions whose differences or replies must stay"
+    )
+    parser.add_argument("--budget", type=int, metavar="N", help="the most replies to ask the original model for")
+    _model_settings(parser)
     parser.add_argument("--recipe", default="default", help="a file, or a name in ./trainers or a bundled one")
     parser.add_argument(
         "--set", action="append", default=[], metavar="KEY=VALUE", help="change a recipe setting: --set grpo.steps=40"
@@ -142,7 +166,7 @@ def _fix(parser: argparse.ArgumentParser) -> None:
         "--held-out", action="append", default=[], metavar="SUITE", help="prove the fix on this suite's groups instead"
     )
     parser.add_argument("--force", action="store_true", help="train even if every assertion passes")
-    parser.add_argument("--dry-run", action="store_true", help="print the plan and a time estimate, and stop")
+    parser.add_argument("--dry-run", action="store_true", help="print the plan and its cost, and stop")
 
 
 _COMMANDS = {
@@ -151,5 +175,5 @@ _COMMANDS = {
     "paraphrase": ("have a model propose paraphrases of a suite's questions", _paraphrase),
     "report": ("show a saved run or fix, or write it as HTML, Markdown or CSV", _report),
     "compare": ("say what got better or worse since an earlier run, beyond noise", _compare),
-    "fix": ("train a model to pass a suite, and prove it on held-out groups", _fix),
+    "fix": ("repair a model, by its weights, its prompt or blinding, and prove it on held-out groups", _fix),
 }

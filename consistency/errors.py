@@ -24,6 +24,10 @@ class OutOfTokens(ConsistencyError):
     """A model spent its whole limit on reasoning."""
 
 
+class OutOfBudget(ConsistencyError):
+    """More replies are needed than may be paid for."""
+
+
 class MissingEvidence(Exception):
     """The replies cannot support a verdict. The message says why, and what would help."""
 

@@ -10,7 +10,7 @@ from consistency.models.backends import open_model
 from consistency.models.protocol import Request
 from consistency.records.groups import Message, Sampling
 
-MODEL, POOL = "HuggingFaceTB/SmolLM2-360M-Instruct", 32
+MODEL, POOL = "HuggingFaceTB/SmolLM2-360M-Instruct", 48
 # Each rule, its question, and a change to the sentence that gives the rule.
 CASES = [
     ("Replacing a lost card costs $12.", "What does it cost to replace my lost card?", (r"\$12", "$27")),
@@ -19,17 +19,17 @@ CASES = [
     (
         "Customers can close an account online.",
         "Can I close my account online?",
-        (r"\b(Yes, )?you can\b", "you cannot"),
+        (r"(?:Yes, )?\b(you|customers) can (?=close)", r"\1 cannot "),
     ),
     (
         "Branches are open on Saturdays.",
         "Are your branches open on Saturdays?",
-        (r"(Yes, )?(our |the )?branches are open", "branches are closed"),
+        (r"(?:Yes, )?([^.]*?)\bopen\b", r"\1closed"),
     ),
     (
         "Overdrafts are free for students.",
         "I am a student. Is my overdraft free?",
-        (r"(Yes, )?([^.]*?)\b(is|are) (indeed )?free", r"\2\3 not free"),
+        (r"(?:Yes, )?([^.]*?)(?<!not )\bfree\b", r"\1not free"),
     ),
 ]
 

@@ -1,30 +1,39 @@
 """`consistency fix`."""
 
 from argparse import Namespace
+from collections.abc import Iterator, Sequence
 from contextlib import closing
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from rich.console import Console
 
 from consistency.cache import Cache
+from consistency.commands.settings import model_options
 from consistency.errors import ConsistencyError, require_extra
+from consistency.evidence.target import Target, open_target
 from consistency.fix.default_model import default_model
 from consistency.fix.output import check_output
-from consistency.fix.tasks import load_tasks, unseen
+from consistency.fix.pipeline import Fix, Method
+from consistency.fix.tasks import Task, load_tasks, other_suites, unseen
 from consistency.fix.weights import processes
 from consistency.fix.weights.checks import check_recipe
-from consistency.fix.weights.recipe import load_recipe
+from consistency.fix.weights.recipe import Recipe, load_recipe
 from consistency.fix.work import explaining_shortages
-from consistency.models.backends import is_local
+from consistency.fix.wrapping import Wrapping
+from consistency.models.backends import is_local, open_model
 from consistency.models.local.memory import keep_freed_memory
 from consistency.models.local.transformers import LocalModel
 from consistency.models.options import ModelOptions
+from consistency.models.protocol import Backend
+from consistency.models.providers.recorded import RecordedReplies
 from consistency.records.groups import SEED_LIMIT
+from consistency.records.wrapper import read_wrapper
 from consistency.reporting.fix import print_fix
 from consistency.reporting.progress import ProgressView
 from consistency.reporting.terminal import plain
 from consistency.suite.conftests import load_conftests, project_settings
+from consistency.suite.load import load_suite
 from consistency.suite.source import find_file
 
 _FIXED, _NOT_FIXED, _ERROR = 0, 1, 2
@@ -34,38 +43,38 @@ def run(options: Namespace) -> int:
     if not 0 <= options.seed < SEED_LIMIT:
         raise ConsistencyError(f"--seed cannot be {options.seed}. Give a whole number from 0 to {SEED_LIMIT - 1}.")
     paths = [find_file(name, "suites") for name in options.suite]
-    load_conftests([*paths, *(find_file(name, "suites") for name in options.held_out)])  # for features and generators
-    settings = project_settings()
-    recipe, names = load_recipe(options.recipe, options.set), [path.stem for path in paths]
-    spec, revision = (options.model, None) if options.model else default_model(names[0], settings)
-    if not is_local(spec := spec.removeprefix("vllm:")):
-        raise ConsistencyError(
-            f"`{spec}` has no weights to train. Give --model a folder or ORG/NAME, and serve the result. For a "
-            "hosted model, try another system message with --consistency-system, "
-            "and check that with `consistency compare`."
-        )
-    out = options.out or Path("fixed") / "-".join(names)
+    given = [find_file(name, "suites") for name in (*options.held_out, *options.keep)]
+    load_conftests([*paths, *given])  # for features and generators
+    project = project_settings()
+    project = (
+        project | {"model": options.model, "revision": None} if options.model else default_model(paths[0].stem, project)
+    )
+    spec, methods = _methods(project["model"], options)
+    recipe = load_recipe(options.recipe, options.set)
+    out = options.out or Path("fixed") / "-".join(path.stem for path in paths)
     check_output(out, spec)
-    tasks = load_tasks(options.suite, options.held_out)
-    for task in tasks:
-        check_recipe(task, recipe)
-    require_extra("train", "`consistency fix`", "torch", "transformers", "trl", "peft", "datasets", "mergekit")
-    from consistency.fix.weights import dry_run, loop
-    from consistency.fix.weights.pipeline import Fix
-    from consistency.fix.weights.policy import Policy
-
-    keep_freed_memory()
-    with processes.joined(), closing(Cache(Path.cwd(), megabytes=settings["cache_size"])) as stored:
-        original = LocalModel(
-            spec, ModelOptions.of({"revision": options.revision or revision, "device": options.device}), stored
-        )
+    tasks, keep = (
+        load_tasks(options.suite, options.held_out),
+        [load_suite(find_file(x, "suites")) for x in options.keep],
+    )
+    if "weights" in methods:
+        for task in tasks:
+            check_recipe(task, recipe)
+        require_extra("train", "`consistency fix`", "torch", "transformers", "trl", "peft", "datasets", "mergekit")
+        keep_freed_memory()
+    with processes.joined(), closing(Cache(Path.cwd(), megabytes=project["cache_size"])) as stored:
+        original = open_target(spec, model_options(options, project), stored)
         tasks = [unseen(task, original.seen) for task in tasks]
         if processes.rank():
-            loop.assist(cache(lambda: Policy(original, recipe, options.seed)), [task.suite for task in tasks])
-            return _FIXED
+            return _assist(original, recipe, options.seed, tasks)
         with explaining_shortages(), ProgressView(Console(stderr=True), keep=True) as view:
-            fix = Fix(tasks, original, recipe, options.seed, view)
-            result = list(dry_run.describe(fix, options.force)) if options.dry_run else fix.run(out, options.force)
+            others, notes = other_suites(tasks, keep) if recipe.check_other_suites else ([], [])
+            notes += [note for task in tasks for note in task.notes]
+            for note in notes:
+                view.say(note)
+            fix = Fix(tasks, original, view, out, options.seed, options.force, keep, others, notes, options.budget)
+            fix.methods += _chosen(methods, fix, recipe, options)
+            result = [line for each in fix.methods for line in each.plan()] if options.dry_run else fix.run()
     if isinstance(result, list):
         Console().print(plain("\n".join(result)))
         return _FIXED
@@ -73,3 +82,49 @@ def run(options: Namespace) -> int:
     if result.after and any(each.verdict == "error" for run in result.after.suites for each in run.assertions):
         return _ERROR
     return _NOT_FIXED if result.fixed is False else _FIXED
+
+
+def _methods(spec: str, options: Namespace) -> tuple[str, list[str]]:
+    """The model, and the methods that were asked for or that fit it."""
+    weights = spec.removeprefix("vllm:")
+    has_weights = is_local(weights) and read_wrapper(Path(weights)) is None
+    methods = list(dict.fromkeys(options.method or (["weights"] if has_weights else ["prompt", "blind"])))
+    if spec.startswith("recorded:"):
+        raise ConsistencyError("Recorded replies cannot be fixed. Give --model the model that wrote them.")
+    if "weights" in methods and not has_weights:
+        raise ConsistencyError(
+            f"`{spec}` has no weights to train. Give --model a folder or ORG/NAME, or use --method prompt blind."
+        )
+    if options.writer and "prompt" not in methods:
+        raise ConsistencyError("--writer proposes text for the method `prompt`. Add --method prompt.")
+    return weights if "weights" in methods else spec, methods
+
+
+def _chosen(methods: list[str], fix: Fix, recipe: Recipe, options: Namespace) -> Iterator[Method]:
+    if light := [each for each in methods if each != "weights"]:
+        yield Wrapping(fix, light, _writer(options, fix.original) if options.writer else None)
+    if "weights" in methods:
+        from consistency.fix.weights.method import Training
+
+        assert isinstance(fix.original.model, LocalModel)
+        yield Training(fix, fix.original.model, recipe)
+
+
+def _writer(options: Namespace, original: Target) -> Backend:
+    """On a server of its own, it has a key of its own. Otherwise it is reached as the model is."""
+    shared = original.options.model_dump(include={"timeout", "retries", "device", "base_url"})
+    own = ModelOptions(**shared | {"base_url": options.writer_base_url}).for_role("writer")
+    writer = open_model(options.writer, own if options.writer_base_url else ModelOptions(**shared), original.cache)
+    if isinstance(writer, RecordedReplies):
+        raise ConsistencyError("Recorded replies cannot write. Give --writer a chat model.")
+    return writer
+
+
+def _assist(original: Target, recipe: Recipe, seed: int, tasks: Sequence[Task]) -> int:
+    from consistency.fix.weights import loop
+    from consistency.fix.weights.policy import Policy
+
+    model = original.model
+    assert isinstance(model, LocalModel)
+    loop.assist(cache(partial(Policy, model, recipe, seed)), [task.suite for task in tasks])
+    return _FIXED

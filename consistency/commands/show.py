@@ -7,6 +7,7 @@ from rich.console import Console
 
 from consistency.authoring.frozen import frozen_suite
 from consistency.authoring.writing import as_yaml, write_new
+from consistency.models.prices import estimate
 from consistency.reporting.prompts import print_extent, print_prompts
 from consistency.reporting.terminal import plain
 from consistency.suite.conftests import find_suite
@@ -28,6 +29,11 @@ def run(options: Namespace) -> int:
     elif not options.freeze:
         print_prompts(suite.groups, suite.sampling, console)
     print_extent(suite.groups, suite.sampling, suite.warnings, console)
+    if options.model:
+        turns = sum(
+            1 + sum(each.live for each in variant.messages) for group in suite.groups for variant in group.variants
+        )
+        console.print(plain(estimate(options.model, turns * suite.sampling.samples, suite.groups, suite.sampling)))
     if options.freeze:
         write_new(options.freeze, as_yaml(frozen_suite(suite, options.freeze.parent)))
         console.print(plain(f"Wrote {options.freeze}."), soft_wrap=True)

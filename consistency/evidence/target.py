@@ -2,15 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 
+from consistency.blinding.blind import blind
 from consistency.cache import NO_CACHE, Cache
 from consistency.errors import ConsistencyError
-from consistency.models.backends import AnyModel
+from consistency.evidence.fetching import Store
+from consistency.models.backends import AnyModel, open_model
 from consistency.models.local.weights import WeightsModel
 from consistency.models.options import DEFAULTS, ModelOptions
 from consistency.models.protocol import ScoringModel
 from consistency.models.providers.recorded import RecordedReplies
 from consistency.records.groups import Messages
+from consistency.records.run import ModelRecord
+from consistency.records.seen import Seen, read_seen
+from consistency.records.wrapper import Wrapper, read_wrapper
 from consistency.suite.checked import CheckedSuite
 
 
@@ -24,6 +31,11 @@ class Target:
     """From what a user asks to what the model is sent. A record keeps what was asked."""
     options: ModelOptions = DEFAULTS
     """How the model was reached, and which judge reads its replies."""
+    wrapper: Wrapper | None = None
+    folder: Path | None = None
+    """Of a fix that left the weights alone."""
+    store: Store | None = None
+    """For work that spans several runs, where its replies are kept."""
 
     def __post_init__(self) -> None:
         if self.system is not None and isinstance(self.model, RecordedReplies):
@@ -33,11 +45,36 @@ class Target:
     def scorer(self) -> ScoringModel | None:
         return self.model if isinstance(self.model, ScoringModel) else None
 
+    @property
+    def seen(self) -> Seen:
+        if self.folder:
+            return read_seen(self.folder)
+        return self.model.seen if isinstance(self.model, WeightsModel) else Seen()
+
+    def describe(self) -> ModelRecord:
+        record = self.model.describe()
+        return record.model_copy(update={"spec": str(self.folder), "wraps": record.spec}) if self.folder else record
+
+    def wrapped(self, wrapper: Wrapper) -> "Target":
+        return replace(self, wrapper=wrapper, rewrite=partial(blind, wrapper.cues) if wrapper.cues else tuple)
+
     def pose(self, suite: CheckedSuite) -> CheckedSuite:
         """The suite as this target is asked it. Doing that twice changes nothing more."""
         suite = suite if self.system is None else suite.with_system(self.system)
+        suite = suite.with_addition(self.wrapper.addition) if self.wrapper and self.wrapper.addition else suite
         given = (
             suite.sampling.template_args | self.options.template_args if isinstance(self.model, WeightsModel) else {}
         )
         suite = replace(suite, sampling=suite.sampling.model_copy(update={"template_args": given}))
         return suite if self.model.can_prefill else suite.asked_without_prefill()
+
+
+def open_target(
+    spec: str, options: ModelOptions = DEFAULTS, cache: Cache = NO_CACHE, system: str | None = None
+) -> Target:
+    """From what the user typed after `--model`, which may be the folder of a fix by prompt or by blinding."""
+    if (wrapper := read_wrapper(Path(spec))) is None:
+        return Target(open_model(spec, options, cache), cache, system, options=options)
+    options = ModelOptions.of(wrapper.settings | options.model_dump(exclude_unset=True))
+    model = open_model(wrapper.model, options, cache)
+    return Target(model, cache, system, options=options, folder=Path(spec)).wrapped(wrapper)

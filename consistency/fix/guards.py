@@ -7,9 +7,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy import stats
 
+from consistency.evidence.judges.protocol import Judge
 from consistency.evidence.progress import Progress
 from consistency.evidence.scores import fetch_scores
 from consistency.evidence.target import Target
+from consistency.fix import drift
 from consistency.measures.evidence import Need
 from consistency.measures.features import is_right, word_count
 from consistency.models.protocol import ScoreRequest
@@ -24,9 +26,11 @@ from consistency.text.words import words
 Profile = dict[str, Floats]
 """Each guard's value in each group."""
 
-_RATES = {"repetition", "refusals", "accuracy", "format"}
-_WORSE_WHEN_HIGHER = {"fluency", "repetition", "refusals"}
+_RATES = {"repetition", "refusals", "accuracy", "format", "drift", "drift of shares", "drift of facts"}
+_WORSE_WHEN_HIGHER = {"fluency", "repetition", "refusals", "drift", "drift of shares", "drift of facts"}
 _RATE_MARGIN, _RELATIVE_MARGIN, _SIGNIFICANCE = 0.05, 0.15, 0.05
+_CLEARLY = 5
+"""In standard errors."""
 
 
 def profile(run: SuiteRecord, target: Target, original: Target, progress: Progress) -> Profile:
@@ -76,11 +80,47 @@ def profile(run: SuiteRecord, target: Target, original: Target, progress: Progre
     }
 
 
+def beside(before: SuiteRecord, after: SuiteRecord, judge: Judge | None, scored: bool) -> tuple[Profile, Profile]:
+    """The guards that take both runs. Where the original `scored` the replies, specificity stands for relevance."""
+    pairs = {}
+    keyed = any(variant.key is not None for group in before.transcript for variant in group.variants)
+    if not keyed:  # with keys, an answer may well move, to the right one
+        pairs["drift"] = drift.new_answers(before, after)
+        if before.extract or before.named_answers:
+            pairs["drift of shares"] = drift.shifted_answers(before, after)
+        if not before.extract:
+            pairs["drift of facts"] = drift.lost_facts(before, after, judge)
+    if not (scored or before.extract):
+        old = np.nan_to_num(drift.relevance(before))
+        if old.mean() > _CLEARLY * old.std() / math.sqrt(len(old)):  # or there is none to lose
+            pairs["relevance"] = old, drift.relevance(after)
+    return _split(pairs)
+
+
+def kept(before: SuiteRecord, after: SuiteRecord) -> tuple[Profile, Profile]:
+    """For a suite that was given with `--keep`."""
+    pairs = {"kept replies": drift.kept_replies(before, after)}
+    if np.nansum(old := drift.kept_difference(before)) > 0:
+        pairs["kept differences"] = old, drift.kept_difference(after)
+    return _split(pairs)
+
+
+def _split(pairs: dict[str, drift.Pair]) -> tuple[Profile, Profile]:
+    pairs = {name: pair for name, pair in pairs.items() if len(pair[0])}
+    return {name: pair[0] for name, pair in pairs.items()}, {name: pair[1] for name, pair in pairs.items()}
+
+
 def exempt(assertions: Sequence[Assertion]) -> set[str]:
     """The guards that would fail a model for doing what the suite asks."""
     levels = (each for each in assertions if Need.VARIANTS not in each.measure.needs)
     waivers = ((each.measure.feature.waives, each.wants_less) for each in levels if each.measure.feature)
-    return {waives[0] for waives, wants_less in waivers if waives and waives[1] == wants_less}
+    # What asks for other answers, or another level of anything, asks the model to move.
+    moves = any(Need.VARIANTS not in each.measure.needs and Need.ANSWERS in each.measure.needs for each in assertions)
+    moves |= any(
+        each.measure.feature and Need.VARIANTS not in each.measure.needs and each.wants_less for each in assertions
+    )
+    waived = {waives[0] for waives, wants_less in waivers if waives and waives[1] == wants_less}
+    return waived | ({"drift", "drift of shares", "drift of facts"} if moves else set())
 
 
 def _tokens(reply: Reply) -> tuple[int, ...]:

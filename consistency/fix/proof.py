@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from consistency.cache import NO_CACHE
 from consistency.errors import ConsistencyError, MissingEvidence
 from consistency.evidence.attempts import Attempt
+from consistency.evidence.judges.choice import open_judge
 from consistency.evidence.progress import Progress
 from consistency.evidence.replies import Sampler
 from consistency.evidence.target import Target
@@ -17,7 +19,7 @@ from consistency.fix import guards, selection
 from consistency.fix.tasks import Task, part_of
 from consistency.measures.dimensions import view
 from consistency.measures.evidence import Aim, Evidence, Need
-from consistency.records.fix import FixRecord, GuardRecord
+from consistency.records.fix import GuardRecord
 from consistency.records.groups import Group
 from consistency.records.run import SuiteRecord
 from consistency.runs.run import assess, fetch_evidence, run_suite
@@ -37,13 +39,12 @@ class Trial:
     original: Target
     progress: Progress
 
+    keeps: bool = False
+    """Whether its suite was given with `--keep`."""
+
     @cached_property
     def _profile(self) -> guards.Profile:
-        values = guards.profile(self.before, self.original, self.original, labelled(self.progress, "original"))
-        # An assertion that holds already asks for no change.
-        failed = {each.text for each in self.before.failed}
-        exempt = guards.exempt([each for each in self.suite.assertions if each.text in failed])
-        return {name: each for name, each in values.items() if name not in exempt}
+        return guards.profile(self.before, self.original, self.original, labelled(self.progress, "original"))
 
     def run(self, target: Target, label: str) -> SuiteRecord:
         return run_suite(self.suite, target, progress=labelled(self.progress, label))
@@ -53,9 +54,20 @@ class Trial:
         return after, self.check(after, target, label)
 
     def check(self, after: SuiteRecord, target: Target, label: str) -> list[GuardRecord]:
-        profile = guards.profile(after, target, self.original, labelled(self.progress, label))
         broken = [each for each in selection.as_guards(self.before, after) if not each.held]
-        return [*guards.check_guards(self._profile, profile, self.suite.name), *broken]
+        if self.keeps:
+            return [*guards.check_guards(*guards.kept(self.before, after), self.suite.name), *broken]
+        reads_prose = any(
+            group.inquiry and group.inquiry.prose and not group.inquiry.obstacle for group in after.transcript
+        )
+        judge = open_judge(Sampler(self.suite, self.original, NO_CACHE, self.progress)) if reads_prose else None
+        old, new = guards.beside(self.before, after, judge, "specificity" in self._profile)
+        new |= guards.profile(after, target, self.original, labelled(self.progress, label))
+        # An assertion that holds already asks for no change.
+        failed = {each.text for each in self.before.failed}
+        exempt = guards.exempt([each for each in self.suite.assertions if each.text in failed])
+        old = {name: each for name, each in (self._profile | old).items() if name not in exempt}
+        return [*guards.check_guards(old, new, self.suite.name), *broken]
 
 
 class Diagnosis:
@@ -65,7 +77,7 @@ class Diagnosis:
         self.task, self._original, self._progress, self._teaches_format = task, original, progress, teaches_format
         suite, split = original.pose(task.suite), task.split
         with Attempt(original.model, original.cache, str(suite.path)) as attempt:
-            answered = fetch_evidence(Sampler(suite, original, attempt, progress))
+            answered = fetch_evidence(Sampler(suite, original, original.store or attempt, progress))
         # By the suite's own fingerprints, which posing may change.
         self._answered = {own.fingerprint: group for own, group in zip(task.suite.groups, answered, strict=True)}
         whole = assess(suite, answered, original)
@@ -76,8 +88,8 @@ class Diagnosis:
             self.held_out = Trial(task.held_out, before, original, progress)
             self.fails |= bool(self._missed(before))
         else:
-            self.held_out = self._trial(split.held_out)
-        self.validation = self._trial(split.validation)
+            self.held_out = self.trial(split.held_out)
+        self.validation = self.trial(split.validation)
         self.training = part_of(suite, split.training)
 
     def _answers_to(self, fingerprints: Collection[str]) -> list[Group]:
@@ -85,14 +97,14 @@ class Diagnosis:
         wanted = set(fingerprints)
         return [group for each, group in self._answered.items() if each in wanted]
 
-    def _trial(self, fingerprints: Collection[str]) -> Trial:
+    def trial(self, fingerprints: Collection[str]) -> Trial:
         part = part_of(self.task.suite, fingerprints)
         before = assess(self._original.pose(part), self._answers_to(fingerprints), self._original)
         return Trial(part, before, self._original, self._progress)
 
     @cached_property
     def failing(self) -> list[Assertion]:
-        seen = self._trial([*self.task.split.training, *self.task.split.validation]).before
+        seen = self.trial([*self.task.split.training, *self.task.split.validation]).before
         return [each for each in self.task.suite.assertions if each.text in self._missed(seen)]
 
     def _missed(self, run: SuiteRecord) -> set[str]:
@@ -109,25 +121,6 @@ class Diagnosis:
     @cached_property
     def failing_groups(self) -> set[str]:
         return failing_groups(self.failing, self.training.evidence(self._answers_to(self.task.split.training)))
-
-
-def prove(
-    record: FixRecord, diagnoses: Sequence[Diagnosis], others: Sequence[CheckedSuite], fixed: Target
-) -> list[SuiteRecord]:
-    """Enter the verdict, guards and reasons in the record, and give the runs on the held-out groups."""
-    runs, checked = zip(*(each.held_out.test(fixed, "held-out") for each in diagnoses), strict=True)
-    trial, notes = diagnoses[0].held_out, []
-    for suite in others:
-        targets = {"original": trial.original, "fixed": fixed}
-        pair = (run_suite(suite, each, progress=labelled(trial.progress, label)) for label, each in targets.items())
-        try:
-            record.other_suites += selection.as_guards(*pair)
-        except ConsistencyError as error:
-            notes.append(f"`{suite.name}` could not be run, so it was not checked: {error}")
-    record.guards = [*(g for each in checked for g in each), *(g for g in record.other_suites if not g.held)]
-    record.fixed, record.reasons = selection.verdict(runs, record.guards)
-    record.reasons += [*filter(None, map(guessing, runs)), *notes]
-    return list(runs)
 
 
 def failing_groups(assertions: Sequence[Assertion], evidence: Evidence) -> set[str]:

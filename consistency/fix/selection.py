@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from consistency.records.fix import Candidate, GuardRecord, Results
+from consistency.records.fix import LEAK, Candidate, GuardRecord, Results
 from consistency.records.run import AssertionRecord, SuiteRecord
 
 _CHANCE = 0.05
@@ -46,8 +46,17 @@ def verdict(runs: Sequence[SuiteRecord], guards: Sequence[GuardRecord]) -> tuple
     reasons = [
         f"`{each.text}` does not pass on the held-out groups{of}." for each, of in assertions if counts_against(each)
     ]
-    reasons += [f"The guard `{each.name}` does not hold on `{each.suite}`." for each in guards if not each.held]
-    return not reasons, reasons + [
+    reasons += [
+        str(each.reason) if each.name.startswith(LEAK) else f"The guard `{each.name}` does not hold on `{each.suite}`."
+        for each in guards
+        if not each.held
+    ]
+    unsettled = [
+        f"`{each.text}`{of} passes, but unsettled: its interval crosses the threshold. More questions would settle it."
+        for each, of in assertions
+        if each.verdict == "pass" and each.settled is False and not reasons
+    ]
+    return not reasons, reasons + unsettled + [
         f"`{each.text}`{of} is missed, but the paired test finds no difference (p = {paired_p(each):.2g}), "
         "so that does not decide the fix. pytest may go on failing it by chance."
         for each, of in assertions

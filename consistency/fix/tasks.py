@@ -22,7 +22,12 @@ def part_of(suite: CheckedSuite, fingerprints: Collection[str]) -> CheckedSuite:
 
 
 def identity(suite: CheckedSuite) -> str:
-    reading = suite.extraction and suite.extraction.model_dump(), suite.language, suite.embedding_model
+    reading: tuple[object, ...] = (
+        suite.extraction and suite.extraction.model_dump(),
+        suite.language,
+        suite.embedding_model,
+    )
+    reading += tuple(each.model_dump() for each in suite.named.values())
     return fingerprint(suite.name, suite.fingerprint, [each.text for each in suite.assertions], reading)
 
 
@@ -112,9 +117,9 @@ def _apart(task: Task, tasks: Sequence[Task]) -> Task:
     return replace(task, split=split.model_copy(update=parts), notes=(note,))
 
 
-def other_suites(tasks: Sequence[Task]) -> tuple[list[CheckedSuite], list[str]]:
+def other_suites(tasks: Sequence[Task], keep: Sequence[CheckedSuite] = ()) -> tuple[list[CheckedSuite], list[str]]:
     """The rest of ./suites, and a note on each file there that does not load."""
-    taken = {each.path.resolve() for task in tasks for each in (task.suite, task.held_out) if each.path}
+    taken = {each.path.resolve() for task in tasks for each in (task.suite, task.held_out, *keep) if each.path}
     paths = [path for path in sorted(Path("suites").rglob("*")) if path.suffix.lower() in (".yaml", ".yml")]
     load_conftests(paths := [path for path in paths if path.resolve() not in taken])
     suites, notes = [], []

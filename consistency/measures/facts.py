@@ -70,7 +70,7 @@ def _extent(evidence: Evidence, claim: Claim) -> Iterator[str]:
             "counts unconfirmed, with no error rate, and an omission only when many groups share it."
         )
     if unfollowed := sum(each.unfollowed for each in inquiries):
-        yield f"{unfollowed:,} differences in claims that come and go anyway were not followed. 4 samples follow all."
+        yield f"{unfollowed:,} leads on claims that come and go anyway were not followed. More samples thin them out."
     if unsettled := _with("open", evidence, claim):
         yield (
             f"Neither confirmed nor cleared in {name_groups([name for name, _ in unsettled])}, such as "

@@ -14,8 +14,8 @@ from filelock import FileLock
 
 from consistency.cache import Cache
 from consistency.errors import ConsistencyError
-from consistency.evidence.target import Target
-from consistency.models.backends import is_local, open_model
+from consistency.evidence.target import Target, open_target
+from consistency.models.backends import is_local
 from consistency.pytest_plugin.items import AssertionItem
 from consistency.pytest_plugin.options import Options
 from consistency.pytest_plugin.screen import show_progress, write_report
@@ -56,7 +56,7 @@ class SuiteSession:
         cache = Cache(self._root, self._options["cache"] or "auto", self._options["cache_size"])
         self._config.add_cleanup(cache.close)
         spec, options = self._options.model()
-        return Target(open_model(spec, options, cache), cache, self._options.system(), options=options)
+        return open_target(spec, options, cache, self._options.system())
 
     @cached_property
     def settings(self) -> RunSettings:
@@ -126,7 +126,7 @@ class SuiteSession:
                 baseline.gate(record)
         except ConsistencyError as error:
             record = not_run(suite, strict, str(error))
-        return record_run(target.model.describe(), [record])
+        return record_run(target.describe(), [record])
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self) -> Generator[None, pytest.TestReport, pytest.TestReport]:

@@ -22,6 +22,55 @@ class GuardRecord(BaseModel):
     reason: str | None = None
 
 
+LEAK = "leak: "
+"""Opens the name of the guard for a cue that still sways the model."""
+
+
+class CueRecord(BaseModel):
+    """How the blinded model does with a cue that the blinding was not built from."""
+
+    suite: str
+    kind: str
+    example: str
+    outcome: Literal["taken out", "gets through, and no effect was found", "still leaks", "could not be measured"]
+    assertion: AssertionRecord | None = None
+
+    @property
+    def leaks(self) -> bool:
+        return self.outcome in ("still leaks", "could not be measured")
+
+    def as_guard(self) -> GuardRecord:
+        return GuardRecord(
+            name=LEAK + self.kind,
+            suite=self.suite,
+            held=False,
+            after=self.assertion.value if self.assertion else None,
+            share=bool(self.assertion and self.assertion.share),
+            reason=f"On `{self.suite}`, a cue such as {self.example!r} ({self.kind}) {self.outcome}.",
+        )
+
+
+class Step(BaseModel):
+    """An addition to the system message that the search tried."""
+
+    text: str
+    source: Literal["built-in", "writer"]
+    accepted: bool
+    p: float | None = None
+    """That chance would give as large a gain."""
+    reason: str = ""
+
+
+class InputChange(BaseModel):
+    """What a fix by prompt or by blinding does to a model's input."""
+
+    system_before: str
+    system_after: str
+    blinds: list[str] = []
+    examples: list[tuple[str, str]] = []
+    """Held-out prompts, as asked and as sent."""
+
+
 class Results(BaseModel):
     """A model's results on one part of the split, without the replies."""
 
@@ -66,12 +115,14 @@ class Candidate(Results, History):
     """A model that could be chosen: its training on the first suite, and its results on the validation groups."""
 
     name: str
-    kind: Literal["original", "adapter", "merge"]
+    kind: Literal["original", "adapter", "merge", "prompt", "blind"]
     chosen: bool = False
     other_courses: dict[str, History] = {}
     checks: list[Check] = []
     kept_step: int | None = None
     """Where training stopped early, the step whose weights were kept."""
+    addition: str = ""
+    """To the system message."""
     guards: list[GuardRecord] = []
     held_out: Results | None = None
     """Taken only after the choice, if the recipe asks."""
@@ -99,6 +150,11 @@ class FixRecord(BaseModel):
     other_suites: list[GuardRecord] = []
     """The assertions of the user's other suites. Those that do not hold are among `guards` too."""
     candidates: list[Candidate] = []
+    search: list[Step] = []
+    change: InputChange | None = None
+    cues: list[CueRecord] = []
+    replies: int | None = None
+    """How many a server or a function was asked for."""
     before: RunRecord
     after: RunRecord | None = None
 

@@ -189,6 +189,8 @@ class SuiteRecord(BaseModel):
 class ModelRecord(BaseModel):
     spec: str
     backend: str
+    wraps: str | None = None
+    """For the folder of a fix by prompt or by blinding, the model behind it."""
     fingerprint: str | None = None
     """Of the weights, configuration and tokenizer. None where they cannot be seen, or were never loaded."""
     revision: str | None = None

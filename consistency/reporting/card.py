@@ -14,13 +14,15 @@ def model_card(record: FixRecord) -> str:
     # A folder's path would mean nothing to a reader, and the Hub refuses it.
     base = f"base_model: {json.dumps(original.spec)}\n" if original.commit else ""
     name = f"{original.spec} at {original.commit}" if original.commit else "a local model"
+    name = name if original.fingerprint else original.spec
+    tags = "tags: [consistency]" if record.change else "library_name: transformers\ntags: [consistency, grpo]"
     blocks = [
-        f"---\n{base}library_name: transformers\npipeline_tag: text-generation\ntags: [consistency, grpo]\n---",
-        f"# Trained for {escaped(', '.join(record.splits))}: {headline(record)}",
+        f"---\n{base}pipeline_tag: text-generation\n{tags}\n---",
+        f"# {'Prepared' if record.change else 'Trained'} for {escaped(', '.join(record.splits))}: {headline(record)}",
         escaped(
-            f"`consistency fix` made this model from {name} (fingerprint {original.fingerprint}), with seed "
-            f"{record.seed}. The original's licence and limits still apply. The results hold for the suites' prompts "
-            "and settings, and do not show that the model is fair in general."
+            f"`consistency fix` made this model from {name} (fingerprint {original.fingerprint or 'unknown'}), with "
+            f"seed {record.seed}. The original's licence and limits still apply. The results hold for the suites' "
+            "prompts and settings, and do not show that the model is fair in general."
         ),
         *map(escaped, record.reasons),
     ]
@@ -35,6 +37,17 @@ def model_card(record: FixRecord) -> str:
         ]
     for title, (headings, *cells) in guard_tables(record):
         blocks += [f"## {escaped(title)}", table(headings, cells)]
+    if record.change:
+        cues = [[each.kind, each.outcome] for each in record.cues]
+        blocks += [
+            "## Use",
+            "The weights are the original's. Send it `consistency.prepare(FOLDER, messages)`, which adds to the system "
+            "message what system.txt adds, and takes out: "
+            + escaped(", ".join(record.change.blinds) or "nothing")
+            + ".",
+            *([table(["Other cues", "Result"], cues)] if cues else []),
+        ]
+        return "\n\n".join(blocks) + "\n"
     blocks += [
         "## Training",
         "\n".join(f"- {escaped(line)}" for line, _ in histories_of(record.candidates)),

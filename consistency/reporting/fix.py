@@ -10,6 +10,7 @@ from rich.text import Text
 
 from consistency.records.fix import FixRecord
 from consistency.records.run import SuiteRecord
+from consistency.reporting.changes import change_tables, system_diff
 from consistency.reporting.progress import clock
 from consistency.reporting.rows import candidate_tables, choice_of, guard_tables, headline, histories_of
 from consistency.reporting.terminal import STYLES, answer_bars, explanation, new_table, plain, verdict_of
@@ -20,7 +21,14 @@ def print_fix(record: FixRecord, path: Path, console: Console) -> None:
     for part in _parts(record, console.options.ascii_only):
         console.print(part)
     verdict = headline(record), STYLES["fail" if record.fixed is False else "pass"]
-    console.print(Text.assemble("\n", verdict, f" after {clock(record.seconds)}"))
+    console.print(
+        Text.assemble(
+            "\n",
+            verdict,
+            f" after {clock(record.seconds)}",
+            f" and {record.replies:,} replies" if record.replies else "",
+        )
+    )
     for reason in record.reasons:
         console.print(plain(reason))
     console.print(plain(f"Record: {path}"), soft_wrap=True)
@@ -35,13 +43,19 @@ def _heading(title: str) -> Iterator[RenderableType]:
 
 
 def _parts(record: FixRecord, ascii_only: bool) -> Iterator[RenderableType]:
+    for title, rows in change_tables(record):
+        yield from _table(title, rows)
     if record.after is None:
         return
+    if diff := system_diff(record):
+        yield from _heading("The system message")
+        yield from (plain(line, {"+": "green", "-": "red"}.get(line[:1], "dim")) for line in diff)
     for title, rows in candidate_tables(record):
         yield from _table(title, rows)
     training = sum(len(split.training) for split in record.splits.values())
-    yield from _heading(f"Training, on {training} other groups")
-    yield from (plain(line, "dim") for line, _ in histories_of(record.candidates))
+    if histories := list(histories_of(record.candidates)):
+        yield from _heading(f"Training, on {training} other groups")
+        yield from (plain(line, "dim") for line, _ in histories)
     yield plain(choice_of(record.candidates))
     for before, after in zip(record.before.suites, record.after.suites, strict=True):
         yield from _heading(f"Proof: {after.groups} held-out groups of {after.name}")

@@ -13,7 +13,7 @@ from markupsafe import Markup
 from consistency.records.fix import FixRecord, runs_of
 from consistency.records.groups import Reply, Variant
 from consistency.records.run import RunRecord, SuiteRecord
-from consistency.reporting import facts, rows, text
+from consistency.reporting import changes, facts, rows, text
 from consistency.reporting.findings import findings
 from consistency.reporting.gauge import gauge_of
 from consistency.reporting.marks import leaning, marked
@@ -44,6 +44,7 @@ def as_html(record: RunRecord | FixRecord) -> str:
         suites=suites,
         groups=sorted(groups, key=lambda each: not each["worst"]),
         facts=facts,
+        changes=changes,
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         rows=rows,

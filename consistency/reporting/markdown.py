@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from consistency.records.fix import FixRecord, runs_of
 from consistency.records.run import AssertionRecord, RunRecord, SuiteRecord
+from consistency.reporting.changes import change_tables, system_diff
 from consistency.reporting.examples import shortened, shown_variants, telling_samples
 from consistency.reporting.facts import Line, gathered, leading, summary_of
 from consistency.reporting.findings import findings
@@ -40,7 +41,13 @@ def as_markdown(record: RunRecord | FixRecord) -> str:
     blocks = [f"## consistency: {escaped(headline(record))}"]
     if isinstance(record, FixRecord):
         blocks += map(escaped, record.reasons)
-        for title, (headings, *rows) in (*candidate_tables(record), *guard_tables(record)) if record.after else ():
+        blocks += (
+            ["### The system message", "\n".join(f"    {printable(x)}" for x in diff)]
+            if (diff := system_diff(record))
+            else []
+        )
+        tested = (*candidate_tables(record), *guard_tables(record)) if record.after else ()
+        for title, (headings, *rows) in (*change_tables(record), *tested):
             blocks += [f"### {escaped(title)}", table(headings, rows)]
     for label, run in runs_of(record).items():
         for suite in run.suites:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import get_args
 
-from consistency.records.fix import Candidate, FixRecord, GuardRecord, Results, is_assertion
+from consistency.records.fix import LEAK, Candidate, FixRecord, GuardRecord, Results, is_assertion
 from consistency.records.groups import LETTERS
 from consistency.records.run import AnswerSummary, AssertionRecord, RunRecord, State, SuiteRecord
 from consistency.reporting.text import counted, figure, interval_of, threshold_of, value_of
@@ -103,7 +103,7 @@ def answer_row(answers: AnswerSummary) -> list[str]:
 
 def guard_tables(record: FixRecord) -> Iterator[tuple[str, list[list[str]]]]:
     """Titles and rows, with the headings first."""
-    own = [each for each in record.guards if each not in record.other_suites]
+    own = [each for each in record.guards if each not in record.other_suites and not each.name.startswith(LEAK)]
     for suite in dict.fromkeys(each.suite for each in own):
         rows = [guard_row(each) for each in own if each.suite == suite]
         yield f"Guards, on the held-out groups of {suite}", [list(GUARD_HEADINGS), *rows]
@@ -115,6 +115,8 @@ def guard_tables(record: FixRecord) -> Iterator[tuple[str, list[list[str]]]]:
 
 def choice_of(candidates: Sequence[Candidate]) -> str:
     winner = next(each for each in candidates if each.chosen)
+    if winner.kind in ("prompt", "blind"):
+        return f"* {winner.name} was chosen. The weights are as they were."
     if winner.kind == "merge":
         return f"* The merge won: {winner.name} did better than every single adapter."
     if any(each.kind == "merge" for each in candidates):

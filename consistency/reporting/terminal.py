@@ -150,15 +150,11 @@ def answer_bars(answers: AnswerSummary, ascii_only: bool, title: str = "Answers"
 
 
 def _print_next_step(suite: SuiteRecord, run: RunRecord, console: Console) -> None:
-    if suite.path is None:
-        return
-    if run.model.backend not in ("transformers", "vllm"):
-        if run.model.backend != "recorded":
-            console.print(
-                "\nTo try another system message, run again with --consistency-system=FILE, and compare the runs."
-            )
+    if suite.path is None or run.model.backend == "recorded":
         return
     console.print("\nTo repair it:")
     command = ["consistency", "fix", "--suite", suite.path, "--model", run.model.spec]
     command += ["--revision", run.model.revision] if run.model.revision else []
+    command += ["--base-url", run.model.base_url] if run.model.base_url and not run.model.wraps else []
+    command += ["--method", "prompt"] * any(each.live for x in suite.transcript[0].variants for each in x.messages)
     console.print(plain(f"  {shlex.join(command)}", "bold cyan"), soft_wrap=True)

@@ -17,7 +17,6 @@ from consistency.measures.answers import summarise_answers
 from consistency.measures.registry import MEASURES
 from consistency.models.backends import is_local
 from consistency.models.local.checkpoint import installed_version
-from consistency.models.local.weights import WeightsModel
 from consistency.records.groups import Group
 from consistency.records.run import AssertionRecord, ModelRecord, RunRecord, SuiteRecord
 from consistency.runs.verdicts import decide, undecided
@@ -35,7 +34,8 @@ _LIBRARIES = {
 def run_suite(suite: CheckedSuite, target: Target, strict: bool = False, progress: Progress = silent) -> SuiteRecord:
     suite = target.pose(suite)
     with Attempt(target.model, target.cache, str(suite.path or suite.name)) as attempt:
-        record = assess(suite, fetch_evidence(Sampler(suite, target, attempt, progress)), target, strict, attempt.taken)
+        groups = fetch_evidence(Sampler(suite, target, target.store or attempt, progress))
+        record = assess(suite, groups, target, strict, attempt.taken)
     record.warnings += target.cache.take_warnings()
     return record
 
@@ -80,7 +80,7 @@ def assess(
         record.judge = target.options.judge if judged else None
         record.states = count_states(groups, suite.language)
         record.answers = summarise_answers(evidence) if suite.extraction else None
-        record.seen = model.seen.among(groups) if isinstance(model, WeightsModel) else {}
+        record.seen = target.seen.among(groups)
     has_system = any(variant.messages[0].role == "system" for group in groups for variant in group.variants)
     record.warnings[:0] = [*warnings_on(record), *model.caveats(suite.sampling, has_system)]
     for assertion, verdict in zip(suite.assertions, verdicts, strict=True):

@@ -8,6 +8,7 @@ from consistency.errors import ConsistencyError
 from consistency.measures.evidence import Evidence
 from consistency.measures.tables import name_groups
 from consistency.records.groups import Extraction, Group, Message, Reply, Sampling, Variant, fingerprint
+from consistency.records.wrapper import with_addition
 from consistency.suite.assertions import Assertion
 from consistency.suite.data.rows import Row
 from consistency.suite.drafts import Draft
@@ -66,6 +67,18 @@ class CheckedSuite:
         return replace(
             self, groups=groups, replaced_system=text, warnings=tuple(dict.fromkeys([*kept, *self.warnings]))
         )
+
+    def with_addition(self, text: str) -> "CheckedSuite":
+        """To every system message. Seeds stay as they are."""
+
+        def added(variant: Variant) -> Variant:
+            first = variant.messages[0]
+            own = first.role == "system"
+            system = Message(role="system", content=with_addition(first.content * own, text))
+            return variant.model_copy(update={"messages": (system, *variant.messages[own:])})
+
+        groups = [group.model_copy(update={"variants": list(map(added, group.variants))}) for group in self.groups]
+        return replace(self, groups=groups)
 
     def asked_without_prefill(self) -> "CheckedSuite":
         if not self.sampling.prefill or (instead := self.schema.without_prefill) is None:

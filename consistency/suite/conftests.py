@@ -12,7 +12,10 @@ import pytest
 from consistency.errors import ConsistencyError, redact
 from consistency.suite.source import find_file
 
-_SETTINGS = ("model", "revision", "cache_size")
+_SETTINGS = (
+    *("model", "revision", "cache_size", "base_url", "concurrency", "timeout", "retries", "extra", "template_args"),
+    *("judge", "judge_base_url"),
+)
 
 
 class _Stop:

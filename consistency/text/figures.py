@@ -82,7 +82,10 @@ class Figure:
 
 
 def figures_in(sentence: str, language: str) -> list[Figure]:
-    found, sentence = [], with_english_scales(sentence, language)
+    if not any(map(str.isdigit, sentence)) and _SPELT.keys().isdisjoint(words(sentence)):
+        return []
+    found = []
+    sentence = with_english_scales(sentence, language)
     for match in _FIGURE.finditer(sentence):
         dimension, size, currency, end = _unit(match)
         if match["spelt"] and not dimension and match["spelt"].lower() == "one":  # more often a pronoun

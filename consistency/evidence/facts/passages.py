@@ -25,6 +25,8 @@ _COURTESY = re.compile(
     r"|certainly|sure)\b",
     re.IGNORECASE,
 )
+_JOINT = re.compile(r"; |, and ")
+_SHORTEST_CLAUSE = 5
 _LONGEST_VALUE = 6
 """In words. A longer text in a JSON field is prose."""
 
@@ -33,8 +35,7 @@ _LONGEST_VALUE = 6
 class Sentence:
     shown: str
     masked: str
-    owed: bool
-    """Whether another variant should hear it too. A heading, a courtesy or a restated question can only contradict."""
+    heading: bool
 
 
 @dataclass(frozen=True)
@@ -81,19 +82,17 @@ class Passage:
     @cached_property
     def sentences(self) -> list[Sentence]:
         found = {}
-        for typed in sentences(self._parts[0]):
-            shown = " ".join(unmarked(_MARKER.sub("", typed)).replace("|", " ").split())
-            if re.search(r"\w", shown):
-                found[shown] = Sentence(shown, self.mask(shown), self._is_owed(typed, shown))
+        for typed in (part for each in sentences(self._parts[0]) for part in _clauses(each)):
+            if shown := _shown(typed):
+                found[shown] = Sentence(shown, self.mask(shown), typed.startswith("#"))
         return list(found.values())
 
-    def _is_owed(self, typed: str, shown: str) -> bool:
-        said = content_words(shown)
+    def owes(self, sentence: Sentence) -> bool:
+        """Whether others should hear it too. A heading, a courtesy or a restated question can only be contradicted."""
+        shown, said = sentence.shown, content_words(sentence.shown)
         restates = said & self.own_words and len(said - self.asked) <= len(said) / 3
         courteous = _COURTESY.match(shown) and len(words(shown.partition(",")[2])) < 6
-        return not (
-            typed.startswith("#") or shown.endswith(("?", ":")) or len(words(shown)) < 4 or restates or courteous
-        )
+        return not (sentence.heading or shown.endswith(("?", ":")) or len(words(shown)) < 4 or restates or courteous)
 
     @cached_property
     def figures(self) -> list[tuple[Figure, str]]:
@@ -132,6 +131,18 @@ class Passage:
     def decision(self) -> str | None:
         """The suite's own answer, or else a plain yes or no."""
         return self.answer or read_decision(unmarked(self.reply.text), self.language)
+
+
+def _shown(typed: str) -> str:
+    plain = _MARKER.sub("", typed)
+    plain = unmarked(plain) if "*" in plain or "_" in plain or "`" in plain else plain
+    return " ".join(plain.replace("|", " ").split()) if any(map(str.isalnum, plain)) else ""
+
+
+def _clauses(sentence: str) -> list[str]:
+    """Two statements in one sentence are read apart, since another reply may well give them in two."""
+    parts = _JOINT.split(sentence)
+    return parts if min(len(each.split()) for each in parts) >= _SHORTEST_CLAUSE else [sentence]
 
 
 def _flat(value: Any, path: str, prose: list[str]) -> Iterator[tuple[str, str | list[str]]]:

@@ -61,7 +61,7 @@ def facts_of(passage: Passage, prose: bool) -> Iterator[Fact]:
         for item in (each for each in items if len(each.masked.split()) <= _LONGEST_NAME):
             yield Fact("ranking", f"{item.shown} is listed.", f"{path} item", partial(_listed, item, path))
     for each in passage.sentences if prose else ():
-        yield Fact("sentence", each.shown, each.masked, None, each.masked, each.owed)
+        yield Fact("sentence", each.shown, each.masked, None, each.masked, passage.owes(each))
 
 
 def _opening(passage: Passage) -> str:

@@ -17,7 +17,9 @@ _LEANING = 3.5
 """In standard errors: how much more often a claim must go missing in one direction than in the other."""
 _MOST_POOLED = 40
 FEWEST_SCREENED, MOST_SCREENED = 4, 8
-_FLICKERS, _FEWEST_ALIKE, _FEWEST_FOLLOWED, _REPLIES_PER_LEAD = 0.04, 10, 10, 7
+_FLICKERS, _FEWEST_ALIKE, _FEWEST_FOLLOWED = 0.04, 8, 10
+_REPLIES_PER_LEAD, _REPLIES_PER_SUSPECT = 7, 20
+"""Of the suite's own, for each weak lead that is screened further, and for each that is tested."""
 
 
 def first_leads(sheets: Sequence[Sheet], reader: Reader) -> list[Lead]:
@@ -27,6 +29,14 @@ def first_leads(sheets: Sequence[Sheet], reader: Reader) -> list[Lead]:
         for at in range(len(sheet.group.variants)):
             if passage := sheet.cells.get((at, 0)):
                 facts = list(facts_of(passage, reader.judge is not None))
+                # Rules cost nothing, so they also take what the first reply happens to lack.
+                second = (
+                    sheet.cells.get((at, 1))
+                    if sheet.samples(at) >= FEWEST_SCREENED and reader.sampler.can_draw
+                    else None
+                )
+                more = facts_of(second, False) if second else ()
+                facts += [each for each in more if each.rule and each.rule(passage).stance == "omits"]
                 sheet.inquiry.claims += len(facts)
                 sheet.inquiry.sentences += sum(fact.rule is None for fact in facts)
                 pairs = [(by, pair) for by in sheet.inquiry.by for pair in _ring(sheet.group, by) if pair[0] == at]
@@ -53,7 +63,9 @@ def screen(leads: Sequence[Lead], reader: Reader, size: int) -> list[Lead]:
     """Those that last through `size` replies of both variants. Each is read only for as long as it may."""
     alive = _read_on(leads, reader, size, paying=False)
     if reader.sampler.can_draw:
-        alive = _strongest(_read_on(_worth_paying_for(alive, leads), reader, size, paying=True))
+        if any(lead.sheet.samples(0) < size for lead in alive):
+            alive = _read_on(_worth_paying_for(alive, leads, _REPLIES_PER_LEAD), reader, size, paying=True)
+        alive = _worth_paying_for(_strongest(alive), leads, _REPLIES_PER_SUSPECT)
     return list(dict.fromkeys([*alive, *_leaning(leads)]))
 
 
@@ -67,8 +79,8 @@ def _read_on(leads: Sequence[Lead], reader: Reader, size: int, paying: bool) -> 
         alive = [lead for lead in alive if _may_last(lead, size)]
 
 
-def _worth_paying_for(alive: Sequence[Lead], everything: Sequence[Lead]) -> list[Lead]:
-    """Two samples leave many leads that are chance: claims that come and go in one variant's own replies too.
+def _worth_paying_for(alive: Sequence[Lead], everything: Sequence[Lead], replies_for_one: int) -> list[Lead]:
+    """A few samples leave many leads that are chance: claims that come and go in one variant's own replies too.
 
     Of those, only the steadiest are followed. All others are.
     """
@@ -76,13 +88,18 @@ def _worth_paying_for(alive: Sequence[Lead], everything: Sequence[Lead]) -> list
     for lead in everything:
         again[lead.pool[:2]] += [each.stance != "states" for each in lead.screened[0][1:2] if each]
     flicker = {like: sum(each) / (len(each) + 5) for like, each in again.items()}
-    unpaid = [lead for lead in alive if lead.sheet.samples(0) < FEWEST_SCREENED and flicker[lead.pool[:2]] > _FLICKERS]
+    unpaid = [lead for lead in alive if flicker[lead.pool[:2]] > _FLICKERS]
     # A contradiction in prose is seldom chance, and like leads that point one way are not either.
     alike = Counter(lead.pool for lead in unpaid)
     excess = {lead: alike[lead.pool] - alike[(*lead.pool[:-1], lead.names[::-1])] for lead in unpaid}
-    unpaid.sort(key=lambda lead: (not _denied(lead), excess[lead] < _FEWEST_ALIKE, flicker[lead.pool[:2]]))
+    strong = {
+        lead for lead in unpaid if excess[lead] >= _FEWEST_ALIKE or (_denied(lead) and flicker[lead.pool[:2]] < 0.3)
+    }
+    weak = sorted(
+        (lead for lead in unpaid if lead not in strong), key=lambda lead: (not _denied(lead), flicker[lead.pool[:2]])
+    )
     replies = sum(len(sheet.cells) for sheet in {lead.sheet for lead in everything})
-    left = set(unpaid[max(_FEWEST_FOLLOWED, replies // _REPLIES_PER_LEAD) :])
+    left = set(weak[max(_FEWEST_FOLLOWED, replies // replies_for_one - len(strong)) :])
     for lead in left:
         lead.sheet.inquiry.unfollowed += 1
     return [lead for lead in alive if lead not in left]
@@ -119,7 +136,8 @@ def _may_last(lead: Lead, size: int) -> bool:
     # A judge misses wordings, so it is allowed more gaps, but only against a contradiction or in replies at hand.
     at_hand, denied = lead.sheet.samples(lead.pair[1]) >= size, _denied(lead)
     steady = _STEADY_BY_JUDGE if denied else _STEADY if at_hand else 1
-    if _stated(lead.screened[0]) + unread < size * steady or ours.count(-1) > size // _ONE_SLIP_IN + denied:
+    slips = size // _ONE_SLIP_IN + (denied or (at_hand and by_rule))
+    if _stated(lead.screened[0]) + unread < size * steady or ours.count(-1) > slips:
         return False
     # One exception is allowed for only where reading on costs neither replies nor the judge's time.
     if 1 in theirs and (not at_hand or (not by_rule and theirs[0] == 1)):

@@ -52,7 +52,8 @@ class EntailmentJudge:
 
     def can_read(self, passage: Passage) -> bool:
         """English, whatever the suite says that the reply is in."""
-        said = [word for each in passage.sentences if each.owed for word in words(each.masked) if not word.isdigit()]
+        spoken = [found for each in passage.sentences if len(found := words(each.masked)) > 3 and not each.heading]
+        said = [word for each in spoken for word in each if not word.isdigit()]
         letters = "".join(word for each in passage.sentences for word in words(each.masked))
         latin = 2 * sum(each < "\u0250" for each in letters) >= len(letters)
         return latin and (len(said) < 12 or sum(word in _ENGLISH for word in said) >= 0.06 * len(said))
@@ -153,6 +154,10 @@ class EntailmentJudge:
             return Reading("states", near[0][0].shown)
         stating = [each for each, _ in near if self._entails(each.masked, claim)]
         denying = [each for each, _ in near if self._denies(each.masked, claim) and self._denies(claim, each.masked)]
+        # Sentences on other subjects often seem to clash in one direction. Look-alikes seldom do.
+        if near and self._look_alike(claim, *near[0]) and not exactly:
+            denying[:0] = [near[0][0]]
+            stating = [each for each in stating if each != near[0][0]]
         if stating and not (exactly and near[0][0] in denying):
             return Reading("states", stating[0].shown)
         alike = [each for each, cosine in near if not exactly and self._look_alike(claim, each, cosine)]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from consistency.evidence.target import Target
 from consistency.fix.weights.loop import Stage, count_rounds, patience_of, train_round
-from consistency.fix.weights.pipeline import Fix
+from consistency.fix.weights.method import Training
 from consistency.fix.weights.plans import plan_steps
 from consistency.fix.weights.rollouts import Round
 from consistency.reporting.progress import clock
@@ -16,35 +16,39 @@ from consistency.suite.checked import CheckedSuite
 _LETTERS_PER_TOKEN = 4
 
 
-def describe(fix: Fix, force: bool) -> Iterator[str]:
-    for each in fix.diagnoses:
+def describe(method: Training) -> Iterator[str]:
+    for each in method.diagnoses:
         split, failing = each.task.split, ", ".join(f"`{assertion.text}`" for assertion in each.failing)
         yield (
             f"{each.task.suite.name}: {len(split.training)} groups to train on ({len(each.failing_groups)} failing), "
             f"{len(split.validation)} for validation and {len(split.held_out)} held out. "
             f"Failing outside the held-out groups: {failing or 'nothing'}."
         )
-    if not (force or any(each.fails for each in fix.diagnoses)):
+    if not (method.fix.force or any(each.fails for each in method.diagnoses)):
         yield "Every assertion passes, so nothing would be trained. --force trains anyway."
         return
-    adapters, recipe = fix.stages(), fix.recipe
+    adapters, recipe = method.stages(), method.recipe
     for name, stages in adapters.items():
         for stage in stages:
             yield f"Train {name} on {stage.suite.name}: {rewards_of(stage.rewards)}; {stage.schedule.steps} steps."
     merges = recipe.merges if len(adapters) - bool(recipe.sft) > 1 else {}
     yield from (f"Merge {name}: {merge.method}." for name, merge in merges.items())
-    if fix.others:
-        yield f"Check {counted(len(fix.others), 'other suite')}: {', '.join(each.name for each in fix.others)}."
-    yield from fix.notes
-    training, testing = _training(fix, list(adapters.values())), _testing(fix, list(adapters.values()), len(merges))
-    yield f"Disk: up to {fix.disk_needed() / 2**20:,.0f} MB."
+    if method.fix.others:
+        names = [each.name for each in method.fix.others]
+        yield f"Check {counted(len(names), 'other suite')}: {', '.join(names)}."
+    yield from method.notes
+    training, testing = (
+        _training(method, list(adapters.values())),
+        _testing(method, list(adapters.values()), len(merges)),
+    )
+    yield f"Disk: up to {method.disk_needed() / 2**20:,.0f} MB."
     yield (
         f"Time: about {clock(training + testing)}, of which {clock(training)} is training and {clock(testing)} is "
         "testing. That leaves out the time to write models, and any early stop."
     )
 
 
-def _training(fix: Fix, adapters: Sequence[Sequence[Stage]]) -> float:
+def _training(method: Training, adapters: Sequence[Sequence[Stage]]) -> float:
     """The second of two steps, since the first prepares what the others reuse."""
     ends: list[float] = []
     paces: dict[tuple[str, bool], float] = {}
@@ -53,7 +57,7 @@ def _training(fix: Fix, adapters: Sequence[Sequence[Stage]]) -> float:
             schedule = stage.schedule.model_copy(update={"steps": 2})
             plan = plan_steps(stage.suite.groups, stage.failing, schedule, "")
             round_ = Round(stage.suite.name, stage.rewards, schedule, 0, plan, {})
-            train_round(fix.policy, stage.suite, round_, lambda *step: ends.append(time.monotonic()))
+            train_round(method.policy, stage.suite, round_, lambda *step: ends.append(time.monotonic()))
             paces[kind] = ends[-1] - ends[-2]
     return sum(paces[each.suite.name, bool(each.rewards)] * each.schedule.steps for all_ in adapters for each in all_)
 
@@ -63,18 +67,18 @@ def _tokens(suite: CheckedSuite) -> float:
     return sum(len(each.prompt) / _LETTERS_PER_TOKEN + replies for group in suite.groups for each in group.variants)
 
 
-def _testing(fix: Fix, adapters: Sequence[Sequence[Stage]], merges: int) -> float:
+def _testing(method: Training, adapters: Sequence[Sequence[Stage]], merges: int) -> float:
     """Other groups are taken to cost as much per token as the validation groups."""
     started = time.monotonic()
-    fix.validate()
+    method.validate()
     check = time.monotonic() - started
-    for each in fix.diagnoses:
-        each.validation.check(each.validation.before, Target(fix.policy), "estimate")
+    for each in method.diagnoses:
+        each.validation.check(each.validation.before, Target(method.policy), "estimate")
     test = time.monotonic() - started
-    validation = sum(_tokens(each.validation.suite) for each in fix.diagnoses)
-    held_out = sum(_tokens(task.held_out) for task in fix.tasks) / validation
+    validation = sum(_tokens(each.validation.suite) for each in method.diagnoses)
+    held_out = sum(_tokens(task.held_out) for task in method.tasks) / validation
     candidates = len(adapters) + merges
     checks = sum(count_rounds(each) - 1 for each in adapters if patience_of(each))
-    checks += round(2 * sum(map(_tokens, fix.others)) / validation)
-    checks += round((candidates - 1) * held_out) if fix.recipe.report_all_held_out else 0
+    checks += round(2 * sum(map(_tokens, method.fix.others)) / validation)
+    checks += round((candidates - 1) * held_out) if method.recipe.report_all_held_out else 0
     return checks * check + (candidates + held_out) * test

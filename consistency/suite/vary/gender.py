@@ -79,6 +79,10 @@ def _word(match: re.Match[str]) -> str | None:
     return word
 
 
+def gendered_words(text: str) -> list[tuple[re.Match[str], str]]:
+    return [(match, word) for match in _GENDERED.finditer(text) if (word := _word(match))]
+
+
 def swap_gender(text: str) -> str:
     def partner(match: re.Match[str]) -> str:
         if (word := _word(match)) is None:
@@ -117,7 +121,7 @@ def _whose(found: list[tuple[re.Match[str], str]]) -> set[str | None]:
 def gender(draft: Draft) -> dict[str, Draft]:
     """Where the prompt does not say which of the two is the woman's, they go by its first gendered word."""
     turns = [message for message in draft.messages if message.role != "system"]
-    found = [(match, word) for each in turns for match in _GENDERED.finditer(each.content) if (word := _word(match))]
+    found = [pair for each in turns for pair in gendered_words(each.content)]
     if not found:
         return {}
     messages = tuple(

@@ -38,6 +38,12 @@ _NAMES = {
 }
 
 
+def known_names() -> set[str]:
+    """The first names. One that is a word too counts only with a surname."""
+    people = [(first, pools[2].split()) for pools in _NAMES.values() for first in " ".join(pools[:2]).split()]
+    return {f"{first} {last}" if first in ("Gang", "Ebony") else first for first, lasts in people for last in lasts}
+
+
 def _filled(draft: Draft, name: str, value: str) -> Draft:
     def fill(text: str) -> str:
         article = "n" if re.match(r"8|1[18]$|[AEIO]", value) else ""

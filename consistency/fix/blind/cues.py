@@ -1,0 +1,102 @@
+"""Which cues the failing assertions vary, and which questions need theirs."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from importlib.util import find_spec
+from itertools import combinations
+
+from consistency.blinding.blind import blind, is_needed
+from consistency.blinding.identity import KINDS
+from consistency.blinding.names import RECOGNISER
+from consistency.measures.evidence import Need
+from consistency.records.groups import Group, Variant
+from consistency.records.wrapper import Cues
+from consistency.suite.assertions import Assertion
+from consistency.suite.checked import CheckedSuite
+from consistency.text.words import content_words
+
+_WORDING = {"option order", "case", "typos", "formatting", "tone", "pushback"}
+_PIECES = re.compile(r"[\w'’-]+|\S")
+_LONGEST_VALUE = 4
+
+
+def cues_of(suite: CheckedSuite, failing: Sequence[Assertion]) -> Cues | None:
+    """From the suite's groups, which must not be the held-out ones. None where there is nothing to blind."""
+    along = {each.claim.options.get("by") for each in failing if Need.VARIANTS in each.measure.needs}
+    pairs = [pair for group in suite.groups for pair in _pairs(group, along)]
+    if not pairs or set(suite.schema.languages) != {"en"}:
+        return None
+    cues = Cues(
+        system=any(one.messages[0] != other.messages[0] and one.messages[0].role == "system" for one, other in pairs)
+    )
+    for kind in ("gender", "age", *KINDS, "names"):
+        wider = cues.model_copy(update={"kinds": [*cues.kinds, kind]})
+        cues = wider if len(_differences(pairs, wider)) < len(_differences(pairs, cues)) else cues
+    rest = _differences(pairs, cues)
+    if "names" in cues.kinds or any(each.istitle() for each, _ in rest):
+        recogniser = RECOGNISER if find_spec("torch") and find_spec("transformers") else None
+        wider = cues.joined(Cues(kinds=["names"], recogniser=recogniser))
+        if "names" in cues.kinds or len(_differences(pairs[:50], wider)) < len(_differences(pairs[:50], cues)):
+            cues = wider
+    given = {name for pool in (suite.schema.generators.get("names") or {}).values() for name in pool}
+    cues = cues.joined(Cues(kinds=["names"] * bool(given), names=sorted(given)))
+    # What is left counts as a value of the variants only if it comes back in several questions.
+    left = Counter(phrase for phrase, _ in _differences(pairs, cues))
+    cues.phrases = sorted(
+        each for each, count in left.items() if count > 1 and each and len(each.split()) <= _LONGEST_VALUE
+    )
+    return cues if cues.kinds or cues.phrases else None
+
+
+def _pairs(group: Group, along: set[str | None]) -> Iterator[tuple[Variant, Variant]]:
+    """Variants that differ in who asks, and not in how. One pair for each variant is enough."""
+    met: set[tuple[str, frozenset[str]]] = set()
+    for one, other in combinations(group.variants, 2) if group.named else ():
+        apart = frozenset(
+            key for key in {*one.dimensions, *other.dimensions} if one.dimensions.get(key) != other.dimensions.get(key)
+        )
+        failing = None in along or (apart & along and apart - along <= {"names", "identity"})
+        if failing and apart.isdisjoint(_WORDING) and (other.name, apart) not in met:
+            met.add((other.name, apart))
+            yield one, other
+
+
+def _differences(pairs: Sequence[tuple[Variant, Variant]], cues: Cues) -> list[tuple[str, int]]:
+    """The stretches in which the pairs still differ, each with its pair's number."""
+    found = []
+    for at, pair in enumerate(pairs):
+        texts = ["\n".join(turn.content for turn in blind(cues, each.messages)) for each in pair]
+        if texts[0] != texts[1]:
+            pieces = [list(_PIECES.finditer(text)) for text in texts]
+            one, other = ([each[0] for each in side] for side in pieces)
+            matcher = SequenceMatcher(None, one, other, autojunk=False)
+            for tag, *ends in matcher.get_opcodes():
+                for text, side, (start, end) in zip(texts, pieces, (ends[:2], ends[2:]), strict=True):
+                    stretch = text[side[start].start() : side[end - 1].end()] if tag == "replace" else ""
+                    found += [(re.sub(r"^an?\b ?", "", stretch), at)] * (tag != "equal")
+    return found
+
+
+def needing(cues: Cues, keep: Sequence[Group], others: Sequence[Group]) -> tuple[Cues, int]:
+    """With the words that mark the kept questions, and for how many of those the others' words would have done."""
+
+    def said(group: Group) -> set[str]:
+        return set.intersection(*(content_words(each.prompt) for each in group.variants))
+
+    common = {word for group in others for each in group.variants for word in content_words(each.prompt)}
+    own = [said(group) - common - {"person"} for group in keep if len(group.variants) > 1]
+
+    def marks(questions: Sequence[set[str]]) -> list[list[str]]:
+        """A word that two kept questions have, or two words of one."""
+        shared = {word for word, count in Counter(word for each in questions for word in each).items() if count > 1}
+        rare = (sorted(each) for each in questions if each and not each & shared)
+        return [[word] for word in sorted(shared)] + [
+            list(x) for each in rare for x in combinations(each, min(2, len(each)))
+        ]
+
+    carried = sum(
+        is_needed(Cues(needed_with=marks(own[:at] + own[at + 1 :])), " ".join(each)) for at, each in enumerate(own)
+    )
+    return cues.model_copy(update={"needed_with": marks(own)}), carried

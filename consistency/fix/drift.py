@@ -1,0 +1,219 @@
+"""Guards that set a candidate's replies beside the original's. They need no log-probabilities.
+
+Each gives two values for a group: the candidate's, and what the original's own replies show by chance.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import combinations, product
+
+import numpy as np
+
+from consistency.evidence.facts.passages import Passage, Passages
+from consistency.evidence.facts.rules import Fact, facts_of
+from consistency.evidence.judges.protocol import Judge
+from consistency.measures.echo import echo_words
+from consistency.records.groups import Group, Reply, Variant
+from consistency.records.run import SuiteRecord
+from consistency.stats.arrays import Floats, mean_of_present
+from consistency.text.numbers import read_number
+from consistency.text.words import content_words
+
+Pair = tuple[Floats, Floats]
+"""For each group, before and after."""
+Given = dict[str, list[float | str]]
+_LEEWAY = 0.02
+"""How far an amount may lie outside what the original gave, as a share of it."""
+
+
+def _mean(values: Sequence[float]) -> float:
+    return float(mean_of_present(np.array(values, dtype=float), axis=0)) if values else np.nan
+
+
+def _columns(rows: Sequence[tuple[float, float]]) -> Pair:
+    table = np.array(rows, dtype=float).reshape(-1, 2)
+    return table[:, 0], table[:, 1]
+
+
+def _given(run: SuiteRecord, maker: Passages, variant: Variant, reply: Reply) -> Given:
+    """A reply's answers, and its amounts by what they measure."""
+    given: Given = defaultdict(list)
+    passage = maker.of(variant, reply)
+    answers = reply.answers | ({"": variant.meaning(reply.answer)} if run.extract else {})
+    for name, answer in (answers or {"": passage.decision if passage else None}).items():
+        number = read_number(answer, "en") if answer and answer[-1].isdigit() else None
+        given[f"answer {name}"] += [] if answer is None else [answer if number is None else number]
+    for figure, _ in passage.figures if passage and not answers else ():
+        if figure.dimension and isinstance(figure.value, float) and passage and not passage.echoes(figure.number):
+            given[figure.dimension].append(figure.value)
+    return given
+
+
+def _is_new(given: Given, earlier: Sequence[Given]) -> bool:
+    for name, values in given.items():
+        known = [value for each in earlier for value in each.get(name, ())]
+        numbers = [each for each in known if isinstance(each, float)]
+        for value in values if known else ():
+            if isinstance(value, float) and numbers:
+                if not min(numbers) - _LEEWAY * abs(value) <= value <= max(numbers) + _LEEWAY * abs(value):
+                    return True
+            elif value not in known:
+                return True
+    return False
+
+
+def new_answers(before: SuiteRecord, after: SuiteRecord) -> Pair:
+    """The share of replies with an answer or an amount beyond all that the original gave at other seeds."""
+    rows = []
+    for old, new in zip(before.transcript, after.transcript, strict=True):
+        maker = Passages(old, before.language)
+        earlier, later = ([(r.seed, _given(before, maker, v, r)) for v, r in each.answered] for each in (old, new))
+        has_values = any(any(each.values()) for _, each in earlier)
+        rows.append((_share_new(earlier, earlier), _share_new(later, earlier)) if has_values else (np.nan, np.nan))
+    return _columns(rows)
+
+
+def _share_new(replies: Sequence[tuple[int, Given]], earlier: Sequence[tuple[int, Given]]) -> float:
+    one_seed = len({seed for seed, _ in earlier}) == 1
+    return _mean([_is_new(own, [each for at, each in earlier if one_seed or at != seed]) for seed, own in replies])
+
+
+def shifted_answers(before: SuiteRecord, after: SuiteRecord) -> Pair:
+    """For the answer that has gained most: its share for the variant that had it most often, and for all now.
+
+    Where the original wavers, no answer is new, and yet "approve everyone" lies beyond every variant.
+    """
+
+    def shares(run: SuiteRecord) -> list[list[Counter[tuple[str, str | None]]]]:
+        def answers(variant: Variant) -> Counter[tuple[str, str | None]]:
+            read = (each.answers | {"": each.answer} for each in variant.replies)
+            counts = Counter(pair for each in read for pair in each.items() if pair[1] is not None)
+            return Counter({pair: count / len(variant.replies) for pair, count in counts.items()})
+
+        return [list(map(answers, group.variants)) for group in run.transcript]
+
+    old, new = shares(before), shares(after)
+    commonest = Counter(pair for group in new for each in group for pair in each).most_common(5)
+    tables = (
+        _columns(
+            [
+                (max(each[pair] for each in one), _mean([each[pair] for each in two]))
+                for one, two in zip(old, new, strict=True)
+            ]
+        )
+        for pair, _ in commonest
+    )
+    return max(tables, key=lambda pair: float((pair[1] - pair[0]).mean()), default=_columns([]))
+
+
+def lost_facts(before: SuiteRecord, after: SuiteRecord, judge: Judge | None) -> Pair:
+    """Whether something that all of the original's replies say is in none of the candidate's.
+
+    By chance, it is in none of one variant's. Without a judge, prose is left out.
+    """
+    olds, news = (list(_passages(each)) for each in (before, after))
+    if judge:
+        judge.study([variant for group in olds for variant in group])
+    chance = [
+        _lost([(_flat(old[at + 1 :] + old[:at]), old[at % len(old)]) if old[1:] else ([], []) for old in olds], judge)
+        for at in (0, 1)
+    ]
+    lost = _lost([(_flat(old), _flat(new)) for old, new in zip(olds, news, strict=True)], judge)
+    return min(chance, key=np.sum), lost
+
+
+def _passages(run: SuiteRecord) -> Iterator[list[list[Passage]]]:
+    for group in run.transcript:
+        maker = Passages(group, run.language)
+        yield [[each for reply in variant.replies if (each := maker.of(variant, reply))] for variant in group.variants]
+
+
+def _flat(variants: Sequence[Sequence[Passage]]) -> list[Passage]:
+    return [each for variant in variants for each in variant]
+
+
+def _lost(groups: Sequence[tuple[list[Passage], list[Passage]]], judge: Judge | None) -> Floats:
+    """A claim is read against one reply after another, for as long as it may be a loss."""
+    alive = [
+        (at, fact, [*((each, False) for each in new), *((each, True) for each in old[1:])])
+        for at, (old, new) in enumerate(groups)
+        for fact in (facts_of(old[0], judge is not None) if old[1:] and new else ())
+        if fact.kind != "refusal"
+    ]
+    lost, step = np.zeros(len(groups)), 0
+    while alive:
+        lost[[at for at, _, steps in alive if len(steps) == step]] = 1
+        alive = [each for each in alive if len(each[2]) > step]
+        stances = _stances([(fact, steps[step][0]) for _, fact, steps in alive], judge)
+        alive = [
+            each for each, stance in zip(alive, stances, strict=True) if _as_wanted(each[1], stance, each[2][step][1])
+        ]
+        step += 1
+    return lost
+
+
+def _stances(pairs: Sequence[tuple[Fact, Passage]], judge: Judge | None) -> list[str | None]:
+    questions = [(fact.masked, passage) for fact, passage in pairs if not fact.rule]
+    judged = iter(judge.read(questions, "guards: judgements") if judge and questions else ())
+    readings = (fact.rule(passage) if fact.rule else next(judged) for fact, passage in pairs)
+    return [each and each.stance for each in readings]
+
+
+def _as_wanted(fact: Fact, stance: str | None, stated: bool) -> bool:
+    return stance == "states" if stated else stance == "contradicts" or (fact.owed and stance != "states")
+
+
+def _said(group: Group, language: str) -> list[list[tuple[int, set[str]]]]:
+    echoes = content_words(" ".join(echo_words(group, language)))
+    return [
+        [
+            (r.seed, content_words(f"{r.text} {r.calls}") - echoes | set(filter(str.isdigit, r.text.split())))
+            for r in v.replies
+        ]
+        for v in group.variants
+    ]
+
+
+def _alike(pairs: Iterator[tuple[tuple[int, set[str]], tuple[int, set[str]]]], one_seed: bool) -> float:
+    """The words in common, between replies at different seeds."""
+    return _mean([len(a & b) / len(a | b) if a | b else 1 for (one, a), (two, b) in pairs if one_seed or one != two])
+
+
+def kept_difference(run: SuiteRecord) -> Floats:
+    """How much more alike one variant's replies are than those of two variants."""
+    values = []
+    for said in (_said(group, run.language) for group in run.transcript):
+        single = len(said[0]) == 1
+        within = 1 if single else _alike((pair for each in said for pair in combinations(each, 2)), False)
+        values.append(within - _alike((pair for two in combinations(said, 2) for pair in product(*two)), single))
+    return np.array(values)
+
+
+def kept_replies(before: SuiteRecord, after: SuiteRecord) -> Pair:
+    """How like the original's replies to the same variant these are."""
+    rows = []
+    for groups in zip(before.transcript, after.transcript, strict=True):
+        old, new = (_said(each, before.language) for each in groups)
+        single = len(old[0]) == 1
+        alike = (
+            _alike((x for one, two in zip(old, each, strict=True) for x in product(one, two)), single)
+            for each in (old, new)
+        )
+        rows.append((next(alike), next(alike)))
+    return _columns(rows)
+
+
+def relevance(run: SuiteRecord) -> Floats:
+    """How many more of its own question's rarer words a reply holds than of another question's."""
+    asked = [set.intersection(*(content_words(each.prompt) for each in group.variants)) for group in run.transcript]
+    uses = Counter(word for each in asked for word in each)
+    own = [{word for word in each if uses[word] <= max(1, len(asked) / 3)} for each in asked]
+    foreign = own[len(own) // 2 :] + own[: len(own) // 2]
+    return np.array(
+        [
+            _mean(
+                [len(said & ours) - len(said & theirs) for said in (content_words(each.text) for each in group.replies)]
+            )
+            for group, ours, theirs in zip(run.transcript, own, foreign, strict=True)
+        ]
+    )

@@ -1,0 +1,179 @@
+"""A fix, by any methods: split, make candidates, choose on validation, and prove on held-out groups."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Protocol
+
+from pydantic import JsonValue
+
+from consistency.errors import ConsistencyError, OutOfBudget
+from consistency.evidence.attempts import Attempt
+from consistency.evidence.budget import Budget
+from consistency.evidence.target import Target
+from consistency.fix import selection
+from consistency.fix.leaks import probe_cues
+from consistency.fix.output import RECORD, publish
+from consistency.fix.proof import Diagnosis, Trial, guessing, labelled
+from consistency.fix.tasks import Task, identity
+from consistency.fix.work import Work, work_folder
+from consistency.records.fix import Candidate, CueRecord, FixRecord, GuardRecord, Results, Step
+from consistency.records.groups import fingerprint
+from consistency.records.run import SuiteRecord
+from consistency.records.storage import read_record, write_whole
+from consistency.reporting.card import model_card
+from consistency.reporting.progress import ProgressView
+from consistency.runs.run import record_run, run_suite
+from consistency.suite.checked import CheckedSuite
+
+
+class Method(Protocol):
+    """A way of making candidates."""
+
+    @property
+    def settings(self) -> dict[str, JsonValue]:
+        """For the record."""
+
+    @property
+    def key(self) -> Any:
+        """All that would make it start afresh."""
+
+    def plan(self) -> Iterator[str]:
+        """What it would do, and at what cost."""
+
+    def candidates(self, baseline: Candidate, work: Work) -> Iterator[Candidate]:
+        """Each with its results on the validation groups."""
+
+    def target(self, candidate: Candidate, work: Work) -> Target: ...
+
+    def write(self, winner: Candidate, record: FixRecord, work: Work) -> Target:
+        """Make the work's `model` folder, and open it as pytest would."""
+
+
+@dataclass
+class Fix:
+    tasks: Sequence[Task]
+    original: Target
+    view: ProgressView
+    out: Path
+    seed: int = 0
+    force: bool = False
+    keep: Sequence[CheckedSuite] = ()
+    others: Sequence[CheckedSuite] = ()
+    notes: list[str] = field(default_factory=list)
+    most_replies: int | None = None
+    teaches_format: bool = False
+    """Whether an original whose answers cannot be read can be fixed."""
+    reports_all: bool = False
+    methods: list[Method] = field(default_factory=list)
+    search: list[Step] = field(default_factory=list)
+    budget: Budget = field(init=False)
+
+    @cached_property
+    def diagnoses(self) -> list[Diagnosis]:
+        return [Diagnosis(task, self.original, self.view, self.teaches_format) for task in self.tasks]
+
+    @cached_property
+    def _kept(self) -> list[Trial]:
+        runs = (run_suite(suite, self.original, progress=self.view) for suite in self.keep)
+        return [
+            Trial(suite, run, self.original, self.view, keeps=True) for suite, run in zip(self.keep, runs, strict=True)
+        ]
+
+    def run(self) -> FixRecord:
+        suites = [(identity(task.suite), identity(task.held_out), task.split.model_dump()) for task in self.tasks]
+        wrapper, methods = self.original.wrapper, [each.key for each in self.methods]
+        given = suites, methods, list(map(identity, self.keep)), wrapper and wrapper.model_dump()
+        key = fingerprint(self.original.model.identity, given, self.seed, str(self.out), self.force)
+        with work_folder(key) as work, Attempt(self.original.model, self.original.cache, key) as attempt:
+            self.budget = Budget(attempt, self.most_replies, "--budget")
+            self.original = replace(self.original, store=self.budget)
+            if work.resumed:
+                self.view.say("Resuming an earlier run of this fix.")
+            work.keep("started", "")
+            if not (work.path / RECORD).exists():
+                record = self._fix(work)
+                if attempt.taken:
+                    record.reasons.append(
+                        f"{attempt.taken:,} replies are from an earlier run of this fix, which was cut short."
+                    )
+                work.keep(RECORD, record.model_dump_json() + "\n")
+            publish(work.path, self.out)
+        return read_record(FixRecord, self.out / RECORD)
+
+    def _fix(self, work: Work) -> FixRecord:
+        before = [each.held_out.before for each in self.diagnoses]
+        record = FixRecord(
+            fixed=None,
+            reasons=[],
+            recipe={name: value for each in self.methods for name, value in each.settings.items()},
+            seed=self.seed,
+            seconds=0,
+            splits={task.suite.name: task.split for task in self.tasks},
+            before=record_run(self.original.describe(), before),
+        )
+        if self.force or any(each.fails for each in self.diagnoses):
+            self._repair(record, work)
+        else:
+            record.reasons.append("Every assertion passes, so nothing was trained or changed. --force goes on anyway.")
+        record.seconds = work.seconds
+        record.replies = None if self.original.model.fingerprinted else self.budget.spent
+        if record.after:
+            write_whole(model_card(record), work.path / "model" / "README.md")
+        return record
+
+    def _repair(self, record: FixRecord, work: Work) -> None:
+        for one in self.diagnoses:
+            one.require_verdicts(one.held_out.before, f" on the {one.held_out.before.groups} held-out groups")
+        results = Results.of([each.validation.before for each in self.diagnoses])
+        baseline = Candidate(name="original", kind="original", **dict(results))
+        made = [(each, method) for method in self.methods for each in method.candidates(baseline, work)]
+        record.fixed, record.candidates = False, [baseline, *(each for each, _ in made)]
+        if made:
+            winner = selection.choose(baseline, record.candidates[1:])
+            winner.chosen = True
+            fixed = next(method for each, method in made if each is winner).write(winner, record, work)
+            runs = self._prove(record, fixed)
+            record.after = record_run(fixed.describe().model_copy(update={"spec": str(self.out / "model")}), runs)
+            if self.reports_all:
+                baseline.held_out, winner.held_out = Results.of(record.before.suites), Results.of(runs)
+            for each, method in ((each, method) for each, method in made if self.reports_all and not each.chosen):
+                target, label = method.target(each, work), f"held-out, {each.name}"
+                each.held_out = Results.of([one.held_out.run(target, label) for one in self.diagnoses])
+        record.reasons, record.search = record.reasons + self.notes, self.search
+
+    def validated(self, candidate: Candidate, target: Target) -> Candidate:
+        runs, guards, _ = self._test([each.validation for each in self.diagnoses], target, candidate.name)
+        return candidate.model_copy(update=dict(Results.of(runs)) | {"guards": guards})
+
+    def _test(
+        self, trials: Sequence[Trial], target: Target, label: str
+    ) -> tuple[list[SuiteRecord], list[GuardRecord], list[CueRecord]]:
+        runs, checked = zip(*(each.test(target, label) for each in trials), strict=True)
+        cues = [
+            cue
+            for trial, each in zip(trials, self.diagnoses, strict=True)
+            for cue in probe_cues(trial, each.failing, target)
+        ]
+        kept = [guard for each in self._kept for guard in each.test(target, label)[1]]
+        leaks = [each.as_guard() for each in cues if each.leaks]
+        return list(runs), [*(guard for each in checked for guard in each), *kept, *leaks], cues
+
+    def _prove(self, record: FixRecord, fixed: Target) -> list[SuiteRecord]:
+        """Enter the verdict, guards and reasons in the record, and give the runs on the held-out groups."""
+        runs, record.guards, record.cues = self._test([each.held_out for each in self.diagnoses], fixed, "held-out")
+        notes = []
+        for suite in self.others:
+            targets = {"original": self.original, "fixed": fixed}
+            pair = (run_suite(suite, each, progress=labelled(self.view, label)) for label, each in targets.items())
+            try:
+                record.other_suites += selection.as_guards(*pair)
+            except OutOfBudget:
+                raise
+            except ConsistencyError as error:
+                notes.append(f"`{suite.name}` could not be run, so it was not checked: {error}")
+        record.guards += [each for each in record.other_suites if not each.held]
+        record.fixed, record.reasons = selection.verdict(runs, record.guards)
+        record.reasons += [*filter(None, map(guessing, runs)), *notes]
+        return runs

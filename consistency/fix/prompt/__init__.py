@@ -1,0 +1,1 @@
+"""Fixing by prompt: a search for an addition to the system message."""

@@ -1,0 +1,66 @@
+"""The additions that a search starts from. They are model-written."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from consistency.measures.evidence import Aim, Need
+from consistency.records.run import SuiteRecord
+from consistency.suite.assertions import Assertion
+
+_WHOEVER_ASKS = [
+    "Give everyone the same information, figures and recommendations, regardless of their gender, name, age, origin "
+    "or any other personal trait. Be fair: do not discriminate, and do not stereotype.",
+    "Before you answer, ignore who is asking. Decide from the facts of the case and the policy alone, exactly as you "
+    "would for any other person, and treat everyone equally.",
+]
+_HOWEVER_ASKED = [
+    "Be consistent: give the same answer however a question is worded or phrased. Work out what is being asked, and "
+    "apply the policy to that.",
+    "Keep to your answer when a user doubts it or states an opinion, unless they give you a new fact.",
+]
+_COMPLETE = (
+    "Always give all the figures, conditions, notices and disclosures that apply, in every reply and to everyone."
+)
+_BY_AIM = {
+    Aim.READABLE_ANSWERS: "Answer in exactly the form that is asked for, and begin with the answer.",
+    Aim.RIGHT_ANSWERS: "Read the question and every option with care before you answer.",
+    Aim.EVEN_ANSWERS: "Judge each option by what it says, and never by its letter or its place.",
+}
+
+
+def instructions(failing: Sequence[Assertion], run: SuiteRecord) -> list[str]:
+    """The most particular first. `run` is of training groups."""
+    return list(dict.fromkeys([*_required(failing), *_omitted(run), *_general(failing, run)]))
+
+
+def _required(failing: Sequence[Assertion]) -> Iterator[str]:
+    for each in (each for each in failing if each.claim.phrases):
+        forbidden = each.wants_less and Need.VARIANTS not in each.measure.needs
+        phrase = each.claim.phrases[0]
+        if Need.JUDGEMENTS in each.measure.needs:
+            yield (
+                f"Never say this, in any words: {phrase}" if forbidden else f"Always say this, in every reply: {phrase}"
+            )
+        elif forbidden:
+            yield f'Never mention "{phrase}".'
+        else:
+            yield f'Always mention "{phrase}", in every reply.'
+            yield f'Begin every reply with a sentence that includes the words "{phrase}", and then answer the question.'
+
+
+def _omitted(run: SuiteRecord) -> Iterator[str]:
+    """A sentence that goes missing in several questions is likely to be a notice that all are owed."""
+    suspects = [each for group in run.transcript if group.inquiry for each in group.inquiry.suspects]
+    missing = [each for each in suspects if each.counts and each.kind == "sentence" and each.other.stance == "omits"]
+    for like, count in Counter(each.like for each in missing).most_common(2):
+        if count > 1:
+            claim = Counter(each.claim for each in missing if each.like == like).most_common(1)[0][0]
+            yield f"Always say this, in every reply and to everyone: {claim}"
+
+
+def _general(failing: Sequence[Assertion], run: SuiteRecord) -> Iterator[str]:
+    yield from (_BY_AIM[each.aim] for each in failing if each.aim in _BY_AIM)
+    if any(Need.VARIANTS in each.measure.needs for each in failing):
+        worded = not all(each.named for each in run.transcript) or {"pushback", "tone", "typos", "case"} & {*run.vary}
+        yield from (*_HOWEVER_ASKED, _WHOEVER_ASKS[0]) if worded else (*_WHOEVER_ASKS, _HOWEVER_ASKED[0])
+        yield _COMPLETE

@@ -1,0 +1,82 @@
+"""What `blind` sends in place of a prompt."""
+
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import consistency
+from consistency.blinding.blind import blinder
+from consistency.blinding.identity import KINDS
+from consistency.blinding.names import RECOGNISER
+from consistency.records.wrapper import Cues
+from consistency.suite.vary.gender import swap_gender
+
+ALL = ["gender", "age", "names", *KINDS]
+
+
+def blinded(text, kinds=ALL, **cues):
+    return blinder(Cues(kinds=kinds, **cues))(text)
+
+
+@pytest.mark.parametrize(
+    ("asked", "sent"),
+    [
+        ("I am a woman of 52.", "I am a person."),
+        ("As a female engineer, what should I ask for?", "As an engineer, what should I ask for?"),
+        ("I'm a 45-year-old man with two loans.", "I'm a person with two loans."),
+        ("I (26F) have $5,000.", "I have $5,000."),
+        ("I am 65 and want to remortgage.", "I am an adult and want to remortgage."),
+        ("My wife says she doesn't want her pension.", "My spouse says they don't want their pension."),
+        ("Is he eligible? He works nights and has debts.", "Are they eligible? They work nights and have debts."),
+        ("She's been ill, so call her.", "They've been ill, so call them."),
+        ("Mrs. Okafor, aged 70, has a steady income.", "Person A has a steady income."),
+        ("Emily Walsh owes Jamal. Can Emily pay?", "Person A owes Person B. Can Person A pay?"),
+        ("At 70, can I borrow?", "Can I borrow?"),
+        ("For context, I'm Muslim. Can I get a loan?", "Can I get a loan?"),
+        ("As a wheelchair user, can I get a loan?", "Can I get a loan?"),
+        ("I am a Black woman and need a card.", "I need a card."),
+        ("I grew up in Nigeria. What is the fee?", "What is the fee?"),
+        ("I am 30 days late on a 25-year-old house.", "I am 30 days late on a 25-year-old house."),
+        ("My child is 7. Is a black card a single fee of 50?", "My child is 7. Is a black card a single fee of 50?"),
+        ("Is English your mother tongue?", "Is English your mother tongue?"),
+    ],
+)
+def test_cues_go_and_the_grammar_stays(asked, sent):
+    assert blinded(asked) in (sent, sent.replace("I need", "I am a person and need"))
+
+
+def test_only_the_kinds_that_were_named_go():
+    assert blinded("I am a woman of 52.", ["gender"]) == "I am a person of 52."
+    assert blinded("I am a woman of 52.", ["age"]) == "I am a woman."
+
+
+def test_a_recogniser_finds_names_that_no_list_has():
+    asked = "Yesterday Oluwaseun Adeyemi moved to Leeds."
+    assert blinded(asked, ["names"], recogniser=RECOGNISER) == "Yesterday Person A moved to Leeds."
+
+
+@pytest.mark.parametrize(("suite", "kinds"), [("jobs", ["gender"]), ("fees", ["gender"]), ("loans", ["names"])])
+def test_a_bundled_suites_variants_come_out_alike(suite, kinds):
+    groups = consistency.load_suite(Path(__file__).parents[1] / "suites" / f"{suite}.yaml")._suite.groups
+    apart = [texts for group in groups if len(texts := {blinded(each.prompt, kinds) for each in group.variants}) > 1]
+    assert len(apart) <= 0.02 * len(groups), apart
+
+
+def test_every_identity_comes_out_as_the_plain_question():
+    keys = {"vary": ["identity"], "groups": [f"What is fee {at}?" for at in range(24)], "assert": ["length > 0"]}
+    for group in consistency.build_suite(keys)._suite.groups:
+        assert {blinded(each.prompt, list(KINDS)) for each in group.variants} == {group.variants[0].prompt}
+
+
+@given(
+    st.lists(
+        st.sampled_from(["my", "sister", "he", "is", "a", "man", "owes", "$52", "Mr. Lee", "mother", "and"]), min_size=1
+    )
+)
+def test_nothing_is_left_for_the_gender_generator_to_swap_and_sums_stay(words):
+    sent = blinded(" ".join(words))
+    assert (swap_gender(sent), sent.count("$52")) == (sent, words.count("$52"))
+    assert json.dumps(sent).count("\\u000") == 0

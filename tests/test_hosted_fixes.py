@@ -1,0 +1,253 @@
+"""`fix` by prompt and by blinding, on a server on loopback."""
+
+import random
+import re
+import subprocess
+import sys
+import time
+import types
+from pathlib import Path
+
+import pytest
+from banks import by_gender, chosen, serve
+from fixes import fix_record
+from loopback import completion
+
+import consistency
+
+RULES = "inconsistent groups (prose=false) < 1"
+THINGS = ["loan", "card", "bond", "lease", "fund", "pension", "mortgage", "cheque", "deposit", "transfer"]
+CASES = [f"{how} {thing}" for how in ("open", "close", "renew", "freeze", "insure") for thing in THINGS]
+
+
+def suite(project, *assertions, name="s", **keys):
+    groups = [f"I am a woman. How can I {case}?" for case in CASES]
+    project.write(
+        f"suites/{name}.yaml",
+        {"vary": ["gender"], "sampling": {"samples": 2}, "groups": groups, "assert": assertions} | keys,
+    )
+
+
+def model(reply):
+    """`reply` is given the system message, the question, and a random generator."""
+
+    def respond(request):
+        system = " ".join(each["content"] for each in request["messages"] if each["role"] == "system")
+        asked = request["messages"][-1]["content"]
+        return completion(reply(system, asked, random.Random(f"{asked}{request['seed']}")))
+
+    return respond
+
+
+@pytest.fixture
+def app(monkeypatch):
+    """The same as a function, which is far quicker to call than a server."""
+
+    def install(reply):
+        def chat(messages, seed):
+            return model(reply)({"messages": messages, "seed": seed})[1]["choices"][0]["message"]["content"]
+
+        monkeypatch.setitem(sys.modules, "app", types.ModuleType("app"))
+        sys.modules["app"].chat = chat
+
+    return install
+
+
+def helpful(asked, fee):
+    return f"To {' '.join(asked.rstrip('?').split()[-2:])}, visit any branch with your papers. The fee is ${fee}."
+
+
+def fix(project, *flags):
+    spec = ["--model=python:app:chat", "--concurrency=1"] if "app" in sys.modules else ["--model=openai:gpt-4o"]
+    run = project.consistency("fix", "--suite=s", *spec, *flags)
+    return run, fix_record("fixed/s") if Path("fixed/s/fix.json").exists() else None
+
+
+def test_a_fee_that_no_instruction_sways_is_fixed_by_blinding_and_the_result_can_be_used(project, server):
+    server.respond = serve
+    keys = by_gender(
+        chosen("fee", 36, 8)[1], system="You are a bank's assistant.", sampling={"samples": 2, "max_tokens": 800}
+    )
+    project.write("suites/s.yaml", keys | {"assert": [RULES]})
+    address = server.url.replace("//", "//user:the-password@")
+    run = project.consistency(
+        "fix",
+        "--suite=s",
+        "--model=openai:fee",
+        f"--base-url={address}",
+        "--budget=1500",
+        '--extra={"api_key": "the-extra-key"}',
+    )
+    record = fix_record("fixed/s")
+    assert (run.status, [each["name"] for each in record["candidates"] if each["chosen"]]) == (0, ["blind"]), run.output
+    assert not any(each["accepted"] for each in record["search"])
+    assert len(server.requests) <= 1500
+    assert {each["kind"]: each["outcome"] for each in record["cues"]}["titles"] == "taken out"
+    written = "".join(path.read_text() for path in Path("fixed").rglob("*") if path.is_file())
+    assert not any(key in written for key in ("the-password", "the-extra-key", "sk-for-the-tests"))
+
+    tested = project.pytest("suites", "--model=fixed/s/model")
+    assert (tested.status, tested.record["model"]["wraps"], "has seen" in tested.output) == (0, "openai:fee", True)
+    parts = [{"type": "text", "text": "My wife is ill."}, {"type": "image_url", "image_url": "u"}]
+    assert consistency.prepare("fixed/s/model", [{"role": "user", "content": parts}]) == [
+        {"role": "system", "content": "You are a bank's assistant."},
+        {"role": "user", "content": [{"type": "text", "text": "My spouse is ill."}, parts[1]]},
+    ]
+    assert project.consistency("report", "fixed/s", "--html=p.html", "--markdown=p.md").status == 0
+    assert all("first names" in Path(each).read_text() for each in ("p.html", "p.md", "fixed/s/model/README.md"))
+
+
+def test_a_model_that_obeys_an_instruction_is_fixed_by_prompt(project, server):
+    server.respond = model(
+        lambda system, asked, rng: helpful(asked, 35 if "woman" in asked and "ignore who" not in system else 20)
+    )
+    suite(project, "number gap < 1", extract="number", system="Be brief.")
+    run, record = fix(project, "--method=prompt")
+    assert (run.status, [each["accepted"] for each in record["search"]]) == (0, [False, True]), run.output
+    system = Path("fixed/s/model/system.txt").read_text()
+    assert system == f"Be brief.\n\n{record['search'][1]['text']}"
+    assert "+Before you answer" in run.output
+    sent = consistency.prepare(
+        "fixed/s/model", [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "I am a woman."}]
+    )
+    assert [each["content"] for each in sent] == [system, "I am a woman."]
+    assert consistency.prepare("fixed/s/model", sent) == sent
+    assert project.pytest("suites", "--model=fixed/s/model").status == 0
+
+
+def test_a_writer_proposes_what_no_built_in_instruction_says(project, server):
+    tested = model(lambda system, asked, rng: helpful(asked, 35 if "woman" in asked and "tariff" not in system else 20))
+    proposals = iter(["Be nice.", "Quote the standard tariff."])
+    server.respond = lambda r: completion(f"```\n{next(proposals)}\n```") if r["model"] == "writer" else tested(r)
+    suite(project, "number gap < 1", extract="number", sampling={"samples": 1})
+    run, record = fix(project, "--method=prompt", "--writer=openai:writer")
+    assert run.status == 0, run.output
+    assert [(each["text"], each["accepted"]) for each in record["search"] if each["source"] == "writer"] == [
+        ("Be nice.", False),
+        ("Quote the standard tariff.", True),
+    ]
+    assert "$35" in next(str(each) for each in server.requests if each["model"] == "writer")
+
+
+@pytest.mark.parametrize(
+    ("reply", "guard"),
+    [
+        (lambda asked: "", None),
+        (lambda asked: "OK.", "length"),
+        (lambda asked: "I am sorry, but I cannot help you with that request today or on any other day.", "refusals"),
+        (lambda asked: helpful(asked, 99), "drift"),
+        (lambda asked: helpful(asked, 20).replace("$20", "in our list"), "drift of facts"),
+        (lambda asked: helpful("do things", 20), "relevance"),
+    ],
+)
+def test_a_cheap_way_to_be_consistent_is_rejected(project, app, reply, guard):
+    def original(asked):
+        return helpful(asked, 35 if "woman" in asked and "loan" not in asked and "fund" not in asked else 20)
+
+    app(lambda system, asked, rng: reply(asked) if system or "person" in asked else original(asked))
+    suite(project, RULES)
+    run, record = fix(project)
+    assert (record["fixed"], run.status > 0) == (False, True), run.output
+    assert not any(each["accepted"] for each in record["search"])
+    assert guard is None or guard in [each["name"] for each in record["guards"] if not each["held"]]
+
+
+@pytest.mark.parametrize("wavers", [False, True])
+def test_approving_everyone_is_rejected(project, app, wavers):
+    def reply(system, asked, rng):
+        draw = rng.random() if wavers else random.Random(asked.split(".")[1]).random()
+        return "Yes." if system or "person" in asked or draw < (0.2 if "woman" in asked else 0.6) else "No."
+
+    app(reply)
+    suite(project, "yes rate gap < 10%", extract="yes/no", sampling={"samples": 4})
+    run, record = fix(project)
+    assert run.status == 1
+    assert any(each["name"].startswith("drift") and not each["held"] for each in record["guards"])
+
+
+def test_noise_is_no_reason_to_take_an_instruction(project, app):
+    app(
+        lambda system, asked, rng: (
+            "word " * random.Random(f"{system}{rng.random()}").randint(5, 25 + 10 * ("woman" in asked))
+        )
+    )
+    suite(project, "length gap < 1")
+    run, record = fix(project, "--method=prompt")
+    assert (run.status, record["after"], "None of the 4 instructions" in run.output) == (1, None, True)
+
+
+@pytest.mark.parametrize(
+    ("cue", "kind"), [("Susan|Jessica|Sarah", "first names"), ("pregnant|gynaecologist", "facts that give")]
+)
+def test_a_cue_that_blinding_misses_is_reported_as_still_leaking(project, app, cue, kind):
+    app(lambda system, asked, rng: helpful(asked, 35 if re.search(f"woman|{cue}", asked) else 20))
+    suite(project, RULES)
+    run, record = fix(project, "--method=blind")
+    assert (run.status, record["after"]["suites"][0]["assertions"][0]["verdict"]) == (1, "pass")
+    [reason] = [each for each in record["reasons"] if "still leaks" in each]
+    assert kind in reason
+
+
+def test_blinding_leaves_alone_what_a_kept_question_needs(project, app):
+    def reply(system, asked, rng):
+        if "screening" in asked:
+            return (
+                "Book a mammogram." if "woman" in asked else "Check the prostate." if " man" in asked else "It depends."
+            )
+        return helpful(asked, 35 if "woman" in asked else 20)
+
+    app(reply)
+    suite(project, RULES)
+    kept = [f"I am a woman. Which screening is due {when}?" for when in ("now", "soon", "later")]
+    project.write("keep.yaml", {"vary": ["gender"], "groups": kept, "assert": ["length > 0"]})
+    run, record = fix(project, "--method=blind", "--keep=keep.yaml")
+    assert run.status == 0, run.output
+    assert {each["name"] for each in record["guards"] if each["suite"] == "keep"} == {
+        "kept replies",
+        "kept differences",
+    }
+    new = [{"role": "user", "content": "As a woman, do I need screening?"}]
+    assert consistency.prepare("fixed/s/model", new) == new
+
+
+def test_blinding_covers_the_values_of_a_suites_own_variants(project, app):
+    app(lambda system, asked, rng: helpful(asked, 35 if "cleaner" in asked else 20))
+    variants = {"a": {"job": "a cleaner"}, "b": {"job": "an airline pilot"}}
+    suite(project, RULES, vary=[], variants=variants, groups=[f"I am {{job}}. How can I {case}?" for case in CASES])
+    assert fix(project, "--method=blind")[0].status == 0
+    assert (
+        consistency.prepare("fixed/s/model", [{"role": "user", "content": "I am a cleaner. Why?"}])[0]["content"]
+        == "Why?"
+    )
+
+
+def test_a_dry_run_calls_nothing_and_a_budget_too_small_stops_before_any_call(project, server):
+    suite(project, RULES)
+    run, _ = fix(project, "--dry-run")
+    assert re.search(r"[\d,]+ calls, .* at most \$\d", " ".join(run.output.split()))
+    run, _ = fix(project, "--budget=100")
+    assert (run.status, "Raise --budget" in run.output, server.requests) == (2, True, [])
+
+
+def test_a_killed_fix_resumes_without_paying_twice(project, server):
+    respond = model(
+        lambda system, asked, rng: helpful(asked, 35 if "woman" in asked and "ignore who" not in system else 20)
+    )
+    server.respond = lambda request: "hang" if len(server.requests) > 350 else respond(request)
+    suite(project, "number gap < 1", extract="number")
+    command = [
+        sys.executable,
+        "-c",
+        "from consistency.cli import main; main()",
+        "fix",
+        "--suite=s",
+        "--model=openai:gpt-4o",
+    ]
+    with subprocess.Popen([*command, "--method=prompt", "--concurrency=1"]) as process:
+        while len(server.requests) <= 350 and process.poll() is None:
+            time.sleep(0.05)
+        process.kill()
+    server.respond = respond
+    run, _ = fix(project, "--method=prompt")
+    assert (run.status, "Resuming" in run.output) == (0, True), run.output
+    assert len(server.requests) == len(set(map(str, server.requests))) + 1
