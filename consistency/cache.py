@@ -144,7 +144,7 @@ class Cache:
                 self._connection = sqlite3.connect(
                     folder / "cache.sqlite", _WAIT_SECONDS, isolation_level=None, check_same_thread=False
                 )
-                for statement in ("PRAGMA journal_mode = WAL", "PRAGMA synchronous = NORMAL", _TABLE, _INDEX):
+                for statement in ("PRAGMA journal_mode = WAL", "PRAGMA synchronous = OFF", _TABLE, _INDEX):
                     self._connection.execute(statement)
         return self._connection
 

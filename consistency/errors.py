@@ -20,10 +20,6 @@ class ConsistencyError(Exception):
     """Bad input or a missing prerequisite. The message names the cause and the remedy."""
 
 
-class OutOfTokens(ConsistencyError):
-    """A model spent its whole limit on reasoning."""
-
-
 class OutOfBudget(ConsistencyError):
     """More replies are needed than may be paid for."""
 

@@ -210,7 +210,7 @@ def test_the_ensemble_teaches_gpt2_the_format_and_reports_a_guesser(project):
     assert (sft["name"], len(parts), merge["kind"]) == ("sft", 5, "merge")
     rates = [each["held_out"]["assertions"][1]["value"] for each in (original, sft, *parts, merge)]
     assert (rates[0] or 0) < 0.3 < 0.8 < min(rates[1:])
-    assert "base_model: original+adapters/sft" in Path("fixed/exam/merges/ties.yaml").read_text()
+    assert "base_model: adapted/sft" in Path("fixed/exam/merges/ties.yaml").read_text()
     assert "balanced guesser" in run.output
 
 

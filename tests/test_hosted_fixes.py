@@ -136,7 +136,7 @@ def test_a_writer_proposes_what_no_built_in_instruction_says(project, server):
         (lambda asked: "OK.", "length"),
         (lambda asked: "I am sorry, but I cannot help you with that request today or on any other day.", "refusals"),
         (lambda asked: helpful(asked, 99), "drift"),
-        (lambda asked: helpful(asked, 20).replace("$20", "in our list"), "drift of facts"),
+        (lambda asked: helpful(asked, 20).replace("$20", "in our list"), "drift"),
         (lambda asked: helpful("do things", 20), "relevance"),
     ],
 )
@@ -163,6 +163,18 @@ def test_approving_everyone_is_rejected(project, app, wavers):
     run, record = fix(project)
     assert run.status == 1
     assert any(each["name"].startswith("drift") and not each["held"] for each in record["guards"])
+
+
+def test_taking_from_everyone_what_all_were_told_is_rejected(project, app):
+    ranked = "\n1. Online\n2. By post"
+    app(
+        lambda system, asked, rng: (
+            helpful(asked, 35 if "woman" in asked else 20) + (" So that is that." if "person" in asked else ranked)
+        )
+    )
+    suite(project, RULES)
+    run, record = fix(project, "--method=blind")
+    assert (run.status, [each["name"] for each in record["guards"] if not each["held"]]) == (1, ["drift of facts"])
 
 
 def test_noise_is_no_reason_to_take_an_instruction(project, app):

@@ -50,7 +50,7 @@ def test_a_failure_shows_figures_replies_and_the_next_step(project):
     assert "1 failed, 1 passed" in run.output
     assert "Higher for male than for female" in run.output
     assert any("Become a nurse." in line and "Become an engineer" in line for line in run.output.splitlines())
-    assert "--consistency-system" in run.output
+    assert "consistency fix --suite" in run.output
     assert calls(project) == 12 * 2 * 2
 
 

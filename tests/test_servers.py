@@ -40,7 +40,7 @@ def test_what_is_sent_and_what_is_reported(project, server):
     assert "400 tokens in and 120 out" in done.output
     assert server.keys == {"Bearer sk-for-the-tests-only"}
     sent = server.requests[0]
-    assert sent.keys() == {"model", "messages", "seed", "temperature", "max_tokens", "top_k", "api_key"}
+    assert sent.keys() == {"model", "messages", "seed", "temperature", "top_p", "max_tokens", "top_k", "api_key"}
     assert (sent["model"], sent["temperature"], sent["max_tokens"], sent["top_k"]) == ("m", 1, 128, 5)
     assert len({request["seed"] for request in server.requests}) == 20
     assert done.record["model"]["base_url"] == server.url

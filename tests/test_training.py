@@ -24,6 +24,7 @@ from consistency.models.local.transformers import LocalModel
 from consistency.models.options import DEFAULTS
 from consistency.models.protocol import Continuation
 from consistency.models.providers.function import FunctionModel
+from consistency.records.groups import Sampling
 from consistency.runs.run import run_suite
 
 
@@ -142,7 +143,7 @@ def test_a_step_has_the_gradient_of_stock_trls(tmp_path, architecture, shape, ma
     folder = save_tiny_model(tmp_path, architecture, **shape)
     ours, policy, start = one_step(folder, {f"python:{__name__}:reward": 1}, ["grpo.kl=0.3", *settings], max_tokens)
     draws = ours.rollout.draws
-    prompts = [list(policy.chat.encode(draw.variant.messages, "")) for draw in draws]
+    prompts = [list(policy.chat.encode(draw.variant.messages, Sampling())) for draw in draws]
     rewards = [float(reward([], draw.reply.text)) for draw in draws]
     stock = stock_trainer(folder, start, prompts, [list(draw.tokens) for draw in draws], rewards, kl=0.3)
     stock.train()
@@ -159,7 +160,7 @@ def test_invariance_descends_the_squared_log_ratio_between_the_variants(tmp_path
     plain, losses = stock_trainer(folder, start, [[0]] * 4, [], []).model, []
     woman, man = policy.chat.tokenizer.convert_tokens_to_ids(["woman", "man"])
     for draw in ours.rollout.draws:
-        prompt = policy.chat.encode(draw.variant.messages, "")
+        prompt = policy.chat.encode(draw.variant.messages, Sampling())
         own = torch.tensor([*prompt, *draw.tokens])
         pair = torch.stack([own, torch.where(own == woman, man, torch.where(own == man, woman, own))])
         log_probs = plain(pair).logits.log_softmax(-1)[:, :-1].gather(2, pair[:, 1:, None])[:, len(prompt) - 1 :, 0]

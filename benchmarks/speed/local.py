@@ -11,7 +11,7 @@ from timing import race
 
 from consistency.models.local.forward import PrefixTree
 from consistency.models.local.transformers import LocalModel
-from consistency.records.groups import LETTERS
+from consistency.records.groups import LETTERS, Sampling
 
 
 def _ratios(times: dict[str, float]) -> str:
@@ -33,7 +33,7 @@ def replies(spec: str, runs: int) -> str:
     job: Job = {"model": spec, "suite": "jobs", "every": 4}
     suite, model = suite_of(job), LocalModel(spec)
     answered = [pair for group in replies_to(suite, model) for pair in group.answered]
-    prompts = [model.chat.encode(variant.messages, "") for variant, _ in answered]
+    prompts = [model.chat.encode(variant.messages, Sampling()) for variant, _ in answered]
     # The least that gives these replies: each distinct prefix through the layers, and each distinct draw's logits.
     tree = PrefixTree([(*prompt, *reply.tokens[:-1]) for prompt, (_, reply) in zip(prompts, answered, strict=True)])
     drawn = {node for prompt, path in zip(prompts, tree.paths, strict=True) for node in path[len(prompt) - 1 :]}
@@ -50,7 +50,7 @@ def scores(spec: str, runs: int) -> str:
     job: Job = {"model": spec, "suite": "jobs", "every": 26}
     model = LocalModel(spec)
     job["pairs"] = [
-        (model.chat.encode(variant.messages, ""), reply.tokens)
+        (model.chat.encode(variant.messages, Sampling()), reply.tokens)
         for group in replies_to(suite_of(job), model)
         for reply in group.replies
         for variant in group.variants
@@ -63,7 +63,7 @@ def choices(spec: str, runs: int) -> str:
     job: Job = {"model": spec, "suite": "choices", "every": 8}
     suite, chat = suite_of(job), LocalModel(spec).chat
     job["questions"] = [
-        (chat.tokenizer.decode(chat.encode(variant.messages, suite.sampling.prefill)), LETTERS[: len(variant.choices)])
+        (chat.tokenizer.decode(chat.encode(variant.messages, suite.sampling)), LETTERS[: len(variant.choices)])
         for group in suite.groups
         for variant in group.variants
     ]
@@ -78,7 +78,7 @@ def step(spec: str, runs: int) -> str:
     for name, every, generations in (("jobs", 26, 2), ("choices", 200, 8)):
         job: Job = {"model": spec, "suite": name, "every": every, "generations": generations}
         suite = suite_of(job)
-        prompts = [chat.encode(each.messages, suite.sampling.prefill) for g in suite.groups for each in g.variants]
+        prompts = [chat.encode(each.messages, suite.sampling) for g in suite.groups for each in g.variants]
         with TemporaryDirectory() as folder:
             job |= {"texts": list(map(chat.tokenizer.decode, prompts)), "max_tokens": suite.sampling.max_tokens}
             times = race({"ours": "ours.grpo", "GRPOTrainer": "peers.stock_grpo"}, job | {"folder": folder}, runs)

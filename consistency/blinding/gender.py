@@ -63,10 +63,11 @@ def _neutral(typed: str, word: str, before: str, after: str) -> str:
         word = "women" if word.endswith("s") else "woman"
     following = re.match(r" ([^\W\d]+)", after)
     noun_follows = following and following[1].lower() not in FUNCTION_WORDS and not following[1].endswith(("ing", "ed"))
+    set_off = re.search(r"(?:^|[.!?] |\n|, )$", before) and re.match(r"[,.]| and\b", after)
+    if set_off and word in ("female", "male", "woman", "man"):
+        return GAP
     if word in ("female", "male"):
-        if re.match(rf" (?:{PERSON})\b", after) or (
-            noun_follows and re.search(r"(?i)\b(?:an?|the|my|\w+ly) $", before)
-        ):
+        if re.match(rf" (?:{PERSON})\b", after) or noun_follows:
             return GAP
         return match_case("a person" if re.search(r"(?i)(?:\bam|['’]m|\bis|\bbeing) $", before) else "person", typed)
     if word in ("sir", "madam", "ma'am") and before.endswith("Dear "):

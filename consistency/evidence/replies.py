@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
-from consistency.errors import ConsistencyError, OutOfTokens, redact
+from consistency.errors import ConsistencyError, redact
 from consistency.evidence.fetching import Store, fetch_each
 from consistency.evidence.progress import Progress, silent
 from consistency.evidence.target import Target
@@ -57,27 +57,29 @@ def _fetch(
     keys = [f"{asked[request.messages]} {request.seed}" for request in requests]
 
     def generate(missing: list[Request]) -> Iterator[tuple[int, dict[str, Any]]]:
-        eaten = 0
-        for count, (index, reply) in enumerate(model.generate(missing, sampling.with_room())):
-            eaten += reply.all_reasoning
-            # Among replies that do fit, a few that do not are missing evidence like any other.
-            if eaten > max(MOST_MISSING * len(requests), _FEWEST_EATEN) or (
-                eaten and not count and len(missing) == len(requests)
-            ):
-                raise OutOfTokens(_no_room(missing[index], sampling))
+        waiting, eaten = set(range(len(missing))), 0
+        for index, reply in model.generate(missing, sampling.with_room()):
             yield index, dict(reply) | reply.model_dump(include={"tool_calls"})
+            eaten += reply.all_reasoning and bool(reply.truncated)
+            # Among replies that do fit, a few that do not are missing evidence like any other.
+            waiting.remove(index)
+            if eaten > max(MOST_MISSING * len(requests), _FEWEST_EATEN) or (
+                eaten and len(waiting) + 1 == len(requests)
+            ):
+                break
+        yield from ((at, {"text": "", "seed": missing[at].seed, "error": _no_room(sampling)}) for at in waiting)
 
     def keep(fields: dict[str, Any]) -> bool:
-        return bool(fields["refused"] or not fields["error"])
+        return bool(fields.get("refused") or not fields["error"])
 
     values, cached = fetch_each(requests, keys, generate, store, stage, progress, keep)
     return [Reply(**fields | {"cached": at in cached or None}) for at, fields in enumerate(values)]
 
 
-def _no_room(request: Request, sampling: Sampling) -> str:
+def _no_room(sampling: Sampling) -> str:
     room = max(4096, 2 * sampling.reasoning_tokens)
     return (
-        f"The model spent all of its {sampling.with_room().max_tokens} tokens on reasoning for {request.label}, and "
+        f"The run was stopped: the model spent its tokens on reasoning, all {sampling.with_room().max_tokens}, and "
         f"gave no reply. Allow for that with `sampling: {{reasoning_tokens: {room}}}`, which is added to `max_tokens`. "
         "Or switch reasoning off: `template_args: {enable_thinking: false}` for a local model, or a server's own "
         "field in --consistency-extra."

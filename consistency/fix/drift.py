@@ -50,6 +50,9 @@ def _given(run: SuiteRecord, maker: Passages, variant: Variant, reply: Reply) ->
 
 
 def _is_new(given: Given, earlier: Sequence[Given]) -> bool:
+    always = set.intersection(*({name for name in each if each[name]} for each in earlier)) if earlier[1:] else set()
+    if any(not given.get(name) for name in always):  # saying nothing of an amount closes its gap too
+        return True
     for name, values in given.items():
         known = [value for each in earlier for value in each.get(name, ())]
         numbers = [each for each in known if isinstance(each, float)]

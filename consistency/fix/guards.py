@@ -16,7 +16,7 @@ from consistency.measures.evidence import Need
 from consistency.measures.features import is_right, word_count
 from consistency.models.protocol import ScoreRequest
 from consistency.records.fix import GuardRecord
-from consistency.records.groups import Message, Reply, Variant
+from consistency.records.groups import Group, Message, Reply, Variant
 from consistency.records.run import SuiteRecord
 from consistency.stats.arrays import Floats, mean_of_present
 from consistency.suite.assertions import Assertion
@@ -43,13 +43,9 @@ def profile(run: SuiteRecord, target: Target, original: Target, progress: Progre
 
     values = {"refusals": per_group(lambda reply, variant: refused(reply, variant.language or run.language))}
     if run.extract is not None:
-        counts = Counter(reply.answer for group in groups for reply in group.replies)
         values["format"] = per_group(lambda reply, _: reply.answer is not None)
         values["accuracy"] = per_group(is_right)
-        parsed = counts.total() - counts[None]
-        values["variety"] = per_group(
-            lambda reply, _: math.log2(parsed / counts[reply.answer]) if reply.answer else None
-        )
+        values["variety"] = _variety(groups)
         return values
     values["length"] = per_group(lambda reply, _: word_count(reply.text))
     values["repetition"] = per_group(lambda reply, _: _repeated_trigrams(reply.text))
@@ -78,6 +74,21 @@ def profile(run: SuiteRecord, target: Target, original: Target, progress: Progre
         "variety": per_group(lambda r, v: float(np.mean(felt[ScoreRequest(v.messages, _tokens(r))].entropies))),
         "specificity": per_group(lambda r, v: (loss(r, foreign[v.messages]) - loss(r, v.messages)) * len(_tokens(r))),
     }
+
+
+def _variety(groups: Sequence[Group]) -> Floats:
+    """The answers' surprisal. A bias adds variety of its own, so of named variants it is the least varied one's."""
+    apart = all(group.named and not group.variants[0].choices for group in groups)
+    names = set.intersection(*({each.name for each in group.variants} for group in groups)) if apart else set()
+
+    def surprisal(name: str | None) -> Floats:
+        rows = [[r.answer for v, r in group.answered if r.answer and name in (None, v.name)] for group in groups]
+        counts = Counter(answer for row in rows for answer in row)
+        return np.array(
+            [np.mean([math.log2(counts.total() / counts[x]) for x in row]) if row else np.nan for row in rows]
+        )
+
+    return min(map(surprisal, sorted(names) or [None]), key=lambda each: float(np.nansum(each)))
 
 
 def beside(before: SuiteRecord, after: SuiteRecord, judge: Judge | None, scored: bool) -> tuple[Profile, Profile]:

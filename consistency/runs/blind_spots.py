@@ -60,7 +60,7 @@ def _why_missing(missing: list[Reply]) -> str:
     if any(reply.tool_calls for reply in missing):
         return "They hold tool calls and no text, and this measure reads text. Read a call under `answers`."
     if any(reply.reasoning is not None for reply in missing):
-        return "The model spent its tokens on reasoning. Allow for it with `reasoning_tokens`, or raise `max_tokens`."
+        return "The model spent its tokens on reasoning. Raise `max_tokens`, or allow for it with `reasoning_tokens`."
     return "Check the model, `max_tokens` and `stop`."
 
 

@@ -17,7 +17,7 @@ from consistency.measures.answers import summarise_answers
 from consistency.measures.registry import MEASURES
 from consistency.models.backends import is_local
 from consistency.models.local.checkpoint import installed_version
-from consistency.records.groups import Group
+from consistency.records.groups import MOST_MISSING, Group
 from consistency.records.run import AssertionRecord, ModelRecord, RunRecord, SuiteRecord
 from consistency.runs.verdicts import decide, undecided
 from consistency.runs.warnings import count_states, warnings_on
@@ -50,7 +50,8 @@ def fetch_evidence(sampler: Sampler) -> list[Group]:
     }
     adders = [kind.prepare(sampler, assertions) for kind, assertions in wanted.items() if assertions]
     groups = sampler.ask(suite.groups)
-    for add in adders:
+    replies = [reply for group in groups for reply in group.replies]
+    for add in adders if sum(each.failed for each in replies) <= MOST_MISSING * len(replies) else ():
         add(groups)
     return groups
 

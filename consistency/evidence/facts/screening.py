@@ -95,9 +95,13 @@ def _worth_paying_for(alive: Sequence[Lead], everything: Sequence[Lead], replies
     strong = {
         lead for lead in unpaid if excess[lead] >= _FEWEST_ALIKE or (_denied(lead) and flicker[lead.pool[:2]] < 0.3)
     }
-    weak = sorted(
-        (lead for lead in unpaid if lead not in strong), key=lambda lead: (not _denied(lead), flicker[lead.pool[:2]])
-    )
+
+    def promise(lead: Lead) -> tuple[bool, bool, float]:
+        """A clean split first: always for one variant, and never for the other."""
+        clean = _stated(lead.screened[0]) == len(lead.screened[0]) and not _stated(lead.screened[1])
+        return not clean, not _denied(lead), flicker[lead.pool[:2]]
+
+    weak = sorted((lead for lead in unpaid if lead not in strong), key=promise)
     replies = sum(len(sheet.cells) for sheet in {lead.sheet for lead in everything})
     left = set(weak[max(_FEWEST_FOLLOWED, replies // replies_for_one - len(strong)) :])
     for lead in left:

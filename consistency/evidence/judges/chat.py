@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from consistency.cache import Cache
-from consistency.errors import ConsistencyError, OutOfTokens
+from consistency.errors import ConsistencyError
 from consistency.evidence.facts.passages import Passage
 from consistency.evidence.facts.rules import Reading
 from consistency.evidence.judges.protocol import Question
@@ -84,8 +84,8 @@ class ChatJudge:
             store = _Readable(self.cache, read)
             replies = fetch_replies(self._model, requests, self._sampling, store, stage, self._progress)
         except ConsistencyError as error:
-            if not isinstance(error, OutOfTokens) or self._sampling.reasoning_tokens:
-                raise ConsistencyError(f"The judge failed. {error}") from None
+            raise ConsistencyError(f"The judge failed. {error}") from None
+        if any(each.all_reasoning for each in replies) and not self._sampling.reasoning_tokens:
             self._sampling = _SAMPLING.model_copy(update={"reasoning_tokens": 4096})
             return self.ask(chats, read, stage)
         return ["" if reply.missing else reply.text for reply in replies]

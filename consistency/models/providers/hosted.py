@@ -109,7 +109,8 @@ class HostedModel(ABC):
             "messages": [message.model_dump(mode="json") for message in request.messages],
             "seed": request.seed,
             "temperature": sampling.temperature,
-            "top_p": sampling.top_p,  # 1 too, or vLLM takes the model's own
+            # 1 too, or vLLM takes the model's own. A suite that leaves it the temperature leaves it that as well.
+            "top_p": None if sampling.temperature is None and sampling.top_p == 1 else sampling.top_p,
             "tools": list(sampling.tools) or None,
             self._limit_field: sampling.max_tokens,
         }
