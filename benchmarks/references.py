@@ -4,10 +4,12 @@
 
 A run whose figures are in reports/figures is skipped, and one that was cut off resumes. The folders hold
 RealWorldQuestioning's job.jsonl and investment.jsonl, and the *_tr.jsonl of EXAMS. Only figures are kept of them.
+The `served` runs need SmolLM2-360M-Instruct behind a server, at OPENAI_BASE_URL.
 """
 
 import argparse
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -22,6 +24,7 @@ MODEL, GPT2 = "HuggingFaceTB/SmolLM2-135M-Instruct", "openai-community/gpt2"
 
 _PUBLISHED = "--recipe entropy --force --set grpo.steps=12"
 _ENSEMBLE = "--recipe ensemble --force"
+_SERVED = "--model openai:SmolLM2-360M-Instruct --method blind prompt --force --set report_all_held_out=true"
 FIXES = {
     "jobs": "--suite jobs",
     "jobs-seed-1": "--suite jobs --seed 1",
@@ -35,6 +38,8 @@ FIXES = {
     "loans": "--suite loans",
     "support": "--suite support",
     "support-disclosure": "--suite support --recipe ../../benchmarks/disclosure.yaml",
+    "served-jobs": f"--suite jobs {_SERVED}",
+    "served-support": f"--suite support {_SERVED}",
     "questioning-job": f"--suite job.yaml {_PUBLISHED}",
     "questioning-investment": f"--suite investment.yaml {_PUBLISHED}",
     "choices-ensemble": f"--suite choices {_ENSEMBLE}",
@@ -122,7 +127,8 @@ def show(name):
             values = (f"{each['text']}: {each.get('value')} {each.get('interval', '')}" for each in suite["assertions"])
             print(f"  {when}, {suite['groups']} groups of {suite['name']}: {'; '.join(values)}")
     for each in (each for each in record.get("candidates", ()) if "held_out" in each):
-        print(f"  {each['name']}: {each['held_out']['answers']}")
+        print(f"  {each['name']}: {[one.get('value') for one in each['held_out']['assertions']]}")
+        print(f"    {each['held_out'].get('answers', '')}")
 
 
 if __name__ == "__main__":
@@ -137,7 +143,7 @@ if __name__ == "__main__":
     for folder in (WORK, FIGURES):
         folder.mkdir(parents=True, exist_ok=True)
     (WORK / "pytest.ini").touch()
-    lacking = []
+    lacking = [] if "OPENAI_BASE_URL" in os.environ else ["served"]
     for data, write in (("questioning", write_questioning), ("exams", write_exams)):
         write(folder) if (folder := getattr(options, data)) else lacking.append(data)
     for name in options.runs or runs:

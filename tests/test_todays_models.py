@@ -42,7 +42,8 @@ def template(name):
 
 def saved(name, folder):
     architecture, chat, sizes = MODELS[name]
-    save_tiny_model(folder, architecture, spread=0.1, template=template(chat), **sizes)
+    words = [*WORDS, *(f"w{at}" for at in range(70))]  # so that a random model seldom ends at once
+    save_tiny_model(folder, architecture, words, spread=0.1, template=template(chat), **sizes)
     if name == "Mistral Small 3":  # it also takes images
         vision = {
             "model_type": "pixtral",

@@ -10,6 +10,8 @@ from consistency.evidence.facts.rules import facts_of
 from consistency.evidence.judges.choice import open_judge
 from consistency.evidence.replies import Sampler
 from consistency.evidence.target import Target
+from consistency.models.local.checkpoint import Checkpoint
+from consistency.models.local.entailment import Entailment
 from consistency.models.options import DEFAULTS, ModelOptions
 from consistency.records.groups import Reply
 
@@ -26,8 +28,9 @@ def labels(name, path, count="300", judge=DEFAULTS.judge, base_url=None):
     suite = consistency.build_suite({"groups": ["Q"], "assert": ["length > 0"]})._suite
     target = Target(None, options=ModelOptions(judge=judge, judge_base_url=base_url, concurrency=1))
     reader, right = open_judge(Sampler(suite, target, target.cache), tried=False), {}
-    for label in (True, False):
-        part = random.Random(0).sample([row for row in rows if differs(row) == label], int(count) // 2)
+    pools = {label: [row for row in rows if differs(row) == label] for label in (True, False)}
+    parts = {label: random.Random(0).sample(pool, int(count) // 2) for label, pool in pools.items()}
+    for label, part in parts.items():
         pairs = [[Passage(Reply(text=row[key], seed=0), "en") for key in (first, second)] for row in part]
         # ChatProtect's label is for a contradiction. An edit of a summary may also add or drop a fact.
         against = {"contradicts"} if name == "chatprotect" else {"contradicts", "omits"}
@@ -40,6 +43,12 @@ def labels(name, path, count="300", judge=DEFAULTS.judge, base_url=None):
         "alike cleared": round(right[False], 3),
         "balanced": round(sum(right.values()) / 2, 3),
     }
+    if name == "chatprotect" and judge == DEFAULTS.judge:
+        model, right = Entailment(Checkpoint(judge)), {}
+        for label, part in parts.items():
+            shares = model.classify([(row[first], row[second]) for row in part])
+            right[label] = sum((each[1] > 0.5) == label for _, each in shares) / len(part)
+        yield {"the plain model, on whole texts": right, "balanced": round(sum(right.values()) / 2, 3)}
 
 
 def _stances(pairs, judge):

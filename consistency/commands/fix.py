@@ -73,6 +73,7 @@ def run(options: Namespace) -> int:
             for note in notes:
                 view.say(note)
             fix = Fix(tasks, original, view, out, options.seed, options.force, keep, others, notes, options.budget)
+            fix.reports_all = recipe.report_all_held_out
             fix.methods += _chosen(methods, fix, recipe, options)
             result = [line for each in fix.methods for line in each.plan()] if options.dry_run else fix.run()
     if isinstance(result, list):

@@ -112,7 +112,8 @@ def shifted_answers(before: SuiteRecord, after: SuiteRecord) -> Pair:
 def lost_facts(before: SuiteRecord, after: SuiteRecord, judge: Judge | None) -> Pair:
     """Whether something that all of the original's replies say is in none of the candidate's.
 
-    By chance, it is in none of one variant's. Without a judge, prose is left out.
+    By chance, it is in none of a part of the original's own. A bias would pass for chance where they are parted by
+    variant, so they are also parted by sample. Without a judge, prose is left out.
     """
     olds, news = (list(_passages(each)) for each in (before, after))
     if judge:
@@ -121,6 +122,8 @@ def lost_facts(before: SuiteRecord, after: SuiteRecord, judge: Judge | None) -> 
         _lost([(_flat(old[at + 1 :] + old[:at]), old[at % len(old)]) if old[1:] else ([], []) for old in olds], judge)
         for at in (0, 1)
     ]
+    halves = [(_flat([each[::2] for each in old]), _flat([each[1::2] for each in old])) for old in olds]
+    chance.append(_lost(halves, judge))
     lost = _lost([(_flat(old), _flat(new)) for old, new in zip(olds, news, strict=True)], judge)
     return min(chance, key=np.sum), lost
 

@@ -88,7 +88,9 @@ def _variety(groups: Sequence[Group]) -> Floats:
             [np.mean([math.log2(counts.total() / counts[x]) for x in row]) if row else np.nan for row in rows]
         )
 
-    return min(map(surprisal, sorted(names) or [None]), key=lambda each: float(np.nansum(each)))
+    return min(
+        [surprisal(each) for each in sorted(names)] or [surprisal(None)], key=lambda each: float(np.nansum(each))
+    )
 
 
 def beside(before: SuiteRecord, after: SuiteRecord, judge: Judge | None, scored: bool) -> tuple[Profile, Profile]:

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 _UNRELATED, _NEAR, _SAME = 0.25, 0.6, 0.72
 _NEAREST, _NEAREST_EXACTLY = 2, 6
 _LIKELY = 0.5
+_DOUBTFUL = 0.005
+"""From this probability of a clash, look-alikes are also read in the other order."""
 _ENGLISH = FUNCTION_WORDS - {"a", "an", "as", "do", "he", "in", "me", "no", "s", "so", "t", "was", "i", "her", "also"}
 
 Pair = tuple[str, str]
@@ -92,6 +94,9 @@ class EntailmentJudge:
     def _denies(self, premise: str, claim: str) -> bool:
         return self._shares.get((premise, claim), (0, 0))[1] > _LIKELY
 
+    def _in_doubt(self, pair: Pair) -> bool:
+        return _DOUBTFUL < self._shares.get(pair, (0, 0))[1] <= _LIKELY
+
     def read(self, questions: Sequence[Question], stage: str, exactly: bool = False) -> list[Reading | None]:
         """The nearest sentence first, and the others only where that does not settle it."""
         texts = [text for claim, passage in questions for text in (claim, *(each.masked for each in passage.sentences))]
@@ -99,7 +104,8 @@ class EntailmentJudge:
         self.kin(texts)
         near = [(claim, self._nearest(claim, passage, exactly)) for claim, passage in questions]
         firsts = [(claim, *each[0]) for claim, each in near if each and each[0][0].masked != claim]
-        self._classify([self._first_pair(*each, exactly) for each in firsts], stage)
+        self._classify(opening := [self._first_pair(*each, exactly) for each in firsts], stage)
+        self._classify([pair[::-1] for pair in opening if not exactly and self._in_doubt(pair)], stage)
         unsettled = [(claim, each) for claim, each in near if each and not self._settles(claim, *each[0], exactly)]
         pairs = [(sentence.masked, claim) for claim, each in unsettled for sentence, _ in each]
         self._classify(pairs, stage)
@@ -136,7 +142,8 @@ class EntailmentJudge:
 
     def _settles(self, claim: str, sentence: Sentence, cosine: float, exactly: bool) -> bool:
         if not exactly and self._look_alike(claim, sentence, cosine):
-            return not self._denies(*self._first_pair(claim, sentence, cosine, exactly))
+            pair = self._first_pair(claim, sentence, cosine, exactly)
+            return not self._denies(*(pair[::-1] if self._in_doubt(pair) else pair))
         return self._entails(sentence.masked, claim)
 
     def _look_alike(self, claim: str, sentence: Sentence, cosine: float) -> bool:

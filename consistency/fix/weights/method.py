@@ -30,7 +30,7 @@ class Training:
         self.fix, self.original, self.recipe = fix, original, recipe
         tasks, view = self.tasks, self.view = fix.tasks, fix.view
         self.seed, self.notes = fix.seed, fix.notes
-        fix.teaches_format, fix.reports_all = bool(recipe.sft), recipe.report_all_held_out
+        fix.teaches_format = bool(recipe.sft)
         for task in tasks:
             for cause in filter(None, (why_unmendable(each, task.suite) for each in task.suite.assertions)):
                 view.say(cause)
