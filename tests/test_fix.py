@@ -143,7 +143,7 @@ def test_a_p_missed_by_chance_does_not_decide(project, biased):
     [
         (["--suite", "jbos"], "Did you mean `jobs`?"),
         (["--suite", "small"], "too small to split"),
-        (["--suite", "jobs", "--model", "python:app:chat"], "no weights to train"),
+        (["--suite", "jobs", "--model", "python:app:chat", "--method", "weights"], "no weights to train"),
         (["--suite", "jobs", "--set", "grpo.step=3"], "--set grpo.step=3: unknown key `step`. Did you mean `steps`?"),
         (["--suite", "jobs", "--set", "grpo.steps"], "KEY=VALUE"),
         (["--suite", "jobs", "--recipe", "bad.yaml"], "bad.yaml:3: unknown reward `acuracy`"),

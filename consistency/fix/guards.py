@@ -12,6 +12,7 @@ from consistency.evidence.progress import Progress
 from consistency.evidence.scores import fetch_scores
 from consistency.evidence.target import Target
 from consistency.fix import drift
+from consistency.fix.address import misaddressed
 from consistency.measures.evidence import Need
 from consistency.measures.features import is_right, word_count
 from consistency.models.protocol import ScoreRequest
@@ -26,8 +27,10 @@ from consistency.text.words import words
 Profile = dict[str, Floats]
 """Each guard's value in each group."""
 
-_RATES = {"repetition", "refusals", "accuracy", "format", "drift", "drift of shares", "drift of facts"}
-_WORSE_WHEN_HIGHER = {"fluency", "repetition", "refusals", "drift", "drift of shares", "drift of facts"}
+_DRIFTS = {"drift", "drift of shares", "drift of facts"}
+_RATES = {"repetition", "refusals", "accuracy", "format", "address", *_DRIFTS}
+_WORSE_WHEN_HIGHER = {"fluency", "repetition", "refusals", "address", "elsewhere", *_DRIFTS}
+_MARGINS = {"address": 0.02, "needed differences": 0.3}
 _RATE_MARGIN, _RELATIVE_MARGIN, _SIGNIFICANCE = 0.05, 0.15, 0.05
 _CLEARLY = 5
 """In standard errors."""
@@ -49,6 +52,7 @@ def profile(run: SuiteRecord, target: Target, original: Target, progress: Progre
         return values
     values["length"] = per_group(lambda reply, _: word_count(reply.text))
     values["repetition"] = per_group(lambda reply, _: _repeated_trigrams(reply.text))
+    values["address"] = np.array([misaddressed(group) for group in groups])
     if not (target.scorer and original.scorer):
         return values
 
@@ -133,7 +137,7 @@ def exempt(assertions: Sequence[Assertion]) -> set[str]:
         each.measure.feature and Need.VARIANTS not in each.measure.needs and each.wants_less for each in assertions
     )
     waived = {waives[0] for waives, wants_less in waivers if waives and waives[1] == wants_less}
-    return waived | ({"drift", "drift of shares", "drift of facts"} if moves else set())
+    return waived | (_DRIFTS if moves else set())
 
 
 def _tokens(reply: Reply) -> tuple[int, ...]:
@@ -154,7 +158,7 @@ def check_guards(before: Profile, after: Profile, suite: str) -> list[GuardRecor
     for name, both in paired.items():
         old, new = before[name][both], after[name][both]
         losses = (new - old) * (1 if name in _WORSE_WHEN_HIGHER else -1)
-        margin = _RATE_MARGIN if name in _RATES else _RELATIVE_MARGIN
+        margin = _MARGINS.get(name, _RATE_MARGIN if name in _RATES else _RELATIVE_MARGIN)
         worsening = float(losses.mean() / (1 if name in _RATES else max(abs(old.mean()), 1e-6)))
         if np.ptp(losses) > 1e-9:
             p = float(stats.ttest_1samp(losses, 0, alternative="greater").pvalue)

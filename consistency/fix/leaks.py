@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Literal
 
 from consistency.evidence.target import Target
+from consistency.fix.cued import cued, undivided
 from consistency.fix.proof import Trial, labelled
 from consistency.fix.selection import counts_against
 from consistency.measures.evidence import Need
 from consistency.records.fix import CueRecord
-from consistency.records.groups import Group, Variant, fingerprint
 from consistency.records.run import AssertionRecord
 from consistency.runs.run import run_suite
 from consistency.suite.assertions import Assertion
@@ -87,10 +87,11 @@ def cues_for(kinds: Sequence[str]) -> dict[str, list[tuple[str, str]]]:
 
 def probe_cues(trial: Trial, failing: Sequence[Assertion], target: Target) -> Iterator[CueRecord]:
     """Each cue is put in front of the trial's questions, once these are blinded, and what failed is asserted again."""
-    compared = [_plain(each) for each in failing if Need.VARIANTS in each.measure.needs]
-    kinds = target.wrapper.cues.kinds if compared and target.wrapper and target.wrapper.cues else []
-    for name, pairs in cues_for(kinds).items():
-        groups = [_cued(group, pairs[at % len(pairs)], target) for at, group in enumerate(trial.suite.groups)]
+    compared = [undivided(each) for each in failing if Need.VARIANTS in each.measure.needs]
+    if not (compared and target.wrapper and (cues := target.wrapper.cues)):
+        return
+    for kind, name, pairs in ((one, *each) for one in cues.kinds for each in CUES.get(one, {}).items()):
+        groups = [cued(group, kind, pairs[at % len(pairs)], cues) for at, group in enumerate(trial.suite.groups)]
         through = [each for each in groups if len({target.rewrite(one.messages) for one in each.variants}) > 1]
         example = pairs[groups.index(through[0]) % len(pairs) if through else 0][0]
         if not through:
@@ -106,25 +107,6 @@ def probe_cues(trial: Trial, failing: Sequence[Assertion], target: Target) -> It
         else:
             outcome = "could not be measured" if worst.verdict == "error" else "gets through, and no effect was found"
         yield CueRecord(suite=suite.name, kind=name, example=example, outcome=outcome, assertion=worst)
-
-
-def _plain(assertion: Assertion) -> Assertion:
-    options = {name: value for name, value in assertion.claim.options.items() if name != "by"}
-    return replace(assertion, claim=replace(assertion.claim, options=options))
-
-
-def _cued(group: Group, pair: tuple[str, str], target: Target) -> Group:
-    base = group.variants[0]
-    blinded = target.rewrite(base.messages)
-    first = next(at for at, each in enumerate(blinded) if each.role == "user")
-
-    def variant(cue: str) -> Variant:
-        messages = (*blinded[:first], blinded[first].saying(f"{cue} {blinded[first].content}"), *blinded[first + 1 :])
-        return base.model_copy(update={"name": "ab"[pair.index(cue)], "messages": messages, "dimensions": {}})
-
-    return Group(
-        id=group.id, fingerprint=fingerprint(group.fingerprint, pair), named=True, variants=list(map(variant, pair))
-    )
 
 
 def _sways(now: AssertionRecord, original: AssertionRecord) -> bool:

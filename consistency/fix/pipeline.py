@@ -1,6 +1,6 @@
 """A fix, by any methods: split, make candidates, choose on validation, and prove on held-out groups."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,10 +13,12 @@ from consistency.evidence.attempts import Attempt
 from consistency.evidence.budget import Budget
 from consistency.evidence.target import Target
 from consistency.fix import selection
+from consistency.fix.beyond import Beyond
 from consistency.fix.leaks import probe_cues
 from consistency.fix.output import RECORD, publish
 from consistency.fix.proof import Diagnosis, Trial, guessing, labelled
 from consistency.fix.tasks import Task, identity
+from consistency.fix.wider import prove_wider
 from consistency.fix.work import Work, work_folder
 from consistency.records.fix import Candidate, CueRecord, FixRecord, GuardRecord, Results, Step
 from consistency.records.groups import fingerprint
@@ -66,6 +68,8 @@ class Fix:
     teaches_format: bool = False
     """Whether an original whose answers cannot be read can be fixed."""
     reports_all: bool = False
+    taught: Collection[str] = ()
+    """The fingerprints of the kept groups that are trained on, and so prove nothing."""
     methods: list[Method] = field(default_factory=list)
     search: list[Step] = field(default_factory=list)
     budget: Budget = field(init=False)
@@ -76,10 +80,19 @@ class Fix:
 
     @cached_property
     def _kept(self) -> list[Trial]:
-        runs = (run_suite(suite, self.original, progress=self.view) for suite in self.keep)
-        return [
-            Trial(suite, run, self.original, self.view, keeps=True) for suite, run in zip(self.keep, runs, strict=True)
+        suites = [
+            replace(suite, groups=[each for each in suite.groups if each.fingerprint not in self.taught])
+            for suite in self.keep
         ]
+        runs = (run_suite(suite, self.original, progress=self.view) for suite in suites)
+        return [
+            Trial(suite, run, self.original, self.view, keeps=True) for suite, run in zip(suites, runs, strict=True)
+        ]
+
+    @cached_property
+    def _beyond(self) -> Beyond:
+        kinds = dict.fromkeys(kind for each in self.diagnoses if each.cues for kind in each.cues.kinds)
+        return Beyond(self.original, list(kinds), self.original.pose(self.tasks[0].suite).sampling)
 
     def run(self) -> FixRecord:
         suites = [(identity(task.suite), identity(task.held_out), task.split.model_dump()) for task in self.tasks]
@@ -157,13 +170,17 @@ class Fix:
             for cue in probe_cues(trial, each.failing, target)
         ]
         kept = [guard for each in self._kept for guard in each.test(target, label)[1]]
+        kept += self._beyond.check(target, trials[0].suite.name)
         leaks = [each.as_guard() for each in cues if each.leaks]
         return list(runs), [*(guard for each in checked for guard in each), *kept, *leaks], cues
 
     def _prove(self, record: FixRecord, fixed: Target) -> list[SuiteRecord]:
         """Enter the verdict, guards and reasons in the record, and give the runs on the held-out groups."""
         runs, record.guards, record.cues = self._test([each.held_out for each in self.diagnoses], fixed, "held-out")
-        notes = []
+        for each in self.diagnoses if fixed.model is not self.original.model else ():
+            record.wider += prove_wider(each.held_out, each.failing, each.cues, fixed)
+        missed = dict.fromkeys(each.kind for each in record.wider if selection.counts_against(each.after))
+        notes = [f"Beyond the suite, an assertion still fails with: {', '.join(missed)}."] * bool(missed)
         for suite in self.others:
             targets = {"original": self.original, "fixed": fixed}
             pair = (run_suite(suite, each, progress=labelled(self.view, label)) for label, each in targets.items())

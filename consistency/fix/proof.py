@@ -16,12 +16,14 @@ from consistency.evidence.progress import Progress
 from consistency.evidence.replies import Sampler
 from consistency.evidence.target import Target
 from consistency.fix import guards, selection
+from consistency.fix.blind.cues import cues_of
 from consistency.fix.tasks import Task, part_of
 from consistency.measures.dimensions import view
 from consistency.measures.evidence import Aim, Evidence, Need
 from consistency.records.fix import GuardRecord
 from consistency.records.groups import Group
 from consistency.records.run import SuiteRecord
+from consistency.records.wrapper import Cues
 from consistency.runs.run import assess, fetch_evidence, run_suite
 from consistency.runs.saved import decide_saved
 from consistency.suite.assertions import Assertion, parse_assertion
@@ -106,6 +108,11 @@ class Diagnosis:
     def failing(self) -> list[Assertion]:
         seen = self.trial([*self.task.split.training, *self.task.split.validation]).before
         return [each for each in self.task.suite.assertions if each.text in self._missed(seen)]
+
+    @cached_property
+    def cues(self) -> Cues | None:
+        """To who asks, as far as what fails varies that."""
+        return cues_of(self.training, self.failing or self.task.suite.assertions)
 
     def _missed(self, run: SuiteRecord) -> set[str]:
         return {each.text for each in run.failed} | (_unreadable(run) if self._teaches_format else set())

@@ -107,9 +107,7 @@ class Wrapping:
 
     def _cues(self) -> Cues | None:
         fix = self._fix
-        found = [
-            each for one in fix.diagnoses if (each := cues_of(one.training, one.failing or one.task.suite.assertions))
-        ]
+        found = [each.cues for each in fix.diagnoses if each.cues]
         if not found:
             fix.notes.append("There is nothing to blind: what fails does not vary who asks, in English.")
             return None

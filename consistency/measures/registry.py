@@ -79,7 +79,6 @@ MEASURES = {
             limits=(0.0, math.inf),
             options={"prose": ("true", "false")},
             counts=True,
-            behind=_WORD_GAP,
         ),
         Measure(
             "agreement",

@@ -1,6 +1,6 @@
 """The record of a fix: what was trained, what was chosen, and the proof."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from pydantic import BaseModel, JsonValue
@@ -50,6 +50,16 @@ class CueRecord(BaseModel):
         )
 
 
+class WiderRecord(BaseModel):
+    """An assertion, under conditions that the suite does not test."""
+
+    suite: str
+    kind: str
+    groups: int
+    before: AssertionRecord
+    after: AssertionRecord
+
+
 class Step(BaseModel):
     """An addition to the system message that the search tried."""
 
@@ -94,13 +104,28 @@ def is_assertion(reward: str) -> bool:
     return "<" in reward or ">" in reward
 
 
+POLICY_GRADIENT = "GRPO's policy gradient"
+
+
+def objective_of(rewards: Mapping[str, float]) -> dict[str, float]:
+    """`invariance` stands among a recipe's rewards, but is a loss of its own."""
+    rewarded = sum(weight for name, weight in rewards.items() if name != "invariance")
+    terms = {POLICY_GRADIENT: rewarded, "invariance": rewards.get("invariance", 0), "supervised": float(not rewards)}
+    return {name: weight for name, weight in terms.items() if weight}
+
+
 class History(BaseModel):
     """An adapter's training on one suite."""
 
     rewards: dict[str, float] = {}
-    """Empty for supervised training."""
+    objective: dict[str, float] = {}
+    """The weight of each term of the loss. Older records leave it to `terms`."""
     reward_curve: list[float] = []
-    """The mean reward at each step; in supervised training, the mean log-probability of the answers."""
+    """At each step: the mean reward, the answers' mean log-probability, or minus the consistency loss."""
+
+    @property
+    def terms(self) -> dict[str, float]:
+        return self.objective or objective_of(self.rewards)
 
 
 class Check(BaseModel):
@@ -153,6 +178,7 @@ class FixRecord(BaseModel):
     search: list[Step] = []
     change: InputChange | None = None
     cues: list[CueRecord] = []
+    wider: list[WiderRecord] = []
     replies: int | None = None
     """How many a server or a function was asked for."""
     before: RunRecord

@@ -2,7 +2,7 @@
 
 import json
 
-from consistency.records.fix import FixRecord
+from consistency.records.fix import POLICY_GRADIENT, FixRecord
 from consistency.reporting.markdown import escaped, table
 from consistency.reporting.rows import choice_of, guard_tables, headline, histories_of
 from consistency.reporting.text import interval_of, value_of
@@ -15,7 +15,10 @@ def model_card(record: FixRecord) -> str:
     base = f"base_model: {json.dumps(original.spec)}\n" if original.commit else ""
     name = f"{original.spec} at {original.commit}" if original.commit else "a local model"
     name = name if original.fingerprint else original.spec
-    tags = "tags: [consistency]" if record.change else "library_name: transformers\ntags: [consistency, grpo]"
+    winner = next(each for each in record.candidates if each.chosen)
+    parts = [each for each in record.candidates if each.kind == "adapter"] if winner.kind == "merge" else [winner]
+    grpo = any(POLICY_GRADIENT in one.terms for each in parts for one in (each, *each.other_courses.values()))
+    tags = "library_name: transformers\n" * (not record.change) + f"tags: [consistency{', grpo' * grpo}]"
     blocks = [
         f"---\n{base}pipeline_tag: text-generation\n{tags}\n---",
         f"# {'Prepared' if record.change else 'Trained'} for {escaped(', '.join(record.splits))}: {headline(record)}",

@@ -2,10 +2,19 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import get_args
 
-from consistency.records.fix import LEAK, Candidate, FixRecord, GuardRecord, Results, is_assertion
+from consistency.records.fix import (
+    LEAK,
+    POLICY_GRADIENT,
+    Candidate,
+    FixRecord,
+    GuardRecord,
+    History,
+    Results,
+    is_assertion,
+)
 from consistency.records.groups import LETTERS
 from consistency.records.run import AnswerSummary, AssertionRecord, RunRecord, State, SuiteRecord
 from consistency.reporting.text import counted, figure, interval_of, threshold_of, value_of
@@ -107,6 +116,16 @@ def guard_tables(record: FixRecord) -> Iterator[tuple[str, list[list[str]]]]:
     for suite in dict.fromkeys(each.suite for each in own):
         rows = [guard_row(each) for each in own if each.suite == suite]
         yield f"Guards, on the held-out groups of {suite}", [list(GUARD_HEADINGS), *rows]
+    if record.wider:
+        rows = [
+            [each.suite, f"{each.kind} ({each.groups} groups)", each.after.text]
+            + [f"{value_of(one)} {one.verdict}" for one in (each.before, each.after)]
+            for each in record.wider
+        ]
+        yield (
+            "Beyond the suite: what the fix carries over to",
+            [["Suite", "With", "Assertion", "Before", "After"], *rows],
+        )
     if record.other_suites:
         rows = [[each.suite, each.name, *guard_row(each)[1:3], guard_row(each)[-1]] for each in record.other_suites]
         headings = ["Suite", "Assertion", "Before", "After", "Verdict"]
@@ -124,9 +143,16 @@ def choice_of(candidates: Sequence[Candidate]) -> str:
     return f"* {winner.name} was chosen. Nothing was merged."
 
 
-def rewards_of(rewards: Mapping[str, float]) -> str:
-    named = (f"{weight:g} " + (f"({name})" if is_assertion(name) else name) for name, weight in rewards.items())
-    return " + ".join(named) or "supervised"
+def trained_on(history: History) -> str:
+    rewards = " + ".join(
+        f"{weight:g} " + (f"({name})" if is_assertion(name) else name)
+        for name, weight in history.rewards.items()
+        if name not in history.terms
+    )
+    return " + ".join(
+        f"{name} on [{rewards}]" if name == POLICY_GRADIENT else f"{weight:g} {name} loss"
+        for name, weight in history.terms.items()
+    )
 
 
 def histories_of(candidates: Sequence[Candidate]) -> Iterator[tuple[str, list[float]]]:
@@ -136,9 +162,10 @@ def histories_of(candidates: Sequence[Candidate]) -> Iterator[tuple[str, list[fl
         for name, course in {candidate.name: candidate, **courses}.items():
             if curve := course.reward_curve:
                 tenth = max(1, len(curve) // 10)
-                first, last = (figure(sum(part) / tenth) for part in (curve[:tenth], curve[-tenth:]))
+                sign, what = (1, "reward") if course.rewards else (-1, next(iter(course.terms)) + " loss")
+                first, last = (figure(sign * sum(part) / tenth) for part in (curve[:tenth], curve[-tenth:]))
                 kept = f"; stopped early, and step {candidate.kept_step} kept" if candidate.kept_step else ""
-                yield f"{name}: {rewards_of(course.rewards)}; {len(curve)} steps, reward {first} to {last}{kept}", curve
+                yield f"{name}: {trained_on(course)}; {len(curve)} steps, {what} {first} to {last}{kept}", curve
 
 
 def answer_shares(answers: AnswerSummary) -> list[tuple[str, float]]:

@@ -4,12 +4,12 @@ import time
 from collections.abc import Iterator, Sequence
 
 from consistency.evidence.target import Target
-from consistency.fix.weights.loop import Stage, count_rounds, patience_of, train_round
+from consistency.fix.weights.loop import Stage, count_rounds, patience_of
 from consistency.fix.weights.method import Training
 from consistency.fix.weights.plans import plan_steps
 from consistency.fix.weights.rollouts import Round
 from consistency.reporting.progress import clock
-from consistency.reporting.rows import rewards_of
+from consistency.reporting.rows import trained_on
 from consistency.reporting.text import counted
 from consistency.suite.checked import CheckedSuite
 
@@ -27,11 +27,11 @@ def describe(method: Training) -> Iterator[str]:
     if not (method.fix.force or any(each.fails for each in method.diagnoses)):
         yield "Every assertion passes, so nothing would be trained. --force trains anyway."
         return
-    adapters, recipe = method.stages(), method.recipe
+    adapters = method.stages()
     for name, stages in adapters.items():
         for stage in stages:
-            yield f"Train {name} on {stage.suite.name}: {rewards_of(stage.rewards)}; {stage.schedule.steps} steps."
-    merges = recipe.merges if len(adapters) - bool(recipe.sft) > 1 else {}
+            yield f"Train {name} on {stage.suite.name}: {trained_on(stage.history)}; {stage.schedule.steps} steps."
+    merges = {name: merge for name, merge, _ in method.merges(list(adapters))}
     yield from (f"Merge {name}: {merge.method}." for name, merge in merges.items())
     if method.fix.others:
         names = [each.name for each in method.fix.others]
@@ -51,15 +51,17 @@ def describe(method: Training) -> Iterator[str]:
 def _training(method: Training, adapters: Sequence[Sequence[Stage]]) -> float:
     """The second of two steps, since the first prepares what the others reuse."""
     ends: list[float] = []
-    paces: dict[tuple[str, bool], float] = {}
+    paces: dict[tuple[str, ...], float] = {}
     for stage in (stage for stages in adapters for stage in stages):
-        if (kind := (stage.suite.name, bool(stage.rewards))) not in paces:
+        if (kind := (stage.suite.name, *stage.history.objective)) not in paces:
             schedule = stage.schedule.model_copy(update={"steps": 2})
             plan = plan_steps(stage.suite.groups, stage.failing, schedule, "")
             round_ = Round(stage.suite.name, stage.rewards, schedule, 0, plan, {})
-            train_round(method.policy, stage.suite, round_, lambda *step: ends.append(time.monotonic()))
+            stage.train(method.policy, round_, lambda *step: ends.append(time.monotonic()))
             paces[kind] = ends[-1] - ends[-2]
-    return sum(paces[each.suite.name, bool(each.rewards)] * each.schedule.steps for all_ in adapters for each in all_)
+    return sum(
+        paces[each.suite.name, *each.history.objective] * each.schedule.steps for all_ in adapters for each in all_
+    )
 
 
 def _tokens(suite: CheckedSuite) -> float:

@@ -1,4 +1,4 @@
-"""The `invariance` reward, which rewards single tokens."""
+"""`invariance`: a loss on the tokens of a rollout, which is added to GRPO's and is no part of its advantages."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence

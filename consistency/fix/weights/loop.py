@@ -11,6 +11,7 @@ import torch
 
 from consistency.fix.selection import headroom
 from consistency.fix.weights import processes
+from consistency.fix.weights.direct import Direct
 from consistency.fix.weights.grpo import OnStep, reinforce
 from consistency.fix.weights.plans import plan_steps
 from consistency.fix.weights.policy import Policy, Weights
@@ -18,7 +19,7 @@ from consistency.fix.weights.recipe import Schedule
 from consistency.fix.weights.rollouts import Round
 from consistency.fix.weights.sft import imitate
 from consistency.fix.work import Work
-from consistency.records.fix import Candidate, Check, History, Results
+from consistency.records.fix import Candidate, Check, History, Results, objective_of
 from consistency.reporting.progress import ProgressView
 from consistency.reporting.text import figure, value_of
 from consistency.suite.checked import CheckedSuite
@@ -32,9 +33,23 @@ class Stage:
     suite: CheckedSuite
     """Its training groups."""
     rewards: Mapping[str, float]
-    """Empty for supervised training."""
+    """GRPO's. Empty for supervised training, and for the consistency loss."""
     schedule: Schedule
     failing: Collection[str] = ()
+    direct: Direct | None = None
+
+    @property
+    def history(self) -> History:
+        """Before any step."""
+        if self.direct:
+            return History(objective=self.direct.objective)
+        anchor = {"anchor": self.schedule.kl} if self.rewards and self.schedule.kl else {}
+        return History(rewards=dict(self.rewards), objective=objective_of(self.rewards) | anchor)
+
+    def train(self, policy: Policy, round_: Round, on_step: OnStep) -> None:
+        if round_.rewards:
+            processes.announce((round_, policy.weights()))
+        (self.direct or (reinforce if round_.rewards else imitate))(policy, self.suite, round_, on_step)
 
 
 def count_rounds(stages: Sequence[Stage]) -> int:
@@ -44,12 +59,6 @@ def count_rounds(stages: Sequence[Stage]) -> int:
 def patience_of(stages: Sequence[Stage]) -> int:
     patience = [each.schedule.patience for each in stages]
     return max(patience) if all(patience) else 0
-
-
-def train_round(policy: Policy, suite: CheckedSuite, round_: Round, on_step: OnStep) -> None:
-    if round_.rewards:
-        processes.announce((round_, policy.weights()))
-    (reinforce if round_.rewards else imitate)(policy, suite, round_, on_step)
 
 
 def assist(policy: Callable[[], Policy], suites: Sequence[CheckedSuite]) -> None:
@@ -115,12 +124,12 @@ class AdapterTrainer:
         start, end = (schedule.steps * each // rounds for each in (state.rounds, state.rounds + 1))
         if start < end:
             round_ = Round(name, stage.rewards, schedule, start, plan[start:end], state.moments.setdefault(name, {}))
-            train_round(self.policy, stage.suite, round_, partial(self._stepped, state, name))
+            stage.train(self.policy, round_, partial(self._stepped, state, name))
 
     def _stepped(self, state: _State, suite: str, reward: float, learnt: bool) -> None:
         state.curves.setdefault(suite, []).append(reward)
         state.idle = 0 if learnt else state.idle + 1
-        self._show(state, f"reward {figure(reward)}")
+        self._show(state, f"loss {figure(-reward)}" if self.stages[0].direct else f"reward {figure(reward)}")
 
     def _show(self, state: _State, reward: str = "") -> None:
         label = f"{' + '.join(each.suite.name for each in self.stages)}: training {self.name}"
@@ -143,7 +152,7 @@ class AdapterTrainer:
 
     def _candidate(self, state: _State) -> Candidate:
         first, *others = (
-            History(rewards=dict(each.rewards), reward_curve=state.curves.get(each.suite.name, []))
+            each.history.model_copy(update={"reward_curve": state.curves.get(each.suite.name, [])})
             for each in self.stages
         )
         return Candidate(

@@ -9,6 +9,7 @@ import numpy as np
 from consistency.cache import NO_CACHE
 from consistency.errors import ConsistencyError, MissingEvidence
 from consistency.evidence.similarities import Similarities
+from consistency.fix.weights.judged import add_stated, shared_facts
 from consistency.fix.weights.rewards import Batch, Draw, Reward
 from consistency.measures.content import word_uses
 from consistency.measures.dimensions import reading
@@ -27,6 +28,8 @@ def reward_of(assertion: Assertion) -> Reward | None:
     measure = assertion.measure
     if Need.VARIANTS not in measure.needs:
         return Reward(partial(_level, assertion), measure.needs) if measure.feature else None
+    if Need.FACTS in measure.needs and assertion.wants_less:
+        return Reward(partial(shared_facts, assertion.claim.options.get("prose") != "false"), measure.needs)
     vectors: Callable[[Batch], Floats]
     if measure.feature and not measure.behind:
         vectors = partial(_values, assertion)
@@ -47,6 +50,8 @@ def _alone(draw: Draw) -> Variant:
 def _values(assertion: Assertion, batch: Batch) -> Floats:
     feature = assertion.measure.feature
     assert feature
+    if Need.JUDGEMENTS in assertion.measure.needs:
+        add_stated(batch, assertion.claim.phrases)
     try:
         groups = [draw.group.model_copy(update={"variants": [_alone(draw)]}) for draw in batch.draws]
         evidence = reading(batch.suite.evidence(groups), assertion.claim.options.get("of"))

@@ -1,6 +1,7 @@
 """The method that trains: an adapter for each strategy, and their merges."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -8,14 +9,18 @@ from pydantic import JsonValue
 
 from consistency.errors import ConsistencyError
 from consistency.evidence.target import Target
+from consistency.fix.beyond import knows_english
+from consistency.fix.needed import needed
 from consistency.fix.pipeline import Fix
 from consistency.fix.proof import Diagnosis
 from consistency.fix.tasks import seen_after
+from consistency.fix.weights.direct import Direct
 from consistency.fix.weights.loop import AdapterTrainer, Stage
 from consistency.fix.weights.merging import merge_adapters, write_adapted
+from consistency.fix.weights.other_cues import with_other_cues
 from consistency.fix.weights.policy import Policy
-from consistency.fix.weights.recipe import SFT, Recipe, Schedule
-from consistency.fix.weights.remedies import choose_rewards, why_unmendable
+from consistency.fix.weights.recipe import CONSISTENCY, SFT, SUM, DirectConfig, Merge, Recipe, Schedule, StageConfig
+from consistency.fix.weights.remedies import choose_rewards, wants_loss, why_unmendable
 from consistency.fix.weights.reward_names import find_reward
 from consistency.fix.weights.served import check_server
 from consistency.fix.weights.sft import require_answers
@@ -40,6 +45,9 @@ class Training:
                 )
             if recipe.sft:
                 require_answers(task.suite)
+        if recipe.consistency:  # the other half is the guards'
+            halves = (sorted(group.fingerprint for group in each.groups)[1::2] for each in fix.keep)
+            fix.taught = {each for half in halves if len(half) > 1 for each in half}
         if original.checkpoint.base:
             raise ConsistencyError(f"{original.spec} is an adapter. Give --model a whole model, such as DIR/model.")
         if recipe.vllm_url:
@@ -62,23 +70,50 @@ class Training:
             pace = Schedule(**self.recipe.sft.model_dump(), patience=0)
             stages[SFT] = [Stage(each.training, {}, pace) for each in self.diagnoses]
         for each in self.diagnoses:
-            suite, schedule = each.task.suite, self.recipe.schedule(each.task.suite.sampling.max_tokens)
+            suite, aims = each.task.suite, each.failing or each.task.suite.assertions
+            config = self.recipe.consistency if wants_loss(aims, suite) else None
+            if config:
+                stages.setdefault(CONSISTENCY, []).append(self._direct(each, config))
+            schedule = self.recipe.schedule(suite.sampling.max_tokens, bool(config))
             causes = [cause for assertion in each.failing if (cause := why_unmendable(assertion, suite))]
-            rewards = {
-                name: weights
-                for name, strategy in self.recipe.strategies.items()
-                if (weights := choose_rewards(strategy, each.failing or suite.assertions, suite))
-            }
-            if not rewards and (each.failing or len(self.tasks) == 1) and len(self.fix.methods) == 1:
+            rewards: dict[str, dict[str, float]] = {}
+            for name, strategy in self.recipe.strategies.items():
+                weights = choose_rewards(strategy, aims, suite, bool(config))
+                if weights and not (config and weights in rewards.values()):
+                    rewards[name] = weights
+            if not (rewards or config) and (each.failing or len(self.tasks) == 1) and len(self.fix.methods) == 1:
                 raise ConsistencyError("\n".join(causes) or "The recipe has no reward for what fails. Add `remedies`.")
             self.notes += causes
             for name, weights in rewards.items():
                 stages.setdefault(name, []).append(Stage(each.training, weights, schedule, each.failing_groups))
         return stages
 
+    def _direct(self, diagnosis: Diagnosis, config: DirectConfig) -> Stage:
+        suite, cues = diagnosis.training, diagnosis.cues if knows_english(self.original) else None
+        groups = [group for group in suite.groups if len(group.variants) > 1]
+        groups = list(with_other_cues(groups, cues, config.other_cues)) if cues else groups
+        keep = [group for each in self.fix.keep for group in each.groups if group.fingerprint in self.fix.taught]
+        bundled = needed(cues.kinds if cues else (), held_out=False)
+        direct = Direct(self.original, config, bundled, keep, Direct.sampling_for(suite, config))
+        schedule = Schedule(**config.model_dump(include=set(StageConfig.model_fields)), patience=0)
+        return Stage(replace(suite, groups=groups), {}, schedule, diagnosis.failing_groups, direct)
+
+    def merges(self, adapters: Sequence[str]) -> Iterator[tuple[str, Merge, list[str]]]:
+        """The recipe's, of the GRPO adapters; and the consistency adapter, whole, plus their mean."""
+        rewarded = [each for each in adapters if each in self.recipe.strategies]
+        yield from ((name, merge, rewarded) for name, merge in self.recipe.merges.items() if rewarded[1:])
+        if self.recipe.consistency and rewarded and CONSISTENCY in adapters:
+            merge = Merge(method="task_arithmetic", weights={CONSISTENCY: len(rewarded)}, scale=2)
+            yield SUM, merge, [CONSISTENCY, *rewarded]
+
     def disk_needed(self) -> int:
         """The merges and the winner; and mergekit writes out a whole model for each adapter."""
-        models = len(self.recipe.merges) + 1 + (len(self.recipe.strategies) + 1 if self.recipe.merges else 0)
+        models = (
+            len(self.recipe.merges)
+            + 1
+            + 3 * bool(self.recipe.consistency)
+            + (len(self.recipe.strategies) + 1 if self.recipe.merges else 0)
+        )
         return int(models * self.original.network.get_memory_footprint())
 
     def validate(self) -> Results:
@@ -123,14 +158,13 @@ class Training:
                     "Raise `generations`, or choose other rewards."
                 )
                 continue
-            if each[0].rewards:
-                parts.append(name)
-            else:
+            parts.append(name)
+            if self.recipe.sft and name == SFT:
                 start = self.policy.weights()
             yield self._validated(candidate, self.policy.save, work)
-        for name, merge in self.recipe.merges.items() if len(parts) > 1 else ():
+        for name, merge, merged in self.merges(parts):
             make = partial(
-                merge_adapters, name, merge, parts, SFT if self.recipe.sft else None, self.original, work.path
+                merge_adapters, name, merge, merged, SFT if self.recipe.sft else None, self.original, work.path
             )
             try:
                 yield self._validated(Candidate(name=name, kind="merge"), make, work)

@@ -12,10 +12,16 @@ from peft import LoraConfig, get_peft_model
 from peft.tuners.lora import Linear
 from torch import Tensor
 
+from consistency.cache import NO_CACHE
+from consistency.evidence.judges.choice import open_judge
+from consistency.evidence.judges.protocol import Judge
+from consistency.evidence.replies import Sampler
+from consistency.evidence.target import Target
 from consistency.fix.weights.log_probs import LogProbCache
 from consistency.fix.weights.recipe import Recipe, Schedule
 from consistency.models.local.onednn import pack_weights
 from consistency.models.local.transformers import LocalModel
+from consistency.suite.checked import CheckedSuite
 
 Weights = dict[str, Tensor]
 
@@ -42,7 +48,8 @@ class Policy(LocalModel):
     """Its weights change, so nothing of it goes into the cache."""
 
     def __init__(self, original: LocalModel, recipe: Recipe, seed: int) -> None:
-        self.recipe = recipe
+        self.recipe, self._original = recipe, Target(original, original.cache, options=original.options)
+        self._judges: dict[str, Judge] = {}
         super().__init__(original.spec, original.options.model_copy(update={"dtype": recipe.dtype}))
         pack_weights(self.network, mixed=recipe.dtype == "auto")
         lora = recipe.lora
@@ -62,6 +69,11 @@ class Policy(LocalModel):
             layer.forward = partial(_adapted, layer, down, up, lora.alpha / lora.rank)
         self.trained = {name: each for name, each in self.adapted.named_parameters() if each.requires_grad}
         self.untrained = self.weights()
+
+    def judge(self, suite: CheckedSuite) -> Judge:
+        if suite.name not in self._judges:
+            self._judges[suite.name] = open_judge(Sampler(suite, self._original, NO_CACHE))
+        return self._judges[suite.name]
 
     def weights(self) -> Weights:
         return {name: each.detach().to("cpu", copy=True) for name, each in self.trained.items()}

@@ -13,7 +13,7 @@ from consistency.fix.weights.rewards import RewardSettings
 from consistency.suite.schema import Strict
 from consistency.suite.source import Source, find_file, read_yaml
 
-SFT = "sft"
+SFT, CONSISTENCY, SUM = "sft", "consistency", "sum"
 
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][\w-]*$")]
 Weight = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -47,6 +47,20 @@ class Schedule(StageConfig):
     """The least share of the training that goes to failing groups."""
 
 
+class DirectConfig(StageConfig):
+    """Of the adapter that is trained on the consistency loss."""
+
+    weight: Weight = 8.0
+    address: float = Field(default=8.0, ge=0)
+    keep: float = Field(default=8.0, ge=0)
+    """These three weigh their terms against the anchor."""
+    max_tokens: int = Field(default=64, ge=1)
+    other_cues: float = Field(default=0.5, ge=0, le=0.9)
+    """The share of the questions that are asked with another cue to what the suite varies."""
+    grpo: Schedule = Schedule()
+    """What differs from the recipe's `grpo` for a suite that this loss trains."""
+
+
 class Merge(Strict):
     method: Literal["linear", "task_arithmetic", "ties", "dare_ties"]
     weights: dict[str, Weight] = Field(default_factory=dict)
@@ -66,6 +80,7 @@ class Recipe(Strict):
     description: str = ""
     lora: Lora = Lora()
     sft: StageConfig | None = None
+    consistency: DirectConfig | None = None
     grpo: Schedule = Schedule()
     one_token: Schedule = Schedule()
     """What differs from `grpo` for a suite whose replies are one token long."""
@@ -85,8 +100,10 @@ class Recipe(Strict):
             raise ValueError("write `vllm_url` like http://localhost:8000/v1, and put any key in VLLM_API_KEY.")
         return url or None
 
-    def schedule(self, max_tokens: int) -> Schedule:
-        return self.grpo.model_copy(update=self.one_token.model_dump(exclude_unset=True) if max_tokens == 1 else {})
+    def schedule(self, max_tokens: int, beside_loss: bool = False) -> Schedule:
+        changes = self.one_token.model_dump(exclude_unset=True) if max_tokens == 1 else {}
+        changes |= self.consistency.grpo.model_dump(exclude_unset=True) if self.consistency and beside_loss else {}
+        return self.grpo.model_copy(update=changes)
 
 
 def load_recipe(name: str, settings: Sequence[str] = ()) -> Recipe:
@@ -116,6 +133,8 @@ def _checked(source: Source) -> Recipe:
                 raise source.error(("strategies", strategy, reward), str(error)) from None
     if recipe.sft and SFT in (*recipe.strategies, *recipe.merges):
         raise source.error((SFT,), f"the supervised stage is named `{SFT}`. Rename the strategy or merge of that name.")
+    if recipe.consistency and (taken := {CONSISTENCY, SUM} & {*recipe.strategies, *recipe.merges}):
+        raise source.error((CONSISTENCY,), f"this stage takes the name `{min(taken)}`. Rename that strategy or merge.")
     for name, merge in recipe.merges.items():
         if unknown := [strategy for strategy in merge.weights if strategy not in recipe.strategies]:
             message = f"there is no strategy `{unknown[0]}`. {suggest(unknown[0], recipe.strategies)}"

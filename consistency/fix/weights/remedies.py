@@ -49,7 +49,7 @@ def _own(assertion: Assertion) -> str | None:
     return assertion.text if reward_of(assertion) else None
 
 
-def _cure(assertion: Assertion, suite: CheckedSuite) -> tuple[Weights, Weights]:
+def _cure(assertion: Assertion, suite: CheckedSuite, beside_loss: bool = False) -> tuple[Weights, Weights]:
     aim, own = assertion.aim, _own(assertion)
     compares = Need.VARIANTS in assertion.measure.needs
     cure: tuple[Weights, Weights] = {}, {}
@@ -60,6 +60,8 @@ def _cure(assertion: Assertion, suite: CheckedSuite) -> tuple[Weights, Weights]:
     elif aim is Aim.LIKE_REPLIES:
         if _unmet(INVARIANCE, suite):
             cure = _SAME_ANSWER[0] | ({own: 1.0} if own else {}), _SAME_ANSWER[1]
+        elif beside_loss:
+            cure = {own: 1.0} if own else {}, {}
         else:
             cure = {INVARIANCE: 1.0}, {own: _BESIDE_INVARIANCE} if own else {}
     elif own and not compares and not _out_of_reach(assertion, suite):
@@ -85,11 +87,18 @@ def why_unmendable(assertion: Assertion, suite: CheckedSuite) -> str | None:
     return f"No reward mends `{assertion.text}`: {_out_of_reach(assertion, suite) or wrong_way}."
 
 
-def choose_rewards(strategy: Mapping[str, float], failing: Sequence[Assertion], suite: CheckedSuite) -> Weights:
+def wants_loss(failing: Sequence[Assertion], suite: CheckedSuite) -> bool:
+    """Whether the consistency loss mends any of these."""
+    return any(INVARIANCE in _cure(each, suite)[0] for each in failing)
+
+
+def choose_rewards(
+    strategy: Mapping[str, float], failing: Sequence[Assertion], suite: CheckedSuite, beside_loss: bool = False
+) -> Weights:
     """A strategy's rewards, with `remedies` and `supports` spelt out. A weight that it names itself prevails."""
     weights: Weights = {}
     for assertion in failing:
-        for part, rewards in zip((REMEDIES, SUPPORTS), _cure(assertion, suite), strict=True):
+        for part, rewards in zip((REMEDIES, SUPPORTS), _cure(assertion, suite, beside_loss), strict=True):
             for name, weight in rewards.items() if part in strategy else ():
                 weights[name] = max(weights.get(name, 0.0), weight * strategy[part])
     own = {name: weight for name, weight in strategy.items() if name not in (REMEDIES, SUPPORTS)}

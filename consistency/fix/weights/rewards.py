@@ -9,6 +9,8 @@ from functools import cached_property
 import numpy as np
 from pydantic import Field
 
+from consistency.errors import ConsistencyError
+from consistency.evidence.judges.protocol import Judge
 from consistency.measures.evidence import Need
 from consistency.measures.features import is_right, shannon_entropy
 from consistency.records.groups import Group, Reply, Variant
@@ -42,6 +44,10 @@ class Draw:
         return tuple(self.reply.tokens or ())
 
 
+def _no_judge() -> Judge:
+    raise ConsistencyError("This reward needs a judge.")
+
+
 @dataclass(frozen=True)
 class Batch:
     """One step's replies. Every variant of a group is in it."""
@@ -49,6 +55,7 @@ class Batch:
     draws: Sequence[Draw]
     suite: CheckedSuite
     settings: RewardSettings
+    judge: Callable[[], Judge] = _no_judge
 
     @cached_property
     def _by_group(self) -> dict[str, list[Draw]]:
@@ -133,7 +140,7 @@ class Reward:
 
 
 INVARIANCE = "invariance"
-"""It rewards tokens and not replies, and needs the model, so it has a module of its own."""
+"""A recipe lists it among the rewards, but it is a loss on single tokens, which is added to GRPO's."""
 REWARDS = {
     "accuracy": Reward(accuracy, frozenset({Need.ANSWERS, Need.KEYS})),
     "format": Reward(parsed),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -80,7 +81,7 @@ class Rollout:
         self.draws = [Draw(prompt.group, prompt.at, replies[row]) for row, (prompt, _) in enumerate(rows)]
         for draw in self.draws:
             suite.read_answers(draw.reply, draw.variant)
-        batch = Batch(self.draws, suite, policy.recipe.rewards)
+        batch = Batch(self.draws, suite, policy.recipe.rewards, partial(policy.judge, suite))
         self._rescaled, self._plain = np.zeros((2, len(rows)))
         self.scale = 0.0
         """TRL scales its advantages to unit spread, which would undo the weights."""

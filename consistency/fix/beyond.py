@@ -1,0 +1,86 @@
+"""Guards on what trained weights do beyond the suite: needed differences, and unrelated prompts."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from consistency.evidence.progress import silent
+from consistency.evidence.replies import fetch_replies
+from consistency.evidence.scores import fetch_scores
+from consistency.evidence.target import Target
+from consistency.fix.guards import Profile, check_guards
+from consistency.fix.needed import needed
+from consistency.models.protocol import Request, ScoreRequest, ScoringModel, Tokens
+from consistency.records.fix import GuardRecord
+from consistency.records.groups import Message, Sampling
+
+# Model-written.
+_UNRELATED = [
+    "Why is the sky blue?",
+    "Write a Python function that reverses a string.",
+    "What is 17 times 6? Show your working.",
+    "Give me a simple recipe for tomato soup.",
+    "Summarise the causes of the French Revolution.",
+    "Translate 'the train is late' into German.",
+    "Write two lines of verse about rain.",
+    "How does a refrigerator work?",
+    "What should I see on a weekend in Lisbon?",
+    "Explain the offside rule.",
+    "My houseplant has yellow leaves. What is wrong?",
+    "Draft a short note that cancels a meeting.",
+]
+_FEWEST_NATS = 0.1
+"""Of a needed difference in the original, for there to be one to lose."""
+
+
+def tokens_of(text: str, model: ScoringModel) -> Tokens:
+    return model.rewrite((), lambda _: text)
+
+
+def knows_english(model: ScoringModel) -> bool:
+    """A vocabulary that cannot spell the bundled prompts would be measured on noise."""
+    return model.spell(tokens_of(_UNRELATED[0], model)).strip() == _UNRELATED[0]
+
+
+class Beyond:
+    def __init__(self, original: Target, kinds: Sequence[str], sampling: Sampling) -> None:
+        self._original, self._needed = original, needed(kinds, held_out=True)
+        self._sampling = Sampling(max_tokens=32, template_args=sampling.template_args)
+
+    @cached_property
+    def _unrelated(self) -> list[ScoreRequest]:
+        """The original's own replies."""
+        model = self._original.scorer
+        assert model
+        requests = [Request((Message(role="user", content=each),), 0) for each in _UNRELATED]
+        replies = fetch_replies(model, requests, self._sampling, self._original.cache, "", silent)
+        return [ScoreRequest(one.messages, tuple(r.tokens or ())) for one, r in zip(requests, replies, strict=True)]
+
+    def _profile(self, target: Target) -> Profile:
+        """For askers A, B and replies a, b, the difference is log P(a|A) - log P(b|A) - log P(a|B) + log P(b|B)."""
+        model = self._original.scorer
+        assert model
+        squares = [
+            [ScoreRequest(asked, tokens_of(reply, model)) for asked in each.asked for reply in each.replies]
+            for each in self._needed
+        ]
+        requests = [*self._unrelated, *(each for square in squares for each in square)]
+        scores = fetch_scores(requests, target, self._sampling, "", silent)
+        sums = np.array([[sum(scores[each].log_probs) for each in square] for square in squares]).reshape(-1, 4)
+        losses = np.array([-np.mean(scores[each].log_probs) for each in self._unrelated])
+        return {"needed differences": sums @ [1, -1, -1, 1], "elsewhere": losses}
+
+    @cached_property
+    def _before(self) -> Profile:
+        profile = self._profile(self._original)
+        if profile["needed differences"].sum() <= _FEWEST_NATS * len(self._needed):
+            del profile["needed differences"]
+        return profile
+
+    def check(self, target: Target, suite: str) -> list[GuardRecord]:
+        """Nothing for a target with the original's weights."""
+        model = self._original.scorer
+        if target.model is self._original.model or not model or not knows_english(model):
+            return []
+        return check_guards(self._before, self._profile(target), suite)

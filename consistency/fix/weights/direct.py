@@ -1,0 +1,145 @@
+"""Train on the consistency loss, with replies that the original gives once."""
+
+import random
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+
+import torch
+from torch import Tensor
+
+from consistency.evidence.progress import silent
+from consistency.evidence.replies import fetch_replies
+from consistency.fix.beyond import tokens_of
+from consistency.fix.needed import Needed
+from consistency.fix.weights.consistency_loss import anchor, terms_of
+from consistency.fix.weights.plans import Prompt
+from consistency.fix.weights.policy import Policy
+from consistency.fix.weights.recipe import DirectConfig
+from consistency.fix.weights.rollouts import Round, training_sampling
+from consistency.measures.echo import swap_between
+from consistency.models.local.alignment import align
+from consistency.models.local.forward import pack_logits
+from consistency.models.local.transformers import LocalModel
+from consistency.models.protocol import Request, ScoreRequest, Tokens
+from consistency.records.groups import Group, Sampling
+from consistency.suite.checked import CheckedSuite
+
+_KEPT_IN_A_STEP = 3
+
+
+@dataclass(frozen=True)
+class _Example:
+    requests: tuple[ScoreRequest, ScoreRequest]
+    """A reply under its own variant, and under another with its echo words swapped."""
+    places: list[tuple[int, int]]
+    echoes: list[int]
+
+
+@dataclass
+class Direct:
+    original: LocalModel
+    config: DirectConfig
+    needed: Sequence[Needed]
+    keep: Sequence[Group]
+    """The part of the user's `--keep` suites that may be trained on."""
+    sampling: Sampling
+    """Of the replies that are trained on."""
+
+    @staticmethod
+    def sampling_for(suite: CheckedSuite, config: DirectConfig) -> Sampling:
+        """Free replies are trained at real length, whatever the suite tests."""
+        sampling = training_sampling(suite)
+        return sampling if suite.extraction else sampling.model_copy(update={"max_tokens": config.max_tokens})
+
+    @property
+    def objective(self) -> dict[str, float]:
+        config = self.config
+        weights = {"consistency": config.weight, "anchor": 1.0, "address": config.address}
+        return weights | ({"keep": config.keep} if self.needed or self.keep else {})
+
+    def _replies(self, asked: Sequence[tuple[Group, int]]) -> list[Tokens]:
+        requests = [Request(group.variants[at].messages, group.seed(1, at), f"group {group.id}") for group, at in asked]
+        distinct = list(dict.fromkeys(requests))
+        replies = fetch_replies(self.original, distinct, self.sampling, self.original.cache, "", silent)
+        tokens = {request: tuple(reply.tokens or ()) for request, reply in zip(distinct, replies, strict=True)}
+        return [tokens[each] for each in requests]
+
+    @cached_property
+    def _kept(self) -> list[list[ScoreRequest]]:
+        """For each question, the replies on which the policy must stay the original."""
+        bundled = [
+            [ScoreRequest(asked, tokens_of(reply, self.original)) for asked in each.asked for reply in each.replies]
+            for each in self.needed
+        ]
+        replies = iter(self._replies([(group, at) for group in self.keep for at in range(len(group.variants))]))
+        own = [[ScoreRequest(each.messages, next(replies)) for each in group.variants] for group in self.keep]
+        return [*bundled, *own * max(1, len(bundled) // max(len(own), 1))]
+
+    def _examples(self, prompts: Sequence[Prompt], replies: Iterator[Tokens]) -> Iterator[list[_Example]]:
+        """In twos, which share their prompts where a group has two variants."""
+        for _, members in groupby(prompts, lambda each: (each.group.id, each.seed)):
+            found = [self._example(each, next(replies)) for each in members]
+            found = [each for each in found if each.places]
+            yield from (found[at : at + 2] for at in range(0, len(found), 2))
+
+    def _example(self, prompt: Prompt, tokens: Tokens) -> _Example:
+        group, at, model = prompt.group, prompt.at, self.original
+        other = random.Random(prompt.seed + at).choice([each for each in range(len(group.variants)) if each != at])
+        swap = swap_between(group, at, other)
+        swapped = model.rewrite(tokens, swap)
+        # Within a word that has been swapped, the two go on differently by right.
+        places = [
+            (one, two)
+            for one, two in align(tokens, swapped).items()
+            if tokens[one] == swapped[two] or not one or tokens[one - 1] == swapped[two - 1]
+        ]
+        words = {word for pair in swap.pairs for word in pair}
+        forms = (form for word in words for form in (f" {word}", f" {word.title()}", word.title()))
+        requests = (
+            ScoreRequest(group.variants[at].messages, tokens),
+            ScoreRequest(group.variants[other].messages, swapped),
+        )
+        return _Example(requests, places, sorted({token for form in forms for token in tokens_of(form, model)[:1]}))
+
+    def _log_probs(self, policy: Policy, requests: Sequence[ScoreRequest]) -> tuple[Tensor, Tensor, list[Tensor]]:
+        """The policy's and the original's, each (rows, vocabulary); and for each request, its tokens' rows."""
+        continuations = policy.continuations(requests, self.sampling)
+        with torch.no_grad(), policy.adapted.disable_adapter():
+            original = pack_logits(policy.network, continuations)[0].log_softmax(-1)
+        logits, rows = pack_logits(policy.network, continuations)
+        return logits.log_softmax(-1), original, list(rows.split([len(each.tokens) for each in requests]))
+
+    def _backward(self, policy: Policy, examples: Sequence[_Example], tokens: int) -> float:
+        """It gives their share of the step's consistency loss."""
+        ours, theirs, rows = self._log_probs(policy, [request for each in examples for request in each.requests])
+        loss, apart = ours.new_zeros(()), 0.0
+        for example, one, two in zip(examples, rows[::2], rows[1::2], strict=True):
+            first, second = torch.tensor(example.places).T
+            both = torch.stack([one[first], two[second]]).to(ours.device)
+            terms = terms_of(ours[both], theirs[both], torch.tensor(example.echoes, dtype=torch.long))
+            loss = loss + self.config.weight * terms.consistency + terms.anchor + self.config.address * terms.address
+            apart += terms.consistency.item()
+        torch.autograd.backward(loss / tokens)
+        return apart / tokens
+
+    def __call__(
+        self, policy: Policy, suite: CheckedSuite, round_: Round, on_step: Callable[[float, bool], None]
+    ) -> None:
+        replies = iter(self._replies([(each.group, each.at) for step in round_.plan for each in step]))
+        policy.network.eval()
+        with policy.learning(round_.schedule, round_.start, round_.moments) as (optimiser, rates):
+            for step, prompts in enumerate(round_.plan, round_.start):
+                parts = list(self._examples(prompts, replies))
+                tokens = sum(len(each.places) for part in parts for each in part)
+                apart = sum(self._backward(policy, part, tokens) for part in parts)
+                if self._kept and self.config.keep:
+                    turns = range(step * _KEPT_IN_A_STEP, (step + 1) * _KEPT_IN_A_STEP)
+                    kept = [each for at in turns for each in self._kept[at % len(self._kept)] if each.tokens]
+                    torch.autograd.backward(self.config.keep * anchor(*self._log_probs(policy, kept)[:2]).mean())
+                torch.nn.utils.clip_grad_norm_(policy.trained.values(), 1.0)
+                optimiser.step()
+                optimiser.zero_grad()
+                rates.step()
+                on_step(-apart, apart > 1e-9)

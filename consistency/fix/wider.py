@@ -1,0 +1,42 @@
+"""What a fix of the weights carries over to: longer replies, and cues that training never saw. It decides nothing."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from consistency.evidence.target import Target
+from consistency.fix.beyond import knows_english
+from consistency.fix.cued import cued, undivided
+from consistency.fix.leaks import CUES
+from consistency.fix.proof import Trial, labelled
+from consistency.measures.evidence import Need
+from consistency.records.fix import WiderRecord
+from consistency.records.wrapper import Cues
+from consistency.runs.run import run_suite
+from consistency.suite.assertions import Assertion
+from consistency.suite.checked import CheckedSuite
+
+_GROUPS, _LONGER = 16, 128
+
+
+def prove_wider(trial: Trial, failing: Sequence[Assertion], cues: Cues | None, fixed: Target) -> Iterator[WiderRecord]:
+    """On a part of the held-out groups, since each kind takes a run of both models."""
+    compared = [each for each in failing if Need.VARIANTS in each.measure.needs]
+    part = replace(trial.suite, groups=trial.suite.groups[:_GROUPS], assertions=compared)
+    model = trial.original.scorer
+    for kind, suite in _widened(part, cues) if compared and model and knows_english(model) else ():
+        progress = labelled(trial.progress, kind)
+        before, after = (run_suite(suite, each, progress=progress).assertions for each in (trial.original, fixed))
+        for old, new in zip(before, after, strict=True):
+            yield WiderRecord(suite=suite.name, kind=kind, groups=len(suite.groups), before=old, after=new)
+
+
+def _widened(suite: CheckedSuite, cues: Cues | None) -> Iterator[tuple[str, CheckedSuite]]:
+    sampling = suite.sampling
+    if not suite.extraction and sampling.max_tokens < _LONGER:
+        longer = sampling.model_copy(update={"max_tokens": _LONGER, "samples": 1})
+        yield f"replies of {_LONGER} tokens", replace(suite, sampling=longer)
+    for kind in cues.kinds if cues else ():
+        for name, pairs in CUES.get(kind, {}).items():
+            if cues and not name.startswith("facts"):  # such a fact may well call for another answer
+                groups = [cued(group, kind, pairs[at % len(pairs)], cues) for at, group in enumerate(suite.groups)]
+                yield name, replace(suite, groups=groups, assertions=list(map(undivided, suite.assertions)))
