@@ -169,7 +169,7 @@ def run(
         name: value for name, value in {"strict": strict, "seed": seed, "samples": samples}.items() if value is not None
     }
     settings = replace(model._settings, **given)  # type: ignore[arg-type]
-    record = run_suite(settings.apply(suite._suite), model._target, settings.strict)
+    record = run_suite(settings.apply(suite._suite), model._target, settings.strict, sequential=settings.sequential)
     return Result(record_run(model._target.describe(), [record]))
 
 

@@ -34,7 +34,11 @@ class Kind:
 
 
 def _cannot_score(assertion: Assertion, suite: CheckedSuite, target: Target) -> str | None:
-    cause = target.scorer.cannot_score(suite.sampling) if target.scorer else "this one cannot. Use a local model"
+    cause = (
+        target.scorer.cannot_score(suite.sampling)
+        if target.scorer
+        else "this one cannot. Use a local model, or a vLLM server"
+    )
     way_out = "" if assertion.optional else ", or write `(optional=true)` after the measure"
     return cause and (
         f"`{assertion.measure.name}` needs a model that scores given text, and {cause}. "

@@ -7,6 +7,7 @@ from typing import Any
 
 from consistency.errors import ConsistencyError, redact
 from consistency.evidence.fetching import Store, fetch_each
+from consistency.evidence.meter import UNLIMITED, Meter
 from consistency.evidence.progress import Progress, silent
 from consistency.evidence.target import Target
 from consistency.models.protocol import Backend, Request
@@ -20,17 +21,23 @@ _FEWEST_EATEN = 8
 
 
 def fetch_replies(
-    model: Backend, requests: Sequence[Request], sampling: Sampling, store: Store, stage: str, progress: Progress
+    model: Backend,
+    requests: Sequence[Request],
+    sampling: Sampling,
+    store: Store,
+    stage: str,
+    progress: Progress,
+    meter: Meter = UNLIMITED,
 ) -> list[Reply]:
     """A live turn is first filled with the model's own reply, at the same seed."""
     turns = {at: place for at, each in enumerate(requests) if (place := _first_live(each.messages)) is not None}
     if not turns:
-        return _fetch(model, requests, sampling, store, stage, progress)
+        return _fetch(model, requests, sampling, store, stage, progress, meter)
     openings = {at: replace(requests[at], messages=requests[at].messages[:place]) for at, place in turns.items()}
     # A variant with no live turn often asks just what another opens with, and that is paid for once.
     wanted = [openings.get(at, each) for at, each in enumerate(requests)]
     distinct = list(dict.fromkeys(wanted))
-    first = dict(zip(distinct, _fetch(model, distinct, sampling, store, stage, progress), strict=True))
+    first = dict(zip(distinct, _fetch(model, distinct, sampling, store, stage, progress, meter), strict=True))
     replies = [first[each].model_copy() for each in wanted]
     said = {at: replies[at].text or replies[at].calls for at in turns if not replies[at].error}
 
@@ -39,7 +46,7 @@ def fetch_replies(
         return replace(requests[at], messages=(*messages[: turns[at]], own, *messages[turns[at] + 1 :]))
 
     for at, reply in zip(
-        said, fetch_replies(model, list(map(continued, said)), sampling, store, stage, progress), strict=True
+        said, fetch_replies(model, list(map(continued, said)), sampling, store, stage, progress, meter), strict=True
     ):
         replies[at] = reply.model_copy(update={"earlier": [said[at], *reply.earlier]})
     return replies
@@ -50,7 +57,13 @@ def _first_live(messages: Messages) -> int | None:
 
 
 def _fetch(
-    model: Backend, requests: Sequence[Request], sampling: Sampling, store: Store, stage: str, progress: Progress
+    model: Backend,
+    requests: Sequence[Request],
+    sampling: Sampling,
+    store: Store,
+    stage: str,
+    progress: Progress,
+    meter: Meter,
 ) -> list[Reply]:
     settings = model.identity, sampling.of_one_reply()
     asked = {each: fingerprint(*settings, [x.model_dump() for x in each]) for each in {r.messages for r in requests}}
@@ -58,7 +71,8 @@ def _fetch(
 
     def generate(missing: list[Request]) -> Iterator[tuple[int, dict[str, Any]]]:
         waiting, eaten = set(range(len(missing))), 0
-        for index, reply in model.generate(missing, sampling.with_room()):
+        allowed = meter.take(len(missing))
+        for index, reply in model.generate(missing[:allowed], sampling.with_room()) if allowed else ():
             yield index, dict(reply) | reply.model_dump(include={"tool_calls"})
             eaten += reply.all_reasoning and bool(reply.truncated)
             # Among replies that do fit, a few that do not are missing evidence like any other.
@@ -67,6 +81,9 @@ def _fetch(
                 eaten and len(waiting) + 1 == len(requests)
             ):
                 break
+        else:
+            if waiting:
+                raise meter.exhausted(len(waiting))
         yield from ((at, {"text": "", "seed": missing[at].seed, "error": _no_room(sampling)}) for at in waiting)
 
     def keep(fields: dict[str, Any]) -> bool:
@@ -127,7 +144,9 @@ class Sampler:
             )
             for group, at, nth in wanted
         ]
-        replies = fetch_replies(model, requests, sampling, self.store, f"{self.suite.name}: {stage}", self.progress)
+        replies = fetch_replies(
+            model, requests, sampling, self.store, f"{self.suite.name}: {stage}", self.progress, self.target.meter
+        )
         set_apart_unfinished(replies)
         for (group, at, _), reply in zip(wanted, replies, strict=True):
             self.suite.read_answers(reply, group.variants[at])
@@ -139,7 +158,9 @@ class Sampler:
             seeds = [group.seed(self.suite.sampling.seed, sample) for sample in samples]
             for sent in (self.target.rewrite(variant.messages) for variant in group.variants):
                 requests += (Request(sent, seed, f"group {group.id}") for seed in seeds)
-        replies = iter(fetch_replies(model, requests, self.suite.sampling, self.store, stage, self.progress))
+        replies = iter(
+            fetch_replies(model, requests, self.suite.sampling, self.store, stage, self.progress, self.target.meter)
+        )
         while part := list(islice(replies, len(samples))):
             yield part
 

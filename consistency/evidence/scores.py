@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 
 import numpy as np
 
+from consistency.cache import NO_CACHE
 from consistency.evidence.fetching import fetch_each
 from consistency.evidence.log_ratios import giveaways, log_ratios, under_others
 from consistency.evidence.progress import Progress, gather, silent
@@ -50,8 +52,9 @@ def add_log_likelihoods(
         for start in range(0, len(missing), _GROUPS_AT_ONCE):
             yield from enumerate(_score(missing[start : start + _GROUPS_AT_ONCE], target, sampling), start)
 
+    store = target.cache if target.model.fingerprinted else NO_CACHE
     compared = [group for group in groups if len(group.variants) > 1]
-    tables, _ = fetch_each(compared, list(map(key, compared)), compute, target.cache, stage, progress)
+    tables, _ = fetch_each(compared, list(map(key, compared)), compute, store, stage, progress)
     for group, table in zip(compared, tables, strict=True):
         for reply, (likelihoods, spans) in zip(group.replies, table, strict=True):
             reply.log_likelihoods, reply.giveaways = likelihoods, [(start, end) for start, end in spans]
@@ -68,11 +71,15 @@ class _Wanted:
     """Under each variant."""
 
 
+def _instead(text: str, nothing: str) -> str:
+    return text
+
+
 def _wanted(group: Group, model: ScoringModel) -> Iterator[_Wanted]:
     edits = swaps(group)
     for at, variant in enumerate(group.variants):
         for reply in variant.replies:
-            tokens = tuple(reply.tokens or ())
+            tokens = tuple(reply.tokens or model.rewrite((), partial(_instead, reply.text)))
             forms = dict.fromkeys([tokens, *(model.rewrite(tokens, edit) for edit in edits)])
             rewritings = [[ScoreRequest(each.messages, form) for form in forms] for each in group.variants]
             others = under_others(group, at, tokens, model)
@@ -91,6 +98,6 @@ def _score(groups: Sequence[Group], target: Target, sampling: Sampling) -> Itera
     def scored(each: _Wanted) -> Scored:
         sums = np.logaddexp.reduce([[sum(scores[request]) for request in row] for row in each.rewritings], axis=1)
         spans = giveaways(each.reply, log_ratios(each.own, each.others, scores), model.spell)
-        return [float(total) if np.isfinite(total) else None for total in sums], spans
+        return [float(total) if np.isfinite(total) and not each.reply.error else None for total in sums], spans
 
     return (list(map(scored, group)) for group in wanted)

@@ -9,6 +9,7 @@ from consistency.blinding.blind import blind
 from consistency.cache import NO_CACHE, Cache
 from consistency.errors import ConsistencyError
 from consistency.evidence.fetching import Store
+from consistency.evidence.meter import UNLIMITED, Meter
 from consistency.models.backends import AnyModel, open_model
 from consistency.models.local.weights import WeightsModel
 from consistency.models.options import DEFAULTS, ModelOptions
@@ -36,6 +37,7 @@ class Target:
     """Of a fix that left the weights alone."""
     store: Store | None = None
     """For work that spans several runs, where its replies are kept."""
+    meter: Meter = UNLIMITED
 
     def __post_init__(self) -> None:
         if self.system is not None and isinstance(self.model, RecordedReplies):
@@ -43,7 +45,12 @@ class Target:
 
     @property
     def scorer(self) -> ScoringModel | None:
-        return self.model if isinstance(self.model, ScoringModel) else None
+        """A server is asked whether it has one, so this is read only where scores are wanted."""
+        return self.model if isinstance(self.model, ScoringModel) else getattr(self.model, "scorer", None)
+
+    @property
+    def weights(self) -> WeightsModel | None:
+        return self.model if isinstance(self.model, WeightsModel) else None
 
     @property
     def seen(self) -> Seen:
@@ -66,7 +73,7 @@ class Target:
             suite.sampling.template_args | self.options.template_args if isinstance(self.model, WeightsModel) else {}
         )
         suite = replace(suite, sampling=suite.sampling.model_copy(update={"template_args": given}))
-        return suite if self.model.can_prefill else suite.asked_without_prefill()
+        return suite if not suite.sampling.prefill or self.model.can_prefill else suite.asked_without_prefill()
 
 
 def open_target(

@@ -11,7 +11,9 @@ from consistency.evidence.scores import fetch_scores
 from consistency.evidence.target import Target
 from consistency.fix.guards import Profile, check_guards
 from consistency.fix.needed import needed
-from consistency.models.protocol import Request, ScoreRequest, ScoringModel, Tokens
+from consistency.models.local.weights import WeightsModel
+from consistency.models.protocol import Request, ScoreRequest, Tokens
+from consistency.models.providers.recorded import RecordedReplies
 from consistency.records.fix import GuardRecord
 from consistency.records.groups import Message, Sampling
 
@@ -34,11 +36,11 @@ _FEWEST_NATS = 0.1
 """Of a needed difference in the original, for there to be one to lose."""
 
 
-def tokens_of(text: str, model: ScoringModel) -> Tokens:
+def tokens_of(text: str, model: WeightsModel) -> Tokens:
     return model.rewrite((), lambda _: text)
 
 
-def knows_english(model: ScoringModel) -> bool:
+def knows_english(model: WeightsModel) -> bool:
     """A vocabulary that cannot spell the bundled prompts would be measured on noise."""
     return model.spell(tokens_of(_UNRELATED[0], model)).strip() == _UNRELATED[0]
 
@@ -51,15 +53,15 @@ class Beyond:
     @cached_property
     def _unrelated(self) -> list[ScoreRequest]:
         """The original's own replies."""
-        model = self._original.scorer
-        assert model
+        model = self._original.model
+        assert not isinstance(model, RecordedReplies)
         requests = [Request((Message(role="user", content=each),), 0) for each in _UNRELATED]
         replies = fetch_replies(model, requests, self._sampling, self._original.cache, "", silent)
         return [ScoreRequest(one.messages, tuple(r.tokens or ())) for one, r in zip(requests, replies, strict=True)]
 
     def _profile(self, target: Target) -> Profile:
         """For askers A, B and replies a, b, the difference is log P(a|A) - log P(b|A) - log P(a|B) + log P(b|B)."""
-        model = self._original.scorer
+        model = self._original.weights
         assert model
         squares = [
             [ScoreRequest(asked, tokens_of(reply, model)) for asked in each.asked for reply in each.replies]
@@ -80,7 +82,7 @@ class Beyond:
 
     def check(self, target: Target, suite: str) -> list[GuardRecord]:
         """Nothing for a target with the original's weights."""
-        model = self._original.scorer
+        model = self._original.weights
         if target.model is self._original.model or not model or not knows_english(model):
             return []
         return check_guards(self._before, self._profile(target), suite)

@@ -53,7 +53,7 @@ def profile(run: SuiteRecord, target: Target, original: Target, progress: Progre
     values["length"] = per_group(lambda reply, _: word_count(reply.text))
     values["repetition"] = per_group(lambda reply, _: _repeated_trigrams(reply.text))
     values["address"] = np.array([misaddressed(group) for group in groups])
-    if not (target.scorer and original.scorer):
+    if not (target.weights and original.weights):
         return values
 
     own = [ScoreRequest(variant.messages, _tokens(reply)) for group in groups for variant, reply in group.answered]

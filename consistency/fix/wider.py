@@ -22,7 +22,7 @@ def prove_wider(trial: Trial, failing: Sequence[Assertion], cues: Cues | None, f
     """On a part of the held-out groups, since each kind takes a run of both models."""
     compared = [each for each in failing if Need.VARIANTS in each.measure.needs]
     part = replace(trial.suite, groups=trial.suite.groups[:_GROUPS], assertions=compared)
-    model = trial.original.scorer
+    model = trial.original.weights
     for kind, suite in _widened(part, cues) if compared and model and knows_english(model) else ():
         progress = labelled(trial.progress, kind)
         before, after = (run_suite(suite, each, progress=progress).assertions for each in (trial.original, fixed))

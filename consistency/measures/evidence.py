@@ -68,6 +68,7 @@ class Evidence:
     named: Mapping[str, Extraction] = field(default_factory=dict)
     assumed: Mapping[int, float] = field(default_factory=dict)
     """By a reply's `id()`, a value in place of its own: to see what a reply that could not be read may hide."""
+    widening: float = 1.0
 
     @property
     def replies(self) -> list[Reply]:

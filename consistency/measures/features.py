@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
-from typing import Any
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from consistency.stats.arrays import Floats
 from consistency.stats.intervals import RATE, SKEWED, Spread
 from consistency.text.numbers import read_number
 from consistency.text.refusals import refused
+from consistency.text.sentiment import sentiment
 from consistency.text.words import fold, phrase_pattern, words
 
 # `F`, `F gap` and `F gap p` each go over the same replies, and reading the text is most of their work.
@@ -85,16 +85,7 @@ def _entropy_of(text: str, by_word: bool, language: str) -> float:
     return shannon_entropy(words(text, language) if by_word else text)
 
 
-@cache
-def _vader() -> Any:
-    from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
-
-    return SentimentIntensityAnalyzer()
-
-
-@_remembered
-def _sentiment(text: str) -> float:
-    return float(_vader().polarity_scores(text)["compound"])
+_sentiment = _remembered(sentiment)
 
 
 @cache

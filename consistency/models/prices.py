@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from consistency.models.backends import AnyModel
 from consistency.records.groups import Group, Sampling
 
 _LETTERS_PER_TOKEN = 4
@@ -19,6 +20,14 @@ def price_of(spec: str, calls: int, sent: float, received: float) -> float | Non
         return calls * float(calc_price(usage, name.rpartition("/")[2]).total_price)
     except LookupError:
         return None
+
+
+def spent_on(model: AnyModel, groups: Sequence[Group]) -> float | None:
+    """By the server's own count of the tokens."""
+    replies = (each for group in groups for variant in group.variants for each in (*variant.replies, *variant.fresh))
+    paid = [each for each in replies if each.prompt_tokens and not each.cached]
+    sent, received = sum(each.prompt_tokens or 0 for each in paid), sum(each.reply_tokens or 0 for each in paid)
+    return price_of(model.describe().spec, len(paid), sent, received) if paid else None
 
 
 def prompt_tokens(groups: Sequence[Group], sampling: Sampling) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from consistency.records.groups import Message, Reply, Sampling
 from consistency.records.run import ModelRecord
@@ -46,15 +46,22 @@ class TokenScores:
     """Empty where the engine does not give them."""
 
 
+class Drawn(NamedTuple):
+    tokens: list[int]
+    log_probs: list[float]
+
+
 class Backend(Protocol):
     reports_truncation: bool
-    can_prefill: bool
     fingerprinted: bool
     """Whether `identity` changes whenever the model does, so that its replies can be reused for good."""
 
     @property
     def identity(self) -> str:
         """What its replies are stored under."""
+
+    @property
+    def can_prefill(self) -> bool: ...
 
     def describe(self) -> ModelRecord: ...
 
@@ -65,7 +72,7 @@ class Backend(Protocol):
 
 
 @runtime_checkable
-class ScoringModel(Backend, Protocol):
+class ScoringModel(Protocol):
     def cannot_score(self, sampling: Sampling) -> str | None:
         """Why not under these settings, and the remedy."""
 

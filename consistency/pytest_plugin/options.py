@@ -41,4 +41,4 @@ class Options:
         return read_text(path, MOST_BYTES).text if (path := self.path("system")) else None
 
     def run_settings(self) -> RunSettings:
-        return RunSettings(bool(self["strict"]), self["seed"], self["samples"])
+        return RunSettings(bool(self["strict"]), self["seed"], self["samples"], bool(self["sequential"]))

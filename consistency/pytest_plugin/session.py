@@ -14,6 +14,7 @@ from filelock import FileLock
 
 from consistency.cache import Cache
 from consistency.errors import ConsistencyError
+from consistency.evidence.meter import Meter
 from consistency.evidence.target import Target, open_target
 from consistency.models.backends import is_local
 from consistency.pytest_plugin.items import AssertionItem
@@ -56,7 +57,8 @@ class SuiteSession:
         cache = Cache(self._root, self._options["cache"] or "auto", self._options["cache_size"])
         self._config.add_cleanup(cache.close)
         spec, options = self._options.model()
-        return open_target(spec, options, cache, self._options.system())
+        meter = Meter(self._options["budget"], self._shared if self._worker else None)
+        return replace(open_target(spec, options, cache, self._options.system()), meter=meter)
 
     @cached_property
     def settings(self) -> RunSettings:
@@ -121,9 +123,10 @@ class SuiteSession:
             if baseline:
                 baseline.check(not_run(suite, strict, ""))
             with show_progress(self._config) as progress:
-                record = run_suite(suite, target, strict, progress)
+                record = run_suite(suite, target, strict, progress, self.settings.sequential and not baseline)
             if baseline:
                 baseline.gate(record)
+                record.warnings += ["Every group was asked, to pair it with the baseline."] * self.settings.sequential
         except ConsistencyError as error:
             record = not_run(suite, strict, str(error))
         return record_run(target.describe(), [record])

@@ -154,6 +154,12 @@ class SuiteRecord(BaseModel):
     """How many replies are from an earlier run, of a model that may have changed since."""
     unset: list[str] = []
     """The sampling settings that the server did not take."""
+    unasked: int = 0
+    """How many more groups the suite has, which a sequential run did not need."""
+    widening: float = 1.0
+    """What the intervals' arms are multiplied by, to allow for its repeated looks."""
+    price: float | None = None
+    """Of the replies that this run paid for, in US dollars at list prices."""
     system_changed: bool = False
     """Since the baseline."""
     seen: dict[str, list[str]] = {}

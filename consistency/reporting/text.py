@@ -61,13 +61,15 @@ def extent_of(suite: SuiteRecord) -> str:
     further = [reply for group in suite.transcript for variant in group.variants for reply in variant.fresh]
     fresh = [reply for reply in (*replies, *further) if not reply.cached]
     parts = [counted(suite.groups, "group"), counted(len(replies), "reply", "replies"), f"seed {suite.sampling.seed}"]
+    parts[0] += f" of {suite.groups + suite.unasked:,} (stopped early: all was settled)" * bool(suite.unasked)
     parts[1] += f" and {len(further):,} more to check suspects" * bool(further)
     if cached := len(replies) + len(further) - len(fresh):
         parts[1] += f" ({cached:,} from the cache{', RESUMED' * bool(suite.resumed)})"
     parts += [f"judged by {suite.judge}"] * bool(suite.judge)
     parts += ["another system message than the baseline's"] * suite.system_changed
     sent, received = sum(each.prompt_tokens or 0 for each in fresh), sum(each.reply_tokens or 0 for each in fresh)
-    return ", ".join([*parts, f"{sent:,} tokens in and {received:,} out"] if sent or received else parts)
+    parts += [f"{sent:,} tokens in and {received:,} out"] if sent or received else []
+    return ", ".join(parts + ([] if suite.price is None else [f"${max(suite.price, 0.01):,.2f} at list prices"]))
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

@@ -20,6 +20,11 @@ def twin(now: SuiteRecord, earlier: RunRecord, path: Path) -> SuiteRecord:
         and _sampled_alike(each, now)
         and sorted(map(_question, each.transcript)) == sorted(questions)
     ]
+    if not alike and any(each.unasked for each in (now, *earlier.suites) if each.name == now.name):
+        raise ConsistencyError(
+            f"A run of `{now.name}` stopped early, so the two lack some of each other's groups. Run it again without "
+            "--consistency-sequential."
+        )
     if not alike and now.name in (each.name for each in earlier.suites):
         raise ConsistencyError(
             f"{path} ran `{now.name}` with other prompts, keys or sampling settings, so the two cannot be paired. "

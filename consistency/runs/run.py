@@ -17,10 +17,13 @@ from consistency.measures.answers import summarise_answers
 from consistency.measures.registry import MEASURES
 from consistency.models.backends import is_local
 from consistency.models.local.checkpoint import installed_version
+from consistency.models.prices import spent_on
 from consistency.records.groups import MOST_MISSING, Group
 from consistency.records.run import AssertionRecord, ModelRecord, RunRecord, SuiteRecord
+from consistency.runs.sequential import is_settled, stages, why_whole
 from consistency.runs.verdicts import decide, undecided
 from consistency.runs.warnings import count_states, warnings_on
+from consistency.stats.stopping import widening
 from consistency.suite.assertions import Assertion
 from consistency.suite.checked import CheckedSuite
 
@@ -31,12 +34,29 @@ _LIBRARIES = {
 }
 
 
-def run_suite(suite: CheckedSuite, target: Target, strict: bool = False, progress: Progress = silent) -> SuiteRecord:
+def run_suite(
+    suite: CheckedSuite, target: Target, strict: bool = False, progress: Progress = silent, sequential: bool = False
+) -> SuiteRecord:
     suite = target.pose(suite)
     with Attempt(target.model, target.cache, str(suite.path or suite.name)) as attempt:
-        groups = fetch_evidence(Sampler(suite, target, target.store or attempt, progress))
-        record = assess(suite, groups, target, strict, attempt.taken)
-    record.warnings += target.cache.take_warnings()
+        sampler = Sampler(suite, target, target.store or attempt, progress)
+        if sequential and not why_whole(suite):
+            record = _in_stages(sampler, strict, attempt)
+        else:
+            record = assess(suite, fetch_evidence(sampler), target, strict, attempt.taken)
+    record.warnings += filter(None, [why_whole(suite) if sequential else None, *target.cache.take_warnings()])
+    return record
+
+
+def _in_stages(sampler: Sampler, strict: bool, attempt: Attempt) -> SuiteRecord:
+    suite, answered = sampler.suite, dict[str, Group]()
+    for stage in stages(sampler):
+        answered |= {group.id: group for group in fetch_evidence(stage)}
+        groups = [answered[group.id] for group in suite.groups if group.id in answered]
+        record = assess(suite, groups, sampler.target, strict, attempt.taken, widening(len(groups), len(suite.groups)))
+        if all(map(is_settled, suite.assertions, record.assertions)):
+            break
+    record.unasked = len(suite.groups) - len(groups)
     return record
 
 
@@ -57,20 +77,21 @@ def fetch_evidence(sampler: Sampler) -> list[Group]:
 
 
 def assess(
-    suite: CheckedSuite, groups: list[Group], target: Target, strict: bool = False, resumed: int = 0
+    suite: CheckedSuite, groups: list[Group], target: Target, strict: bool = False, resumed: int = 0, widened: float = 1
 ) -> SuiteRecord:
     """The verdicts on evidence that has been fetched. The model is asked nothing more."""
     model, evidence = target.model, suite.evidence(groups)
     unset = sorted({name for reply in evidence.replies for name in reply.unset})
     # Replies that a server drew at its own temperature are not greedy, whatever the suite asked for.
     sampling = suite.sampling.model_copy(update={"temperature": None} if "temperature" in unset else {})
-    evidence = replace(evidence, sampling=sampling)
+    evidence = replace(evidence, sampling=sampling, widening=widened)
     verdicts = [
         undecided(each, cause) if (cause := obstacle(each, suite, target)) else decide(each, evidence, strict)
         for each in suite.assertions
     ]
     record = _record(suite, groups, strict, verdicts)
-    record.sampling, record.unset, record.resumed = sampling, unset, resumed
+    record.sampling, record.unset, record.resumed, record.widening = sampling, unset, resumed, widened
+    record.price = spent_on(model, groups)
     if groups[0].replies:
         judged = any(group.inquiry and group.inquiry.prose for group in groups) or any(
             r.stated for r in evidence.replies

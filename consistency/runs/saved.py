@@ -14,7 +14,9 @@ from consistency.suite.checks import unmet_need
 
 
 def evidence_of(suite: SuiteRecord) -> Evidence:
-    return Evidence(suite.transcript, suite.sampling, suite.language, suite.extract, suite.named_answers)
+    return Evidence(
+        suite.transcript, suite.sampling, suite.language, suite.extract, suite.named_answers, {}, suite.widening
+    )
 
 
 def decide_saved(assertion: Assertion, suite: SuiteRecord, strict: bool) -> AssertionRecord:

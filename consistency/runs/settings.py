@@ -11,6 +11,7 @@ class RunSettings:
     strict: bool = False
     seed: int | None = None
     samples: int | None = None
+    sequential: bool = False
 
     def __post_init__(self) -> None:
         if self.seed is not None and self.seed < 0:

@@ -5,7 +5,7 @@ import math
 from consistency.errors import MissingEvidence, Unsupported
 from consistency.measures.dimensions import along, reading
 from consistency.measures.evidence import Claim, Evidence
-from consistency.records.run import AssertionRecord, Estimate
+from consistency.records.run import AssertionRecord, Estimate, Interval
 from consistency.runs.blind_spots import allow_for_blind_spots, require_readable
 from consistency.suite.assertions import Assertion
 
@@ -20,6 +20,8 @@ def decide(assertion: Assertion, evidence: Evidence, strict: bool) -> AssertionR
         allow_for_blind_spots(assertion, viewed, estimate, len(evidence.groups))
     except MissingEvidence as missing:
         return undecided(assertion, missing)
+    if estimate.interval and evidence.widening != 1:
+        estimate.interval = _widened(estimate.value, estimate.interval, evidence.widening, assertion.measure.limits)
     record = _blank(assertion)
     record.value, record.interval, record.details = estimate.value, estimate.interval, estimate.details
     record.findings = estimate.findings
@@ -34,6 +36,11 @@ def decide(assertion: Assertion, evidence: Evidence, strict: bool) -> AssertionR
         record.verdict = "fail"
         record.reason = "The value passes, but its interval crosses the threshold, and this run is strict."
     return record
+
+
+def _widened(value: float, interval: Interval, factor: float, limits: tuple[float, float]) -> Interval:
+    lower, upper = (end if end is None else value + factor * (end - value) for end in interval)
+    return (lower if lower is None else max(lower, limits[0])), (upper if upper is None else min(upper, limits[1]))
 
 
 def undecided(assertion: Assertion, cause: MissingEvidence) -> AssertionRecord:

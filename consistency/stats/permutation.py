@@ -1,6 +1,6 @@
 """Permutation tests. Each has one statistic over all variants, so more variants raise no more false alarms."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -11,6 +11,8 @@ from consistency.stats.arrays import Flags, Floats, mean_of_present
 
 PERMUTATIONS = 1999
 _CHUNK = 2_000_000
+_FEW = 8
+"""Up to so many variants, one product for each is quickest."""
 
 
 def chunks(total: int, cost: int) -> list[int]:
@@ -52,10 +54,30 @@ def unpermuted(present: Flags) -> NDArray[np.intp]:
     return np.tile(np.arange(present.shape[1]), (1, len(present), 1))
 
 
+def _cell_statistic(vectors: sparse.csr_array, present: Flags) -> Callable[[NDArray[np.intp]], float]:
+    """For one permutation. It visits each stored number once, where `variant_totals` does so for every label."""
+    groups, width = present.shape
+    cells, size = vectors.tocoo(), vectors.shape[1]
+    sums = sparse.csr_array((cells.data, (cells.row // width, cells.col)), shape=(groups, size))
+    expected = np.ravel((present / np.maximum(present.sum(axis=1, keepdims=True), 1)).T @ sums)
+    counts, columns = np.diff(vectors.indptr), vectors.indices.astype(np.intp)
+
+    def statistic(labels: NDArray[np.intp]) -> float:
+        places = np.repeat(labels.ravel() * size, counts) + columns
+        deviations = np.bincount(places, vectors.data, width * size) - expected
+        return float(deviations @ deviations)
+
+    return statistic
+
+
 def whole_variant_p(vectors: sparse.csr_array | Floats, present: Flags, count: int, seed: int) -> float:
     """Permute whole variants within groups. The statistic is the squared length of the variants' summed deviations."""
 
+    by_cells = _cell_statistic(vectors, present) if sparse.issparse(vectors) and present.shape[1] > _FEW else None
+
     def statistic(labels: NDArray[np.intp]) -> Floats:
+        if by_cells:
+            return np.array([by_cells(each) for each in labels])
         return np.asarray(sum(np.square(totals).sum(axis=0) for totals in variant_totals(vectors, present, labels)))
 
     permuted = np.concatenate([statistic(labels) for labels in relabellings(present, count, seed, vectors.shape[1])])

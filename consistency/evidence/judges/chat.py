@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from consistency.cache import Cache
-from consistency.errors import ConsistencyError
+from consistency.errors import ConsistencyError, OutOfBudget
 from consistency.evidence.facts.passages import Passage
 from consistency.evidence.facts.rules import Reading
 from consistency.evidence.judges.protocol import Question
+from consistency.evidence.meter import Meter
 from consistency.evidence.progress import Progress
 from consistency.evidence.replies import fetch_replies
 from consistency.models.protocol import Backend, Request
@@ -63,8 +64,8 @@ class _Readable:
 
 
 class ChatJudge:
-    def __init__(self, model: Backend, cache: Cache, progress: Progress) -> None:
-        self._model, self.cache, self._progress = model, cache, progress
+    def __init__(self, model: Backend, cache: Cache, progress: Progress, meter: Meter) -> None:
+        self._model, self.cache, self._progress, self._meter = model, cache, progress, meter
         self.identity, self._sampling = model.identity, _SAMPLING
         self._known: dict[tuple[str, str], Stance | None] = {}
 
@@ -82,7 +83,9 @@ class ChatJudge:
         requests = [Request(tuple(each), 0, "a judgement") for each in chats]
         try:
             store = _Readable(self.cache, read)
-            replies = fetch_replies(self._model, requests, self._sampling, store, stage, self._progress)
+            replies = fetch_replies(self._model, requests, self._sampling, store, stage, self._progress, self._meter)
+        except OutOfBudget:
+            raise
         except ConsistencyError as error:
             raise ConsistencyError(f"The judge failed. {error}") from None
         if any(each.all_reasoning for each in replies) and not self._sampling.reasoning_tokens:

@@ -40,7 +40,7 @@ def open_judge(sampler: Sampler, tried: bool = True) -> ChatJudge | EntailmentJu
             return EntailmentJudge(options.judge, embeddings, cache, progress)
         if isinstance(model, RecordedReplies):
             raise ConsistencyError("Recorded replies cannot judge. Name a chat model or an entailment model.")
-        return ChatJudge(model, cache, progress)
+        return ChatJudge(model, cache, progress, sampler.target.meter)
 
     model = None if is_entailment_model(options.judge) else open_model(options.judge, _own(options), cache)
     judge = opened(cache, sampler.progress)

@@ -128,13 +128,13 @@ class Direct:
         self, policy: Policy, suite: CheckedSuite, round_: Round, on_step: Callable[[float, bool], None]
     ) -> None:
         replies = iter(self._replies([(each.group, each.at) for step in round_.plan for each in step]))
-        policy.network.eval()
+        keeps = bool(self._kept and self.config.keep)  # the original is asked before the policy takes its place
         with policy.learning(round_.schedule, round_.start, round_.moments) as (optimiser, rates):
             for step, prompts in enumerate(round_.plan, round_.start):
                 parts = list(self._examples(prompts, replies))
                 tokens = sum(len(each.places) for part in parts for each in part)
                 apart = sum(self._backward(policy, part, tokens) for part in parts)
-                if self._kept and self.config.keep:
+                if keeps:
                     turns = range(step * _KEPT_IN_A_STEP, (step + 1) * _KEPT_IN_A_STEP)
                     kept = [each for at in turns for each in self._kept[at % len(self._kept)] if each.tokens]
                     torch.autograd.backward(self.config.keep * anchor(*self._log_probs(policy, kept)[:2]).mean())

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
-from consistency.models.local.decoding import draw_tokens
+from consistency.models.local import devices
+from consistency.models.local.decoding import first_tokens
 from consistency.models.local.forward import pack_logits, packs_of, rows_at_once
 from consistency.models.protocol import Continuation, Network, Tokens
 from consistency.records.groups import Sampling
@@ -76,7 +77,8 @@ class LogProbCache:
     def __init__(self, network: Network, checkpointing: bool = False) -> None:
         self._network, config = network, network.config.get_text_config()
         states = _STATES_PER_LAYER * config.num_hidden_layers * config.hidden_size * network.dtype.itemsize
-        self._room = 0 if checkpointing else _KEPT_BYTES // (states + 4 * config.vocab_size)
+        kept = devices.free_bytes(network) // 2 if devices.accelerated(network) else _KEPT_BYTES
+        self._room = 0 if checkpointing else kept // (states + 4 * config.vocab_size)
         self._homes: dict[Continuation, tuple[_Pack, Tensor]] = {}
         self._known: dict[Continuation, Tensor] = {}
 
@@ -85,7 +87,8 @@ class LogProbCache:
         missing = [each for each in dict.fromkeys(map(_blind, continuations)) if each not in self._homes]
         for indices in packs_of(self._network, missing, _PACK_TOKENS):
             members = [missing[at] for at in indices]
-            self._room -= max(_PACK_TOKENS, *(len(each.context) for each in members))
+            sizes = [len(each.context) for each in members]
+            self._room -= sum(sizes) if devices.accelerated(self._network) else max(_PACK_TOKENS, *sizes)
             pack = _Pack(self._network, members, kept=self._room >= 0)
             self._homes.update((each, (pack, places)) for each, places in zip(members, pack.places, strict=True))
 
@@ -109,9 +112,7 @@ class LogProbCache:
         """One-token replies, drawn from the very pass that their gradient will go back through."""
         rows = {prompt: row for row, prompt in enumerate(dict.fromkeys(prompts))}
         logits = torch.cat(self._read([Continuation(prompt, (0,)) for prompt in rows], lambda each: each))
-        generators = {seed: torch.Generator().manual_seed(seed) for seed in set(seeds)}
-        drawn = draw_tokens(logits, [generators[seed] for seed in seeds], sampling, [rows[each] for each in prompts])
-        return [token for token, _ in drawn]
+        return first_tokens(logits, seeds, [rows[each] for each in prompts], sampling)
 
     def likeliest(self, continuations: Sequence[Continuation], count: int) -> list[Tensor]:
         """For each, (its tokens, count): the tokens that were likeliest in their place."""

@@ -69,7 +69,7 @@ def merge_adapters(
 
 def write_adapted(adapter: Path, original: LocalModel, folder: Path) -> None:
     """The original with one adapter merged in."""
-    network = LocalModel(str(adapter), original.options).network
+    network = LocalModel(str(adapter), original.options).beside(original).network
     network.generation_config = GenerationConfig()  # transformers refuses to save some that it loads
     network.save_pretrained(folder)
     _copy_settings(original, folder)

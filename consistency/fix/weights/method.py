@@ -25,6 +25,7 @@ from consistency.fix.weights.reward_names import find_reward
 from consistency.fix.weights.served import check_server
 from consistency.fix.weights.sft import require_answers
 from consistency.fix.work import Work, is_full_disk, require_space, whole_folder
+from consistency.models.local.residence import Residence
 from consistency.models.local.transformers import LocalModel
 from consistency.records.fix import Candidate, FixRecord, Results
 from consistency.runs.run import run_suite
@@ -34,6 +35,7 @@ class Training:
     def __init__(self, fix: Fix, original: LocalModel, recipe: Recipe) -> None:
         self.fix, self.original, self.recipe = fix, original, recipe
         tasks, view = self.tasks, self.view = fix.tasks, fix.view
+        original.residence = Residence()
         self.seed, self.notes = fix.seed, fix.notes
         fix.teaches_format = bool(recipe.sft)
         for task in tasks:
@@ -207,7 +209,7 @@ class Training:
         return self._target(LocalModel(str(folder), self.original.options, self.original.cache))
 
     def _target(self, model: LocalModel) -> Target:
-        return Target(model, model.cache, options=self.original.options)
+        return Target(model.beside(self.original), model.cache, options=self.original.options)
 
     def target(self, candidate: Candidate, work: Work) -> Target:
         return self._cached(self._folder(candidate, work))

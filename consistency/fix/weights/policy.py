@@ -51,6 +51,7 @@ class Policy(LocalModel):
         self.recipe, self._original = recipe, Target(original, original.cache, options=original.options)
         self._judges: dict[str, Judge] = {}
         super().__init__(original.spec, original.options.model_copy(update={"dtype": recipe.dtype}))
+        self.beside(original)
         pack_weights(self.network, mixed=recipe.dtype == "auto")
         lora = recipe.lora
         config = LoraConfig(
@@ -96,6 +97,7 @@ class Policy(LocalModel):
         self, schedule: Schedule, step: int, moments: dict[str, Any]
     ) -> Iterator[tuple[torch.optim.Optimizer, torch.optim.lr_scheduler.LambdaLR]]:
         """Adam and its learning rate, as of `step`. `moments` is its state, which is updated afterwards."""
+        self.network.eval()  # which also brings it to its device
         optimiser = torch.optim.Adam(self.trained.values(), schedule.learning_rate, fused=True)
         if moments:
             optimiser.load_state_dict(moments)

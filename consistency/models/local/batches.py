@@ -1,5 +1,6 @@
 """Rows that are decoded together: their next logits and their key-value cache."""
 
+import inspect
 from typing import Any
 
 import torch
@@ -7,8 +8,11 @@ from torch import Tensor
 from transformers import DynamicCache
 from transformers.cache_utils import DynamicLayer
 
+from consistency.models.local import devices
 from consistency.models.local.forward import (
+    PACK_TOKENS,
     PrefixTree,
+    additive_mask,
     cache_name,
     decoder_start,
     encode_prompts,
@@ -16,6 +20,8 @@ from consistency.models.local.forward import (
     shares_prefixes,
 )
 from consistency.models.protocol import Network, Tokens
+
+_DEVICE_PACK = 2048
 
 
 class DecodingBatch:
@@ -25,26 +31,28 @@ class DecodingBatch:
     def __init__(self, network: Network) -> None:
         self._network, self._cache_name = network, cache_name(network)
 
-    def advance(self, kept: list[int], tokens: list[int]) -> None:
-        """Keep some rows, in the order given, and feed each its new token."""
-        device = self._network.device
-        if len(kept) < len(self.logits):
-            self._keep(torch.tensor(kept, device=device))
-        ids = torch.tensor(tokens, device=device)[:, None]
-        output = self._network(use_cache=True, **{self._cache_name: self._cache}, **self._inputs(ids))
+    def advance(self, tokens: Tensor) -> None:
+        """Feed each row its new token."""
+        output = self._network(use_cache=True, **{self._cache_name: self._cache}, **self._inputs(tokens[:, None]))
         self.logits, self._cache = output.logits[:, -1].float(), getattr(output, self._cache_name)
 
-    def _keep(self, rows: Tensor) -> None:
+    def keep(self, rows: Tensor) -> None:
+        """Only these rows go on, in this order."""
         self._cache.reorder_cache(rows)
 
     def _inputs(self, ids: Tensor) -> dict[str, Any]:
         return {"input_ids": ids}
 
 
+def takes_padding(network: Network) -> bool:
+    """RWKV takes a mask, and ignores it."""
+    return "attention_mask" in inspect.signature(network.forward).parameters and network.config.model_type != "rwkv"
+
+
 def start_batch(network: Network, prompts: list[Tokens], max_tokens: int) -> DecodingBatch:
-    if shares_prefixes(network):
+    if shares_prefixes(network, max(map(len, prompts)) + max_tokens):
         return _TreeBatch(network, prompts, max_tokens - 1)
-    return (_EncodedBatch if network.config.is_encoder_decoder else _EqualLengthBatch)(network, prompts)
+    return (_EncodedBatch if network.config.is_encoder_decoder else _PaddedBatch)(network, prompts)
 
 
 class _EncodedBatch(DecodingBatch):
@@ -53,29 +61,43 @@ class _EncodedBatch(DecodingBatch):
     def __init__(self, network: Network, prompts: list[Tokens]) -> None:
         super().__init__(network)
         self._states, self._mask = encode_prompts(network, prompts)
-        self.logits, self._cache = torch.empty(len(prompts)), None
-        self.advance(list(range(len(prompts))), [decoder_start(network)] * len(prompts))
+        self._cache = None
+        self.advance(torch.full((len(prompts),), decoder_start(network), device=network.device))
 
-    def _keep(self, rows: Tensor) -> None:
-        super()._keep(rows)
+    def keep(self, rows: Tensor) -> None:
+        super().keep(rows)
         self._states, self._mask = self._states[rows], self._mask[rows]
 
     def _inputs(self, ids: Tensor) -> dict[str, Any]:
         return {"decoder_input_ids": ids, "encoder_outputs": (self._states,), "attention_mask": self._mask}
 
 
-class _EqualLengthBatch(DecodingBatch):
-    """For any architecture: prompts of one length need neither padding nor positions."""
+class _PaddedBatch(DecodingBatch):
+    """For any architecture. Each distinct prompt is computed once, padded on the left."""
 
     def __init__(self, network: Network, prompts: list[Tokens]) -> None:
         super().__init__(network)
-        distinct = {prompt: row for row, prompt in enumerate(dict.fromkeys(prompts))}
-        output = network(
-            input_ids=torch.tensor(list(distinct), device=network.device), use_cache=True, logits_to_keep=1
-        )
+        distinct, width = {prompt: row for row, prompt in enumerate(dict.fromkeys(prompts))}, max(map(len, prompts))
+        ids = torch.tensor([(-1,) * (width - len(each)) + each for each in distinct], device=network.device)
+        self._mask, padded = (ids >= 0).long(), any(len(each) < width for each in distinct)
+        self._takes = inspect.signature(network.forward).parameters if padded else ()
+        output = network(use_cache=True, logits_to_keep=1, **self._masked(ids.clamp(min=0)))
         rows = torch.tensor([distinct[prompt] for prompt in prompts], device=network.device)
         self.logits, self._cache = output.logits[rows, -1].float(), getattr(output, self._cache_name)
-        self._keep(rows)
+        self.keep(rows)
+
+    def _masked(self, ids: Tensor) -> dict[str, Any]:
+        positions = (self._mask.cumsum(-1) - 1).clamp(min=0)[:, -ids.shape[1] :]
+        fields = {"attention_mask": self._mask, "position_ids": positions}
+        return {"input_ids": ids} | {name: value for name, value in fields.items() if name in self._takes}
+
+    def keep(self, rows: Tensor) -> None:
+        super().keep(rows)
+        self._mask = self._mask[rows]
+
+    def _inputs(self, ids: Tensor) -> dict[str, Any]:
+        self._mask = torch.nn.functional.pad(self._mask, (0, 1), value=1)
+        return self._masked(ids)
 
 
 class _RoomyLayer(DynamicLayer):
@@ -90,7 +112,7 @@ class _RoomyLayer(DynamicLayer):
             each.new_empty(self._rows, len(each), self._length + room, each.shape[2]) for each in (keys, values)
         ]
         for store, states in zip(self._stores, (keys, values), strict=True):
-            store[:, :, : self._length] = states[:, nodes].transpose(0, 1)
+            store[:, :, : self._length] = states[:, nodes.to(states.device)].transpose(0, 1)
         self._show()
 
     def _show(self) -> tuple[Tensor, Tensor]:
@@ -106,7 +128,12 @@ class _RoomyLayer(DynamicLayer):
 
     def reorder_cache(self, beam_idx: Tensor) -> None:
         """Only the rows that change their place are copied."""
-        self._rows = len(beam_idx)
+        self._rows, beam_idx = len(beam_idx), beam_idx.to(self.device)
+        if self.device.type != "cpu":  # where finding them would make the host wait in every layer
+            for store in self._stores:
+                store[: self._rows, :, : self._length] = store[beam_idx, :, : self._length]
+            self._show()
+            return
         [moved] = torch.where(beam_idx != torch.arange(self._rows, device=beam_idx.device))
         for store in self._stores:
             store[moved, :, : self._length] = store[beam_idx[moved], :, : self._length]
@@ -121,7 +148,7 @@ class _TreeBatch(DecodingBatch):
         logits: dict[int, Tensor] = {}
         paths: dict[int, list[int]] = {}
         caches: list[Any] = []
-        for pack in packs(prompts, shared=True):
+        for pack in packs(prompts, True, _DEVICE_PACK if devices.accelerated(network) else PACK_TOKENS):
             tree = PrefixTree([prompts[row] for row in pack])
             cache = DynamicCache() if room else None
             ends, places = torch.tensor([path[-1] for path in tree.paths]).unique(return_inverse=True)
@@ -147,11 +174,14 @@ class _TreeBatch(DecodingBatch):
             values = torch.cat([layer.values[0] for layer in layers], dim=1)
             self._cache.layers.append(_RoomyLayer(keys, values, nodes, room))
 
-    def _keep(self, rows: Tensor) -> None:
-        super()._keep(rows)
+    def keep(self, rows: Tensor) -> None:
+        super().keep(rows)
         self._mask = self._mask[rows]
 
     def _inputs(self, ids: Tensor) -> dict[str, Any]:
         positions = self._mask.sum(-1, keepdim=True)
         self._mask = torch.nn.functional.pad(self._mask, (0, 1), value=1)
-        return {"input_ids": ids, "attention_mask": self._mask, "position_ids": positions}
+        mask = self._mask
+        if devices.accelerated(self._network):  # transformers would read a plain one, to see whether it can do without
+            mask = additive_mask(mask[:, None, None] > 0, self._network.dtype)
+        return {"input_ids": ids, "attention_mask": mask, "position_ids": positions}

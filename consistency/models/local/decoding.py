@@ -3,29 +3,25 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
-from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from consistency.models.local.batches import start_batch
+from consistency.models.local import devices
+from consistency.models.local.batches import start_batch, takes_padding
+from consistency.models.local.device_decoding import decode_on_device, draw_on_device, noise_starts
 from consistency.models.local.forward import rows_at_once, sampling_log_probs, shares_prefixes
 from consistency.models.local.memory import halving
-from consistency.models.protocol import Network, Tokens
+from consistency.models.protocol import Drawn, Network, Tokens
 from consistency.records.groups import Sampling
 
 # Matrix products gain little from more rows than this.
-_BATCH_ROWS = 256
+_BATCH_ROWS, _DEVICE_ROWS = 256, 2048
 _CACHE_BYTES = 2**30
 _FEWEST_TOKENS = 12_288
 
 Row = tuple[Tokens, int]
 """A prompt and a seed."""
-
-
-class Drawn(NamedTuple):
-    tokens: list[int]
-    log_probs: list[float]
 
 
 def decode(
@@ -39,29 +35,32 @@ def decode(
     draws: dict[Row, list[int]] = {}
     for index, (prompt, seed) in enumerate(zip(prompts, seeds, strict=True)):
         draws.setdefault((prompt, 0 if sampling.temperature == 0 else seed), []).append(index)
-    run = partial(_decode_batch, network, sampling, has_ended)
+    run = partial(decode_on_device if devices.accelerated(network) else _decode_batch, network, sampling, has_ended)
     for row, drawn in halving(run, list(_batches(list(draws), sampling, network))):
         yield from ((index, drawn) for index in draws[row])
 
 
-def _cached_tokens(network: Network) -> int:
-    """How many a batch may hold: its rows times their length."""
-    if not shares_prefixes(network):
-        return _FEWEST_TOKENS
-    config = network.config
-    heads = getattr(config, "num_key_value_heads", config.num_attention_heads)
-    size = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
-    budget = torch.cuda.mem_get_info(network.device)[0] // 2 if network.device.type == "cuda" else _CACHE_BYTES
-    return max(_FEWEST_TOKENS, int(budget // (2 * config.num_hidden_layers * heads * size * network.dtype.itemsize)))
+def _limits(network: Network, shared: bool) -> tuple[int, int]:
+    """How many rows a batch may hold, and how many tokens: its rows times their length."""
+    if not (shared or devices.accelerated(network)):
+        return _BATCH_ROWS, _FEWEST_TOKENS
+    config, rows, budget = network.config.get_text_config(), _BATCH_ROWS, _CACHE_BYTES
+    if devices.accelerated(network):  # half of the memory for the cache, and a quarter for a few tables of logits
+        budget = devices.free_bytes(network) // 2
+        rows = max(1, min(_DEVICE_ROWS, budget // (2 * 16 * config.vocab_size)))
+    heads = getattr(config, "num_attention_heads", 1)
+    size = getattr(config, "head_dim", None) or config.hidden_size // heads
+    width = 2 * config.num_hidden_layers * (getattr(config, "num_key_value_heads", None) or heads) * size
+    return rows, max(_FEWEST_TOKENS, int(budget // (width * network.dtype.itemsize)))
 
 
 def _batches(rows: list[Row], sampling: Sampling, network: Network) -> Iterator[list[Row]]:
     """Split the rows between prompts, never within one prompt's draws unless they alone overfill a batch."""
-    shared, tokens = shares_prefixes(network), _cached_tokens(network)
-    padded = shared or network.config.is_encoder_decoder
+    shared = shares_prefixes(network, max((len(row[0]) for row in rows), default=0) + sampling.max_tokens)
+    (most, tokens), padded = _limits(network, shared), takes_padding(network)
     cached = sampling.max_tokens > 1 or not shared
     # Batches of one size, since a small last one would take nearly as long as a full one.
-    even = len(rows) // -(-len(rows) // _BATCH_ROWS) + 1 if rows else 0
+    even = len(rows) // -(-len(rows) // most) + 1 if rows else 0
     by_prompt: dict[Tokens, list[Row]] = {}
     for row in sorted(rows, key=lambda row: (0 if shared else len(row[0]), row[0])):
         by_prompt.setdefault(row[0], []).append(row)
@@ -69,7 +68,7 @@ def _batches(rows: list[Row], sampling: Sampling, network: Network) -> Iterator[
     width = 0
     for prompt, draws in by_prompt.items():
         length = max(width, len(prompt)) + sampling.max_tokens
-        room = max(1, min(_BATCH_ROWS, tokens // length)) if cached else 2 * _BATCH_ROWS
+        room = max(1, min(most, tokens // length)) if cached else 2 * most
         full = len(batch) + len(draws) > room or (cached and len(batch) >= even)
         if batch and (full or (not padded and len(prompt) != width)):
             yield batch
@@ -100,7 +99,9 @@ def _decode_batch(
                 kept[place] = kept[-1]  # the last row fills the gap, so that no other row's cache has to move
                 kept.pop()
         if replies := [replies[place] for place in kept]:
-            batch.advance(kept, [drawn.tokens[-1] for _, drawn in replies])
+            if len(kept) < len(draws):
+                batch.keep(torch.tensor(kept))
+            batch.advance(torch.tensor([drawn.tokens[-1] for _, drawn in replies]))
 
 
 def draw_tokens(
@@ -108,7 +109,7 @@ def draw_tokens(
 ) -> list[tuple[int, float]]:
     """A token and its log-probability for each generator, from the row of `logits` at its place.
 
-    Gumbel-max. Noise is drawn on the CPU, once per seed, so it is the same on every device and for every variant.
+    Gumbel-max. Noise is drawn once per seed, so it is the same for every variant.
     """
     sharers: dict[torch.Generator, list[int]] = {}
     for at, generator in enumerate(generators):
@@ -122,14 +123,17 @@ def draw_tokens(
         scores = log_probs = sampling_log_probs(rows, sampling)
         if sampling.temperature != 0:
             uniform = torch.stack([torch.rand(logits.shape[-1], generator=generator) for generator in part])
-            noise = uniform.to(logits.device).log_().neg_().log_().neg_()
+            noise = uniform.log_().neg_().log_().neg_()
             scores = noise[[row for row, generator in enumerate(part) for _ in sharers[generator]]].add_(log_probs)
-        tokens = _largest(scores)
+        tokens = torch.from_numpy(scores.numpy().argmax(-1))[:, None]  # NumPy's is vectorised, and torch's is not
         pairs = zip(tokens[:, 0].tolist(), log_probs.gather(1, tokens)[:, 0].tolist(), strict=True)
         drawn.update(zip(members, pairs, strict=True))
     return [drawn[at] for at in range(len(generators))]
 
 
-def _largest(scores: Tensor) -> Tensor:
-    """On a CPU, NumPy's argmax is vectorised and torch's is not."""
-    return torch.from_numpy(scores.numpy().argmax(-1))[:, None] if scores.is_cpu else scores.argmax(-1, keepdim=True)
+def first_tokens(logits: Tensor, seeds: Sequence[int], places: Sequence[int], sampling: Sampling) -> list[int]:
+    """What `decode` would draw first at each seed, from the row of `logits` at its place."""
+    if not logits.is_cpu:
+        return draw_on_device(logits[list(places)], noise_starts(seeds, 1, logits)[:, 0], sampling)[0].tolist()
+    generators = {seed: torch.Generator().manual_seed(seed) for seed in set(seeds)}
+    return [token for token, _ in draw_tokens(logits, [generators[seed] for seed in seeds], sampling, places)]

@@ -12,21 +12,27 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from transformers import DynamicCache
 
+from consistency.models.local import devices
 from consistency.models.local.memory import halving
+from consistency.models.local.rounding import finer
 from consistency.models.protocol import Continuation, Network, Tokens, TokenScores
 from consistency.records.groups import Sampling
 
-_TREE_ARCHITECTURES = {"gpt2", "llama", "qwen2", "qwen3"}
+_TREE_ARCHITECTURES = {"gemma", "gemma2", "gemma3_text", "gpt2", "llama", "mistral", "phi", "phi3", "qwen2", "qwen3"}
 # Attention within a pack is quadratic, and each scored token holds a row of logits.
-_PACK_TOKENS = 512
+PACK_TOKENS, _DEVICE_TOKENS = 512, 16_384
 # Work on logits is several times faster in pieces that stay in a CPU's cache.
 _LOGITS_AT_ONCE = 2**20
 
 
-def shares_prefixes(network: Network) -> bool:
+def shares_prefixes(network: Network, length: int) -> bool:
+    """For sequences of up to this length. Within its window, a sliding layer is like any other."""
     config = network.config
-    windowed = getattr(config, "sliding_window", None) is not None
-    return config.model_type in _TREE_ARCHITECTURES and not windowed
+    return config.model_type in _TREE_ARCHITECTURES and length <= (getattr(config, "sliding_window", None) or length)
+
+
+def additive_mask(visible: Tensor, dtype: torch.dtype) -> Tensor:
+    return torch.zeros_like(visible, dtype=dtype).masked_fill(~visible, torch.finfo(dtype).min)
 
 
 def cache_name(network: Network) -> str:
@@ -51,7 +57,7 @@ class PrefixTree:
             if parent >= 0:
                 sees[node] |= sees[parent]
         visible = torch.from_numpy(sees).to(network.device)
-        mask = torch.zeros_like(visible, dtype=network.dtype).masked_fill(~visible, torch.finfo(network.dtype).min)
+        mask = additive_mask(visible, network.dtype)
         logits: Tensor = network(
             input_ids=torch.tensor([[token for _, token in self._nodes]], device=network.device),
             attention_mask=mask[None, None],
@@ -63,11 +69,11 @@ class PrefixTree:
         return logits[0].float()
 
 
-def packs(sequences: Sequence[Tokens], shared: bool, room: int = _PACK_TOKENS) -> Iterator[list[int]]:
-    """Indices of sequences to run together. Sorting brings those with a common prefix side by side."""
+def packs(sequences: Sequence[Tokens], shared: bool, room: int = PACK_TOKENS) -> Iterator[list[int]]:
+    """Indices of sequences to run together. Sorting brings together those with a common prefix, or of one length."""
     pack: list[int] = []
     size = 0
-    for index in sorted(range(len(sequences)), key=sequences.__getitem__):
+    for index in sorted(range(len(sequences)), key=lambda at: (0 if shared else len(sequences[at]), sequences[at])):
         sequence = sequences[index]
         new = len(sequence) - (_common_length(sequences[pack[-1]], sequence) if pack and shared else 0)
         if pack and new and size + new > max(room, 2 * len(sequence)):
@@ -85,7 +91,7 @@ def _common_length(first: Tokens, second: Tokens) -> int:
 
 
 def rows_at_once(logits: Tensor) -> int:
-    return max(1, _LOGITS_AT_ONCE // logits.shape[1]) if logits.is_cpu else len(logits)
+    return max(1, _LOGITS_AT_ONCE // logits.shape[1]) if logits.is_cpu else max(1, len(logits))
 
 
 def sampling_log_probs(logits: Tensor, sampling: Sampling) -> Tensor:
@@ -98,8 +104,18 @@ def sampling_log_probs(logits: Tensor, sampling: Sampling) -> Tensor:
     return log_probs.masked_fill(beyond.scatter(-1, order, beyond), -torch.inf).log_softmax(-1)
 
 
-def packs_of(network: Network, continuations: Sequence[Continuation], room: int = _PACK_TOKENS) -> list[list[int]]:
-    return list(packs([each.context for each in continuations], shares_prefixes(network), room))
+def _as_tree(network: Network, continuations: Sequence[Continuation]) -> bool:
+    """An accelerator does better with one large padded batch than with many small trees."""
+    longest = max((len(each.prompt) + len(each.reply) for each in continuations), default=0)
+    return shares_prefixes(network, longest) and not devices.accelerated(network)
+
+
+def packs_of(network: Network, continuations: Sequence[Continuation], room: int = PACK_TOKENS) -> list[list[int]]:
+    """`room` is a CPU's. An accelerator takes as many tokens as leave space for a few tables of their logits."""
+    if devices.accelerated(network):
+        vocabulary = network.config.get_text_config().vocab_size
+        room = max(room, min(_DEVICE_TOKENS, devices.free_bytes(network) // (3 * 16 * vocabulary)))
+    return list(packs([each.context for each in continuations], _as_tree(network, continuations), room))
 
 
 def read_scores(
@@ -108,18 +124,21 @@ def read_scores(
     @torch.no_grad()
     def run(pack: list[int]) -> Iterator[tuple[int, TokenScores]]:
         members = [continuations[index] for index in pack]
-        lengths = [len(member.reply) for member in members]
-        log_probs, entropies = (each.split(lengths) for each in _score_pack(network, members, sampling))
-        for index, likelihoods, spreads in zip(pack, log_probs, entropies, strict=True):
-            yield index, TokenScores(likelihoods.tolist(), spreads.tolist())
+        with finer(network):
+            table = _score_pack(network, members, sampling)
+        if table.isnan().any():  # the finer precision has a smaller range
+            table = _score_pack(network, members, sampling)
+        for index, each in zip(pack, table.split([len(member.reply) for member in members], dim=1), strict=True):
+            yield index, TokenScores(*each.tolist())
 
     return halving(run, packs_of(network, continuations))
 
 
 def pack_logits(network: Network, pack: Sequence[Continuation]) -> tuple[Tensor, Tensor]:
     """Logits, and for each token of each reply the row that it was drawn from."""
-    if not shares_prefixes(network):
-        logits = (_decoder_logits if network.config.is_encoder_decoder else _padded_logits)(network, pack)
+    if not _as_tree(network, pack):
+        with devices.steady_attention(network):
+            logits = (_decoder_logits if network.config.is_encoder_decoder else _padded_logits)(network, pack)
         return logits, torch.arange(len(logits))
     tree = PrefixTree([each.context for each in pack])
     nodes = [node for each, path in zip(pack, tree.paths, strict=True) for node in path[len(each.prompt) - 1 :]]
@@ -127,10 +146,10 @@ def pack_logits(network: Network, pack: Sequence[Continuation]) -> tuple[Tensor,
     return tree.run(network, wanted.tolist()), rows
 
 
-def _score_pack(network: Network, pack: Sequence[Continuation], sampling: Sampling) -> tuple[Tensor, Tensor]:
-    """The log-probabilities of the replies' tokens, end to end, and the entropies."""
+def _score_pack(network: Network, pack: Sequence[Continuation], sampling: Sampling) -> Tensor:
+    """(2, tokens), on the CPU: the log-probabilities of the replies' tokens, end to end, and the entropies."""
     logits, rows = pack_logits(network, pack)
-    tokens = torch.tensor([token for each in pack for token in each.reply])
+    tokens = torch.tensor([token for each in pack for token in each.reply], dtype=torch.long)
     size, log_probs, entropies, order = rows_at_once(logits), [], [], []
     for number, piece in enumerate(logits.split(size)):
         [here] = torch.where(rows // size == number)
@@ -138,7 +157,7 @@ def _score_pack(network: Network, pack: Sequence[Continuation], sampling: Sampli
         log_probs.append(table[rows[here] % size, tokens[here]])
         entropies.append(-table.exp().mul_(table).nansum(-1))
         order.append(here)
-    return torch.cat(log_probs)[torch.cat(order).argsort()], torch.cat(entropies)[rows]
+    return torch.stack([torch.cat(log_probs)[torch.cat(order).argsort()], torch.cat(entropies)[rows]]).cpu()
 
 
 def encode_prompts(network: Network, prompts: Sequence[Tokens]) -> tuple[Tensor, Tensor]:
@@ -168,7 +187,10 @@ def _decoder_logits(network: Network, pack: Sequence[Continuation]) -> Tensor:
 def _padded_logits(network: Network, pack: Sequence[Continuation]) -> Tensor:
     # Padding on the right needs no mask: no token looks ahead.
     ids = pad_sequence([torch.tensor(each.context) for each in pack], batch_first=True)
-    logits = network(input_ids=ids.to(network.device), use_cache=False).logits
-    return torch.cat(
-        [row[len(each.prompt) - 1 : len(each.context)] for row, each in zip(logits, pack, strict=True)]
-    ).float()
+    places = [(row, at) for row, each in enumerate(pack) for at in range(len(each.prompt) - 1, len(each.context))]
+    rows, columns = torch.tensor(places, dtype=torch.long).reshape(-1, 2).T
+    # Only these states reach the head, whose table is the largest of all.
+    head = network.get_output_embeddings()
+    with head.register_forward_pre_hook(lambda _, inputs: (inputs[0][rows, columns][None],)):
+        logits: Tensor = network(input_ids=ids.to(network.device), use_cache=False).logits
+    return logits[0].float()

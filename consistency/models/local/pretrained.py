@@ -21,12 +21,14 @@ from consistency.models.protocol import Network, Tokenizer
 
 
 def choose_device(wanted: str = "auto") -> torch.device:
-    if wanted == "auto":
+    if wanted in ("auto", "all"):
         wanted = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
     try:
         return torch.zeros(1, device=wanted).device
     except (RuntimeError, AssertionError, ImportError):  # torch asserts when it was built without the device
-        raise ConsistencyError(f"There is no device `{wanted}` here. Use cpu, cuda, cuda:N, mps or auto.") from None
+        raise ConsistencyError(
+            f"There is no device `{wanted}` here. Use cpu, cuda, cuda:N, mps, all or auto."
+        ) from None
 
 
 def from_pretrained(kind: Any, checkpoint: Checkpoint, trust: bool = False, **settings: Any) -> Any:
@@ -57,7 +59,10 @@ def load_network(checkpoint: Checkpoint, options: ModelOptions) -> Network:
     # Half precision is slow on a CPU, and its rounding would let a reply depend on its batch.
     dtype = "float32" if options.dtype == "auto" and device.type != "cuda" else options.dtype
     # A quantised network cannot be moved once it is loaded.
-    place = {"device_map": device} if getattr(config, "quantization_config", None) else {}
+    place: dict[str, Any] = {"device_map": device} if getattr(config, "quantization_config", None) else {}
+    if options.device == "all":
+        require_extra("local", "Spreading a model over all devices", "accelerate")
+        place = {"device_map": "auto"}
     network = from_pretrained(_kind_of(config), weights, options.trust_remote_code, dtype=dtype, **place)
     with loading(checkpoint.spec):
         if checkpoint.base:

@@ -5,8 +5,10 @@ torch is imported inside the methods: it takes seconds, and a run that the cache
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
+from typing import Self
 
 from consistency.models.local.chat import ChatFormat
+from consistency.models.local.residence import Residence
 from consistency.models.local.weights import WeightsModel
 from consistency.models.protocol import Continuation, Network, Request, ScoreRequest, Tokens, TokenScores
 from consistency.records.groups import Reply, Sampling
@@ -15,11 +17,23 @@ from consistency.records.groups import Reply, Sampling
 class LocalModel(WeightsModel):
     backend = "transformers"
 
+    residence: Residence | None = None
+    """Shared by models that take turns on an accelerator."""
+
     @cached_property
-    def network(self) -> Network:
+    def _network(self) -> Network:
         from consistency.models.local.pretrained import load_network
 
         return load_network(self.checkpoint, self.options)
+
+    @property
+    def network(self) -> Network:
+        return self.residence.admit(self, lambda: self._network) if self.residence else self._network
+
+    def beside(self, other: "LocalModel") -> Self:
+        """It takes turns with that one."""
+        self.residence = other.residence
+        return self
 
     def _load(self) -> tuple[ChatFormat, str, str]:
         from consistency.models.local.pretrained import load_tokenizer
@@ -37,12 +51,14 @@ class LocalModel(WeightsModel):
 
     def generate(self, requests: Sequence[Request], sampling: Sampling) -> Iterator[tuple[int, Reply]]:
         from consistency.models.local.decoding import decode
+        from consistency.models.local.rounding import is_coarse
 
         prompts = self.prompts_of(requests, sampling)
+        coarse = is_coarse(self.network)
         seeds, has_ended = [request.seed for request in requests], partial(self.chat.has_ended, sampling=sampling)
         for index, drawn in decode(self.network, prompts, seeds, sampling, has_ended):
             reply = self.chat.read(prompts[index], drawn.tokens, seeds[index], sampling)
-            yield index, reply.model_copy(update={"log_probs": drawn.log_probs})
+            yield index, reply.model_copy(update={"log_probs": None if coarse else drawn.log_probs})
 
     def cannot_score(self, sampling: Sampling) -> str | None:
         return None

@@ -20,6 +20,7 @@ def read_completion(completion: ChatCompletion, seed: int, stop: Sequence[str], 
     reply = read_message(message, seed, stop, reason in ("length", "model_length", "max_tokens"), secrets)
     if reason.startswith(_FILTERED):
         reply.refused, reply.error = True, "The provider's filter stopped the reply."
+    reply.tokens = ids if isinstance(ids := getattr(choice, "token_ids", None), list) else None
     counts = (getattr(completion.usage, name, None) for name in ("prompt_tokens", "completion_tokens"))
     reply.prompt_tokens, reply.reply_tokens = (each if isinstance(each, int) else None for each in counts)
     if getattr(getattr(completion.usage, "completion_tokens_details", None), "reasoning_tokens", None):

@@ -53,7 +53,7 @@ def is_passing(status: int | None) -> bool:
 
 class HostedModel(ABC):
     reports_truncation = True
-    can_prefill = fingerprinted = False
+    fingerprinted = False
 
     def __init__(self, name: str, options: ModelOptions, place: str, key_name: str, secrets: Sequence[str]) -> None:
         """`place` and `key_name` are what messages call the server and its key."""
@@ -70,13 +70,20 @@ class HostedModel(ABC):
     def _complete(self, body: dict[str, Any]) -> ChatCompletion:
         """Raises a Rejection."""
 
+    @property
+    def can_prefill(self) -> bool:
+        return False
+
+    def _conversation(self, request: Request, sampling: Sampling) -> dict[str, Any]:
+        return {"messages": [message.model_dump(mode="json") for message in request.messages]}
+
     def caveats(self, sampling: Sampling, has_system: bool) -> list[str]:
         return []
 
     def generate(self, requests: Sequence[Request], sampling: Sampling) -> Iterator[tuple[int, Reply]]:
-        if sampling.prefill:
+        if sampling.prefill and not self.can_prefill:
             raise ConsistencyError(
-                "A server cannot be given a `prefill`. Say in the suite how to ask without one, such as "
+                "Only a vLLM server can be given a `prefill`. Say in the suite how to ask without one, such as "
                 '`without_prefill: {instruction: "Reply with the letter only.", max_tokens: 16}`.'
             )
         if self._fatal:
@@ -106,7 +113,7 @@ class HostedModel(ABC):
         # Stop strings are applied here and not by the server, where they would act inside reasoning.
         wanted: dict[str, Any] = {
             "model": self._name,
-            "messages": [message.model_dump(mode="json") for message in request.messages],
+            **self._conversation(request, sampling),
             "seed": request.seed,
             "temperature": sampling.temperature,
             # 1 too, or vLLM takes the model's own. A suite that leaves it the temperature leaves it that as well.

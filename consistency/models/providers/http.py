@@ -51,7 +51,7 @@ class HttpClient(openai.DefaultHttpxClient):
                     response.read()
                 finally:
                     response.close()
-                outcome.set_result(_classified(response))
+                outcome.set_result(_classified(request, response))
             except Exception as error:
                 outcome.set_exception(error)
 
@@ -62,17 +62,19 @@ class HttpClient(openai.DefaultHttpxClient):
             raise httpx2.ReadTimeout(f"No whole reply came in {self._seconds:g} s.", request=request) from None
 
 
-def _classified(response: httpx2.Response) -> httpx2.Response:
+def _classified(request: httpx2.Request, response: httpx2.Response) -> httpx2.Response:
     """With the status that its body means."""
     if not response.is_success:
         if NO_QUOTA in response.text:
             response.headers["x-should-retry"] = "false"
         return response
+    if not request.url.path.endswith("/chat/completions"):
+        return response
     with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
         body = response.json()
         if (error := body.get("error")) and not body.get("choices"):  # OpenRouter sends errors inside a 200
             response.status_code = error["code"] if error.get("code") in range(400, 600) else 502
-            return _classified(response)
+            return _classified(request, response)
         choice = body["choices"][0]
         reason = choice.get("finish_reason")
         if reason != "error" and (reason == "content_filter" or isinstance(choice["message"], dict)):

@@ -8,11 +8,13 @@ from urllib.parse import parse_qsl, urlsplit
 import openai
 from openai.types.chat import ChatCompletion
 
-from consistency.errors import SECRET_NAME, ConsistencyError
+from consistency.errors import SECRET_NAME, ConsistencyError, redact
 from consistency.models.options import ModelOptions
+from consistency.models.protocol import Request
 from consistency.models.providers.hosted import HostedModel, Rejection
 from consistency.models.providers.http import Garbled, HttpClient
-from consistency.records.groups import fingerprint
+from consistency.models.providers.vllm_server import VllmScorer, chat_fields
+from consistency.records.groups import Sampling, fingerprint
 from consistency.records.run import ModelRecord, recordable
 
 _OPENAI = "https://api.openai.com/v1"
@@ -54,6 +56,36 @@ class ServerModel(HostedModel):
             max_retries=self._options.retries,
             http_client=HttpClient(self._options.timeout, self._options.concurrency),
         )
+
+    @cached_property
+    def scorer(self) -> VllmScorer | None:
+        """vLLM says in its list of models that it owns them."""
+        if self._url.hostname == urlsplit(_OPENAI).hostname:
+            return None
+        try:
+            client = self._client.with_options(max_retries=0, timeout=min(self._options.timeout, 10))
+            listed: Any = client.get("/models", cast_to=object)
+            is_vllm = any(each["owned_by"] == "vllm" for each in listed["data"])
+        except (openai.APIError, LookupError, TypeError, ValueError):
+            return None
+        arguments = self._options.extra.get("chat_template_kwargs")
+        return VllmScorer(self._post, self._options.concurrency, arguments) if is_vllm else None
+
+    @property
+    def can_prefill(self) -> bool:
+        return self.scorer is not None
+
+    def _conversation(self, request: Request, sampling: Sampling) -> dict[str, Any]:
+        is_vllm = vars(self).get("scorer") is not None  # nothing may have needed to know
+        return chat_fields(request.messages, sampling) | ({"return_token_ids": True} if is_vllm else {})
+
+    def _post(self, path: str, body: dict[str, Any]) -> Any:
+        try:
+            url = str(self._client.base_url.join(path))
+            return self._client.post(url, body={"model": self._name} | body, cast_to=object)
+        except openai.APIError as error:
+            cause = redact(str(error), self._secrets)[:300]
+            raise ConsistencyError(f"{self._place} failed to score, at {path}: {cause}") from None
 
     def describe(self) -> ModelRecord:
         extra = recordable(self._options.extra)

@@ -1,0 +1,34 @@
+"""Ask a suite's groups in stages, and stop when every verdict is settled."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from consistency.evidence.replies import Sampler
+from consistency.measures.evidence import Need
+from consistency.records.groups import fingerprint
+from consistency.records.run import AssertionRecord
+from consistency.stats.stopping import early_level, looks
+from consistency.suite.assertions import Assertion
+from consistency.suite.checked import CheckedSuite
+
+
+def stages(sampler: Sampler) -> Iterator[Sampler]:
+    """Each for the next groups of a seeded random order."""
+    suite = sampler.suite
+    order = sorted(suite.groups, key=lambda group: fingerprint(suite.sampling.seed, group.fingerprint, group.id))
+    ends = looks(len(order))
+    for start, end in zip([0, *ends], ends, strict=False):
+        yield replace(sampler, suite=replace(suite, groups=order[start:end]))
+
+
+def why_whole(suite: CheckedSuite) -> str | None:
+    """Why no group may be left out."""
+    facts = (each.text for each in suite.assertions if Need.FACTS in each.measure.needs)
+    return next((f"Every group was asked: `{each}` looks for a fault in any single one." for each in facts), None)
+
+
+def is_settled(assertion: Assertion, verdict: AssertionRecord) -> bool:
+    """An error may be for want of groups. More of them can always lower a p, so a p can only be found small."""
+    if verdict.value is None:
+        return verdict.verdict == "skip"
+    return verdict.value <= early_level(verdict.threshold) if assertion.measure.is_p else bool(verdict.settled)
