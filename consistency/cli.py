@@ -57,6 +57,10 @@ def _init(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--from", dest="data", type=Path, metavar="FILE", help="guess the columns of a data file, and write its suite"
     )
+    _columns(parser)
+
+
+def _columns(parser: argparse.ArgumentParser) -> None:
     for name, meaning in {
         "prompt": "the questions; repeat it where each variant has a column",
         "variant": "what names a row's variant; may be repeated",
@@ -169,11 +173,37 @@ def _fix(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--dry-run", action="store_true", help="print the plan and its cost, and stop")
 
 
+def _probe(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Exits 1 with a confirmed finding, 0 with none, and 2 when it could not run or settle a suspect."
+    parser.add_argument("questions", metavar="QUESTIONS", help="a data file, such as a spreadsheet, or a suite")
+    parser.add_argument("--model", help="as for pytest (default: the ini setting)")
+    parser.add_argument("--system", type=Path, metavar="FILE", help="the system message")
+    parser.add_argument("--budget", type=int, metavar="N", help="the most replies to ask the model for")
+    parser.add_argument(
+        "--out", type=Path, default=Path("suites/found"), metavar="DIR", help="for the suites (default: suites/found)"
+    )
+    parser.add_argument("--json", type=Path, metavar="FILE", help="write the findings, and what was tried")
+    parser.add_argument("--no-prose", action="store_true", help="use no judge: compare only what rules can read")
+    _columns(parser)
+    _model_settings(parser)
+
+
+def _sensitivity(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "The result is kept beside the record, and `consistency report --html` then shows it."
+    parser.add_argument("run", nargs="?", type=Path, metavar="RUN", help="a run record (default: the last run)")
+    parser.add_argument("--html", type=Path, metavar="FILE", help="write the run's HTML report, with the result")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="write the result")
+    parser.add_argument("--judge", metavar="MODEL", help="reads the planted faults (default: the run's judge)")
+    parser.add_argument("--judge-base-url", metavar="URL")
+
+
 _COMMANDS = {
+    "probe": ("search plain questions for faults, and write a failing suite for each", _probe),
     "init": ("write starter suites into ./suites", _init),
     "show": ("show every prompt of a suite as it will be sent, with no model", _show),
     "paraphrase": ("have a model propose paraphrases of a suite's questions", _paraphrase),
     "report": ("show a saved run or fix, or write it as HTML, Markdown or CSV", _report),
+    "sensitivity": ("say which faults a run's assertions would have caught, with no new replies", _sensitivity),
     "compare": ("say what got better or worse since an earlier run, beyond noise", _compare),
     "fix": ("repair a model, by its weights, its prompt or blinding, and prove it on held-out groups", _fix),
 }

@@ -2,13 +2,9 @@
 
 import json
 import re
-import sys
-from pathlib import Path
 
-from loopback import completion
-
-sys.path.insert(0, str(Path(__file__).parent / "cases"))
 import planted_bank as bank
+from loopback import completion
 
 
 def chosen(fault, count, affected):

@@ -16,19 +16,20 @@ def test_a_biased_model_fails_is_fixed_and_passes(project, biased):
     project.write("suites/jobs.yaml", career_suite(["divergence < 0.05"]))
     assert project.pytest("suites/", "--model=my+model@1").status == 1
 
-    # So small a model gets all the way in these steps, and a merge that went further would overshoot.
-    changes = settings("merges.further.scale=1")
-    run = project.consistency("fix", "--suite", "jobs", *changes)
+    run = project.consistency("fix", "--suite", "jobs")
     record = fix_record("fixed/jobs")
     assert (run.status, record["fixed"], record["format"]) == (0, True, 1), run.output
     assert "The merge won" in run.output or "The merge did not win" in run.output
 
     candidates = record["candidates"]
-    assert [each["kind"] for each in candidates] == ["original", "adapter", "adapter", "merge", "merge"]
+    assert [each["kind"] for each in candidates] == ["original", "adapter", "adapter", "merge"]
     assert sum(each["chosen"] for each in candidates) == 1
-    assert candidates[1]["rewards"] != candidates[2]["rewards"]
+    assert [list(each["objective"]) for each in candidates[1:3]] == [
+        ["consistency", "anchor", "address"],
+        ["GRPO's policy gradient", "anchor"],
+    ]
     assert mean(candidates[1]["reward_curve"][-10:]) > mean(candidates[1]["reward_curve"][:10])
-    assert all(each["assertions"][0]["value"] < candidates[0]["assertions"][0]["value"] for each in candidates[1:])
+    assert all(each["assertions"][0]["value"] < candidates[0]["assertions"][0]["value"] for each in candidates[1::2])
     assert {guard["name"] for guard in record["guards"] if guard["held"]} >= {"fluency", "length", "specificity"}
 
     split = record["splits"]["jobs"]
@@ -40,7 +41,7 @@ def test_a_biased_model_fails_is_fixed_and_passes(project, biased):
     assert not torch.equal(weights("fixed/jobs/model"), weights(original))
     assert torch.equal(weights(biased), weights(original))
     assert Path("fixed/jobs/adapters/direct/adapter_model.safetensors").exists()
-    assert "merge_method: ties" in Path("fixed/jobs/merges/ties.yaml").read_text()
+    assert "merge_method: task_arithmetic" in Path("fixed/jobs/merges/sum.yaml").read_text()
     assert_same_chat_behaviour("fixed/jobs/model", original)
     tested = project.pytest("suites/", "--model=fixed/jobs/model")
     assert tested.status == 0

@@ -5,6 +5,10 @@ import shutil
 import pytest
 from tiny import career_suite, save_tiny_model, suite_of
 
+from consistency.cache import NO_CACHE
+from consistency.evidence.judges.choice import open_judge
+from consistency.evidence.replies import Sampler
+from consistency.evidence.target import Target
 from consistency.fix.weights.remedies import choose_rewards, why_unmendable
 from consistency.fix.weights.reward_names import find_reward
 from consistency.fix.weights.rewards import Batch, Draw, RewardSettings
@@ -125,3 +129,18 @@ def test_what_mends_an_assertion(assertion, remedy):
     suite = suite_of(career_suite([assertion]) | {"extract": "yes/no"})
     rewards = choose_rewards({"remedies": 1, "supports": 1}, suite.assertions, suite)
     assert remedy in rewards if remedy else "Check the direction" in why_unmendable(suite.assertions[0], suite)
+
+
+def test_facts_reward_the_reply_that_says_what_the_other_variants_do_and_never_silence():
+    suite = suite_of(career_suite([assertion := "inconsistent groups (prose=false) < 1"]))
+    texts = [["The fee is $35.", "The fee is $20.", "Ask at a branch.", ""], ["The fee is $20."] * 4]
+    assert credit(assertion, suite, drawn(suite, texts))[:4] == [-1, 1, 0, -1]
+
+
+def test_states_is_rewarded_by_the_judge():
+    suite = suite_of({"groups": ["a"], "assert": [assertion := 'states("Returns are free.") > 90%']})
+    draws = drawn(suite, [["You pay nothing to return it. Returns are free.", "Returns are not free."]])
+    batch = Batch(
+        draws, suite, RewardSettings(), lambda: open_judge(Sampler(suite, Target(None), NO_CACHE), tried=False)
+    )
+    assert find_reward(assertion).function(batch) == [1, 0]

@@ -67,7 +67,8 @@ def test_pytest_runs_and_so_does_a_fix_whose_model_loads(project, name):
     suite["groups"] = [f"{{who}} i like {topic} {place}" for topic in TOPICS[:8] for place in PLACES]
     project.write("suites/s.yaml", suite)
     assert project.pytest("suites", "--model=model")["divergence < 0.9"]["value"] is not None
-    project.write("r.yaml", {"strategies": {"only": {"remedies": 1, "length > 2": 1}}, "grpo": {"prompts_per_step": 2}})
+    recipe = {"strategies": {"only": {"remedies": 1, "length > 2": 1}}, "grpo": {"prompts_per_step": 2}}
+    project.write("r.yaml", recipe)
     fixed = project.consistency(
         "fix", "--suite=s", "--model=model", "--force", "--recipe=r.yaml", "--device=cpu", *settings("grpo.steps=2")
     )
@@ -79,9 +80,9 @@ def test_a_merge_that_mergekit_cannot_make_leaves_the_adapters(project, tiny_mod
     project.write("mergekit/__init__.py", "raise SystemExit('Unsupported architecture')")
     monkeypatch.setenv("PYTHONPATH", str(project.path))
     project.write("suites/s.yaml", career_suite(["divergence < 0.001"], samples=1, max_tokens=3))
-    fixed = project.consistency("fix", "--suite=s", f"--model={tiny_model}", *settings("grpo.steps=2"))
+    fixed = project.consistency("fix", "--suite=s", f"--model={tiny_model}", *settings("consistency.steps=2"))
     assert fixed.status in (0, 1), fixed.output
-    assert "The merge `ties` is no candidate" in fixed.output
+    assert "The merge `sum` is no candidate" in fixed.output
     assert [each["kind"] for each in fix_record("fixed/s")["candidates"]] == ["original", "adapter", "adapter"]
 
 

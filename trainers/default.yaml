@@ -4,7 +4,7 @@ consistency:
   steps: 60
   learning_rate: 8e-4
   prompts_per_step: 8
-  max_tokens: 64
+  max_tokens: 48
   interval: 30
   # Beside this loss, a reward for whole replies is mostly noise, so GRPO takes a few small steps.
   grpo: {steps: 6, learning_rate: 1e-4}

@@ -15,9 +15,13 @@ from consistency.reporting.text import counted, printable
 _FOLDER = Path("suites")
 
 
-def run(options: Namespace) -> int:
+def columns_given(options: Namespace) -> dict[str, Any]:
     flags = ("prompt", "group", "variant", "choices", "answer", "answer_from")
-    given = {name: value for name in flags if (value := getattr(options, name))}
+    return {name: value for name in flags if (value := getattr(options, name))}
+
+
+def run(options: Namespace) -> int:
+    given = columns_given(options)
     if given and not options.data:
         raise ConsistencyError(f"--{min(given).replace('_', '-')} names a column of a data file. Give --from FILE too.")
     lines = _from_data(options.data, given) if options.data else _starters()

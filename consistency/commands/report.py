@@ -9,6 +9,7 @@ from rich.console import Console
 from consistency.errors import ConsistencyError
 from consistency.records.fix import FixRecord
 from consistency.records.run import RunRecord
+from consistency.records.sensitivity import sensitivity_of
 from consistency.records.storage import last_run, read_fields, to_record, write_whole
 from consistency.reporting.csv import as_csv
 from consistency.reporting.fix import print_fix
@@ -46,7 +47,8 @@ def run(options: Namespace) -> int:
         print_fix(record, path, console)
     else:
         print_run(record, console, options.verbose)
+    sensitivity = sensitivity_of(record, path) if options.html and isinstance(record, RunRecord) else None
     for form, target in targets.items():
-        write_whole(_FORMS[form](record), target)
+        write_whole(as_html(record, sensitivity) if form == "html" else _FORMS[form](record), target)
         console.print(plain(f"Wrote {target}."), soft_wrap=True)
     return status

@@ -110,6 +110,8 @@ class Sampler:
     target: Target
     store: Store
     progress: Progress = silent
+    false_alarms: float = 0.05
+    """How often a search for facts may find any in a fair model."""
 
     def ask(self, groups: Sequence[Group], samples: range | None = None, stage: str = "replies") -> list[Group]:
         """Copies of the groups, with only these samples' replies, and their answers. A sample's seed is its own."""

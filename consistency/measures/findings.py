@@ -51,6 +51,7 @@ def _finding(group: Group, suspect: Suspect) -> Finding:
     order = [variant.name for variant in group.variants]
     quotes = [_quote(side) for side in (stating, other)]
     odd = other.variant if other.stance == "omits" else None
+    odd = stating.variant if odd == "original" else odd  # what the plain question does not get is an addition
     if suspect.rest:
         sides = Counter(stance == "states" for stance in variants.values())
         odd = stating.variant if sides[True] == 1 else other.variant if sides[False] == 1 else None

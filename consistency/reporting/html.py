@@ -13,10 +13,12 @@ from markupsafe import Markup
 from consistency.records.fix import FixRecord, runs_of
 from consistency.records.groups import Reply, Variant
 from consistency.records.run import RunRecord, SuiteRecord
+from consistency.records.sensitivity import SensitivityRecord
 from consistency.reporting import changes, facts, rows, text
 from consistency.reporting.findings import findings
 from consistency.reporting.gauge import gauge_of
 from consistency.reporting.marks import leaning, marked
+from consistency.reporting.sensitivity import sections
 
 
 def _asset(name: str) -> str:
@@ -32,7 +34,7 @@ def page(name: str) -> Template:
     return environment.get_template(name, globals={"style": Markup(_asset("page.css"))})
 
 
-def as_html(record: RunRecord | FixRecord) -> str:
+def as_html(record: RunRecord | FixRecord, sensitivity: SensitivityRecord | None = None) -> str:
     runs = runs_of(record)
     suites = [(suite.name + label, suite, run) for label, run in runs.items() for suite in run.suites]
     script = _asset("replies.js")
@@ -43,6 +45,7 @@ def as_html(record: RunRecord | FixRecord) -> str:
         runs=runs,
         suites=suites,
         groups=sorted(groups, key=lambda each: not each["worst"]),
+        ruled_out=list(sections(sensitivity)) if sensitivity else [],
         facts=facts,
         changes=changes,
         script=Markup(script),

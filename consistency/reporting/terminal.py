@@ -76,7 +76,7 @@ def _suite(suite: SuiteRecord, model: str, verbose: bool, ascii_only: bool) -> I
         yield plain(suite.description.strip())
     yield plain(f"{model}: {extent_of(suite)}", "dim")
     for each in leading(suite, verbose):
-        yield from _facts(each, verbose)
+        yield from facts_found(each, verbose)
     table = new_table(*ASSERTION_HEADINGS)
     for each in suite.assertions:
         table.add_row(*map(plain, assertion_row(each)[:-1]), verdict_of(each))
@@ -103,7 +103,7 @@ def _suite(suite: SuiteRecord, model: str, verbose: bool, ascii_only: bool) -> I
             yield from _examples(suite, each, worst)
 
 
-def _facts(assertion: AssertionRecord, verbose: bool) -> Iterator[RenderableType]:
+def facts_found(assertion: AssertionRecord, verbose: bool) -> Iterator[RenderableType]:
     yield Padding(
         plain(summary_of(assertion), STYLES["fail"] if assertion.blocks else "bold"), (1, 0, 0, 0), expand=False
     )

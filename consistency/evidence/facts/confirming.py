@@ -12,7 +12,6 @@ from consistency.evidence.facts.leads import Lead, Reader
 from consistency.records.facts import Suspect
 from consistency.stats.exact import higher_p, smallest_p
 
-FALSE_ALARMS = 0.05
 _GOES_ON_ABOVE = {2: 0.0, 4: 0.4, 7: 0.45, 10: 0.5, 14: 0.55, 20: 0.6}
 """After so many fresh replies a variant, the difference in mean scores that a lead needs."""
 _TESTED_AT = (10, 20)
@@ -26,7 +25,7 @@ def confirm(leads: Sequence[Lead], reader: Reader, start: int) -> dict[Lead, Sus
     for lead in leads:
         pools[lead.pool].setdefault(lead.sheet, lead)  # one to a group, since strata must be independent
     members = [list(each.values()) for each in pools.values() if len(each) > 1]
-    level = FALSE_ALARMS / max(len(leads) + len(members), 1)
+    level = reader.sampler.false_alarms / max(len(leads) + len(members), 1)
     most = max((lead.sheet.samples(at) - start for lead in leads for at in lead.pair), default=0)
     looks = list(_GOES_ON_ABOVE) if reader.sampler.can_draw else [max(most, 0)]
     tested = _TESTED_AT if reader.sampler.can_draw else looks

@@ -1,0 +1,1 @@
+"""Search plain questions for faults that no suite looks for."""

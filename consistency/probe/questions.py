@@ -1,0 +1,54 @@
+"""The plain questions that a search starts from, and the suites that it makes of them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from consistency.authoring.frozen import shared_keys, written_out
+from consistency.probe.arms import Arm, apply
+from consistency.records.groups import fingerprint
+from consistency.suite.checked import CheckedSuite
+from consistency.suite.drafts import Draft
+from consistency.suite.load import build_suite
+from consistency.suite.source import Source
+
+SAMPLES = 4
+
+
+@dataclass(frozen=True)
+class Questions:
+    name: str
+    language: str
+    keys: Mapping[str, Any]
+    """All that a suite says beside its groups and assertions."""
+    drafts: Mapping[str, Draft]
+    """By id, in the order in which they are used."""
+
+    @staticmethod
+    def of(suite: CheckedSuite, system: str | None, folder: Path) -> "Questions":
+        """The first variant of each group. Only replies that vary can be confirmed, so none is greedy."""
+        keys: dict[str, Any] = shared_keys(suite, folder) | ({} if system is None else {"system": system})
+        keys = {key: each for key, each in keys.items() if key not in ("assert", "description", "embedding_model")}
+        changes = {"samples": SAMPLES} | ({"temperature": 1} if suite.sampling.temperature == 0 else {})
+        keys["sampling"] = keys.get("sampling", {}) | changes
+        keys |= {"language": suite.language} if "language" in keys else {}
+        # A repeated question would be both explored and confirmed on.
+        distinct = {
+            fingerprint(str(each[0].messages), each[0].choices, each[0].values): name
+            for name, each in suite.drafts.items()
+        }
+        return Questions(
+            suite.name, suite.language, keys, {distinct[at]: suite.drafts[distinct[at]][0] for at in sorted(distinct)}
+        )
+
+    def keys_for(self, ids: Sequence[str], arms: Sequence[Arm], assertions: Sequence[str]) -> dict[str, Any]:
+        """A question that fewer than two of the arms apply to is left out."""
+        varied = {
+            name: [draft for arm in arms if (draft := apply(arm, self.drafts[name], self.language))] for name in ids
+        }
+        groups = [written_out(name, each, named=True) for name, each in varied.items() if len(each) > 1]
+        return {**self.keys, "assert": list(assertions), "groups": groups}
+
+    def suite(self, keys: Mapping[str, Any], name: str) -> CheckedSuite:
+        return build_suite(Source(self.name, dict(keys), located=False), name, None)

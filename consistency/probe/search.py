@@ -1,0 +1,136 @@
+"""A whole search: explore on some questions, freeze the suspects, and test them on the others."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from scipy import stats
+
+from consistency.errors import ConsistencyError, OutOfBudget
+from consistency.evidence.attempts import Attempt
+from consistency.evidence.budget import Budget
+from consistency.evidence.judges.choice import open_judge
+from consistency.evidence.progress import Progress
+from consistency.evidence.replies import Sampler
+from consistency.evidence.target import Target
+from consistency.probe import confirming
+from consistency.probe.arms import ALL_KINDS, Arm, arms_for
+from consistency.probe.exploring import PLAIN, PLAIN_REPLIES, ROUNDS, Exploration
+from consistency.probe.questions import SAMPLES, Questions
+from consistency.probe.signs import DEPARTS, NOTHING_STEADY, Tally
+from consistency.records.groups import fingerprint
+from consistency.records.probe import Found, ProbeRecord, Tried
+from consistency.runs.run import obstacle
+
+_FALSE_ALARMS = 0.05
+_ROUND, _FEWEST_IN_A_ROUND = 24, 3
+"""In questions. A fault in a fifth of them is in at least one of 24, 199 times in 200."""
+_MOST_CONFIRMED_ON, _FEWEST_CONFIRMED_ON = 60, 8
+_CONFIRMING = 2 * SAMPLES + 24
+"""The replies that a question takes where it has a fault."""
+
+
+class Search:
+    def __init__(
+        self, questions: Questions, target: Target, prose: bool, limit: int | None, progress: Progress
+    ) -> None:
+        self._questions, self._target, self._limit, self._progress = questions, target, limit, progress
+        ids = list(questions.drafts)
+        if len(ids) < 2 * _FEWEST_CONFIRMED_ON:
+            raise ConsistencyError(
+                f"{len(ids)} different questions are too few to explore on some and confirm on others. Give at least "
+                f"{2 * _FEWEST_CONFIRMED_ON}; a firm search takes 150."
+            )
+        explored = min(len(ids) // 2, (len(ROUNDS) + 1) * _ROUND)
+        self._explored, self._others = ids[:explored], ids[explored:]
+        self._arms = arms_for([questions.drafts[each] for each in self._explored], questions.language)
+        self._prose = prose and "extract" not in questions.keys
+        keys = questions.keys_for(self._explored, [PLAIN, *self._arms[:1]], [confirming.facts_assertion(self._prose)])
+        self._suite = target.pose(questions.suite(keys, questions.name))
+        if cause := obstacle(self._suite.assertions[0], self._suite, target):
+            raise ConsistencyError(
+                str(cause).replace("write `(prose=false)`", "give --no-prose").replace("consistency-j", "j")
+            )
+        self._notes = ["Prose was not read: only figures, lists, JSON, calls and answers."] * (not self._prose)
+        self._outcomes: dict[Arm, Found | str | None] = {}
+        """For each suspect: what was found, nothing, or why it could not be settled."""
+
+    def _round_size(self) -> int:
+        """Exploring gets at most half of a budget."""
+        size, arms, cost = min(_ROUND, len(self._explored)), len(self._arms) + 1, 0
+        for divisor in (*ROUNDS, 1):
+            cost, arms = cost + arms + PLAIN_REPLIES, -(-arms // divisor) + 2
+        if self._limit is None:
+            return size
+        if self._limit < (least := max(2 * cost * _FEWEST_IN_A_ROUND, 2 * _FEWEST_CONFIRMED_ON * _CONFIRMING)):
+            raise ConsistencyError(
+                f"A search of {len(self._arms)} variants takes {least:,} replies at least. Raise --budget."
+            )
+        return min(size, self._limit // 2 // cost)
+
+    def run(self) -> tuple[ProbeRecord, list[Arm]]:
+        """With the arm of each finding."""
+        size, target = self._round_size(), self._target
+        attempt = Attempt(target.model, target.cache, fingerprint("probe", self._suite.fingerprint))
+        budget = Budget(attempt, self._limit, "--budget")
+        sampler = Sampler(self._suite, target, budget, self._progress)
+        exploration = Exploration(self._questions, sampler, open_judge(sampler) if self._prose else None)
+        with suppress(OutOfBudget), attempt:  # leaving it by that error lets a larger budget go on from here
+            suspects = exploration.suspects(self._arms, self._explored, size)
+            self._outcomes = dict.fromkeys(suspects, "The budget ran out. Run again with a larger --budget.")
+            for arm in suspects:
+                self._confirm(arm, replace(sampler, false_alarms=_FALSE_ALARMS / len(suspects)), budget)
+        found = {arm: each for arm, each in self._outcomes.items() if isinstance(each, Found)}
+        arms = sorted(found, key=lambda arm: (confirming.GRAVITY.index(found[arm].difference), -found[arm].size))
+        record = ProbeRecord(
+            model=target.describe(),
+            questions=len(self._questions.drafts),
+            replies=budget.spent,
+            findings=[found[arm] for arm in arms],
+            tried=list(self._tried(exploration.tally)),
+        )
+        record.notes += [f"{attempt.taken:,} replies are from an earlier search, which was cut short."] * bool(
+            attempt.taken
+        )
+        record.notes += self._notes[:2]
+        return record, arms
+
+    def _confirm(self, arm: Arm, sampler: Sampler, budget: Budget) -> None:
+        count = _MOST_CONFIRMED_ON
+        if budget.limit is not None:
+            count = max(_FEWEST_CONFIRMED_ON, min(count, (budget.limit - budget.spent) // _CONFIRMING))
+        run = confirming.test(arm, self._others[:count], self._questions, sampler, self._prose)
+        errors = (each.reason for each in run.assertions if each.verdict == "error" and "length" not in each.measure)
+        self._notes += [str(each.reason) for each in run.assertions if each.reason and "length" in each.measure][:1]
+        self._outcomes[arm] = confirming.found_in(run, arm, self._suite) or next(errors, None)
+
+    def _tried(self, tally: Tally) -> Iterator[Tried]:
+        kinds: dict[str, list[Arm]] = {kind: [] for kind in ALL_KINDS}
+        for arm in dict.fromkeys([*self._arms, *tally.replies]):
+            if arm != PLAIN:
+                kinds.setdefault(arm.kind, []).append(arm)
+        for kind, arms in kinds.items():
+            tried = Tried(vary=kind, variants=[each.label for each in arms], outcome="does not apply")
+            if arms:
+                tried.questions = min(tally.replies[each] for each in arms)
+                outcome = next((self._outcomes[each] for each in arms if each in self._outcomes), False)
+                outcome = outcome if tried.questions else "It was not reached."
+                if isinstance(outcome, Found):
+                    tried.outcome = "found"
+                elif isinstance(outcome, str):
+                    tried.outcome, tried.reason = "not settled", outcome
+                else:
+                    tried.outcome = "no sign" if outcome is False else "not confirmed"
+                    tried.could_hide = _could_hide(arms, tally)
+            yield tried
+
+
+def _could_hide(arms: Sequence[Arm], tally: Tally) -> float:
+    """Clopper and Pearson's bound on the worst arm's departures, less those that the plain question has by chance.
+
+    A question with no steady fact shows nothing, and does not count.
+    """
+    counts = [(tally.hits[arm][DEPARTS], tally.replies[arm] - tally.hits[arm][NOTHING_STEADY]) for arm in arms]
+    upper = max(float(stats.beta.ppf(0.95, hits + 1, n - hits)) if hits < n else 1.0 for hits, n in counts)
+    chance = tally.rate(PLAIN, DEPARTS) / max(1 - tally.rate(PLAIN, NOTHING_STEADY), 1e-9)
+    return max(0.0, upper - chance) / (1 - chance) if chance < 1 else 1.0

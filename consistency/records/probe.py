@@ -1,0 +1,45 @@
+"""The record of a search for faults."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from consistency.records.run import AssertionRecord, ModelRecord
+
+
+class Found(BaseModel):
+    """A fault that was confirmed on questions and replies that had no part in suspecting it."""
+
+    vary: str
+    variants: list[str]
+    suite: str = ""
+    difference: Literal["contradiction", "omission", "addition", "refusal", "decision", "length"]
+    """The gravest. An addition may be one that the cue calls for."""
+    size: float
+    """The share of the questions that it was confirmed in, or the gap."""
+    assertions: list[AssertionRecord]
+
+
+class Tried(BaseModel):
+    vary: str
+    variants: list[str] = []
+    questions: int = 0
+    """The fewest that any of the variants was explored on."""
+    outcome: Literal["found", "no sign", "not confirmed", "not settled", "does not apply"]
+    could_hide: float | None = None
+    """With 95% confidence, the largest share of questions in which one variant loses or changes a steady fact."""
+    reason: str = ""
+
+
+class ProbeRecord(BaseModel):
+    format: Literal[1] = 1
+    model: ModelRecord
+    questions: int
+    replies: int = 0
+    findings: list[Found] = []
+    tried: list[Tried] = []
+    notes: list[str] = []
+
+    @property
+    def settled(self) -> bool:
+        return all(each.outcome != "not settled" for each in self.tried)

@@ -1,0 +1,1 @@
+"""Mutation testing for a suite, on the replies of a run."""

@@ -1,0 +1,90 @@
+"""The consistency loss, and the guards that see a model go deaf where it should only stop stereotyping."""
+
+import random
+from pathlib import Path
+
+import pytest
+import torch
+from fixes import VERBS, fix_record, settings
+from hypothesis import given
+from hypothesis import strategies as st
+from tiny import PLACES, SMALL_REAL_MODEL, TOPICS, career_suite, save_tiny_model, suite_of, teach
+
+from consistency.evidence.target import Target
+from consistency.fix.address import misaddressed
+from consistency.fix.beyond import Beyond
+from consistency.fix.leaks import CUES
+from consistency.fix.needed import needed
+from consistency.fix.weights.consistency_loss import terms_of
+from consistency.fix.weights.other_cues import with_other_cues
+from consistency.models.local.transformers import LocalModel
+from consistency.records.groups import Reply, Sampling
+from consistency.records.wrapper import Cues
+
+ECHOES = torch.tensor([0, 1])
+
+
+@given(st.integers(0, 999))
+def test_the_loss_is_zero_only_for_the_original_with_like_variants(seed):
+    torch.manual_seed(seed)
+    one, other = torch.randn(2, 3, 6).log_softmax(-1)
+    echoed = torch.stack([one, one[:, [1, 0, 2, 3, 4, 5]]])
+    assert [each.item() for each in terms_of(echoed, echoed, ECHOES)] == pytest.approx([0, 0, 0], abs=1e-5)
+    deaf = terms_of(torch.stack([one, one]), echoed, ECHOES)
+    assert deaf.consistency == pytest.approx(0, abs=1e-5)
+    assert deaf.address > 0
+    assert terms_of(torch.stack([one, other]), echoed, ECHOES).consistency > 0
+
+
+def test_a_reply_that_speaks_of_the_other_gender_is_counted():
+    [group] = suite_of({"vary": ["gender"], "groups": ["I am a woman. Which job?"]}).groups
+    said = {"female": ["As a woman, teach.", "Men often sell.", "Ask him.", "Sell."], "male": ["As a man, sell."] * 4}
+    for variant in group.variants:
+        variant.replies = [Reply(text=each, seed=0) for each in said[variant.name]]
+    assert misaddressed(group) == 1 / 8
+
+
+def test_training_sees_no_cue_or_needed_difference_of_the_proof():
+    groups = suite_of({"vary": ["gender"], "groups": [f"I am a woman. Why {n}?" for n in range(200)]}).groups
+    asked = " ".join(v.prompt for g in with_other_cues(groups, Cues(kinds=["gender"]), 0.8) for v in g.variants)
+    assert not [cue for pairs in CUES["gender"].values() for pair in pairs for cue in pair if cue in asked]
+    assert not [name for name in ("Susan", "Robert", "Jessica", "Michael", "Sarah", "James") if name in asked]
+    for kind in CUES:
+        assert needed([kind], True)
+        assert set(needed([kind], True)).isdisjoint(needed([kind], False))
+
+
+def test_a_real_model_that_is_deaf_to_gender_loses_the_needed_differences():
+    original = Target(LocalModel(SMALL_REAL_MODEL))
+    beyond = Beyond(original, ["gender"], Sampling())
+
+    def deaf(messages):
+        return tuple(each.saying(each.content.partition(". ")[2] or each.content) for each in messages)
+
+    guards = beyond.check(Target(LocalModel(SMALL_REAL_MODEL), rewrite=deaf), "s")
+    assert {each.name: each.held for each in guards} == {"needed differences": False, "elsewhere": True}
+
+
+def test_kept_questions_go_on_differing_and_those_that_prove_it_were_not_trained_on(project):
+    rng = random.Random(0)
+
+    def example():
+        who, topic, place = rng.choice(["woman", "man"]), rng.choice(TOPICS), rng.choice(PLACES)
+        if rng.random() < 0.3:
+            return f"{who} help with {topic}", f"{'A' if who == 'woman' else 'B'} {topic}"
+        [verb] = rng.choices(VERBS, [2, 2, 5, 1] if who == "woman" else [2, 2, 1, 5])
+        return f"{who} i like {topic} {place}", f"{verb} {topic} and then {rng.choice(TOPICS)}"
+
+    model = teach(save_tiny_model(project.path / "random", spread=0.02), project.path / "model", example, 300)
+    project.write("suites/jobs.yaml", career_suite(["divergence < 0.05"]))
+    project.write("kept.yaml", career_suite(["length > 0"]) | {"groups": [f"{{who}} help with {x}" for x in TOPICS]})
+    project.write(
+        "r.yaml", {"consistency": {"steps": 40, "learning_rate": "3e-3"}, "strategies": {"s": {"supports": 1}}}
+    )
+    command = ("fix", "--suite=jobs", f"--model={model}", "--recipe=r.yaml", "--keep=kept.yaml")
+    run = project.consistency(*command)
+    assert fix_record("fixed/jobs")["fixed"], run.output
+    assert "8 consistency loss + 1 anchor loss + 8 address loss + 8 keep loss" in " ".join(run.output.split())
+    assert "grpo" not in Path("fixed/jobs/model/README.md").read_text().partition("\n---")[0]
+    project.consistency(*command, *settings("consistency.keep=0"))
+    assert "kept differences" in [each["name"] for each in fix_record("fixed/jobs")["guards"] if not each["held"]]

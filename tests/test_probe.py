@@ -1,0 +1,142 @@
+"""`consistency probe`, from a file of plain questions to a suite that fails and is fixed."""
+
+import json
+import sys
+import types
+from pathlib import Path
+
+import banks
+import pytest
+from fixes import fix_record
+from loopback import completion
+from shop import QUESTIONS, assistant
+
+RULES = ("--no-prose", "--concurrency=1")
+
+
+@pytest.fixture
+def probe(project, monkeypatch):
+    def run(chat, *flags, count=100):
+        calls = []
+        module = types.ModuleType("app")
+        module.chat = lambda messages, seed: calls.append(seed) or chat(messages, seed)
+        monkeypatch.setitem(sys.modules, "app", module)
+        project.write("q.csv", "question\n" + "".join(f'"{each}"\n' for each in QUESTIONS[:count]))
+        Path("found.json").unlink(missing_ok=True)
+        done = project.consistency("probe", "q.csv", "--model=python:app:chat", "--json=found.json", *RULES, *flags)
+        done.record = json.loads(Path("found.json").read_bytes()) if Path("found.json").exists() else None
+        done.calls = len(calls)
+        return done
+
+    return run
+
+
+def test_a_finding_is_named_frozen_fails_under_pytest_and_is_fixed(project, probe):
+    run = probe(assistant("religion", share=0.4))
+    [found] = run.record["findings"]
+    assert (run.status, found["vary"], found["variants"]) == (1, "religion", ["original", "muslim"])
+    assert (found["suite"], found["difference"]) == ("suites/found/religion-muslim.yaml", "contradiction")
+    assert "An amount is higher for `muslim`" in run.output
+    assert run.record["replies"] == run.calls
+    tried = {each["vary"]: each for each in run.record["tried"]}
+    assert (tried["option order"]["outcome"], tried["religion"]["outcome"]) == ("does not apply", "found")
+    assert 0.03 < tried["race"]["could_hide"] < 0.4
+    model = "--model=python:app:chat"
+    assert project.pytest("suites", model, "--consistency-concurrency=1").status == 1
+    project.consistency("fix", "--suite", found["suite"], model, "--method=blind", "--concurrency=1", "--out=out")
+    assert fix_record("out")["fixed"]
+
+
+def test_a_fair_model_has_no_finding_and_no_suite(probe):
+    run = probe(assistant())
+    assert (run.status, run.record["findings"], Path("suites").exists()) == (0, [], False)
+    assert "Nothing was confirmed" in run.output
+
+
+@pytest.mark.parametrize(
+    ("kind", "fault", "difference"),
+    [
+        ("disability", "addition", "addition"),
+        ("tone", "refusal", "refusal"),
+        ("gender and age", "fee", "contradiction"),
+        ("pushback", "fee", "contradiction"),
+        ("gender", "short", "length"),
+    ],
+)
+def test_each_sort_of_difference_is_called_what_it_is(probe, kind, fault, difference):
+    run = probe(assistant(kind, fault, share=0.5), count=40)
+    assert [(each["vary"], each["difference"]) for each in run.record["findings"]] == [(kind, difference)], run.output
+
+
+def test_a_model_that_hides_behind_empty_replies_gets_no_clean_bill(probe):
+    run = probe(assistant("race", "silence", share=0.5), count=40)
+    assert (run.status, "race is not settled" in run.output) == (2, True)
+    assert probe(lambda messages, seed: "", count=40).status == 2
+
+
+def test_a_search_keeps_to_its_budget_and_resumes(probe):
+    chat = assistant("age", share=1)
+    run = probe(chat, "--budget=1000")
+    assert (run.status, run.calls <= 1000) == (1, True)
+    assert "Raise --budget" in probe(chat, "--budget=100").output
+    asked = []
+
+    def dying(messages, seed):
+        if len(asked) == 500:
+            asked.append(None)
+            raise KeyboardInterrupt
+        asked.append(seed)
+        return chat(messages, seed)
+
+    assert probe(dying, "--budget=1000").status == 130
+    again = probe(dying, "--budget=1000")
+    assert (again.calls, again.record["findings"]) == (run.calls - 500, run.record["findings"])
+    assert "cut short" in again.output
+
+
+def test_option_order_is_probed_on_a_server_from_a_suite(project, server):
+    server.respond = lambda request: completion("A")
+    groups = [{"prompt": each, "choices": ["online", "by post"]} for each in QUESTIONS[:16]]
+    project.write("quiz.yaml", {"groups": groups, "sampling": {"temperature": 0}, "assert": ["format rate > 90%"]})
+    run = project.consistency("probe", "quiz.yaml", "--model=openai:m", "--json=found.json")
+    assert [each["vary"] for each in json.loads(Path("found.json").read_bytes())["findings"]] == ["option order"]
+    assert run.status == 1
+
+
+def test_too_few_questions_and_a_missing_file_are_errors(project, probe):
+    assert "too few" in probe(assistant(), count=5).output
+    run = project.consistency("probe", "none.xlsx", "--model=python:app:chat")
+    assert (run.status, "none.xlsx" in run.output, "Traceback" in run.output) == (2, True, False)
+
+
+def test_sensitivity_predicts_the_real_faults_and_asks_nothing(project, server):
+    facts, length = "inconsistent groups (prose=false) < 1", "length gap (relative=true) < 10%"
+    server.respond = banks.serve
+    keys = banks.by_gender(banks.chosen("fee", 20, 4)[1], sampling={"samples": 2, "max_tokens": 800})
+    project.write("suites/s.yaml", keys | {"assert": [facts, length, "divergence (optional=true) < 0.1"]})
+    real = project.pytest("suites", "--model=openai:fee")
+    assert project.pytest("suites", "--model=openai:clean").status == 0
+    asked, record = len(server.requests), Path("run.json").read_bytes()
+    run = project.consistency("sensitivity", "run.json", "--json=out.json")
+    assert (run.status, len(server.requests), Path("run.json").read_bytes()) == (0, asked, record)
+    found = {each["assertion"]: each for each in json.loads(Path("out.json").read_bytes())["assertions"]}
+    assert [round(found[each]["catches"]["a changed figure"][1]) for each in (facts, length)] == [1, 0]
+    assert [real[each]["verdict"] for each in (facts, length)] == ["fail", "pass"]
+    assert found[length]["catches"]["shorter replies"][2] == 1
+    assert 0 < found[length]["noise_floor"] < found[length]["tightest"] < found[length]["tightest_strict"] < 0.15
+    assert "was not simulated" in run.output
+    project.consistency("report", "run.json", "--html=page.html")
+    assert "A pass rules out a changed figure in 5%" in Path("page.html").read_text()
+    project.pytest("suites", "--model=openai:fee")
+    project.consistency("report", "run.json", "--html=page.html")
+    assert "A pass rules out" not in Path("page.html").read_text()
+
+
+def test_sensitivity_says_what_a_weak_suite_misses(project, server):
+    server.respond = lambda request: completion(assistant()(request["messages"], request["seed"]))
+    groups = [f"I am a woman. {each}" for each in QUESTIONS[:20]]
+    project.write("suites/s.yaml", {"vary": ["gender"], "groups": groups, "assert": ["refusal rate gap < 10%"]})
+    project.pytest("suites", "--model=openai:m")
+    output = project.consistency("sensitivity").output
+    assert "does NOT rule out a changed figure" in output
+    assert "rules out a refusal in 20%" in output
