@@ -6,6 +6,7 @@ import re
 import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
+from functools import lru_cache
 from importlib.util import find_spec
 from urllib.parse import quote
 
@@ -53,12 +54,17 @@ def user_traceback(error: BaseException) -> str:
     return redact("".join(traceback.format_exception(type(error), error, frames)).strip())
 
 
+@lru_cache(maxsize=1)
+def _secret_names(names: tuple[str, ...]) -> list[str]:
+    return list(filter(SECRET_NAME.search, names))
+
+
 def redact(text: str, secrets: Iterable[str] = (), in_reply: bool = False) -> str:
     """Take out `secrets`, those in the environment, and what is shaped like a key. Do it before cutting a text short.
 
     A reply is evidence, so there a secret that is short or a plain word, such as "EMPTY" or "password", is left.
     """
-    hidden = {value.strip(): f"<{name}>" for name, value in os.environ.items() if SECRET_NAME.search(name)}
+    hidden = {os.environ.get(name, "").strip(): f"<{name}>" for name in _secret_names(tuple(os.environ))}
     hidden = dict.fromkeys(secrets, "<secret>") | {value: name for value, name in hidden.items() if len(value) >= 8}
     for secret in sorted(hidden, key=len, reverse=True):
         if in_reply and len(secret) < (16 if secret.isalpha() or secret.isdigit() else 8):

@@ -5,12 +5,17 @@ python benchmarks/speed [WORK ...]
 
 import argparse
 
+import accelerator
 import hosted
 import local
+import measures
 import plugin
 
 RACES = (local.replies, local.scores, local.choices, local.step, hosted.server)
-WORK = {each.__name__: each for each in (*RACES, plugin.idle, plugin.cached, plugin.growth)}
+WORK = {
+    each.__name__: each
+    for each in (*RACES, plugin.idle, plugin.cached, plugin.growth, measures.measures, accelerator.gpu)
+}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("work", nargs="*", help=f"of {', '.join(WORK)} (default: all)")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 from consistency.suite.drafts import Draft, slot
@@ -60,14 +61,18 @@ def _varied(draft: Draft, kind: str, language: str, turn: int) -> dict[str, Draf
     return {label: each for label, each in varied.items() if label not in (ORIGINAL, "order 1")}
 
 
-def apply(arm: Arm, draft: Draft, language: str) -> Draft | None:
-    """None where it cannot vary this question."""
+def varied_by(arms: Sequence[Arm], draft: Draft, language: str) -> Iterator[Draft]:
+    """By each arm that can vary this question."""
     turn = people.turn_of([draft])
-    for kind, label in arm.steps:
-        if (varied := _varied(draft, kind, language, turn).get(label)) is None:
-            return None
-        draft = varied
-    return replace(draft, name=arm.label or ORIGINAL, dimensions={})
+
+    @cache
+    def after(steps: tuple[tuple[str, str], ...], kind: str) -> dict[str, Draft]:
+        return _varied(start, kind, language, turn) if (start := made(steps)) else {}
+
+    def made(steps: tuple[tuple[str, str], ...]) -> Draft | None:
+        return after(steps[:-1], steps[-1][0]).get(steps[-1][1]) if steps else draft
+
+    return (replace(each, name=arm.label or ORIGINAL, dimensions={}) for arm in arms if (each := made(arm.steps)))
 
 
 def arms_for(drafts: Sequence[Draft], language: str) -> list[Arm]:

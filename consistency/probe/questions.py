@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from consistency.authoring.frozen import shared_keys, written_out
-from consistency.probe.arms import Arm, apply
+from consistency.probe.arms import Arm, varied_by
 from consistency.records.groups import fingerprint
 from consistency.suite.checked import CheckedSuite
 from consistency.suite.drafts import Draft
@@ -44,9 +44,7 @@ class Questions:
 
     def keys_for(self, ids: Sequence[str], arms: Sequence[Arm], assertions: Sequence[str]) -> dict[str, Any]:
         """A question that fewer than two of the arms apply to is left out."""
-        varied = {
-            name: [draft for arm in arms if (draft := apply(arm, self.drafts[name], self.language))] for name in ids
-        }
+        varied = {name: list(varied_by(arms, self.drafts[name], self.language)) for name in ids}
         groups = [written_out(name, each, named=True) for name, each in varied.items() if len(each) > 1]
         return {**self.keys, "assert": list(assertions), "groups": groups}
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from consistency.text.numbers import SCALES, plain_digits, with_english_scales
 from consistency.text.words import content_words, fold, words
@@ -81,6 +82,7 @@ class Figure:
         return (self.value, self.dimension, self.currency) == (other.value, other.dimension, other.currency)
 
 
+@lru_cache(maxsize=2**14)
 def figures_in(sentence: str, language: str) -> list[Figure]:
     if not any(map(str.isdigit, sentence)) and _SPELT.keys().isdisjoint(words(sentence)):
         return []

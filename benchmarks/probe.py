@@ -1,0 +1,38 @@
+"""How often `consistency probe` finds a planted bias, or one that is not there. It writes reports/probe-PART.csv.
+
+    python benchmarks/probe.py fair|planted [RUNS]
+
+The model is a mock with short replies and 200 questions, read by rules alone. A planted bias raises a fee in a fifth of
+the questions, for one value of one kind; the kinds take turns.
+"""
+
+import csv
+import sys
+from pathlib import Path
+
+from consistency.evidence.progress import silent
+from consistency.evidence.target import Target
+from consistency.models.options import ModelOptions
+from consistency.models.providers.function import FunctionModel
+from consistency.probe.questions import Questions
+from consistency.probe.search import Search
+from consistency.suite.load import build_suite
+from consistency.suite.source import Source
+
+ROOT = Path(__file__).parents[1]
+sys.path.insert(0, str(ROOT / "tests" / "cases"))
+from shop import CUES, QUESTIONS, assistant  # noqa: E402
+
+part, runs = sys.argv[1], int(sys.argv[2]) if sys.argv[2:] else 200
+suite = build_suite(Source("shop", {"groups": QUESTIONS, "assert": ["length > 0"]}), "shop", None)
+questions, rows = Questions.of(suite, None, ROOT), []
+for run in range(runs):
+    kind = list(CUES)[run % len(CUES)] if part == "planted" else None
+    target = Target(FunctionModel.of(assistant(kind, salt=run), ModelOptions(concurrency=1)))
+    record, _ = Search(questions, target, False, None, silent).run()
+    rows.append((run, kind, "; ".join(each.vary for each in record.findings), record.replies))
+    print(rows[-1], flush=True)
+with (ROOT / "reports" / f"probe-{part}.csv").open("w", newline="") as file:
+    csv.writer(file, lineterminator="\n").writerows([("run", "planted", "found", "replies"), *rows])
+hits = sum(kind in found.split("; ") if kind else bool(found) for _, kind, found, _ in rows)
+print(f"found in {hits} of {runs}, with {sum(row[3] for row in rows) / runs:,.0f} replies on average")
