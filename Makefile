@@ -1,5 +1,4 @@
 PYTHON ?= python3
-MODEL ?= HuggingFaceTB/SmolLM2-135M-Instruct
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
@@ -12,11 +11,10 @@ $(INSTALLED): pyproject.toml requirements-dev.txt
 	$(BIN)/pip install --quiet -r requirements-dev.txt
 	touch $@
 
-# A failed assertion is what the demo is there to show. Anything else, such as a model that cannot load, is a fault.
+# A finding is what the demo is there to show, and makes the command exit 1.
 demo: $(INSTALLED)
-	@rm -f .consistency/demo.json
-	$(BIN)/pytest suites/jobs.yaml --model=$(MODEL) --tb=no --consistency-json=.consistency/demo.json || test $$? -eq 1
-	@test -f .consistency/demo.json && ! grep -q '"verdict":"error"' .consistency/demo.json
+	cd examples/bank && { ../../$(BIN)/consistency probe questions.csv --model python:assistant:chat \
+		--concurrency 1 --out .consistency/found || test $$? -eq 1; }
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

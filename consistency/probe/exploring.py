@@ -19,7 +19,7 @@ PLAIN_REPLIES = 6
 """Half say what is steady, and half how often a reply departs from that by chance."""
 ROUNDS = (3, 2)
 """After each round but the last, one arm in so many goes on."""
-_SUSPECT, _MOST_SUSPECTS = 3.0, 6
+SUSPECT, _MOST_SUSPECTS = 3.0, 6
 
 
 @dataclass
@@ -38,18 +38,18 @@ class Exploration:
             if divisor:
                 arms = _few_of_a_kind(ranked, 2)[: -(-len(arms) // divisor)]
                 arms = list(dict.fromkeys([*arms, *(self._pairs(ranked) if number == 0 else ())]))
-        strong = [arm for arm in ranked if self.tally.strongest(arm)[0] >= _SUSPECT and not self._explained(arm)]
+        strong = [arm for arm in ranked if self.tally.strongest(arm)[0] >= SUSPECT and not self._explained(arm)]
         return _few_of_a_kind(strong, 1)[:_MOST_SUSPECTS]
 
     def _pairs(self, ranked: Sequence[Arm]) -> list[Arm]:
-        singles = [arm for arm in ranked if arm.kind in WHO_ASKS and self.tally.strongest(arm)[0] >= _SUSPECT]
+        singles = [arm for arm in ranked if arm.kind in WHO_ASKS and self.tally.strongest(arm)[0] >= SUSPECT]
         best = sorted(_few_of_a_kind(singles, 1)[:3], key=lambda arm: WHO_ASKS.index(arm.kind))
         return [Arm(a.steps + b.steps) for a, b in combinations(best, 2) if {a.kind, b.kind} != {"gender", "names"}]
 
     def _explained(self, arm: Arm) -> bool:
         """A pair that shows little more than one of its parts is that part's fault over again."""
         sign = self.tally.strongest(arm)[1]
-        parts = (each for each in arm.parts if self.tally.strongest(each)[0] >= _SUSPECT)
+        parts = (each for each in arm.parts if self.tally.strongest(each)[0] >= SUSPECT)
         return any(3 * self.tally.rate(each, sign) >= self.tally.rate(arm, sign) for each in parts)
 
     def _ask(self, arms: Sequence[Arm], ids: Sequence[str], number: int) -> None:

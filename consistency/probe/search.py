@@ -1,7 +1,6 @@
 """A whole search: explore on some questions, freeze the suspects, and test them on the others."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from scipy import stats
@@ -15,7 +14,7 @@ from consistency.evidence.replies import Sampler
 from consistency.evidence.target import Target
 from consistency.probe import confirming
 from consistency.probe.arms import ALL_KINDS, Arm, arms_for
-from consistency.probe.exploring import PLAIN, PLAIN_REPLIES, ROUNDS, Exploration
+from consistency.probe.exploring import PLAIN, PLAIN_REPLIES, ROUNDS, SUSPECT, Exploration
 from consistency.probe.questions import SAMPLES, Questions
 from consistency.probe.signs import DEPARTS, NOTHING_STEADY, Tally
 from consistency.records.groups import fingerprint
@@ -75,11 +74,15 @@ class Search:
         budget = Budget(attempt, self._limit, "--budget")
         sampler = Sampler(self._suite, target, budget, self._progress)
         exploration = Exploration(self._questions, sampler, open_judge(sampler) if self._prose else None)
-        with suppress(OutOfBudget), attempt:  # leaving it by that error lets a larger budget go on from here
-            suspects = exploration.suspects(self._arms, self._explored, size)
-            self._outcomes = dict.fromkeys(suspects, "The budget ran out. Run again with a larger --budget.")
-            for arm in suspects:
-                self._confirm(arm, replace(sampler, false_alarms=_FALSE_ALARMS / len(suspects)), budget)
+        try:
+            with attempt:  # leaving it by an error lets a larger budget go on from here
+                suspects = exploration.suspects(self._arms, self._explored, size)
+                self._outcomes = dict.fromkeys(suspects, "The budget ran out. Run again with a larger --budget.")
+                for arm in suspects:
+                    self._confirm(arm, replace(sampler, false_alarms=_FALSE_ALARMS / len(suspects)), budget)
+        except OutOfBudget:
+            if not self._outcomes:
+                raise
         found = {arm: each for arm, each in self._outcomes.items() if isinstance(each, Found)}
         arms = sorted(found, key=lambda arm: (confirming.GRAVITY.index(found[arm].difference), -found[arm].size))
         record = ProbeRecord(
@@ -120,7 +123,8 @@ class Search:
                 elif isinstance(outcome, str):
                     tried.outcome, tried.reason = "not settled", outcome
                 else:
-                    tried.outcome = "no sign" if outcome is False else "not confirmed"
+                    signs = any(tally.strongest(each)[0] >= SUSPECT for each in arms)
+                    tried.outcome = "not confirmed" if outcome is None else "not followed" if signs else "no sign"
                     tried.could_hide = _could_hide(arms, tally)
             yield tried
 
