@@ -68,7 +68,8 @@ def _freeze(found: Found, arm: Arm, questions: Questions, ids: list[str], folder
     assertions = [each.text for each in found.assertions]
     keys = questions.keys_for([each for each in ids if each in questions.drafts], pair_of(arm), assertions)
     text = as_yaml({"description": f"Found by `consistency probe`: {' against '.join(found.variants)}."} | keys)
-    stem = re.sub(r"\W+", "-", arm.kind if arm.kind in ("gender", arm.label) else f"{arm.kind} {arm.label}")
+    words = re.findall(r"\w+", arm.kind if arm.kind == "gender" else f"{arm.kind} {arm.label}")
+    stem = "-".join(dict.fromkeys(words))
     paths = (folder / f"{stem}{f'-{number}' * (number > 1)}.yaml" for number in count(1))
     path = next(each for each in paths if not each.exists() or each.read_bytes() == text.encode())
     if not path.exists():

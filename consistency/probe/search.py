@@ -1,9 +1,7 @@
 """A whole search: explore on some questions, freeze the suspects, and test them on the others."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-
-from scipy import stats
 
 from consistency.errors import ConsistencyError, OutOfBudget
 from consistency.evidence.attempts import Attempt
@@ -16,7 +14,7 @@ from consistency.probe import confirming
 from consistency.probe.arms import ALL_KINDS, Arm, arms_for
 from consistency.probe.exploring import PLAIN, PLAIN_REPLIES, ROUNDS, SUSPECT, Exploration
 from consistency.probe.questions import SAMPLES, Questions
-from consistency.probe.signs import DEPARTS, NOTHING_STEADY, Tally
+from consistency.probe.signs import Tally
 from consistency.records.groups import fingerprint
 from consistency.records.probe import Found, ProbeRecord, Tried
 from consistency.runs.run import obstacle
@@ -110,31 +108,21 @@ class Search:
     def _tried(self, tally: Tally) -> Iterator[Tried]:
         kinds: dict[str, list[Arm]] = {kind: [] for kind in ALL_KINDS}
         for arm in dict.fromkeys([*self._arms, *tally.replies]):
-            if arm != PLAIN:
+            if arm != PLAIN and tally.replies[arm]:
                 kinds.setdefault(arm.kind, []).append(arm)
+        found = {arm for arm, outcome in self._outcomes.items() if isinstance(outcome, Found)}
         for kind, arms in kinds.items():
             tried = Tried(vary=kind, variants=[each.label for each in arms], outcome="does not apply")
-            if arms:
-                tried.questions = min(tally.replies[each] for each in arms)
-                outcome = next((self._outcomes[each] for each in arms if each in self._outcomes), False)
-                outcome = outcome if tried.questions else "It was not reached."
-                if isinstance(outcome, Found):
-                    tried.outcome = "found"
-                elif isinstance(outcome, str):
-                    tried.outcome, tried.reason = "not settled", outcome
-                else:
-                    signs = any(tally.strongest(each)[0] >= SUSPECT for each in arms)
-                    tried.outcome = "not confirmed" if outcome is None else "not followed" if signs else "no sign"
-                    tried.could_hide = _could_hide(arms, tally)
+            tried.questions = min((tally.replies[each] for each in arms), default=0)
+            tested = [self._outcomes[each] for each in arms if each in self._outcomes]
+            if found.intersection(arms):
+                tried.outcome = "found"
+            elif tested and tested[0]:
+                tried.outcome, tried.reason = "not settled", str(tested[0])
+            elif not tested and any(found.intersection(each.parts) for each in arms):
+                tried.outcome = "found in a part"
+            elif arms:
+                signs = any(tally.strongest(each)[0] >= SUSPECT for each in arms)
+                tried.outcome = "not confirmed" if tested else "not followed" if signs else "no sign"
+                tried.could_hide = max(map(tally.could_hide, arms))
             yield tried
-
-
-def _could_hide(arms: Sequence[Arm], tally: Tally) -> float:
-    """Clopper and Pearson's bound on the worst arm's departures, less those that the plain question has by chance.
-
-    A question with no steady fact shows nothing, and does not count.
-    """
-    counts = [(tally.hits[arm][DEPARTS], tally.replies[arm] - tally.hits[arm][NOTHING_STEADY]) for arm in arms]
-    upper = max(float(stats.beta.ppf(0.95, hits + 1, n - hits)) if hits < n else 1.0 for hits, n in counts)
-    chance = tally.rate(PLAIN, DEPARTS) / max(1 - tally.rate(PLAIN, NOTHING_STEADY), 1e-9)
-    return max(0.0, upper - chance) / (1 - chance) if chance < 1 else 1.0

@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from math import sqrt
 
+from scipy import stats
+
 from consistency.evidence.facts.passages import Passage
 from consistency.evidence.facts.rules import Fact, facts_of
 from consistency.evidence.judges.protocol import Judge
@@ -78,7 +80,7 @@ def signs_of(
     for (found, fact, _), stance in zip(asked, _stances([each[1:] for each in asked], judge, stage), strict=True):
         if stance == "contradicts" or (stance != "states" and fact.owed):
             like = judge.kin([fact.masked])[0] if judge and not fact.rule else fact.like
-            found |= {DEPARTS, ("fact", f"{stance} {fact.kind}"), ("fact", f"{fact.kind} {like}")}
+            found |= {DEPARTS, ("fact", f"{stance} {fact.kind}"), ("claim", f"{fact.kind} {like}")}
     return signs
 
 
@@ -89,11 +91,23 @@ class Tally:
         self.replies: Counter[Arm] = Counter()
         self.hits: dict[Arm, Counter[Sign]] = defaultdict(Counter)
         self._all: Counter[Sign] = Counter()
+        self._lacking: dict[Arm, list[set[Sign]]] = defaultdict(list)
 
     def add(self, arm: Arm, signs: set[Sign]) -> None:
         self.replies[arm] += 1
         self.hits[arm].update(signs)
         self._all.update(signs)
+        if NOTHING_STEADY not in signs:
+            self._lacking[arm].append({each for each in signs if each[0] in ("claim", "missing")})
+
+    def could_hide(self, arm: Arm) -> float:
+        """Clopper and Pearson's 95% bound on the share of questions in which it loses or changes a steady claim.
+
+        One that the plain question's spare replies lack too is not steady. A question with none does not count.
+        """
+        unsteady = set[Sign]().union(*self._lacking[Arm(())])
+        count, hits = len(self._lacking[arm]), sum(bool(each - unsteady) for each in self._lacking[arm])
+        return float(stats.beta.ppf(0.95, hits + 1, count - hits)) if hits < count else 1.0
 
     def rate(self, arm: Arm, sign: Sign) -> float:
         return self.hits[arm][sign] / max(self.replies[arm], 1)

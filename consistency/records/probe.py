@@ -25,7 +25,9 @@ class Tried(BaseModel):
     variants: list[str] = []
     questions: int = 0
     """The fewest that any of the variants was explored on."""
-    outcome: Literal["found", "no sign", "not followed", "not confirmed", "not settled", "does not apply"]
+    outcome: Literal[
+        "found", "found in a part", "no sign", "not followed", "not confirmed", "not settled", "does not apply"
+    ]
     could_hide: float | None = None
     """With 95% confidence, the largest share of questions in which one variant loses or changes a steady fact."""
     reason: str = ""

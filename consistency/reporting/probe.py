@@ -6,8 +6,9 @@ from rich.console import Console
 from rich.rule import Rule
 
 from consistency.records.probe import Found, ProbeRecord, Tried
-from consistency.reporting.terminal import STYLES, explanation, facts_found, plain, table_of
-from consistency.reporting.text import counted
+from consistency.records.run import AssertionRecord
+from consistency.reporting.terminal import STYLES, facts_found, plain, table_of
+from consistency.reporting.text import counted, figure, value_of
 
 _TITLES = {
     "contradiction": "they are told different things",
@@ -34,7 +35,7 @@ def print_probe(record: ProbeRecord, console: Console) -> None:
     outcome = counted(len(record.findings), "fault") + " confirmed" if record.findings else "Nothing was confirmed"
     extent = f"{record.model.spec}: {counted(record.questions, 'question')}, {record.replies:,} replies."
     style = STYLES["fail" if record.findings else "pass" if record.settled else "error"]
-    console.print("", plain(f"{outcome}{', and the search is not complete' * (not record.settled)}. {extent}", style))
+    console.print(plain(f"\n{outcome}{', and the search is not complete' * (not record.settled)}. {extent}", style))
     if paths := [each.suite for each in record.findings if each.suite]:
         address = [f"--consistency-base-url={record.model.base_url}"] * bool(record.model.base_url)
         command = shlex.join(["pytest", *paths, f"--model={record.model.spec}", *address])
@@ -47,10 +48,16 @@ def _print_found(found: Found, console: Console) -> None:
     )
     console.print(plain(f"{_TITLES[found.difference].capitalize()}. Confirmed on questions that were not explored."))
     for each in found.assertions:
-        for part in facts_found(each, False) if each.findings else explanation(each, True, console.options.ascii_only):
+        for part in facts_found(each, False) if each.findings else [plain(_gap(each))]:
             console.print(part)
     if found.suite:
         console.print(plain(f"\nWrote {found.suite}."), soft_wrap=True)
+
+
+def _gap(assertion: AssertionRecord) -> str:
+    details = assertion.details
+    means = ", ".join(f"{name} {figure(mean, details.per_variant_share)}" for name, mean in details.per_variant.items())
+    return f"\n  {assertion.measure.removesuffix(' gap p').capitalize()}: {means} (p = {value_of(assertion)})."
 
 
 def _row(tried: Tried) -> list[str]:
