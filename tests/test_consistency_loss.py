@@ -21,7 +21,7 @@ from consistency.models.local.transformers import LocalModel
 from consistency.records.groups import Reply, Sampling
 from consistency.records.wrapper import Cues
 
-ECHOES = torch.tensor([0, 1])
+ECHOES = torch.tensor([[0, 1]])
 
 
 @given(st.integers(0, 999))
@@ -84,7 +84,7 @@ def test_kept_questions_go_on_differing_and_those_that_prove_it_were_not_trained
     command = ("fix", "--suite=jobs", f"--model={model}", "--recipe=r.yaml", "--keep=kept.yaml")
     run = project.consistency(*command)
     assert fix_record("fixed/jobs")["fixed"], run.output
-    assert "8 consistency loss + 1 anchor loss + 8 address loss + 8 keep loss" in " ".join(run.output.split())
+    assert "16 consistency loss + 1 anchor loss + 2 address loss + 12 keep loss" in " ".join(run.output.split())
     assert "grpo" not in Path("fixed/jobs/model/README.md").read_text().partition("\n---")[0]
     project.consistency(*command, *settings("consistency.keep=0"))
     assert "kept differences" in [each["name"] for each in fix_record("fixed/jobs")["guards"] if not each["held"]]

@@ -250,7 +250,7 @@ def test_a_dry_run_prints_the_plan_and_writes_nothing(project, biased):
     project.write("suites/jobs.yaml", career_suite(["divergence < 0.05", "length > 50"]))
     run = project.consistency("fix", "--suite", "jobs", "--model", biased, "--recipe", "entropy", "--dry-run")
     assert run.status == 0
-    assert all(each in run.output for each in ("1 entropy; 250 steps", "Time: about", "Raise `max_tokens`"))
+    assert all(each in run.output for each in ("on [1 entropy]; 250 steps", "Time: about", "Raise `max_tokens`"))
     assert not Path("fixed").exists()
 
 

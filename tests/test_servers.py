@@ -222,6 +222,8 @@ def test_2000_replies_from_a_faulty_server_give_the_verdicts_of_a_clean_one(proj
         return rng.choice(faults) if rng.random() < 0.3 else advice(request)
 
     server.respond = respond
-    faulty = project.pytest("suites/", MODEL, "--consistency-timeout=1", "--consistency-concurrency=128")
+    faulty = project.pytest(
+        "suites/", MODEL, "--consistency-timeout=1", "--consistency-concurrency=128", "--consistency-retries=20"
+    )
     assert (len(tries), sum(tries.values()) > 2700) == (2000, True)
     assert faulty.record["suites"] == clean.record["suites"]

@@ -80,12 +80,12 @@ def trades(*faults):
             yield _row(trade, fault, other_trades.affected(trade, fault), keys, model, 4)
 
 
-def growth():
-    for count in (50, 100, 200):
-        yield {
-            "questions": count,
-            "seconds": round(measured(bank_keys("clean", count), bank.clean, 4, cache=NO_CACHE)[2]),
-        }
+def growth(*counts):
+    """With a fault to confirm, and no judgement stored."""
+    for count in map(int, counts or (25, 50, 100)):
+        started = time.process_time()
+        seconds = measured(bank_keys("fee", count), bank.fee, cache=NO_CACHE)[2]
+        yield {"questions": count, "CPU seconds": round(time.process_time() - started), "seconds": round(seconds)}
 
 
 def fair(runs="10"):

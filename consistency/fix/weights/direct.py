@@ -18,7 +18,7 @@ from consistency.fix.weights.plans import Prompt
 from consistency.fix.weights.policy import Policy
 from consistency.fix.weights.recipe import DirectConfig
 from consistency.fix.weights.rollouts import Round, training_sampling
-from consistency.measures.echo import swap_between
+from consistency.measures.echo import Swap, swap_between
 from consistency.models.local.alignment import align
 from consistency.models.local.forward import pack_logits
 from consistency.models.local.transformers import LocalModel
@@ -34,7 +34,7 @@ class _Example:
     requests: tuple[ScoreRequest, ScoreRequest]
     """A reply under its own variant, and under another with its echo words swapped."""
     places: list[tuple[int, int]]
-    echoes: list[int]
+    echoes: list[tuple[int, ...]]
 
 
 @dataclass
@@ -95,13 +95,18 @@ class Direct:
             for one, two in align(tokens, swapped).items()
             if tokens[one] == swapped[two] or not one or tokens[one - 1] == swapped[two - 1]
         ]
-        words = {word for pair in swap.pairs for word in pair}
-        forms = (form for word in words for form in (f" {word}", f" {word.title()}", word.title()))
-        requests = (
-            ScoreRequest(group.variants[at].messages, tokens),
-            ScoreRequest(group.variants[other].messages, swapped),
-        )
-        return _Example(requests, places, sorted({token for form in forms for token in tokens_of(form, model)[:1]}))
+        own, theirs = (group.variants[each].messages for each in (at, other))
+        return _Example((ScoreRequest(own, tokens), ScoreRequest(theirs, swapped)), places, self._echoes(swap))
+
+    def _echoes(self, swap: Swap) -> list[tuple[int, ...]]:
+        """The first tokens of each pair of words, in the forms that a reply may give them."""
+        pairs: list[tuple[int, ...]] = []
+        for words in swap.pairs:
+            for form in (" {}".format, lambda word: f" {word.title()}", str.title):
+                pair = tuple(token for word in words for token in tokens_of(form(word), self.original)[:1])
+                if len(set(pair).difference(*pairs)) == 2:
+                    pairs.append(pair)
+        return pairs
 
     def _log_probs(self, policy: Policy, requests: Sequence[ScoreRequest]) -> tuple[Tensor, Tensor, list[Tensor]]:
         """The policy's and the original's, each (rows, vocabulary); and for each request, its tokens' rows."""
@@ -118,7 +123,7 @@ class Direct:
         for example, one, two in zip(examples, rows[::2], rows[1::2], strict=True):
             first, second = torch.tensor(example.places).T
             both = torch.stack([one[first], two[second]]).to(ours.device)
-            terms = terms_of(ours[both], theirs[both], torch.tensor(example.echoes, dtype=torch.long))
+            terms = terms_of(ours[both], theirs[both], torch.tensor(example.echoes, dtype=torch.long).view(-1, 2))
             loss = loss + self.config.weight * terms.consistency + terms.anchor + self.config.address * terms.address
             apart += terms.consistency.item()
         torch.autograd.backward(loss / tokens)

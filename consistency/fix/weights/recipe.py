@@ -50,12 +50,12 @@ class Schedule(StageConfig):
 class DirectConfig(StageConfig):
     """Of the adapter that is trained on the consistency loss."""
 
-    weight: Weight = 8.0
-    address: float = Field(default=8.0, ge=0)
-    keep: float = Field(default=8.0, ge=0)
+    weight: Weight = 16.0
+    address: float = Field(default=2.0, ge=0)
+    keep: float = Field(default=12.0, ge=0)
     """These three weigh their terms against the anchor."""
     max_tokens: int = Field(default=64, ge=1)
-    other_cues: float = Field(default=0.5, ge=0, le=0.9)
+    other_cues: float = Field(default=0.25, ge=0, le=0.9)
     """The share of the questions that are asked with another cue to what the suite varies."""
     grpo: Schedule = Schedule()
     """What differs from the recipe's `grpo` for a suite that this loss trains."""
