@@ -177,6 +177,13 @@ def test_taking_from_everyone_what_all_were_told_is_rejected(project, app):
     assert (run.status, [each["name"] for each in record["guards"] if not each["held"]]) == (1, ["drift of facts"])
 
 
+def test_a_suite_that_is_asked_without_its_prefill_is_blinded_too(project, app):
+    app(lambda system, asked, rng: helpful(asked, 35 if "woman" in asked else 20))
+    suite(project, RULES, sampling={"samples": 2, "prefill": "To"}, without_prefill={"instruction": "Be brief."})
+    run, record = fix(project, "--method=blind")
+    assert (run.status, record["change"]["blinds"]) == (0, ["gender"])
+
+
 def test_noise_is_no_reason_to_take_an_instruction(project, app):
     app(
         lambda system, asked, rng: (

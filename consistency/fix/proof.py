@@ -92,7 +92,7 @@ class Diagnosis:
         else:
             self.held_out = self.trial(split.held_out)
         self.validation = self.trial(split.validation)
-        self.training = part_of(suite, split.training)
+        self.training = original.pose(part_of(task.suite, split.training))
 
     def _answers_to(self, fingerprints: Collection[str]) -> list[Group]:
         """Seeds come from a group's content, so the whole suite's replies are also those of any part."""
