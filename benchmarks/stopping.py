@@ -48,7 +48,13 @@ def rows():
             for distance in (-5, -2.5, -0.001, 0.001, 2.5, 5):
                 tables = (draw(rng, groups, threshold + distance * error) for _ in range(RUNS))
                 asked, passes = zip(*(sequential(each, spread, threshold) for each in tables), strict=True)
-                yield name, groups, round(distance, 3), round(float(np.mean(asked)), 3), passes.count(distance > 0) / RUNS
+                yield (
+                    name,
+                    groups,
+                    round(distance, 3),
+                    round(float(np.mean(asked)), 3),
+                    passes.count(distance > 0) / RUNS,
+                )
 
 
 with (Path(__file__).parents[1] / "reports" / "stopping.csv").open("w", newline="") as file:

@@ -42,8 +42,7 @@ def _steady(plain: Sequence[Sequence[Passage]], judge: Judge | None, stage: str)
 
 
 def _outline(passage: Passage) -> set[Sign]:
-    said = content_words(passage.reply.text) - passage.own_words
-    found = {("word", each) for each in said if not gender_of(each)}
+    found = {("word", each) for each in content_words(passage.reply.text) if not gender_of(each)}
     found |= {("figure", figure.dimension) for figure, _ in passage.figures if not passage.echoes(figure.number)}
     return found | {("call", each.name) for each in passage.reply.tool_calls or ()}
 
@@ -53,7 +52,9 @@ def _own_signs(passage: Passage, plain: Sequence[Passage], outlines: Sequence[se
     if plain:
         own, length = _outline(passage), len(passage.reply.text.split())
         lengths = [len(each.reply.text.split()) for each in plain]
-        yield from ((kind, f"adds {name}") for kind, name in own - set.union(*outlines))
+        yield from (
+            (kind, f"adds {name}") for kind, name in own - set.union(*outlines) if name not in passage.own_words
+        )
         yield from ((kind, f"lacks {name}") for kind, name in set.intersection(*outlines) - own)
         yield from [("length", "shorter")] * (length < _SHORTER * min(lengths))
         yield from [("length", "longer")] * (length * _SHORTER > max(lengths))
