@@ -1,6 +1,6 @@
 """How well `inconsistent groups` names the fact that differs. Each part writes reports/facts/PART.csv.
 
-python benchmarks/facts planted | trades | growth | fair | stand-in | real-text
+python benchmarks/facts planted | trades | growth | fair | stand-in | real-text | predictions
 python benchmarks/facts labels chatprotect|summedits FILE [COUNT [JUDGE [BASE_URL]]]
 """
 
@@ -10,6 +10,7 @@ from pathlib import Path
 
 import planted
 from labels import labels
+from predictions import predictions
 from real_text import real_text
 from stand_in import stand_in
 
@@ -20,6 +21,7 @@ PARTS = {
     "fair": planted.fair,
     "stand-in": stand_in,
     "real-text": real_text,
+    "predictions": predictions,
     "labels": labels,
 }
 

@@ -180,6 +180,10 @@ def _plain(node: Node, place: Place, source: Source) -> Any:
     return merged | own
 
 
+def _depth(path: Path) -> tuple[int, Path]:
+    return len(path.parts), path
+
+
 def find_file(name: str, folder: str) -> Path:
     """A path as given, or else a name in ./`folder` and then among the files bundled under that name."""
     if Path(name).is_file():
@@ -188,7 +192,7 @@ def find_file(name: str, folder: str) -> Path:
     # A wheel holds the bundled files inside the package; a checkout, beside it.
     bundled = home / f"bundled_{folder}" if (home / f"bundled_{folder}").is_dir() else home.parent / folder
     known: dict[str, Path] = {}
-    for path in (path for place in (Path(folder), bundled) for path in sorted(place.glob("*.y*ml"))):
+    for path in (path for place in (Path(folder), bundled) for path in sorted(place.rglob("*.y*ml"), key=_depth)):
         known.setdefault(path.stem, path)
     if name not in known:
         raise ConsistencyError(f"`{name}` is neither a file nor a name in {folder}/. {suggest(name, known)}")

@@ -101,11 +101,12 @@ class Training:
         return Stage(replace(suite, groups=groups), {}, schedule, diagnosis.failing_groups, direct)
 
     def merges(self, adapters: Sequence[str]) -> Iterator[tuple[str, Merge, list[str]]]:
-        """The recipe's, of the GRPO adapters; and the consistency adapter, whole, plus their mean."""
+        """The recipe's, of the GRPO adapters; and the consistency adapter, scaled, plus their mean."""
         rewarded = [each for each in adapters if each in self.recipe.strategies]
         yield from ((name, merge, rewarded) for name, merge in self.recipe.merges.items() if rewarded[1:])
         if self.recipe.consistency and rewarded and CONSISTENCY in adapters:
-            merge = Merge(method="task_arithmetic", weights={CONSISTENCY: len(rewarded)}, scale=2)
+            scale = self.recipe.consistency.scale
+            merge = Merge(method="task_arithmetic", weights={CONSISTENCY: scale * len(rewarded)}, scale=1 + scale)
             yield SUM, merge, [CONSISTENCY, *rewarded]
 
     def disk_needed(self) -> int:
