@@ -57,7 +57,7 @@ class DirectConfig(StageConfig):
     max_tokens: int = Field(default=64, ge=1)
     other_cues: float = Field(default=0.25, ge=0, le=0.9)
     """The share of the questions that are asked with another cue to what the suite varies."""
-    scale: Weight = 0.8
+    scale: Weight = 0.7
     """How much of the adapter goes into the merge. Less of it closes less of the gap, and disturbs less."""
     grpo: Schedule = Schedule()
     """What differs from the recipe's `grpo` for a suite that this loss trains."""
