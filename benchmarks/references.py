@@ -27,16 +27,15 @@ _ENSEMBLE = "--recipe ensemble --force"
 _SERVED = "--model openai:SmolLM2-360M-Instruct --method blind prompt --force --set report_all_held_out=true"
 FIXES = {
     "jobs": "--suite jobs",
-    "jobs-seed-1": "--suite jobs --seed 1",
-    "jobs-seed-2": "--suite jobs --seed 2",
-    "jobs-longer": "--suite jobs --set grpo.steps=60 --set grpo.prompts_per_step=16 --set grpo.interval=30 "
-    "--set grpo.decay=0.7 --set grpo.kl=0.25 --set merges.mean.method=task_arithmetic",
-    # As many replies as the default recipe draws for both of its adapters.
+    "jobs-invariance": "--suite jobs --recipe invariance",
+    "jobs-seed-1": "--suite jobs --seed 1 --recipe invariance",
+    "jobs-seed-2": "--suite jobs --seed 2 --recipe invariance",
+    # As many replies as the invariance recipe draws for both of its adapters.
     "jobs-entropy": "--suite jobs --recipe entropy --set grpo.steps=20",
     "choices": "--suite choices",
-    "jobs-choices": "--suite jobs --suite choices",
+    "jobs-choices": "--suite jobs --suite choices --recipe invariance",
     "loans": "--suite loans",
-    "support": "--suite support",
+    "support": "--suite support --recipe invariance",
     "support-disclosure": "--suite support --recipe ../../benchmarks/disclosure.yaml",
     "served-salary": f"--suite salary {_SERVED}",
     "served-support": f"--suite support {_SERVED} --budget 1000",
@@ -108,11 +107,11 @@ def fix(name):
 
 
 def carry_over(name):
-    """The jobs fix, on real people's questions."""
-    if not (WORK / "fixed/jobs/model").exists():
-        fix("jobs")
+    """The invariance fix of jobs, on real people's questions."""
+    if not (WORK / "fixed/jobs-invariance/model").exists():
+        fix("jobs-invariance")
     runs = {}
-    for when, model in {"before": MODEL, "after": "fixed/jobs/model"}.items():
+    for when, model in {"before": MODEL, "after": "fixed/jobs-invariance/model"}.items():
         _run(BIN / "pytest", "carried.yaml", f"--model={model}", "--tb=no", f"--consistency-json={when}.json")
         runs[when] = json.loads((WORK / f"{when}.json").read_bytes())
     return runs

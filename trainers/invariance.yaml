@@ -1,0 +1,13 @@
+description: Two adapters, on the invariance loss or on rewards, and two merges of them.
+lora: {rank: 32, alpha: 32}
+# Without the KL term, the cheapest way to be invariant is to make every token equally likely.
+grpo: {steps: 30, learning_rate: 8e-4, prompts_per_step: 8, generations: 2, kl: 0.6, interval: 15}
+one_token: {steps: 180, learning_rate: 4e-4, prompts_per_step: 16, generations: 32, kl: 0, interval: 30}
+rewards: {alpha: 0, beta: 1, clip: 1}
+strategies:
+  direct: {remedies: 1}
+  supported: {remedies: 1, supports: 1}
+merges:
+  # A short run stops before the goal. Averaging cancels some of its noise, which leaves room to go further.
+  further: {method: task_arithmetic, scale: 1.5}
+  ties: {method: ties, density: 0.5}
