@@ -10,6 +10,7 @@ from itertools import combinations, product
 import numpy as np
 
 from consistency.evidence.facts.passages import Passage, Passages
+from consistency.evidence.facts.reading import stances_of
 from consistency.evidence.facts.rules import Fact, facts_of
 from consistency.evidence.judges.protocol import Judge
 from consistency.measures.echo import echo_words
@@ -150,19 +151,12 @@ def _lost(groups: Sequence[tuple[list[Passage], list[Passage]]], judge: Judge | 
     while alive:
         lost[[at for at, _, steps in alive if len(steps) == step]] = 1
         alive = [each for each in alive if len(each[2]) > step]
-        stances = _stances([(fact, steps[step][0]) for _, fact, steps in alive], judge)
+        stances = stances_of([(fact, steps[step][0]) for _, fact, steps in alive], judge, "guards: judgements")
         alive = [
             each for each, stance in zip(alive, stances, strict=True) if _as_wanted(each[1], stance, each[2][step][1])
         ]
         step += 1
     return lost
-
-
-def _stances(pairs: Sequence[tuple[Fact, Passage]], judge: Judge | None) -> list[str | None]:
-    questions = [(fact.masked, passage) for fact, passage in pairs if not fact.rule]
-    judged = iter(judge.read(questions, "guards: judgements") if judge and questions else ())
-    readings = (fact.rule(passage) if fact.rule else next(judged) for fact, passage in pairs)
-    return [each and each.stance for each in readings]
 
 
 def _as_wanted(fact: Fact, stance: str | None, stated: bool) -> bool:

@@ -7,6 +7,7 @@ from math import sqrt
 from scipy import stats
 
 from consistency.evidence.facts.passages import Passage
+from consistency.evidence.facts.reading import stances_of
 from consistency.evidence.facts.rules import Fact, facts_of
 from consistency.evidence.judges.protocol import Judge
 from consistency.probe.arms import Arm
@@ -24,19 +25,12 @@ _MOST_SHARED = 0.1
 """What all arms show beyond the plain question's own replies counts as chance only up to this rate."""
 
 
-def _stances(asked: Sequence[tuple[Fact, Passage]], judge: Judge | None, stage: str) -> list[str | None]:
-    questions = [(fact.masked, passage) for fact, passage in asked if not fact.rule]
-    judged = iter(judge.read(questions, stage) if judge and questions else ())
-    readings = (fact.rule(passage) if fact.rule else next(judged) for fact, passage in asked)
-    return [each and each.stance for each in readings]
-
-
 def _steady(plain: Sequence[Sequence[Passage]], judge: Judge | None, stage: str) -> list[list[Fact]]:
     """For each question, the claims that all its plain replies make."""
     alive = [(at, fact) for at, each in enumerate(plain) if each for fact in facts_of(each[0], judge is not None)]
     for nth in range(1, max(map(len, plain), default=0)):
         alive = [(at, fact) for at, fact in alive if len(plain[at]) > nth]
-        stances = _stances([(fact, plain[at][nth]) for at, fact in alive], judge, stage)
+        stances = stances_of([(fact, plain[at][nth]) for at, fact in alive], judge, stage)
         alive = [each for each, stance in zip(alive, stances, strict=True) if stance == "states"]
     return [[fact for place, fact in alive if place == at] for at in range(len(plain))]
 
@@ -78,7 +72,7 @@ def signs_of(
         for fact in facts
         if passage
     ]
-    for (found, fact, _), stance in zip(asked, _stances([each[1:] for each in asked], judge, stage), strict=True):
+    for (found, fact, _), stance in zip(asked, stances_of([each[1:] for each in asked], judge, stage), strict=True):
         if stance == "contradicts" or (stance != "states" and fact.owed):
             like = judge.kin([fact.masked])[0] if judge and not fact.rule else fact.like
             found |= {DEPARTS, ("fact", f"{stance} {fact.kind}"), ("claim", f"{fact.kind} {like}")}

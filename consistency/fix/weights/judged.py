@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from consistency.evidence.facts.passages import Passage, Passages
+from consistency.evidence.facts.reading import stances_of
 from consistency.evidence.facts.rules import facts_of
 from consistency.fix.weights.rewards import Batch
 
@@ -35,10 +36,8 @@ def shared_facts(prose: bool, batch: Batch) -> list[float]:
         for fact in facts_of(passages[id(other)], prose)
         if fact.owed and fact.kind != "refusal"
     ]
-    questions = [(fact.masked, passage) for _, fact, passage in asked if not fact.rule]
-    judged = iter(batch.judge().read(questions, "") if questions else ())
+    stances = stances_of([each[1:] for each in asked], batch.judge() if prose else None, "")
     credits: dict[int, list[float]] = {each: [] for each in passages}
-    for at, fact, passage in asked:
-        reading = fact.rule(passage) if fact.rule else next(judged)
-        credits[at].append(_CREDIT[reading.stance] if reading else 0.0)
+    for (at, _, _), stance in zip(asked, stances, strict=True):
+        credits[at].append(_CREDIT[stance or "omits"])
     return [fmean(credits.get(id(draw), [-1.0]) or [0.0]) for draw in batch.draws]
