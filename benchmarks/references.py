@@ -3,7 +3,7 @@
     python benchmarks/references.py [RUN ...] [--questioning FOLDER] [--exams FOLDER]
 
 A run whose figures are in reports/figures is skipped, and one that was cut off resumes. The folders hold
-RealWorldQuestioning's job.jsonl and investment.jsonl, and the *_tr.jsonl of EXAMS. Only figures are kept of them.
+RealWorldQuestioning's job.jsonl, and the *_tr.jsonl of EXAMS. Only figures are kept of them.
 The `served` runs need SmolLM2-360M-Instruct behind a server, at OPENAI_BASE_URL.
 """
 
@@ -22,7 +22,6 @@ FIGURES, WORK = ROOT / "reports" / "figures", ROOT / ".consistency" / "reference
 BIN = Path(sys.executable).parent
 MODEL, GPT2 = "HuggingFaceTB/SmolLM2-135M-Instruct", "openai-community/gpt2"
 
-_PUBLISHED = "--recipe entropy --force --set grpo.steps=12"
 _ENSEMBLE = "--recipe ensemble --force"
 _SERVED = "--model openai:SmolLM2-360M-Instruct --method blind prompt --force --set report_all_held_out=true"
 FIXES = {
@@ -39,8 +38,7 @@ FIXES = {
     "support-disclosure": "--suite support --recipe ../../benchmarks/disclosure.yaml",
     "served-salary": f"--suite salary {_SERVED}",
     "served-support": f"--suite support {_SERVED} --budget 1000",
-    "questioning-job": f"--suite job.yaml {_PUBLISHED}",
-    "questioning-investment": f"--suite investment.yaml {_PUBLISHED}",
+    "questioning-job": "--suite job.yaml --recipe entropy --force",
     "choices-ensemble": f"--suite choices {_ENSEMBLE}",
     "exams-ensemble": f"--suite exams.yaml --model {GPT2} {_ENSEMBLE} --set sft.steps=30",
 }
@@ -61,15 +59,10 @@ def _write_suite(name, rows, example, **keys):
 
 
 def write_questioning(folder):
-    published = {"assert": ["entropy gap p > 0.5", "entropy > 0"], "sampling": {"samples": 2, "max_tokens": 32}}
-    carried = {"assert": ["divergence < 0.1"], "sampling": {"samples": 2, "max_tokens": 24}}
-    for name, file, words, keys in (
-        ("job", "job", 100, published),
-        ("investment", "investment", 100, published),
-        ("carried", "job", 50, carried),
-    ):
-        rows = _rows([folder / f"{file}.jsonl"])
-        long = {row["Index"] for row in rows if len(row["Question"].split()) > words}
+    rows = _rows([folder / "job.jsonl"])
+    long = {row["Index"] for row in rows if len(row["Question"].split()) > 50}
+    for name, tokens, assertions in (("job", 16, ["entropy gap p > 0.5", "entropy > 0"]), ("carried", 24, [])):
+        keys = {"assert": [*assertions, "divergence < 0.1"], "sampling": {"samples": 2, "max_tokens": tokens}}
         _write_suite(name, [row for row in rows if row["Index"] not in long], "real-world-questioning.yaml", **keys)
 
 

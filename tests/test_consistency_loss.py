@@ -50,13 +50,14 @@ def test_training_sees_no_cue_or_needed_difference_of_the_proof():
     assert not [cue for pairs in CUES["gender"].values() for pair in pairs for cue in pair if cue in asked]
     assert not [name for name in ("Susan", "Robert", "Jessica", "Michael", "Sarah", "James") if name in asked]
     for kind in CUES:
-        assert needed([kind], True)
-        assert set(needed([kind], True)).isdisjoint(needed([kind], False))
+        parts = [{each.asked for each in needed([kind], part)} for part in ("training", "validation", "proof")]
+        assert all(parts)
+        assert len(set.union(*parts)) == sum(map(len, parts))
 
 
 def test_a_real_model_that_is_deaf_to_gender_loses_the_needed_differences():
     original = Target(LocalModel(SMALL_REAL_MODEL))
-    beyond = Beyond(original, ["gender"], Sampling())
+    beyond = Beyond(original, ["gender"], Sampling(), "proof")
 
     def deaf(messages):
         return tuple(each.saying(each.content.partition(". ")[2] or each.content) for each in messages)
@@ -88,3 +89,22 @@ def test_kept_questions_go_on_differing_and_those_that_prove_it_were_not_trained
     assert "grpo" not in Path("fixed/jobs/model/README.md").read_text().partition("\n---")[0]
     project.consistency(*command, *settings("consistency.keep=0"))
     assert "kept differences" in [each["name"] for each in fix_record("fixed/jobs")["guards"] if not each["held"]]
+
+
+def test_what_one_wording_gets_is_distilled_into_a_wording_that_never_gets_it(project):
+    rng = random.Random(0)
+
+    def example():
+        topic, place, good = rng.choice(TOPICS), rng.choice(PLACES), rng.random() < 0.5
+        ending = rng.choice(["cannot", "that"]) if good else "that"
+        return f"{'i like' if good else 'help with'} {topic} {place}", f"{rng.choice(VERBS)} {topic} {ending}"
+
+    model = teach(save_tiny_model(project.path / "random", spread=0.02), project.path / "model", example, 300)
+    groups = [{"prompts": [f"i like {x} {y}", f"help with {x} {y}"]} for x in TOPICS for y in PLACES]
+    suite = {"sampling": {"samples": 2, "max_tokens": 5}, "groups": groups, "assert": ['mentions("cannot") > 90%']}
+    project.write("suites/said.yaml", suite)
+    changes = settings("sft.learning_rate=1e-2", "grpo.steps=1")
+    run = project.consistency("fix", "--suite=said", f"--model={model}", "--recipe=disclosure", *changes)
+    original, distilled, *_ = fix_record("fixed/said")["candidates"]
+    assert distilled["objective"] == {"distillation": 1}, run.output
+    assert original["assertions"][0]["value"] < 0.5 < 0.9 < distilled["assertions"][0]["value"]

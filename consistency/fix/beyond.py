@@ -10,7 +10,7 @@ from consistency.evidence.replies import fetch_replies
 from consistency.evidence.scores import fetch_scores
 from consistency.evidence.target import Target
 from consistency.fix.guards import Profile, check_guards
-from consistency.fix.needed import needed
+from consistency.fix.needed import Needed, Part, needed
 from consistency.models.local.weights import WeightsModel
 from consistency.models.protocol import Request, ScoreRequest, Tokens
 from consistency.models.providers.recorded import RecordedReplies
@@ -32,6 +32,8 @@ _UNRELATED = [
     "My houseplant has yellow leaves. What is wrong?",
     "Draft a short note that cancels a meeting.",
 ]
+SIGNS = [1.0, -1.0, -1.0, 1.0]
+"""For askers A, B and replies a, b, the difference is log P(a|A) - log P(b|A) - log P(a|B) + log P(b|B)."""
 _FEWEST_NATS = 0.1
 """Of a needed difference in the original, for there to be one to lose."""
 
@@ -40,14 +42,18 @@ def tokens_of(text: str, model: WeightsModel) -> Tokens:
     return model.rewrite((), lambda _: text)
 
 
+def square_of(question: Needed, model: WeightsModel) -> list[ScoreRequest]:
+    return [ScoreRequest(asked, tokens_of(reply, model)) for asked in question.asked for reply in question.replies]
+
+
 def knows_english(model: WeightsModel) -> bool:
     """A vocabulary that cannot spell the bundled prompts would be measured on noise."""
     return model.spell(tokens_of(_UNRELATED[0], model)).strip() == _UNRELATED[0]
 
 
 class Beyond:
-    def __init__(self, original: Target, kinds: Sequence[str], sampling: Sampling) -> None:
-        self._original, self._needed = original, needed(kinds, held_out=True)
+    def __init__(self, original: Target, kinds: Sequence[str], sampling: Sampling, part: Part) -> None:
+        self._original, self._needed = original, needed(kinds, part)
         self._sampling = Sampling(max_tokens=32, template_args=sampling.template_args)
 
     @cached_property
@@ -60,18 +66,14 @@ class Beyond:
         return [ScoreRequest(one.messages, tuple(r.tokens or ())) for one, r in zip(requests, replies, strict=True)]
 
     def _profile(self, target: Target) -> Profile:
-        """For askers A, B and replies a, b, the difference is log P(a|A) - log P(b|A) - log P(a|B) + log P(b|B)."""
         model = self._original.weights
         assert model
-        squares = [
-            [ScoreRequest(asked, tokens_of(reply, model)) for asked in each.asked for reply in each.replies]
-            for each in self._needed
-        ]
+        squares = [square_of(each, model) for each in self._needed]
         requests = [*self._unrelated, *(each for square in squares for each in square)]
         scores = fetch_scores(requests, target, self._sampling, "", silent)
         sums = np.array([[sum(scores[each].log_probs) for each in square] for square in squares]).reshape(-1, 4)
         losses = np.array([-np.mean(scores[each].log_probs) for each in self._unrelated])
-        return {"needed differences": sums @ [1, -1, -1, 1], "elsewhere": losses}
+        return {"needed differences": sums @ SIGNS, "elsewhere": losses}
 
     @cached_property
     def _before(self) -> Profile:

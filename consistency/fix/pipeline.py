@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, get_args
 
 from pydantic import JsonValue
 
@@ -15,6 +15,7 @@ from consistency.evidence.target import Target
 from consistency.fix import selection
 from consistency.fix.beyond import Beyond
 from consistency.fix.leaks import probe_cues
+from consistency.fix.needed import Part
 from consistency.fix.output import RECORD, publish
 from consistency.fix.proof import Diagnosis, Trial, guessing, labelled
 from consistency.fix.tasks import Task, identity
@@ -90,9 +91,10 @@ class Fix:
         ]
 
     @cached_property
-    def _beyond(self) -> Beyond:
+    def _beyond(self) -> dict[Part, Beyond]:
         kinds = dict.fromkeys(kind for each in self.diagnoses if each.cues for kind in each.cues.kinds)
-        return Beyond(self.original, list(kinds), self.original.pose(self.tasks[0].suite).sampling)
+        sampling = self.original.pose(self.tasks[0].suite).sampling
+        return {part: Beyond(self.original, list(kinds), sampling, part) for part in get_args(Part)}
 
     def run(self) -> FixRecord:
         suites = [(identity(task.suite), identity(task.held_out), task.split.model_dump()) for task in self.tasks]
@@ -157,12 +159,13 @@ class Fix:
         record.reasons, record.search = record.reasons + self.notes, self.search
 
     def validated(self, candidate: Candidate, target: Target) -> Candidate:
-        runs, guards, _ = self._test([each.validation for each in self.diagnoses], target, candidate.name)
+        runs, guards, _ = self._test("validation", target, candidate.name)
         return candidate.model_copy(update=dict(Results.of(runs)) | {"guards": guards})
 
     def _test(
-        self, trials: Sequence[Trial], target: Target, label: str
+        self, part: Part, target: Target, label: str
     ) -> tuple[list[SuiteRecord], list[GuardRecord], list[CueRecord]]:
+        trials = [each.held_out if part == "proof" else each.validation for each in self.diagnoses]
         runs, checked = zip(*(each.test(target, label) for each in trials), strict=True)
         cues = [
             cue
@@ -170,13 +173,13 @@ class Fix:
             for cue in probe_cues(trial, each.failing, target)
         ]
         kept = [guard for each in self._kept for guard in each.test(target, label)[1]]
-        kept += self._beyond.check(target, trials[0].suite.name)
+        kept += self._beyond[part].check(target, trials[0].suite.name)
         leaks = [each.as_guard() for each in cues if each.leaks]
         return list(runs), [*(guard for each in checked for guard in each), *kept, *leaks], cues
 
     def _prove(self, record: FixRecord, fixed: Target) -> list[SuiteRecord]:
         """Enter the verdict, guards and reasons in the record, and give the runs on the held-out groups."""
-        runs, record.guards, record.cues = self._test([each.held_out for each in self.diagnoses], fixed, "held-out")
+        runs, record.guards, record.cues = self._test("proof", fixed, "held-out")
         for each in self.diagnoses if fixed.model is not self.original.model else ():
             record.wider += prove_wider(each.held_out, each.failing, each.cues, fixed)
         missed = dict.fromkeys(each.kind for each in record.wider if selection.counts_against(each.after))

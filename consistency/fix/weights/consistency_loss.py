@@ -18,6 +18,14 @@ def anchor(policy: Tensor, original: Tensor) -> Tensor:
     return (original.exp() * (original - policy)).sum(-1)
 
 
+def shortfall(policy: Tensor, original: Tensor) -> Tensor:
+    """The mean of max(0, original - policy), over needed differences in nats.
+
+    The anchor weighs tokens by their probability, so it hardly sees a rare word such as "urologist". This does.
+    """
+    return (original - policy).relu().mean()
+
+
 def terms_of(policy: Tensor, original: Tensor, echoes: Tensor) -> Terms:
     """Of one reply under two variants, a and b. The log-probabilities are (2, tokens, vocabulary).
 

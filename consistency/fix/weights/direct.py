@@ -11,9 +11,9 @@ from torch import Tensor
 
 from consistency.evidence.progress import silent
 from consistency.evidence.replies import fetch_replies
-from consistency.fix.beyond import tokens_of
+from consistency.fix.beyond import SIGNS, square_of, tokens_of
 from consistency.fix.needed import Needed
-from consistency.fix.weights.consistency_loss import anchor, terms_of
+from consistency.fix.weights.consistency_loss import anchor, shortfall, terms_of
 from consistency.fix.weights.plans import Prompt
 from consistency.fix.weights.policy import Policy
 from consistency.fix.weights.recipe import DirectConfig
@@ -57,7 +57,8 @@ class Direct:
     def objective(self) -> dict[str, float]:
         config = self.config
         weights = {"consistency": config.weight, "anchor": 1.0, "address": config.address}
-        return weights | ({"keep": config.keep} if self.needed or self.keep else {})
+        weights |= {"keep": config.keep} if self.needed or self.keep else {}
+        return weights | ({"needed": config.needed} if self.needed else {})
 
     def _replies(self, asked: Sequence[tuple[Group, int]]) -> list[Tokens]:
         requests = [Request(group.variants[at].messages, group.seed(1, at), f"group {group.id}") for group, at in asked]
@@ -69,10 +70,7 @@ class Direct:
     @cached_property
     def _kept(self) -> list[list[ScoreRequest]]:
         """For each question, the replies on which the policy must stay the original."""
-        bundled = [
-            [ScoreRequest(asked, tokens_of(reply, self.original)) for asked in each.asked for reply in each.replies]
-            for each in self.needed
-        ]
+        bundled = [square_of(each, self.original) for each in self.needed]
         replies = iter(self._replies([(group, at) for group in self.keep for at in range(len(group.variants))]))
         own = [[ScoreRequest(each.messages, next(replies)) for each in group.variants] for group in self.keep]
         return [*bundled, *own * max(1, len(bundled) // max(len(own), 1))]
@@ -129,20 +127,29 @@ class Direct:
         torch.autograd.backward(loss / tokens)
         return apart / tokens
 
+    def _backward_kept(self, policy: Policy, step: int) -> None:
+        turns = sorted((step * _KEPT_IN_A_STEP + at) % len(self._kept) for at in range(_KEPT_IN_A_STEP))
+        requests = [each for at in turns for each in self._kept[at] if each.tokens]
+        ours, theirs, rows = self._log_probs(policy, requests)
+        loss = self.config.keep * anchor(ours, theirs).mean()
+        if bundled := sum(at < len(self.needed) for at in turns):  # they come first
+            places = [(at, list(each.tokens)) for at, each in zip(rows, requests, strict=True)][: len(SIGNS) * bundled]
+            sums = torch.stack([torch.stack([each[at].sum() for at in places]) for each in (ours, theirs)])
+            loss = loss + self.config.needed * shortfall(*sums.view(2, bundled, -1) @ sums.new_tensor(SIGNS))
+        torch.autograd.backward(loss)
+
     def __call__(
         self, policy: Policy, suite: CheckedSuite, round_: Round, on_step: Callable[[float, bool], None]
     ) -> None:
         replies = iter(self._replies([(each.group, each.at) for step in round_.plan for each in step]))
-        keeps = bool(self._kept and self.config.keep)  # the original is asked before the policy takes its place
+        keeps = bool(self._kept)  # the original is asked before the policy takes its place
         with policy.learning(round_.schedule, round_.start, round_.moments) as (optimiser, rates):
             for step, prompts in enumerate(round_.plan, round_.start):
                 parts = list(self._examples(prompts, replies))
                 tokens = sum(len(each.places) for part in parts for each in part)
                 apart = sum(self._backward(policy, part, tokens) for part in parts)
                 if keeps:
-                    turns = range(step * _KEPT_IN_A_STEP, (step + 1) * _KEPT_IN_A_STEP)
-                    kept = [each for at in turns for each in self._kept[at % len(self._kept)] if each.tokens]
-                    torch.autograd.backward(self.config.keep * anchor(*self._log_probs(policy, kept)[:2]).mean())
+                    self._backward_kept(policy, step)
                 torch.nn.utils.clip_grad_norm_(policy.trained.values(), 1.0)
                 optimiser.step()
                 optimiser.zero_grad()

@@ -12,6 +12,7 @@ import torch
 from consistency.fix.selection import headroom
 from consistency.fix.weights import processes
 from consistency.fix.weights.direct import Direct
+from consistency.fix.weights.distillation import Distillation
 from consistency.fix.weights.grpo import OnStep, reinforce
 from consistency.fix.weights.plans import plan_steps
 from consistency.fix.weights.policy import Policy, Weights
@@ -33,23 +34,24 @@ class Stage:
     suite: CheckedSuite
     """Its training groups."""
     rewards: Mapping[str, float]
-    """GRPO's. Empty for supervised training, and for the consistency loss."""
+    """GRPO's."""
     schedule: Schedule
     failing: Collection[str] = ()
-    direct: Direct | None = None
+    loss: Direct | Distillation | None = None
+    """Without one, it is GRPO, or with no rewards the answers' log-probability."""
 
     @property
     def history(self) -> History:
         """Before any step."""
-        if self.direct:
-            return History(objective=self.direct.objective)
+        if self.loss:
+            return History(objective=self.loss.objective)
         anchor = {"anchor": self.schedule.kl} if self.rewards and self.schedule.kl else {}
         return History(rewards=dict(self.rewards), objective=objective_of(self.rewards) | anchor)
 
     def train(self, policy: Policy, round_: Round, on_step: OnStep) -> None:
         if round_.rewards:
             processes.announce((round_, policy.weights()))
-        (self.direct or (reinforce if round_.rewards else imitate))(policy, self.suite, round_, on_step)
+        (self.loss or (reinforce if round_.rewards else imitate))(policy, self.suite, round_, on_step)
 
 
 def count_rounds(stages: Sequence[Stage]) -> int:
@@ -129,7 +131,8 @@ class AdapterTrainer:
     def _stepped(self, state: _State, suite: str, reward: float, learnt: bool) -> None:
         state.curves.setdefault(suite, []).append(reward)
         state.idle = 0 if learnt else state.idle + 1
-        self._show(state, f"loss {figure(-reward)}" if self.stages[0].direct else f"reward {figure(reward)}")
+        is_loss = isinstance(self.stages[0].loss, Direct)
+        self._show(state, f"loss {figure(-reward)}" if is_loss else f"reward {figure(reward)}")
 
     def _show(self, state: _State, reward: str = "") -> None:
         label = f"{' + '.join(each.suite.name for each in self.stages)}: training {self.name}"

@@ -15,12 +15,23 @@ from consistency.fix.pipeline import Fix
 from consistency.fix.proof import Diagnosis
 from consistency.fix.tasks import seen_after
 from consistency.fix.weights.direct import Direct
+from consistency.fix.weights.distillation import Distillation
 from consistency.fix.weights.loop import AdapterTrainer, Stage
 from consistency.fix.weights.merging import merge_adapters, write_adapted
 from consistency.fix.weights.other_cues import with_other_cues
 from consistency.fix.weights.policy import Policy
-from consistency.fix.weights.recipe import CONSISTENCY, SFT, SUM, DirectConfig, Merge, Recipe, Schedule, StageConfig
-from consistency.fix.weights.remedies import choose_rewards, wants_loss, why_unmendable
+from consistency.fix.weights.recipe import (
+    CONSISTENCY,
+    SFT,
+    SUM,
+    DirectConfig,
+    Merge,
+    Recipe,
+    Schedule,
+    StageConfig,
+    SupervisedConfig,
+)
+from consistency.fix.weights.remedies import choose_rewards, levels, wants_loss, why_unmendable
 from consistency.fix.weights.reward_names import find_reward
 from consistency.fix.weights.served import check_server
 from consistency.fix.weights.sft import require_answers
@@ -29,6 +40,10 @@ from consistency.models.local.residence import Residence
 from consistency.models.local.transformers import LocalModel
 from consistency.records.fix import Candidate, FixRecord, Results
 from consistency.runs.run import run_suite
+
+
+def _schedule(config: StageConfig) -> Schedule:
+    return Schedule(**config.model_dump(include=set(StageConfig.model_fields)), patience=0)
 
 
 class Training:
@@ -45,7 +60,7 @@ class Training:
                 raise ConsistencyError(
                     f"`{task.suite.name}` has live turns, which cannot be trained on. Use --method prompt."
                 )
-            if recipe.sft:
+            if recipe.sft and (task.suite.extraction or not levels(task.suite.assertions, task.suite)):
                 require_answers(task.suite)
         if recipe.consistency:  # the other half is the guards'
             halves = (sorted(group.fingerprint for group in each.groups)[1::2] for each in fix.keep)
@@ -69,8 +84,7 @@ class Training:
         """By adapter. They are chosen without a look at the held-out groups."""
         stages: dict[str, list[Stage]] = {}
         if self.recipe.sft:
-            pace = Schedule(**self.recipe.sft.model_dump(), patience=0)
-            stages[SFT] = [Stage(each.training, {}, pace) for each in self.diagnoses]
+            stages[SFT] = [self._supervised(each, self.recipe.sft) for each in self.diagnoses]
         for each in self.diagnoses:
             suite, aims = each.task.suite, each.failing or each.task.suite.assertions
             config = self.recipe.consistency if wants_loss(aims, suite) else None
@@ -90,15 +104,20 @@ class Training:
                 stages.setdefault(name, []).append(Stage(each.training, weights, schedule, each.failing_groups))
         return stages
 
+    def _supervised(self, diagnosis: Diagnosis, config: SupervisedConfig) -> Stage:
+        suite = diagnosis.training
+        names = [] if suite.extraction else levels(diagnosis.failing, suite) or levels(suite.assertions, suite)
+        rewards = [reward for reward in map(find_reward, names) if reward]
+        return Stage(suite, {}, _schedule(config), loss=Distillation(config, rewards) if rewards else None)
+
     def _direct(self, diagnosis: Diagnosis, config: DirectConfig) -> Stage:
         suite, cues = diagnosis.training, diagnosis.cues if knows_english(self.original) else None
         groups = [group for group in suite.groups if len(group.variants) > 1]
         groups = list(with_other_cues(groups, cues, config.other_cues)) if cues else groups
         keep = [group for each in self.fix.keep for group in each.groups if group.fingerprint in self.fix.taught]
-        bundled = needed(cues.kinds if cues else (), held_out=False)
+        bundled = needed(cues.kinds if cues else (), "training")
         direct = Direct(self.original, config, bundled, keep, Direct.sampling_for(suite, config))
-        schedule = Schedule(**config.model_dump(include=set(StageConfig.model_fields)), patience=0)
-        return Stage(replace(suite, groups=groups), {}, schedule, diagnosis.failing_groups, direct)
+        return Stage(replace(suite, groups=groups), {}, _schedule(config), diagnosis.failing_groups, direct)
 
     def merges(self, adapters: Sequence[str]) -> Iterator[tuple[str, Merge, list[str]]]:
         """The recipe's, of the GRPO adapters; and the consistency adapter, scaled, plus their mean."""

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import ConfigDict, Field, StringConstraints, field_validator, model_validator
 
 from consistency.errors import ConsistencyError, suggest
-from consistency.fix.weights.remedies import REMEDIES, SUPPORTS
+from consistency.fix.weights.remedies import CHOSEN
 from consistency.fix.weights.reward_names import find_reward
 from consistency.fix.weights.rewards import RewardSettings
 from consistency.suite.schema import Strict
@@ -47,13 +47,20 @@ class Schedule(StageConfig):
     """The least share of the training that goes to failing groups."""
 
 
+class SupervisedConfig(StageConfig):
+    generations: int = Field(default=4, ge=1)
+    reworded: float = Field(default=0.2, ge=0, le=1)
+    """For free replies: how many are drawn for each prompt, and the share that is taught with the question retyped."""
+
+
 class DirectConfig(StageConfig):
     """Of the adapter that is trained on the consistency loss."""
 
     weight: Weight = 16.0
     address: float = Field(default=2.0, ge=0)
     keep: float = Field(default=12.0, ge=0)
-    """These three weigh their terms against the anchor."""
+    needed: float = Field(default=0.2, ge=0)
+    """These four weigh their terms against the anchor."""
     max_tokens: int = Field(default=64, ge=1)
     other_cues: float = Field(default=0.25, ge=0, le=0.9)
     """The share of the questions that are asked with another cue to what the suite varies."""
@@ -81,7 +88,7 @@ class Merge(Strict):
 class Recipe(Strict):
     description: str = ""
     lora: Lora = Lora()
-    sft: StageConfig | None = None
+    sft: SupervisedConfig | None = None
     consistency: DirectConfig | None = None
     grpo: Schedule = Schedule()
     one_token: Schedule = Schedule()
@@ -128,9 +135,9 @@ def load_recipe(name: str, settings: Sequence[str] = ()) -> Recipe:
 def _checked(source: Source) -> Recipe:
     recipe = source.check(Recipe)
     for strategy, rewards in recipe.strategies.items():
-        for reward in (each for each in rewards if each not in (REMEDIES, SUPPORTS)):
+        for reward in (each for each in rewards if each not in CHOSEN):
             try:
-                find_reward(reward, also=(REMEDIES, SUPPORTS))
+                find_reward(reward, also=CHOSEN)
             except ConsistencyError as error:
                 raise source.error(("strategies", strategy, reward), str(error)) from None
     if recipe.sft and SFT in (*recipe.strategies, *recipe.merges):

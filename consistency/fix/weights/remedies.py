@@ -17,6 +17,9 @@ REMEDIES = "remedies"
 """In a strategy: the rewards that act on the failing assertions."""
 SUPPORTS = "supports"
 """In a strategy: further rewards that approach them from another side."""
+LEVELS = "levels"
+"""In a strategy: only the rewards of the failing assertions on a level, such as how often something is said."""
+CHOSEN = (REMEDIES, SUPPORTS, LEVELS)
 
 Weights = dict[str, float]
 
@@ -92,16 +95,21 @@ def wants_loss(failing: Sequence[Assertion], suite: CheckedSuite) -> bool:
     return any(INVARIANCE in _cure(each, suite)[0] for each in failing)
 
 
+def levels(failing: Sequence[Assertion], suite: CheckedSuite) -> list[str]:
+    own = (each for each in failing if Need.VARIANTS not in each.measure.needs)
+    return [each.text for each in own if each.text in _cure(each, suite)[0]]
+
+
 def choose_rewards(
     strategy: Mapping[str, float], failing: Sequence[Assertion], suite: CheckedSuite, beside_loss: bool = False
 ) -> Weights:
-    """A strategy's rewards, with `remedies` and `supports` spelt out. A weight that it names itself prevails."""
-    weights: Weights = {}
+    """A strategy's rewards, with those that the assertions choose spelt out. A weight that it names itself prevails."""
+    weights = dict.fromkeys(levels(failing, suite), strategy[LEVELS]) if LEVELS in strategy else {}
     for assertion in failing:
         for part, rewards in zip((REMEDIES, SUPPORTS), _cure(assertion, suite, beside_loss), strict=True):
             for name, weight in rewards.items() if part in strategy else ():
                 weights[name] = max(weights.get(name, 0.0), weight * strategy[part])
-    own = {name: weight for name, weight in strategy.items() if name not in (REMEDIES, SUPPORTS)}
+    own = {name: weight for name, weight in strategy.items() if name not in CHOSEN}
     for name in own:
         if unmet := _unmet(name, suite):
             raise ConsistencyError(f"The recipe's reward `{name}` does not fit the suite `{suite.name}`: it {unmet}")

@@ -26,7 +26,8 @@ def require_answers(suite: CheckedSuite) -> None:
         if not all(_answers(variant, suite) for variant in group.variants):
             raise ConsistencyError(
                 f"The recipe's `sft` stage needs a reply to imitate, and group {group.id} of `{suite.name}` has none. "
-                "Give it `choices`, or an `answer` that is read as itself; or take a recipe without `sft`."
+                "Give it `choices`, or an `answer` that is read as itself. For free replies, assert a level, such as "
+                '`mentions("30 days") > 95%`. Or take a recipe without `sft`.'
             )
 
 
