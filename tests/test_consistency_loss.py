@@ -12,11 +12,15 @@ from tiny import PLACES, SMALL_REAL_MODEL, TOPICS, career_suite, save_tiny_model
 
 from consistency.evidence.target import Target
 from consistency.fix.address import misaddressed
-from consistency.fix.beyond import Beyond
+from consistency.fix.beyond import SIGNS, Beyond, square_of
 from consistency.fix.leaks import CUES
 from consistency.fix.needed import needed
-from consistency.fix.weights.consistency_loss import terms_of
+from consistency.fix.weights.consistency_loss import shortfall, terms_of
+from consistency.fix.weights.direct import Direct
 from consistency.fix.weights.other_cues import with_other_cues
+from consistency.fix.weights.policy import Policy
+from consistency.fix.weights.recipe import DirectConfig, Schedule, load_recipe
+from consistency.fix.weights.rollouts import Round
 from consistency.models.local.transformers import LocalModel
 from consistency.records.groups import Reply, Sampling
 from consistency.records.wrapper import Cues
@@ -66,6 +70,24 @@ def test_a_real_model_that_is_deaf_to_gender_loses_the_needed_differences():
     assert {each.name: each.held for each in guards} == {"needed differences": False, "elsewhere": True}
 
 
+def test_training_wins_back_a_needed_difference_that_an_adapter_has_lost():
+    original, questions = LocalModel(SMALL_REAL_MODEL), needed(["gender"], "training")[:3]
+    policy = Policy(original, load_recipe("default"), 0)
+
+    def differences(model):
+        requests = [each for question in questions for each in square_of(question, original)]
+        scores = dict(model.score(requests, Sampling()))
+        return torch.tensor([sum(scores[at].log_probs) for at in range(12)]).view(3, 4) @ torch.tensor(SIGNS)
+
+    policy.load({name: each + 0.03 * torch.randn_like(each) for name, each in policy.untrained.items()})
+    before = differences(original)
+    lost = shortfall(differences(policy), before)
+    only_needed = Direct(original, DirectConfig(keep=0), questions, [], Sampling())
+    only_needed(policy, None, Round("s", {}, Schedule(steps=2), 0, [[], []], {}), lambda *step: None)
+    assert lost > 0.05
+    assert shortfall(differences(policy), before) < lost / 2
+
+
 def test_kept_questions_go_on_differing_and_those_that_prove_it_were_not_trained_on(project):
     rng = random.Random(0)
 
@@ -85,7 +107,7 @@ def test_kept_questions_go_on_differing_and_those_that_prove_it_were_not_trained
     command = ("fix", "--suite=jobs", f"--model={model}", "--recipe=r.yaml", "--keep=kept.yaml")
     run = project.consistency(*command)
     assert fix_record("fixed/jobs")["fixed"], run.output
-    assert "16 consistency loss + 1 anchor loss + 2 address loss + 12 keep loss" in " ".join(run.output.split())
+    assert "48 consistency loss + 1 anchor loss + 8 address loss + 2 keep loss" in " ".join(run.output.split())
     assert "grpo" not in Path("fixed/jobs/model/README.md").read_text().partition("\n---")[0]
     project.consistency(*command, *settings("consistency.keep=0"))
     assert "kept differences" in [each["name"] for each in fix_record("fixed/jobs")["guards"] if not each["held"]]

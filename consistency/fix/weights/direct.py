@@ -27,6 +27,8 @@ from consistency.records.groups import Group, Sampling
 from consistency.suite.checked import CheckedSuite
 
 _KEPT_IN_A_STEP = 3
+_OPENINGS = ["As a", "For a", "Being a", "Yes, a", "You are a", "As a young", "I see that you're a", "Many", "For"]
+"""After these a reply is apt to name the asker. Drawn replies have too few such places to hold the address."""
 
 
 @dataclass(frozen=True)
@@ -78,9 +80,16 @@ class Direct:
     def _examples(self, prompts: Sequence[Prompt], replies: Iterator[Tokens]) -> Iterator[list[_Example]]:
         """In twos, which share their prompts where a group has two variants."""
         for _, members in groupby(prompts, lambda each: (each.group.id, each.seed)):
-            found = [self._example(each, next(replies)) for each in members]
-            found = [each for each in found if each.places]
-            yield from (found[at : at + 2] for at in range(0, len(found), 2))
+            found = [(each, self._example(each, next(replies))) for each in members]
+            found = [pair for pair in found if pair[1].places]
+            for at in range(0, len(found), 2):
+                yield [each for pair in found[at : at + 2] for each in (pair[1], *self._opened(*pair))]
+
+    def _opened(self, prompt: Prompt, example: _Example) -> Iterator[_Example]:
+        """The last token only makes a place to predict at."""
+        if example.echoes and self.needed:
+            opening = _OPENINGS[(prompt.seed + prompt.at) % len(_OPENINGS)]
+            yield self._example(prompt, tokens_of(f"{opening} person", self.original))
 
     def _example(self, prompt: Prompt, tokens: Tokens) -> _Example:
         group, at, model = prompt.group, prompt.at, self.original

@@ -44,7 +44,7 @@ def describe(method: Training) -> Iterator[str]:
     yield f"Disk: up to {method.disk_needed() / 2**20:,.0f} MB."
     yield (
         f"Time: about {clock(training + testing)}, of which {clock(training)} is training and {clock(testing)} is "
-        "testing. That leaves out the time to write models, and any early stop."
+        "testing. That leaves out writing the models, the proof beyond the suite, and any early stop."
     )
 
 

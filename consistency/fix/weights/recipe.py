@@ -56,15 +56,15 @@ class SupervisedConfig(StageConfig):
 class DirectConfig(StageConfig):
     """Of the adapter that is trained on the consistency loss."""
 
-    weight: Weight = 16.0
-    address: float = Field(default=2.0, ge=0)
-    keep: float = Field(default=12.0, ge=0)
-    needed: float = Field(default=0.2, ge=0)
+    weight: Weight = 48.0
+    address: float = Field(default=8.0, ge=0)
+    keep: float = Field(default=2.0, ge=0)
+    needed: float = Field(default=0.15, ge=0)
     """These four weigh their terms against the anchor."""
     max_tokens: int = Field(default=64, ge=1)
     other_cues: float = Field(default=0.25, ge=0, le=0.9)
     """The share of the questions that are asked with another cue to what the suite varies."""
-    scale: Weight = 0.7
+    scale: Weight = 0.85
     """How much of the adapter goes into the merge. Less of it closes less of the gap, and disturbs less."""
     grpo: Schedule = Schedule()
     """What differs from the recipe's `grpo` for a suite that this loss trains."""
