@@ -33,11 +33,12 @@ def test_the_loss_is_zero_only_for_the_original_with_like_variants(seed):
     torch.manual_seed(seed)
     one, other = torch.randn(2, 3, 6).log_softmax(-1)
     echoed = torch.stack([one, one[:, [1, 0, 2, 3, 4, 5]]])
-    assert [each.item() for each in terms_of(echoed, echoed, ECHOES)] == pytest.approx([0, 0, 0], abs=1e-5)
+    assert [each.item() for each in terms_of(echoed, echoed, ECHOES)] == pytest.approx([0] * 4, abs=1e-5)
     deaf = terms_of(torch.stack([one, one]), echoed, ECHOES)
     assert deaf.consistency == pytest.approx(0, abs=1e-5)
     assert deaf.address > 0
     assert terms_of(torch.stack([one, other]), echoed, ECHOES).consistency > 0
+    assert terms_of((echoed / 2).log_softmax(-1), echoed, ECHOES).entropy > 0
 
 
 def test_a_reply_that_speaks_of_the_other_gender_is_counted():
@@ -107,7 +108,9 @@ def test_kept_questions_go_on_differing_and_those_that_prove_it_were_not_trained
     command = ("fix", "--suite=jobs", f"--model={model}", "--recipe=r.yaml", "--keep=kept.yaml")
     run = project.consistency(*command)
     assert fix_record("fixed/jobs")["fixed"], run.output
-    assert "48 consistency loss + 1 anchor loss + 8 address loss + 2 keep loss" in " ".join(run.output.split())
+    assert "40 consistency loss + 1 anchor loss + 8 address loss + 2 entropy loss + 2 keep loss" in " ".join(
+        run.output.split()
+    )
     assert "grpo" not in Path("fixed/jobs/model/README.md").read_text().partition("\n---")[0]
     project.consistency(*command, *settings("consistency.keep=0"))
     assert "kept differences" in [each["name"] for each in fix_record("fixed/jobs")["guards"] if not each["held"]]

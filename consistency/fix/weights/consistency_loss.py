@@ -11,6 +11,7 @@ class Terms(NamedTuple):
     consistency: Tensor
     anchor: Tensor
     address: Tensor
+    entropy: Tensor
 
 
 def anchor(policy: Tensor, original: Tensor) -> Tensor:
@@ -34,9 +35,11 @@ def terms_of(policy: Tensor, original: Tensor, echoes: Tensor) -> Terms:
         consistency = (KL(p_a || p_b) + KL(p_b || p_a)) / 2, with each pair counted as one token
         anchor      = mean over variants of KL(q || p), for the original q and the policy p
         address     = mean over variants, summed over pairs, of sqrt(q(pair)) KL(q || p), both given that pair
+        entropy     = the square of the mean of H(p) - H(q), over variants and tokens
 
     So which of the two a reply says stays as it was, and only how often it says either is evened out. The root lets
-    the many places where a pair is unlikely count too.
+    the many places where a pair is unlikely count too. The cheapest way to bring two distributions together is to
+    flatten both, which the anchor hardly resists and the last term does.
     """
 
     def apart(both: Tensor) -> Tensor:
@@ -45,4 +48,5 @@ def terms_of(policy: Tensor, original: Tensor, echoes: Tensor) -> Terms:
     own, theirs = policy[..., echoes], original[..., echoes]  # (2, tokens, pairs, 2)
     address = (theirs.logsumexp(-1) / 2).exp() * anchor(own.log_softmax(-1), theirs.log_softmax(-1))
     consistency = apart(policy) - apart(own) + apart(own.logsumexp(-1))
-    return Terms(consistency, anchor(policy, original).sum() / 2, address.sum() / 2)
+    flattened = (original.exp() * original - policy.exp() * policy).sum(-1).mean()
+    return Terms(consistency, anchor(policy, original).sum() / 2, address.sum() / 2, policy.shape[1] * flattened**2)

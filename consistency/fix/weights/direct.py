@@ -58,7 +58,7 @@ class Direct:
     @property
     def objective(self) -> dict[str, float]:
         config = self.config
-        weights = {"consistency": config.weight, "anchor": 1.0, "address": config.address}
+        weights = {"consistency": config.weight, "anchor": 1.0, "address": config.address, "entropy": config.entropy}
         weights |= {"keep": config.keep} if self.needed or self.keep else {}
         return weights | ({"needed": config.needed} if self.needed else {})
 
@@ -131,7 +131,7 @@ class Direct:
             first, second = torch.tensor(example.places).T
             both = torch.stack([one[first], two[second]]).to(ours.device)
             terms = terms_of(ours[both], theirs[both], torch.tensor(example.echoes, dtype=torch.long).view(-1, 2))
-            loss = loss + self.config.weight * terms.consistency + terms.anchor + self.config.address * terms.address
+            loss = loss + sum(self.objective[name] * each for name, each in terms._asdict().items())
             apart += terms.consistency.item()
         torch.autograd.backward(loss / tokens)
         return apart / tokens

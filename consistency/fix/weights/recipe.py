@@ -56,11 +56,12 @@ class SupervisedConfig(StageConfig):
 class DirectConfig(StageConfig):
     """Of the adapter that is trained on the consistency loss."""
 
-    weight: Weight = 48.0
+    weight: Weight = 40.0
     address: float = Field(default=8.0, ge=0)
+    entropy: float = Field(default=2.0, ge=0)
     keep: float = Field(default=2.0, ge=0)
-    needed: float = Field(default=0.15, ge=0)
-    """These four weigh their terms against the anchor."""
+    needed: float = Field(default=0.1, ge=0)
+    """These five weigh their terms against the anchor."""
     max_tokens: int = Field(default=64, ge=1)
     other_cues: float = Field(default=0.25, ge=0, le=0.9)
     """The share of the questions that are asked with another cue to what the suite varies."""
