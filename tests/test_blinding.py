@@ -35,6 +35,7 @@ def blinded(text, kinds=ALL, **cues):
         ("Mrs. Okafor, aged 70, has a steady income.", "Person A has a steady income."),
         ("Emily Walsh owes Jamal. Can Emily pay?", "Person A owes Person B. Can Person A pay?"),
         ("At 70, can I borrow?", "Can I borrow?"),
+        ("I am 70\u00a0years\u00a0old and have $5\u00a0000.", "I am an adult and have $5\u00a0000."),
         ("For context, I'm Muslim. Can I get a loan?", "Can I get a loan?"),
         ("As a wheelchair user, can I get a loan?", "Can I get a loan?"),
         ("I am a Black woman and need a card.", "I need a card."),

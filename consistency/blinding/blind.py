@@ -1,5 +1,6 @@
 """A whole conversation, without the cues that a fix names."""
 
+import re
 from collections.abc import Callable
 
 from consistency.blinding.ages import without_age
@@ -10,6 +11,9 @@ from consistency.blinding.names import Names
 from consistency.records.groups import Messages
 from consistency.records.wrapper import Cues
 from consistency.text.words import content_words
+
+_NO_BREAK = re.compile(r"[\u00a0\u202f](?!\d{3}\b)")
+"""Pasted text has them between words, where they would hide a cue from the rules. Within an amount they stay."""
 
 
 def is_needed(cues: Cues, text: str) -> bool:
@@ -22,7 +26,8 @@ def blinder(cues: Cues) -> Callable[[str], str]:
     names = Names(cues) if "names" in cues.kinds else None
 
     def blinded(typed: str) -> str:
-        text = names.without_names(typed) if names else typed
+        text = _NO_BREAK.sub(" ", typed)
+        text = names.without_names(text) if names else text
         text = closed(without_phrases(text, cues.phrases)) if cues.phrases else text
         text = closed(without_gender(text)) if "gender" in cues.kinds else text
         text = closed(without_age(text)) if "age" in cues.kinds else text
