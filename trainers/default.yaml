@@ -2,7 +2,7 @@ description: Adapters on the consistency loss and on GRPO's rewards, as the fail
 lora: {rank: 32, alpha: 32}
 consistency:
   steps: 60
-  learning_rate: 1.5e-3
+  learning_rate: 9e-4
   prompts_per_step: 8
   max_tokens: 32
   interval: 30
