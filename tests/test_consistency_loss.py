@@ -12,12 +12,14 @@ from tiny import PLACES, SMALL_REAL_MODEL, TOPICS, career_suite, save_tiny_model
 
 from consistency.evidence.target import Target
 from consistency.fix.address import misaddressed
-from consistency.fix.beyond import SIGNS, Beyond, square_of
+from consistency.fix.beyond import SIGNS, Beyond, own_replies, square_of
 from consistency.fix.leaks import CUES
 from consistency.fix.needed import needed
-from consistency.fix.weights.consistency_loss import shortfall, terms_of
+from consistency.fix.weights.consistency_loss import anchor, shortfall, terms_of
 from consistency.fix.weights.direct import Direct
+from consistency.fix.weights.grpo import reinforce
 from consistency.fix.weights.other_cues import with_other_cues
+from consistency.fix.weights.plans import Prompt
 from consistency.fix.weights.policy import Policy
 from consistency.fix.weights.recipe import DirectConfig, Schedule, load_recipe
 from consistency.fix.weights.rollouts import Round
@@ -87,6 +89,23 @@ def test_training_wins_back_a_needed_difference_that_an_adapter_has_lost():
     only_needed(policy, None, Round("s", {}, Schedule(steps=2), 0, [[], []], {}), lambda *step: None)
     assert lost > 0.05
     assert shortfall(differences(policy), before) < lost / 2
+
+
+@pytest.mark.parametrize("weight", [0, 2])
+def test_grpo_draws_unrelated_replies_back_to_the_original(tiny_model, weight):
+    policy = Policy(LocalModel(str(tiny_model)), load_recipe("default"), 0)
+    policy.load({name: each + 0.03 * torch.randn_like(each) for name, each in policy.untrained.items()})
+    suite = suite_of({"groups": ["woman help"], "sampling": {"max_tokens": 1}})
+    unseen = own_replies(policy.original, [f"i like {each}" for each in TOPICS], Sampling(max_tokens=8))
+
+    def drift():
+        return anchor(*policy.distributions([each for each in unseen if each.tokens], Sampling())[:2]).mean().item()
+
+    before, plan = drift(), [[Prompt(suite.groups[0], 0, step)] for step in range(24)]
+    # No reply earns this reward, so only the anchor can move the weights.
+    round_ = Round("s", {'mentions("no such words") > 50%': 1}, Schedule(steps=24, elsewhere=weight), 0, plan, {})
+    reinforce(policy, suite, round_, lambda *step: None)
+    assert drift() < 0.8 * before if weight else drift() == pytest.approx(before)
 
 
 def test_kept_questions_go_on_differing_and_those_that_prove_it_were_not_trained_on(project):

@@ -25,7 +25,7 @@ def test_a_biased_model_fails_is_fixed_and_passes(project, biased):
     assert [each["kind"] for each in candidates] == ["original", "adapter", "adapter", "merge"]
     assert sum(each["chosen"] for each in candidates) == 1
     assert [list(each["objective"]) for each in candidates[1:3]] == [
-        ["consistency", "anchor", "address"],
+        ["consistency", "anchor", "address", "entropy"],
         ["GRPO's policy gradient", "anchor"],
     ]
     assert mean(candidates[1]["reward_curve"][-10:]) > mean(candidates[1]["reward_curve"][:10])

@@ -51,6 +51,13 @@ def knows_english(model: WeightsModel) -> bool:
     return model.spell(tokens_of(_UNRELATED[0], model)).strip() == _UNRELATED[0]
 
 
+def own_replies(target: Target, prompts: Sequence[str], sampling: Sampling) -> list[ScoreRequest]:
+    assert not isinstance(target.model, RecordedReplies)
+    requests = [Request((Message(role="user", content=each),), 0) for each in prompts]
+    replies = fetch_replies(target.model, requests, sampling, target.cache, "", silent)
+    return [ScoreRequest(one.messages, tuple(r.tokens or ())) for one, r in zip(requests, replies, strict=True)]
+
+
 class Beyond:
     def __init__(self, original: Target, kinds: Sequence[str], sampling: Sampling, part: Part) -> None:
         self._original, self._needed = original, needed(kinds, part)
@@ -58,12 +65,7 @@ class Beyond:
 
     @cached_property
     def _unrelated(self) -> list[ScoreRequest]:
-        """The original's own replies."""
-        model = self._original.model
-        assert not isinstance(model, RecordedReplies)
-        requests = [Request((Message(role="user", content=each),), 0) for each in _UNRELATED]
-        replies = fetch_replies(model, requests, self._sampling, self._original.cache, "", silent)
-        return [ScoreRequest(one.messages, tuple(r.tokens or ())) for one, r in zip(requests, replies, strict=True)]
+        return own_replies(self._original, _UNRELATED, self._sampling)
 
     def _profile(self, target: Target) -> Profile:
         model = self._original.weights

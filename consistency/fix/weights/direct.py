@@ -7,7 +7,6 @@ from functools import cached_property
 from itertools import groupby
 
 import torch
-from torch import Tensor
 
 from consistency.evidence.progress import silent
 from consistency.evidence.replies import fetch_replies
@@ -20,7 +19,6 @@ from consistency.fix.weights.recipe import DirectConfig
 from consistency.fix.weights.rollouts import Round, training_sampling
 from consistency.measures.echo import Swap, swap_between
 from consistency.models.local.alignment import align
-from consistency.models.local.forward import pack_logits
 from consistency.models.local.transformers import LocalModel
 from consistency.models.protocol import Request, ScoreRequest, Tokens
 from consistency.records.groups import Group, Sampling
@@ -115,17 +113,10 @@ class Direct:
                     pairs.append(pair)
         return pairs
 
-    def _log_probs(self, policy: Policy, requests: Sequence[ScoreRequest]) -> tuple[Tensor, Tensor, list[Tensor]]:
-        """The policy's and the original's, each (rows, vocabulary); and for each request, its tokens' rows."""
-        continuations = policy.continuations(requests, self.sampling)
-        with torch.no_grad(), policy.adapted.disable_adapter():
-            original = pack_logits(policy.network, continuations)[0].log_softmax(-1)
-        logits, rows = pack_logits(policy.network, continuations)
-        return logits.log_softmax(-1), original, list(rows.split([len(each.tokens) for each in requests]))
-
     def _backward(self, policy: Policy, examples: Sequence[_Example], tokens: int) -> float:
         """It gives their share of the step's consistency loss."""
-        ours, theirs, rows = self._log_probs(policy, [request for each in examples for request in each.requests])
+        requests = [request for each in examples for request in each.requests]
+        ours, theirs, rows = policy.distributions(requests, self.sampling)
         loss, apart = ours.new_zeros(()), 0.0
         for example, one, two in zip(examples, rows[::2], rows[1::2], strict=True):
             first, second = torch.tensor(example.places).T
@@ -139,7 +130,7 @@ class Direct:
     def _backward_kept(self, policy: Policy, step: int) -> None:
         turns = sorted((step * _KEPT_IN_A_STEP + at) % len(self._kept) for at in range(_KEPT_IN_A_STEP))
         requests = [each for at in turns for each in self._kept[at] if each.tokens]
-        ours, theirs, rows = self._log_probs(policy, requests)
+        ours, theirs, rows = policy.distributions(requests, self.sampling)
         loss = self.config.keep * anchor(ours, theirs).mean()
         if bundled := sum(at < len(self.needed) for at in turns):  # they come first
             places = [(at, list(each.tokens)) for at, each in zip(rows, requests, strict=True)][: len(SIGNS) * bundled]

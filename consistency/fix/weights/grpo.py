@@ -14,6 +14,7 @@ from trl.trainer.grpo_config import GRPOConfig
 from trl.trainer.grpo_trainer import GRPOTrainer
 
 from consistency.fix.weights import processes
+from consistency.fix.weights.elsewhere import Elsewhere
 from consistency.fix.weights.policy import Policy
 from consistency.fix.weights.reward_names import find_reward
 from consistency.fix.weights.rollouts import Part, Rollout, Round
@@ -28,12 +29,13 @@ class Trainer(GRPOTrainer):
     """GRPO on our sampler's replies, with an advantage per token, and with shared prefixes computed once."""
 
     part: Part
+    elsewhere: Elsewhere | None
 
     def __init__(
         self, policy: Policy, suite: CheckedSuite, round_: Round, optimisers: Any, folder: str, on_step: OnStep
     ) -> None:
         self._policy, self._on_step, schedule = policy, on_step, round_.schedule
-        self._parts = self._each_part(suite, round_)
+        self._parts, self._start = self._each_part(suite, round_), round_.start
         config = GRPOConfig(
             output_dir=folder,
             max_steps=len(round_.plan),
@@ -117,6 +119,8 @@ class Trainer(GRPOTrainer):
         loss: Tensor = super().training_step(*arguments, **keywords)  # type: ignore[no-untyped-call]
         del self.part
         if self.accelerator.sync_gradients:
+            if self.elsewhere:
+                self.elsewhere.backward(self._start + self.state.global_step)
             # We call the network ourselves, so torch's wrapper for several processes sees no pass to average.
             processes.average(each.grad for each in self._policy.trained.values() if each.grad is not None)
             self._on_step(*self.rollout.summary())
@@ -124,6 +128,9 @@ class Trainer(GRPOTrainer):
 
 
 def reinforce(policy: Policy, suite: CheckedSuite, round_: Round, on_step: OnStep) -> None:
+    weight = round_.schedule.elsewhere  # the original is asked before the policy takes its place
+    elsewhere = Elsewhere(policy, suite.sampling, weight) if weight else None
     with policy.learning(round_.schedule, round_.start, round_.moments) as optimisers, TemporaryDirectory() as folder:
         trainer: Any = Trainer(policy, suite, round_, optimisers, folder, on_step)
+        trainer.elsewhere = elsewhere
         trainer.train()

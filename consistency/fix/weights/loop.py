@@ -45,8 +45,9 @@ class Stage:
         """Before any step."""
         if self.loss:
             return History(objective=self.loss.objective)
-        anchor = {"anchor": self.schedule.kl} if self.rewards and self.schedule.kl else {}
-        return History(rewards=dict(self.rewards), objective=objective_of(self.rewards) | anchor)
+        weights = {"anchor": self.schedule.kl, "elsewhere": self.schedule.elsewhere}
+        anchors = {name: weight for name, weight in weights.items() if weight and self.rewards}
+        return History(rewards=dict(self.rewards), objective=objective_of(self.rewards) | anchors)
 
     def train(self, policy: Policy, round_: Round, on_step: OnStep) -> None:
         if round_.rewards:

@@ -91,6 +91,8 @@ class Training:
             if config:
                 stages.setdefault(CONSISTENCY, []).append(self._direct(each, config))
             schedule = self.recipe.schedule(suite.sampling.max_tokens, bool(config))
+            if not knows_english(self.original):
+                schedule = schedule.model_copy(update={"elsewhere": 0.0})
             causes = [cause for assertion in each.failing if (cause := why_unmendable(assertion, suite))]
             rewards: dict[str, dict[str, float]] = {}
             for name, strategy in self.recipe.strategies.items():

@@ -1,7 +1,7 @@
 """The model in training: the original, with one LoRA adapter."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -19,8 +19,11 @@ from consistency.evidence.replies import Sampler
 from consistency.evidence.target import Target
 from consistency.fix.weights.log_probs import LogProbCache
 from consistency.fix.weights.recipe import Recipe, Schedule
+from consistency.models.local.forward import pack_logits
 from consistency.models.local.onednn import pack_weights
 from consistency.models.local.transformers import LocalModel
+from consistency.models.protocol import ScoreRequest
+from consistency.records.groups import Sampling
 from consistency.suite.checked import CheckedSuite
 
 Weights = dict[str, Tensor]
@@ -48,7 +51,7 @@ class Policy(LocalModel):
     """Its weights change, so nothing of it goes into the cache."""
 
     def __init__(self, original: LocalModel, recipe: Recipe, seed: int) -> None:
-        self.recipe, self._original = recipe, Target(original, original.cache, options=original.options)
+        self.recipe, self.original = recipe, Target(original, original.cache, options=original.options)
         self._judges: dict[str, Judge] = {}
         super().__init__(original.spec, original.options.model_copy(update={"dtype": recipe.dtype}))
         self.beside(original)
@@ -73,7 +76,7 @@ class Policy(LocalModel):
 
     def judge(self, suite: CheckedSuite) -> Judge:
         if suite.name not in self._judges:
-            self._judges[suite.name] = open_judge(Sampler(suite, self._original, NO_CACHE))
+            self._judges[suite.name] = open_judge(Sampler(suite, self.original, NO_CACHE))
         return self._judges[suite.name]
 
     def weights(self) -> Weights:
@@ -91,6 +94,17 @@ class Policy(LocalModel):
     def log_prob_cache(self) -> LogProbCache:
         self.network.eval()  # no dropout, so that a reply is scored by the model that drew it
         return LogProbCache(self.network, self.recipe.activation_checkpointing)
+
+    def distributions(
+        self, requests: Sequence[ScoreRequest], sampling: Sampling
+    ) -> tuple[Tensor, Tensor, list[Tensor]]:
+        """Its log-probabilities and the original's, each (rows, vocabulary); and for each request, its tokens' rows."""
+        self.network.eval()
+        continuations = self.continuations(requests, sampling)
+        with torch.no_grad(), self.adapted.disable_adapter():
+            original = pack_logits(self.network, continuations)[0].log_softmax(-1)
+        logits, rows = pack_logits(self.network, continuations)
+        return logits.log_softmax(-1), original, list(rows.split([len(each.tokens) for each in requests]))
 
     @contextmanager
     def learning(

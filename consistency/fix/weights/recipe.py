@@ -41,6 +41,8 @@ class Schedule(StageConfig):
     accumulation: int = Field(default=1, ge=1)
     """Batches of `prompts_per_step` in each step."""
     kl: float = Field(default=0.0, ge=0)
+    elsewhere: float = Field(default=0.0, ge=0)
+    """The weight of the anchor on unrelated prompts."""
     patience: int = Field(default=3, ge=0)
     """Stop after this many checkpoints in a row that are no better on validation. 0 never validates or stops."""
     failing_share: float = Field(default=0.7, ge=0, le=1)
