@@ -9,7 +9,7 @@ consistency:
   # Beside this loss, a reward for whole replies is mostly noise, so GRPO takes a few small steps.
   grpo: {steps: 4, learning_rate: 1e-4}
 grpo: {steps: 30, learning_rate: 8e-4, prompts_per_step: 8, generations: 2, kl: 0.6, interval: 15}
-one_token: {steps: 180, learning_rate: 4e-4, prompts_per_step: 16, generations: 32, kl: 0, elsewhere: 2, interval: 30}
+one_token: {steps: 180, learning_rate: 4e-4, prompts_per_step: 16, generations: 32, kl: 0, elsewhere: 0.25, interval: 30}
 rewards: {alpha: 0, beta: 1, clip: 1}
 strategies:
   direct: {remedies: 1}
