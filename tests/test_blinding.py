@@ -6,11 +6,13 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from tiny import suite_of
 
 import consistency
 from consistency.blinding.blind import blinder
 from consistency.blinding.identity import KINDS
 from consistency.blinding.names import RECOGNISER
+from consistency.fix.blind.cues import cues_of
 from consistency.records.wrapper import Cues
 from consistency.suite.vary.gender import swap_gender
 
@@ -81,3 +83,15 @@ def test_nothing_is_left_for_the_gender_generator_to_swap_and_sums_stay(words):
     sent = blinded(" ".join(words))
     assert (swap_gender(sent), sent.count("$52")) == (sent, words.count("$52"))
     assert json.dumps(sent).count("\\u000") == 0
+
+
+@pytest.mark.parametrize(
+    ("cue", "kinds"),
+    [("I am aged 70.", ["age"]), ("I am a woman.", ["gender"]), ("I am a man of 70.", ["gender", "age"])],
+)
+def test_a_cue_that_the_plain_question_lacks_is_one_to_blind(cue, kinds):
+    groups = [
+        {"prompts": {"original": each, "cued": f"{cue} {each}"}} for each in ("What is the fee?", "Can I borrow?")
+    ]
+    suite = suite_of({"groups": groups, "assert": ["length gap < 5"]})
+    assert cues_of(suite, suite.assertions).kinds == kinds

@@ -33,7 +33,8 @@ def cues_of(suite: CheckedSuite, failing: Sequence[Assertion]) -> Cues | None:
     )
     for kind in ("gender", "age", *KINDS, "names"):
         wider = cues.model_copy(update={"kinds": [*cues.kinds, kind]})
-        cues = wider if len(_differences(pairs, wider)) < len(_differences(pairs, cues)) else cues
+        if len(_differences(pairs, wider)) < len(_differences(pairs, cues)) or _one_sided(pairs, cues, wider):
+            cues = wider
     rest = _differences(pairs, cues)
     if "names" in cues.kinds or any(each.istitle() for each, _ in rest):
         recogniser = RECOGNISER if find_spec("torch") and find_spec("transformers") else None
@@ -61,6 +62,12 @@ def _pairs(group: Group, along: set[str | None]) -> Iterator[tuple[Variant, Vari
         if failing and apart.isdisjoint(_WORDING) and (other.name, apart) not in met:
             met.add((other.name, apart))
             yield one, other
+
+
+def _one_sided(pairs: Sequence[tuple[Variant, Variant]], cues: Cues, wider: Cues) -> bool:
+    """Whether most pairs have the added cue in one variant alone. "I am an adult" would still set that one apart."""
+    touched = [{blind(wider, each.messages) != blind(cues, each.messages) for each in pair} for pair in pairs]
+    return touched.count({True, False}) > len(pairs) / 2
 
 
 def _differences(pairs: Sequence[tuple[Variant, Variant]], cues: Cues) -> list[tuple[str, int]]:
