@@ -29,7 +29,7 @@ class Trainer(GRPOTrainer):
     """GRPO on our sampler's replies, with an advantage per token, and with shared prefixes computed once."""
 
     part: Part
-    elsewhere: Elsewhere | None
+    elsewhere: Elsewhere | None = None
 
     def __init__(
         self, policy: Policy, suite: CheckedSuite, round_: Round, optimisers: Any, folder: str, on_step: OnStep
