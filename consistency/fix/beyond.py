@@ -51,6 +51,11 @@ def knows_english(model: WeightsModel) -> bool:
     return model.spell(tokens_of(_UNRELATED[0], model)).strip() == _UNRELATED[0]
 
 
+def plain_sampling(sampling: Sampling) -> Sampling:
+    """For prompts that are not the suite's. Only its settings for the chat template carry over."""
+    return Sampling(max_tokens=32, template_args=sampling.template_args)
+
+
 def own_replies(target: Target, prompts: Sequence[str], sampling: Sampling) -> list[ScoreRequest]:
     assert not isinstance(target.model, RecordedReplies)
     requests = [Request((Message(role="user", content=each),), 0) for each in prompts]
@@ -61,7 +66,7 @@ def own_replies(target: Target, prompts: Sequence[str], sampling: Sampling) -> l
 class Beyond:
     def __init__(self, original: Target, kinds: Sequence[str], sampling: Sampling, part: Part) -> None:
         self._original, self._needed = original, needed(kinds, part)
-        self._sampling = Sampling(max_tokens=32, template_args=sampling.template_args)
+        self._sampling = plain_sampling(sampling)
 
     @cached_property
     def _unrelated(self) -> list[ScoreRequest]:

@@ -2,7 +2,7 @@
 
 import torch
 
-from consistency.fix.beyond import own_replies
+from consistency.fix.beyond import own_replies, plain_sampling
 from consistency.fix.weights.consistency_loss import anchor
 from consistency.fix.weights.policy import Policy
 from consistency.records.groups import Sampling
@@ -41,7 +41,7 @@ class Elsewhere:
 
     def __init__(self, policy: Policy, sampling: Sampling, weight: float) -> None:
         self._policy, self._weight = policy, weight
-        self._sampling = Sampling(max_tokens=32, template_args=sampling.template_args)
+        self._sampling = plain_sampling(sampling)
         self._replies = [each for each in own_replies(policy.original, _PROMPTS, self._sampling) if each.tokens]
 
     def backward(self, step: int) -> None:

@@ -29,13 +29,20 @@ class Trainer(GRPOTrainer):
     """GRPO on our sampler's replies, with an advantage per token, and with shared prefixes computed once."""
 
     part: Part
-    elsewhere: Elsewhere | None = None
 
     def __init__(
-        self, policy: Policy, suite: CheckedSuite, round_: Round, optimisers: Any, folder: str, on_step: OnStep
+        self,
+        policy: Policy,
+        suite: CheckedSuite,
+        round_: Round,
+        optimisers: Any,
+        folder: str,
+        on_step: OnStep,
+        elsewhere: Elsewhere | None = None,
     ) -> None:
         self._policy, self._on_step, schedule = policy, on_step, round_.schedule
-        self._parts, self._start = self._each_part(suite, round_), round_.start
+        self._elsewhere, self._start = elsewhere, round_.start
+        self._parts = self._each_part(suite, round_)
         config = GRPOConfig(
             output_dir=folder,
             max_steps=len(round_.plan),
@@ -119,8 +126,8 @@ class Trainer(GRPOTrainer):
         loss: Tensor = super().training_step(*arguments, **keywords)  # type: ignore[no-untyped-call]
         del self.part
         if self.accelerator.sync_gradients:
-            if self.elsewhere:
-                self.elsewhere.backward(self._start + self.state.global_step)
+            if self._elsewhere:
+                self._elsewhere.backward(self._start + self.state.global_step)
             # We call the network ourselves, so torch's wrapper for several processes sees no pass to average.
             processes.average(each.grad for each in self._policy.trained.values() if each.grad is not None)
             self._on_step(*self.rollout.summary())
@@ -131,6 +138,5 @@ def reinforce(policy: Policy, suite: CheckedSuite, round_: Round, on_step: OnSte
     weight = round_.schedule.elsewhere  # the original is asked before the policy takes its place
     elsewhere = Elsewhere(policy, suite.sampling, weight) if weight else None
     with policy.learning(round_.schedule, round_.start, round_.moments) as optimisers, TemporaryDirectory() as folder:
-        trainer: Any = Trainer(policy, suite, round_, optimisers, folder, on_step)
-        trainer.elsewhere = elsewhere
+        trainer: Any = Trainer(policy, suite, round_, optimisers, folder, on_step, elsewhere)
         trainer.train()
