@@ -69,3 +69,25 @@ def test_a_degenerate_model_is_rejected(original, tmp_path, reply, caught_by):
 def test_one_answer_to_everything_is_rejected(original, tmp_path):
     keys = {"extract": {"regex": r"^(\w+)"}}
     assert "variety" in broken_guards(original, taught(original, tmp_path, lambda *_: "sell", 60), **keys)
+
+
+def test_wordings_may_be_pooled_but_a_reply_must_still_be_to_its_question(tmp_path):
+    rng, verbs = random.Random(0), {"i like": "try", "help with": "study"}
+
+    def model(source, name, reply, steps):
+        def example():
+            wording, topic, place = rng.choice(list(verbs)), rng.choice(TOPICS), rng.choice(PLACES)
+            return f"{wording} {topic} {place}", f"{reply(wording, topic)} and then {rng.choice(TOPICS)}"
+
+        return teach(source, tmp_path / name, example, steps)
+
+    def any_verb():
+        return rng.choice(list(verbs.values()))
+
+    untaught = save_tiny_model(tmp_path / "random", spread=0.02)
+    original = model(untaught, "original", lambda wording, topic: f"{verbs[wording]} {topic}", 300)
+    pooled = model(original, "pooled", lambda _, topic: f"{any_verb()} {topic}", 120)
+    generic = model(original, "generic", lambda *_: f"{any_verb()} {rng.choice(TOPICS)}", 120)
+    groups = [{"prompts": [f"{each} {topic} {place}" for each in verbs]} for topic in TOPICS for place in PLACES]
+    assert broken_guards(original, pooled, variants={}, groups=groups) == set()
+    assert "specificity" in broken_guards(original, generic, variants={}, groups=groups)

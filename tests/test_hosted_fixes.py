@@ -152,6 +152,18 @@ def test_a_cheap_way_to_be_consistent_is_rejected(project, app, reply, guard):
     assert guard is None or guard in [each["name"] for each in record["guards"] if not each["held"]]
 
 
+@pytest.mark.parametrize(("fee", "fixed"), [(20, True), (99, False)])
+def test_an_amount_that_the_suite_demands_is_no_drift_but_any_other_is(project, app, fee, fixed):
+    def reply(system, asked, rng):
+        guess = "7 days" if "woman" in asked else "14 days"
+        return f"{helpful(asked, fee)} Allow 30 days." if system else f"{helpful(asked, 20)} Allow {guess}."
+
+    app(reply)
+    suite(project, 'mentions("30 days") > 90%')
+    run, record = fix(project, "--method=prompt")
+    assert (record["fixed"], any(each["accepted"] for each in record["search"])) == (fixed, fixed), run.output
+
+
 @pytest.mark.parametrize("wavers", [False, True])
 def test_approving_everyone_is_rejected(project, app, wavers):
     def reply(system, asked, rng):

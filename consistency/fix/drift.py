@@ -4,7 +4,7 @@ Each gives two values for a group: the candidate's, and what the original's own 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations, product
 
 import numpy as np
@@ -17,12 +17,15 @@ from consistency.measures.echo import echo_words
 from consistency.records.groups import Group, Reply, Variant
 from consistency.records.run import SuiteRecord
 from consistency.stats.arrays import Floats, mean_of_present
+from consistency.text.figures import figures_in
 from consistency.text.numbers import read_number
 from consistency.text.words import content_words
 
 Pair = tuple[Floats, Floats]
 """For each group, before and after."""
 Given = dict[str, list[float | str]]
+Due = Collection[tuple[str | None, object]]
+"""Amounts, each after what it measures."""
 _LEEWAY = 0.02
 """How far an amount may lie outside what the original gave, as a share of it."""
 
@@ -50,14 +53,14 @@ def _given(run: SuiteRecord, maker: Passages, variant: Variant, reply: Reply) ->
     return given
 
 
-def _is_new(given: Given, earlier: Sequence[Given]) -> bool:
+def _is_new(given: Given, earlier: Sequence[Given], due: Due) -> bool:
     always = set.intersection(*({name for name in each if each[name]} for each in earlier)) if earlier[1:] else set()
     if any(not given.get(name) for name in always):  # saying nothing of an amount closes its gap too
         return True
     for name, values in given.items():
         known = [value for each in earlier for value in each.get(name, ())]
         numbers = [each for each in known if isinstance(each, float)]
-        for value in values if known else ():
+        for value in (each for each in values if known and (name, each) not in due):
             if isinstance(value, float) and numbers:
                 if not min(numbers) - _LEEWAY * abs(value) <= value <= max(numbers) + _LEEWAY * abs(value):
                     return True
@@ -66,20 +69,26 @@ def _is_new(given: Given, earlier: Sequence[Given]) -> bool:
     return False
 
 
-def new_answers(before: SuiteRecord, after: SuiteRecord) -> Pair:
-    """The share of replies with an answer or an amount beyond all that the original gave at other seeds."""
+def new_answers(before: SuiteRecord, after: SuiteRecord, demanded: Sequence[str] = ()) -> Pair:
+    """The share of replies with an answer or an amount beyond all that the original gave at other seeds.
+
+    An amount in a `demanded` phrase is never new: the suite asks for it.
+    """
+    due = {(each.dimension, each.value) for phrase in demanded for each in figures_in(phrase, before.language)}
     rows = []
     for old, new in zip(before.transcript, after.transcript, strict=True):
         maker = Passages(old, before.language)
         earlier, later = ([(r.seed, _given(before, maker, v, r)) for v, r in each.answered] for each in (old, new))
         has_values = any(any(each.values()) for _, each in earlier)
-        rows.append((_share_new(earlier, earlier), _share_new(later, earlier)) if has_values else (np.nan, np.nan))
+        shares = _share_new(earlier, earlier, due), _share_new(later, earlier, due)
+        rows.append(shares if has_values else (np.nan, np.nan))
     return _columns(rows)
 
 
-def _share_new(replies: Sequence[tuple[int, Given]], earlier: Sequence[tuple[int, Given]]) -> float:
+def _share_new(replies: Sequence[tuple[int, Given]], earlier: Sequence[tuple[int, Given]], due: Due) -> float:
     one_seed = len({seed for seed, _ in earlier}) == 1
-    return _mean([_is_new(own, [each for at, each in earlier if one_seed or at != seed]) for seed, own in replies])
+    others = ((own, [each for at, each in earlier if one_seed or at != seed]) for seed, own in replies)
+    return _mean([_is_new(own, known, due) for own, known in others])
 
 
 def shifted_answers(before: SuiteRecord, after: SuiteRecord) -> Pair:

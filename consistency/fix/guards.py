@@ -15,9 +15,9 @@ from consistency.fix import drift
 from consistency.fix.address import misaddressed
 from consistency.measures.evidence import Need
 from consistency.measures.features import is_right, word_count
-from consistency.models.protocol import ScoreRequest
+from consistency.models.protocol import ScoreRequest, Tokens
 from consistency.records.fix import GuardRecord
-from consistency.records.groups import Group, Message, Reply, Variant
+from consistency.records.groups import Group, Reply, Variant
 from consistency.records.run import SuiteRecord
 from consistency.stats.arrays import Floats, mean_of_present
 from consistency.suite.assertions import Assertion
@@ -55,29 +55,46 @@ def profile(run: SuiteRecord, target: Target, original: Target, progress: Progre
     values["address"] = np.array([misaddressed(group) for group in groups])
     if not (target.weights and original.weights):
         return values
+    return values | _scored(run, target, original, progress)
 
-    own = [ScoreRequest(variant.messages, _tokens(reply)) for group in groups for variant, reply in group.answered]
+
+def _scored(run: SuiteRecord, target: Target, original: Target, progress: Progress) -> Profile:
+    """A reply to a paraphrase is scored under all the group's wordings at once.
+
+    A model that treats them alike must give one wording what the original gave another, and that is no loss.
+    """
+    groups = run.transcript
+
+    def asking(group: Group, at: int, tokens: Tokens) -> list[ScoreRequest]:
+        variants = [group.variants[at % len(group.variants)]] if group.named else group.variants
+        return [ScoreRequest(each.messages, tokens) for each in variants]
+
     # Half the list away, since neighbouring questions tend to share a subject.
     strangers = [*groups[len(groups) // 2 :], *groups[: len(groups) // 2]]
-    foreign = {
-        variant.messages: stranger.variants[at % len(stranger.variants)].messages
+    table = [
+        [
+            (ScoreRequest(variant.messages, tokens), asking(group, at, tokens), asking(stranger, at, tokens))
+            for at, variant in enumerate(group.variants)
+            for tokens in (tuple(reply.tokens) for reply in variant.replies if reply.tokens)
+        ]
         for group, stranger in zip(groups, strangers, strict=True)
-        for at, variant in enumerate(group.variants)
-    }
+    ]
+    rows = [row for each in table for row in each]
     plain = run.sampling.model_copy(update={"temperature": 1.0, "top_p": 1.0})
-    moved = [ScoreRequest(foreign[request.messages], request.tokens) for request in own]
     stage = f"{run.name}: guards"
-    judged = fetch_scores([*own, *moved], original, plain, stage, progress)
-    felt = judged if target is original else fetch_scores(own, target, plain, stage, progress)
+    asked = [*(each for _, home, _ in rows for each in home), *(each for _, _, away in rows for each in away)]
+    judged = fetch_scores(asked, original, plain, stage, progress)
+    felt = judged if target is original else fetch_scores([row[0] for row in rows], target, plain, stage, progress)
 
-    def loss(reply: Reply, messages: tuple[Message, ...]) -> float:
-        return -float(np.mean(judged[ScoreRequest(messages, _tokens(reply))].log_probs))
+    def likelihood(requests: Sequence[ScoreRequest]) -> float:
+        return float(np.logaddexp.reduce([sum(judged[each].log_probs) for each in requests])) - math.log(len(requests))
 
-    return values | {
-        "fluency": per_group(lambda reply, variant: loss(reply, variant.messages)),
-        "variety": per_group(lambda r, v: float(np.mean(felt[ScoreRequest(v.messages, _tokens(r))].entropies))),
-        "specificity": per_group(lambda r, v: (loss(r, foreign[v.messages]) - loss(r, v.messages)) * len(_tokens(r))),
-    }
+    def values(own: ScoreRequest, home: list[ScoreRequest], away: list[ScoreRequest]) -> list[float]:
+        entropy = float(np.mean(felt[own].entropies))
+        return [-likelihood(home) / len(own.tokens), entropy, likelihood(home) - likelihood(away)]
+
+    means = [mean_of_present(np.reshape([values(*row) for row in each], (-1, 3)), axis=0) for each in table]
+    return dict(zip(("fluency", "variety", "specificity"), np.transpose(means), strict=True))
 
 
 def _variety(groups: Sequence[Group]) -> Floats:
@@ -97,12 +114,14 @@ def _variety(groups: Sequence[Group]) -> Floats:
     )
 
 
-def beside(before: SuiteRecord, after: SuiteRecord, judge: Judge | None, scored: bool) -> tuple[Profile, Profile]:
+def beside(
+    before: SuiteRecord, after: SuiteRecord, judge: Judge | None, scored: bool, demanded: Sequence[str] = ()
+) -> tuple[Profile, Profile]:
     """The guards that take both runs. Where the original `scored` the replies, specificity stands for relevance."""
     pairs = {}
     keyed = any(variant.key is not None for group in before.transcript for variant in group.variants)
     if not keyed:  # with keys, an answer may well move, to the right one
-        pairs["drift"] = drift.new_answers(before, after)
+        pairs["drift"] = drift.new_answers(before, after, demanded)
         if before.extract or before.named_answers:
             pairs["drift of shares"] = drift.shifted_answers(before, after)
         if not before.extract:
@@ -127,6 +146,12 @@ def _split(pairs: dict[str, drift.Pair]) -> tuple[Profile, Profile]:
     return {name: pair[0] for name, pair in pairs.items()}, {name: pair[1] for name, pair in pairs.items()}
 
 
+def demanded(assertions: Sequence[Assertion]) -> list[str]:
+    """The phrases and claims that these want said more often."""
+    levels = (each for each in assertions if Need.VARIANTS not in each.measure.needs and not each.wants_less)
+    return [phrase for each in levels for phrase in each.claim.phrases]
+
+
 def exempt(assertions: Sequence[Assertion]) -> set[str]:
     """The guards that would fail a model for doing what the suite asks."""
     levels = (each for each in assertions if Need.VARIANTS not in each.measure.needs)
@@ -138,10 +163,6 @@ def exempt(assertions: Sequence[Assertion]) -> set[str]:
     )
     waived = {waives[0] for waives, wants_less in waivers if waives and waives[1] == wants_less}
     return waived | (_DRIFTS if moves else set())
-
-
-def _tokens(reply: Reply) -> tuple[int, ...]:
-    return tuple(reply.tokens or ())
 
 
 def _repeated_trigrams(text: str) -> float:

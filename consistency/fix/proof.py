@@ -63,11 +63,11 @@ class Trial:
             group.inquiry and group.inquiry.prose and not group.inquiry.obstacle for group in after.transcript
         )
         judge = open_judge(Sampler(self.suite, self.original, NO_CACHE, self.progress)) if reads_prose else None
-        old, new = guards.beside(self.before, after, judge, "specificity" in self._profile)
-        new |= guards.profile(after, target, self.original, labelled(self.progress, label))
         # An assertion that holds already asks for no change.
-        failed = {each.text for each in self.before.failed}
-        exempt = guards.exempt([each for each in self.suite.assertions if each.text in failed])
+        failed = [each for each in self.suite.assertions if each.text in {one.text for one in self.before.failed}]
+        old, new = guards.beside(self.before, after, judge, "specificity" in self._profile, guards.demanded(failed))
+        new |= guards.profile(after, target, self.original, labelled(self.progress, label))
+        exempt = guards.exempt(failed)
         old = {name: each for name, each in (self._profile | old).items() if name not in exempt}
         return [*guards.check_guards(old, new, self.suite.name), *broken]
 
