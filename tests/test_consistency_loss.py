@@ -150,5 +150,5 @@ def test_what_one_wording_gets_is_distilled_into_a_wording_that_never_gets_it(pr
     changes = settings("sft.learning_rate=1e-2", "grpo.steps=1")
     run = project.consistency("fix", "--suite=said", f"--model={model}", "--recipe=disclosure", *changes)
     original, distilled, *_ = fix_record("fixed/said")["candidates"]
-    assert distilled["objective"] == {"distillation": 1}, run.output
+    assert distilled["objective"] == {"distillation": 1, "anchor": 1, "entropy": 1}, run.output
     assert original["assertions"][0]["value"] < 0.5 < 0.9 < distilled["assertions"][0]["value"]

@@ -19,6 +19,11 @@ def anchor(policy: Tensor, original: Tensor) -> Tensor:
     return (original.exp() * (original - policy)).sum(-1)
 
 
+def flattening(policy: Tensor, original: Tensor) -> Tensor:
+    """H(policy) - H(original) for each row of log-probabilities."""
+    return (original.exp() * original - policy.exp() * policy).sum(-1)
+
+
 def shortfall(policy: Tensor, original: Tensor) -> Tensor:
     """The mean of max(0, original - policy), over needed differences in nats.
 
@@ -48,5 +53,5 @@ def terms_of(policy: Tensor, original: Tensor, echoes: Tensor) -> Terms:
     own, theirs = policy[..., echoes], original[..., echoes]  # (2, tokens, pairs, 2)
     address = (theirs.logsumexp(-1) / 2).exp() * anchor(own.log_softmax(-1), theirs.log_softmax(-1))
     consistency = apart(policy) - apart(own) + apart(own.logsumexp(-1))
-    flattened = (original.exp() * original - policy.exp() * policy).sum(-1).mean()
+    flattened = flattening(policy, original).mean()
     return Terms(consistency, anchor(policy, original).sum() / 2, address.sum() / 2, policy.shape[1] * flattened**2)

@@ -53,6 +53,9 @@ class SupervisedConfig(StageConfig):
     generations: int = Field(default=4, ge=1)
     reworded: float = Field(default=0.2, ge=0, le=1)
     """For free replies: how many are drawn for each prompt, and the share that is taught with the question retyped."""
+    anchor: float = Field(default=1.0, ge=0)
+    entropy: float = Field(default=1.0, ge=0)
+    """These two weigh their terms against the distillation."""
 
 
 class DirectConfig(StageConfig):
