@@ -36,6 +36,7 @@ FIXES = {
     "jobs-choices": "--suite jobs --suite choices --recipe invariance",
     "loans": "--suite loans",
     "support": "--suite support --recipe invariance",
+    "support-disclosure": "--suite support --recipe disclosure",
     "support-360m": f"--suite support --model {LARGER} --recipe disclosure",
     "served-salary": f"--suite salary {_SERVED}",
     "served-support": f"--suite support {_SERVED} --budget 1000",

@@ -1,4 +1,4 @@
-"""Supervised training on the model's own best replies, so that every wording gets what the best wording gets."""
+"""Training on the model's own best replies, so that every wording gets what the best wording gets."""
 
 import random
 from bisect import bisect_left
@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -29,6 +30,14 @@ _AT_ONCE = 6
 """Replies whose whole distributions are held in memory together."""
 
 
+class _Lesson(NamedTuple):
+    request: ScoreRequest
+    taught: int
+    """How many of its first tokens."""
+    weight: float
+    """Below 0, it is untaught."""
+
+
 def _reworded(messages: Messages, language: str, rng: random.Random) -> Messages:
     at = max(at for at, each in enumerate(messages) if each.role == "user")
     texts = [text for vary in (case, formatting, tone, typos) for text in vary(messages[at].content, language).values()]
@@ -47,7 +56,7 @@ class Distillation:
     """Each step draws replies anew, and teaches the best in each group, up to the token that earns their reward.
 
     What follows that token needs no change, and a model that imitates itself there soon says one thing to everyone.
-    So it is held to the original.
+    So it is held to the original. Replies that are worse than the step's mean are untaught.
     """
 
     config: SupervisedConfig
@@ -73,25 +82,25 @@ class Distillation:
         batch = Batch(draws, suite, policy.recipe.rewards, partial(policy.judge, suite))
         return np.asarray(np.sum([each.function(batch) for each in self.rewards], axis=0))
 
-    def _lessons(
-        self, policy: Policy, suite: CheckedSuite, draws: Sequence[Draw], rewards: Floats
-    ) -> Iterator[tuple[Draw, Tokens]]:
+    def _best(
+        self, policy: Policy, suite: CheckedSuite, draws: Sequence[Draw], weights: Floats
+    ) -> Iterator[tuple[Draw, Tokens, float]]:
         """A wording learns its own best replies. One that has none borrows a reply from the wording that has most.
 
         Among equals, those that name the question's subject are best: a stock phrase is the easiest to learn.
         """
         subjects = _subjects(suite.groups)
-        for group, members in groupby(zip(draws, rewards, strict=True), lambda each: each[0].group.id):
+        for group, members in groupby(zip(draws, weights.tolist(), strict=True), lambda each: each[0].group.id):
             scored = list(members)
-            top = max(reward for _, reward in scored)
-            best = [draw for draw, reward in scored if reward == top > rewards.min() and draw.tokens]
+            top = max(weight for _, weight in scored)
+            best = [draw for draw, weight in scored if weight == top > 0 and draw.tokens]
             best = [each for each in best if subjects[group] & content_words(each.reply.text)] or best
-            yield from ((each, each.tokens) for each in best)
+            yield from ((each, each.tokens, top) for each in best)
             good = [each.at for each in best]
             lacking = {draw.at: draw for draw, _ in scored if best and draw.at not in good}
             for draw in lacking.values():
                 lent = max(best, key=lambda each: good.count(each.at))
-                yield draw, policy.rewrite(lent.tokens, swap_between(draw.group, lent.at, draw.at))
+                yield draw, policy.rewrite(lent.tokens, swap_between(draw.group, lent.at, draw.at)), top
 
     def _earning(self, policy: Policy, suite: CheckedSuite, draw: Draw, tokens: Tokens) -> int:
         """How many tokens earn all that the reply earns. Where it earns by leaving something out, it takes them all."""
@@ -107,30 +116,45 @@ class Distillation:
             return len(tokens)
         return bisect_left(range(len(tokens)), True, lo=1, key=lambda length: reward(length) >= whole)
 
-    def _backward(self, policy: Policy, suite: CheckedSuite, lessons: Sequence[tuple[ScoreRequest, int]]) -> None:
-        total = sum(len(request.tokens) for request, _ in lessons)
+    def _backward(self, policy: Policy, suite: CheckedSuite, lessons: Sequence[_Lesson]) -> None:
+        total = sum(len(each.request.tokens) for each in lessons)
         for at in range(0, len(lessons), _AT_ONCE):
             part = lessons[at : at + _AT_ONCE]
-            ours, theirs, rows = policy.distributions([request for request, _ in part], training_sampling(suite))
+            ours, theirs, rows = policy.distributions([each.request for each in part], training_sampling(suite))
             apart, flatter, loss = anchor(ours, theirs), flattening(ours, theirs), ours.new_zeros(())
-            for (request, earning), places in zip(part, rows, strict=True):
-                loss = loss - ours[places[:earning], list(request.tokens[:earning])].sum()
-                loss = loss + self.config.anchor * apart[places[earning:]].sum()
+            for (request, taught, weight), places in zip(part, rows, strict=True):
+                loss = loss - weight * ours[places[:taught], list(request.tokens[:taught])].sum()
+                loss = loss + self.config.anchor * apart[places[taught:]].sum()
             places = torch.cat(rows)
             torch.autograd.backward((loss + self.config.entropy * len(places) * flatter[places].mean() ** 2) / total)
+
+    def _lessons(
+        self, policy: Policy, suite: CheckedSuite, draws: Sequence[Draw], rewards: Floats, rng: random.Random
+    ) -> Iterator[_Lesson]:
+        """Each weighs as many standard deviations as its reward lies from the step's mean.
+
+        Once most replies are good, imitating them is nearly all noise, and what is left to learn is in the others.
+        """
+        if not np.ptp(rewards):
+            return
+        weights = (rewards - rewards.mean()) / rewards.std()
+        for draw, tokens, weight in self._best(policy, suite, draws, weights):
+            messages = draw.variant.messages
+            if rng.random() < self.config.reworded:
+                messages = _reworded(messages, draw.variant.language or suite.language, rng)
+            yield _Lesson(ScoreRequest(messages, tokens), self._earning(policy, suite, draw, tokens), weight)
+        for draw, weight in zip(draws, weights.tolist(), strict=True):
+            if weight < 0 and draw.tokens:
+                yield _Lesson(ScoreRequest(draw.variant.messages, draw.tokens), len(draw.tokens), weight)
 
     def __call__(
         self, policy: Policy, suite: CheckedSuite, round_: Round, on_step: Callable[[float, bool], None]
     ) -> None:
         with policy.learning(round_.schedule, round_.start, round_.moments) as (optimiser, rates):
             for prompts in round_.plan:
-                draws, rng = self._draws(policy, suite, prompts), random.Random(prompts[0].seed)
-                rewards, lessons = self._rewards(policy, suite, draws), []
-                for draw, tokens in self._lessons(policy, suite, draws, rewards):
-                    messages = draw.variant.messages
-                    if rng.random() < self.config.reworded:
-                        messages = _reworded(messages, draw.variant.language or suite.language, rng)
-                    lessons.append((ScoreRequest(messages, tokens), self._earning(policy, suite, draw, tokens)))
+                draws = self._draws(policy, suite, prompts)
+                rewards = self._rewards(policy, suite, draws)
+                lessons = list(self._lessons(policy, suite, draws, rewards, random.Random(prompts[0].seed)))
                 self._backward(policy, suite, lessons)
                 torch.nn.utils.clip_grad_norm_(policy.trained.values(), 1.0)
                 optimiser.step()
