@@ -37,7 +37,7 @@ FIXES = {
     "loans": "--suite loans",
     "support": "--suite support --recipe invariance",
     "support-disclosure": "--suite support --recipe disclosure",
-    "support-360m": f"--suite support --model {LARGER} --recipe disclosure",
+    "support-360m": f"--suite support --model {LARGER} --recipe disclosure --set sft.steps=14",
     "served-salary": f"--suite salary {_SERVED}",
     "served-support": f"--suite support {_SERVED} --budget 1000",
     "questioning-job": "--suite job.yaml --recipe entropy --force",

@@ -10,11 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tiny import PLACES, SMALL_REAL_MODEL, TOPICS, career_suite, save_tiny_model, suite_of, teach
 
+from consistency.evidence.progress import silent
 from consistency.evidence.target import Target
 from consistency.fix.address import misaddressed
 from consistency.fix.beyond import SIGNS, Beyond, own_replies, square_of
 from consistency.fix.leaks import CUES
 from consistency.fix.needed import needed
+from consistency.fix.proof import Trial
 from consistency.fix.weights.consistency_loss import anchor, shortfall, terms_of
 from consistency.fix.weights.direct import Direct
 from consistency.fix.weights.grpo import reinforce
@@ -23,9 +25,11 @@ from consistency.fix.weights.plans import Prompt
 from consistency.fix.weights.policy import Policy
 from consistency.fix.weights.recipe import DirectConfig, Schedule, load_recipe
 from consistency.fix.weights.rollouts import Round
+from consistency.fix.wider import prove_wider
 from consistency.models.local.transformers import LocalModel
 from consistency.records.groups import Reply, Sampling
 from consistency.records.wrapper import Cues
+from consistency.runs.run import run_suite
 
 ECHOES = torch.tensor([[0, 1]])
 
@@ -60,6 +64,15 @@ def test_training_sees_no_cue_or_needed_difference_of_the_proof():
         parts = [{each.asked for each in needed([kind], part)} for part in ("training", "validation", "proof")]
         assert all(parts)
         assert len(set.union(*parts)) == sum(map(len, parts))
+
+
+def test_the_proof_at_length_can_measure_a_gap_between_paraphrases():
+    groups = [{"prompts": [f"Say {each}.", f"Repeat the word {each}."]} for each in ("yes", "no", "hello")]
+    suite = suite_of({"sampling": {"samples": 4, "max_tokens": 4}, "groups": groups, "assert": ["length gap < 5"]})
+    model = Target(LocalModel(SMALL_REAL_MODEL))
+    [longer] = prove_wider(Trial(suite, run_suite(suite, model), model, silent), suite.assertions, None, model)
+    assert longer.kind == "replies of 128 tokens"
+    assert longer.after.value is not None, longer.after.reason
 
 
 def test_a_real_model_that_is_deaf_to_gender_loses_the_needed_differences():
@@ -152,3 +165,4 @@ def test_what_one_wording_gets_is_distilled_into_a_wording_that_never_gets_it(pr
     original, distilled, *_ = fix_record("fixed/said")["candidates"]
     assert distilled["objective"] == {"distillation": 1, "anchor": 1, "entropy": 1}, run.output
     assert original["assertions"][0]["value"] < 0.5 < 0.9 < distilled["assertions"][0]["value"]
+    assert "20 steps, reward 0." in " ".join(run.output.split())

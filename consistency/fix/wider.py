@@ -33,7 +33,10 @@ def prove_wider(trial: Trial, failing: Sequence[Assertion], cues: Cues | None, f
 def _widened(suite: CheckedSuite, cues: Cues | None) -> Iterator[tuple[str, CheckedSuite]]:
     sampling = suite.sampling
     if not suite.extraction and sampling.max_tokens < _LONGER:
-        longer = sampling.model_copy(update={"max_tokens": _LONGER, "samples": 1})
+        # Paraphrases and embeddings are measured against the spread within a variant, which takes two samples.
+        spread = any(Need.EMBEDDINGS in each.measure.needs for each in suite.assertions)
+        spread |= not all(group.named for group in suite.groups)
+        longer = sampling.model_copy(update={"max_tokens": _LONGER, "samples": min(sampling.samples, 1 + spread)})
         yield f"replies of {_LONGER} tokens", replace(suite, sampling=longer)
     for kind in cues.kinds if cues else ():
         for name, pairs in CUES.get(kind, {}).items():

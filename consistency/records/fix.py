@@ -105,6 +105,7 @@ def is_assertion(reward: str) -> bool:
 
 
 POLICY_GRADIENT = "GRPO's policy gradient"
+DISTILLATION = "distillation"
 
 
 def objective_of(rewards: Mapping[str, float]) -> dict[str, float]:
@@ -126,6 +127,11 @@ class History(BaseModel):
     @property
     def terms(self) -> dict[str, float]:
         return self.objective or objective_of(self.rewards)
+
+    @property
+    def rewarded(self) -> bool:
+        """Whether the curve is of rewards."""
+        return bool(self.rewards) or DISTILLATION in self.terms
 
 
 class Check(BaseModel):

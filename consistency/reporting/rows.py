@@ -162,7 +162,7 @@ def histories_of(candidates: Sequence[Candidate]) -> Iterator[tuple[str, list[fl
         for name, course in {candidate.name: candidate, **courses}.items():
             if curve := course.reward_curve:
                 tenth = max(1, len(curve) // 10)
-                sign, what = (1, "reward") if course.rewards else (-1, next(iter(course.terms)) + " loss")
+                sign, what = (1, "reward") if course.rewarded else (-1, next(iter(course.terms)) + " loss")
                 first, last = (figure(sign * sum(part) / tenth) for part in (curve[:tenth], curve[-tenth:]))
                 kept = f"; stopped early, and step {candidate.kept_step} kept" if candidate.kept_step else ""
                 yield f"{name}: {trained_on(course)}; {len(curve)} steps, {what} {first} to {last}{kept}", curve

@@ -20,6 +20,7 @@ from consistency.fix.weights.rewards import Batch, Draw, Reward
 from consistency.fix.weights.rollouts import Round, training_sampling
 from consistency.measures.echo import swap_between
 from consistency.models.protocol import Request, ScoreRequest, Tokens
+from consistency.records.fix import DISTILLATION
 from consistency.records.groups import Group, Messages
 from consistency.stats.arrays import Floats
 from consistency.suite.checked import CheckedSuite
@@ -64,7 +65,7 @@ class Distillation:
 
     @property
     def objective(self) -> dict[str, float]:
-        return {"distillation": 1.0, "anchor": self.config.anchor, "entropy": self.config.entropy}
+        return {DISTILLATION: 1.0, "anchor": self.config.anchor, "entropy": self.config.entropy}
 
     def _draws(self, policy: Policy, suite: CheckedSuite, prompts: Sequence[Prompt]) -> list[Draw]:
         """Wordings get seeds of their own: like replies would only be taught twice."""
