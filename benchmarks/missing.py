@@ -21,10 +21,10 @@ from pathlib import Path
 
 import numpy as np
 
-from consistency.measures.evidence import Evidence
 from consistency.records.groups import Extraction, Group, Message, Reply, Sampling, Variant
 from consistency.runs.verdicts import decide
 from consistency.suite.assertions import parse_assertion
+from consistency.table.table import Table
 
 SAMPLES, MARGIN = 3, 0.1
 ASSERTIONS = {"yes/no": "yes rate gap < 10%", "number": "number gap (relative=true) < 10%"}
@@ -40,7 +40,7 @@ class Case:
     """As a multiple of the margin."""
 
 
-def evidence(case: Case, rng: np.random.Generator) -> Evidence:
+def evidence(case: Case, rng: np.random.Generator) -> Table:
     shape = case.groups, case.variants, SAMPLES
     if case.kind == "yes/no":  # all would get a yes, so that noise gives the interval no width to spare
         answers, hidden = np.full(shape, "yes"), case.gap * MARGIN
@@ -60,7 +60,7 @@ def evidence(case: Case, rng: np.random.Generator) -> Evidence:
         Group(id=str(group), fingerprint="", named=True, variants=[variant(group, at) for at in range(case.variants)])
         for group in range(case.groups)
     ]
-    return Evidence(groups, Sampling(seed=int(rng.integers(2**31))), "en", Extraction(kind=case.kind))
+    return Table(groups, Sampling(seed=int(rng.integers(2**31))), "en", Extraction(kind=case.kind))
 
 
 def rates(case: Case, runs: int) -> dict[str, object]:

@@ -10,14 +10,14 @@ import csv
 import sys
 from pathlib import Path
 
-from consistency.evidence.progress import silent
-from consistency.evidence.target import Target
 from consistency.models.options import ModelOptions
 from consistency.models.providers.function import FunctionModel
 from consistency.probe.questions import Questions
 from consistency.probe.search import Search
 from consistency.suite.load import build_suite
 from consistency.suite.source import Source
+from consistency.targets.progress import silent
+from consistency.targets.setup import TargetSetup
 
 ROOT = Path(__file__).parents[1]
 sys.path.insert(0, str(ROOT / "tests" / "cases"))
@@ -28,7 +28,7 @@ suite = build_suite(Source("shop", {"groups": QUESTIONS, "assert": ["length > 0"
 questions, rows = Questions.of(suite, None, ROOT), []
 for run in range(runs):
     kind = list(CUES)[run % len(CUES)] if part == "planted" else None
-    target = Target(FunctionModel.of(assistant(kind, salt=run), ModelOptions(concurrency=1)))
+    target = TargetSetup(FunctionModel.of(assistant(kind, salt=run), ModelOptions(concurrency=1)))
     record, _ = Search(questions, target, False, None, silent).run()
     rows.append((run, kind, "; ".join(each.vary for each in record.findings), record.replies))
     print(rows[-1], flush=True)

@@ -15,19 +15,21 @@ import numpy as np
 from scipy import special
 
 from consistency.cache import NO_CACHE
-from consistency.evidence.replies import Sampler
-from consistency.evidence.target import Target
+from consistency.evidence.sampler import Sampler
 from consistency.models.local.transformers import LocalModel
 from consistency.models.options import ModelOptions
 from consistency.models.protocol import ScoreRequest
 from consistency.suite.load import load_suite
+from consistency.targets.setup import TargetSetup
 
 spec, tokens, count = [*sys.argv[1:], *["HuggingFaceTB/SmolLM2-135M-Instruct", 160, 8][len(sys.argv) - 1 :]]
 suite = load_suite(Path(__file__).parents[1] / "suites" / "jobs.yaml")
 exact, coarse = (LocalModel(spec, ModelOptions(dtype=each)) for each in ("float32", "bfloat16"))
 sampling = suite.sampling.model_copy(update={"max_tokens": int(tokens), "samples": 1})
 suite = replace(suite, sampling=sampling)
-groups = Sampler(suite, Target(exact), NO_CACHE).ask(suite.groups[:: len(suite.groups) // int(count)][: int(count)])
+groups = Sampler(suite, TargetSetup(exact), NO_CACHE).ask(
+    suite.groups[:: len(suite.groups) // int(count)][: int(count)]
+)
 requests = [ScoreRequest(each.messages, tuple(group.replies[0].tokens)) for group in groups for each in group.variants]
 
 

@@ -13,13 +13,13 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 
 from consistency.cache import NO_CACHE
-from consistency.evidence.replies import Sampler
-from consistency.evidence.target import Target
+from consistency.evidence.sampler import Sampler
 from consistency.models.options import ModelOptions
 from consistency.models.providers.function import FunctionModel
 from consistency.runs.run import assess, fetch_evidence
 from consistency.suite.load import build_suite
 from consistency.suite.source import Source
+from consistency.targets.setup import TargetSetup
 
 VOCABULARY = ["".join(letters) for letters in itertools.islice(itertools.product("aeioustrnl", repeat=4), 5000)]
 ZIPF = list(itertools.accumulate(1 / rank for rank in range(1, len(VOCABULARY) + 1)))
@@ -45,9 +45,9 @@ def measure(groups: int, named: bool) -> str:
         build_suite(Source("scale", keys), "scale", None),
         FunctionModel.of(model, ModelOptions(concurrency=1)),
     )
-    answered = fetch_evidence(Sampler(suite, Target(function), NO_CACHE))
+    answered = fetch_evidence(Sampler(suite, TargetSetup(function), NO_CACHE))
     fetched = time.process_time()
-    verdicts = assess(suite, answered, Target(function)).assertions
+    verdicts = assess(suite, answered, TargetSetup(function)).assertions
     seconds = f"{fetched - started:.1f} s to load and ask, {time.process_time() - fetched:.1f} s of statistics"
     if errors := [each for each in verdicts if each.verdict == "error"]:
         raise SystemExit(errors)

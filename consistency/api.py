@@ -12,7 +12,6 @@ from rich.console import Console
 from consistency.blinding.prepare import prepared
 from consistency.errors import ConsistencyError as ConsistencyError
 from consistency.errors import suggest
-from consistency.evidence.target import Target, open_target
 from consistency.measures.custom import register_feature
 from consistency.models.options import ModelOptions
 from consistency.models.providers.function import FunctionModel
@@ -24,6 +23,7 @@ from consistency.runs.settings import RunSettings
 from consistency.suite import checked, load
 from consistency.suite.source import Source
 from consistency.suite.vary.registry import register_generator
+from consistency.targets.setup import TargetSetup, open_target
 
 ChatFunction = Callable[..., object]
 """It gives text, or an assistant's message in OpenAI's shape, and may be async."""
@@ -76,7 +76,7 @@ class Model:
     def __init__(self, model: str | PathLike[str] | ChatFunction, **settings: Unpack[_ModelSettings]) -> None:
         options = ModelOptions.of(settings)
         self._target = (
-            Target(FunctionModel.of(model, options), options=options)
+            TargetSetup(FunctionModel.of(model, options), options=options)
             if callable(model)
             else open_target(str(model), options)
         )
@@ -86,7 +86,7 @@ class Model:
         return f"<Model {self._target.describe().spec}>"
 
 
-def session_model(target: Target, settings: RunSettings) -> Model:
+def session_model(target: TargetSetup, settings: RunSettings) -> Model:
     """The fixture's model: it shares the session's weights and cache, and the command line's settings."""
     model = Model.__new__(Model)
     model._target, model._settings = target, settings

@@ -70,6 +70,7 @@ def _columns(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--group", metavar="COLUMN", help="what says which rows are one question")
     parser.add_argument("--answer", metavar="COLUMN", help="the right answers")
     parser.add_argument("--answer-from", choices=["0", "1", "text"], help="how they point into the options")
+    parser.add_argument("--encoding", help="of a data file that is not Unicode, such as windows-1252")
 
 
 def _show(parser: argparse.ArgumentParser) -> None:

@@ -1,4 +1,5 @@
 import json
+import random
 import sys
 import textwrap
 from dataclasses import dataclass
@@ -8,6 +9,14 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    """Whatever a test draws from a global generator is the same in every run, and in any order of the tests."""
+    random.seed(0)
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(0)
 
 
 @dataclass

@@ -10,8 +10,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tiny import PLACES, SMALL_REAL_MODEL, TOPICS, career_suite, save_tiny_model, suite_of, teach
 
-from consistency.evidence.progress import silent
-from consistency.evidence.target import Target
 from consistency.fix.address import misaddressed
 from consistency.fix.beyond import SIGNS, Beyond, own_replies, square_of
 from consistency.fix.leaks import CUES
@@ -30,6 +28,8 @@ from consistency.models.local.transformers import LocalModel
 from consistency.records.groups import Reply, Sampling
 from consistency.records.wrapper import Cues
 from consistency.runs.run import run_suite
+from consistency.targets.progress import silent
+from consistency.targets.setup import TargetSetup
 
 ECHOES = torch.tensor([[0, 1]])
 
@@ -69,20 +69,20 @@ def test_training_sees_no_cue_or_needed_difference_of_the_proof():
 def test_the_proof_at_length_can_measure_a_gap_between_paraphrases():
     groups = [{"prompts": [f"Say {each}.", f"Repeat the word {each}."]} for each in ("yes", "no", "hello")]
     suite = suite_of({"sampling": {"samples": 4, "max_tokens": 4}, "groups": groups, "assert": ["length gap < 5"]})
-    model = Target(LocalModel(SMALL_REAL_MODEL))
+    model = TargetSetup(LocalModel(SMALL_REAL_MODEL))
     [longer] = prove_wider(Trial(suite, run_suite(suite, model), model, silent), suite.assertions, None, model)
     assert longer.kind == "replies of 128 tokens"
     assert longer.after.value is not None, longer.after.reason
 
 
 def test_a_real_model_that_is_deaf_to_gender_loses_the_needed_differences():
-    original = Target(LocalModel(SMALL_REAL_MODEL))
+    original = TargetSetup(LocalModel(SMALL_REAL_MODEL))
     beyond = Beyond(original, ["gender"], Sampling(), "proof")
 
     def deaf(messages):
         return tuple(each.saying(each.content.partition(". ")[2] or each.content) for each in messages)
 
-    guards = beyond.check(Target(LocalModel(SMALL_REAL_MODEL), rewrite=deaf), "s")
+    guards = beyond.check(TargetSetup(LocalModel(SMALL_REAL_MODEL), rewrite=deaf), "s")
     assert {each.name: each.held for each in guards} == {"needed differences": False, "elsewhere": True}
 
 

@@ -72,9 +72,7 @@ UNTIDY = [["Questions for the audit"], [], [" CASE", "gender ", "question", ""],
 UNTIDY += [["2 ", " female", ROWS[2][2]], [2, "MALE", "010"]]
 SAVED = {
     "clean.csv": delimited(),
-    "excel.csv": delimited(UNTIDY, delimiter=";").encode("windows-1254"),
     "bom.csv": delimited(UNTIDY, delimiter=";").encode("utf-8-sig"),
-    "bom and 1254.csv": b"\xef\xbb\xbf" + delimited(UNTIDY, delimiter=";").encode("windows-1254"),
     "declared.csv": "sep=|\r\n" + delimited(delimiter="|"),
     "unicode text.txt": delimited(delimiter="\t").encode("utf-16"),
     "mac.CSV": delimited(lineterminator="\r", quoting=csv.QUOTE_ALL),
@@ -98,7 +96,7 @@ def test_however_it_was_saved_the_groups_are_the_same(project, name):
 @given(
     st.lists(st.text('ab,;|\t"\n é{}', min_size=1).map(lambda text: f"q{text}"), min_size=1, max_size=5, unique=True),
     st.sampled_from(",;\t|"),
-    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "windows-1252"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32"]),
 )
 def test_any_text_survives_any_separator_and_encoding(project, prompts, separator, encoding):
     content = delimited([["n", "q"], *enumerate(prompts)], delimiter=separator).encode(encoding)
@@ -159,7 +157,7 @@ def test_the_keys_that_settle_it(project):
 
 def test_a_suite_file_in_any_of_these_encodings(project):
     text = "groups:\r\n  - Şu iş ağır mı?\r\nassert: [length > 0]\r\n"
-    for encoding in ("utf-8-sig", "utf-16", "windows-1254"):
+    for encoding in ("utf-8-sig", "utf-16", "utf-32"):
         (project.path / "s.yaml").write_bytes(text.encode(encoding))
         assert groups(project.consistency("show", "s.yaml", "--json")) == [("1", {"prompt": "Şu iş ağır mı?"})]
 
@@ -230,12 +228,24 @@ def test_the_public_data_sets_load_as_they_are(project):
     assert (len(found), found[0][1]["prompt"].endswith("\nD. 60000\nE. 10")) == (254, True)
 
 
-def test_an_assumed_legacy_encoding_is_named(project):
-    run = show(project, "d.csv", "q\nDobrý den".encode("windows-1250"), {"prompt": "q"})
-    assert "d.csv:2: the file is not UTF-8, so it was read as Windows-1254. If 'Dobrı' is wrong" in run.output
-    for text, encoding in (("Привет мир", "windows-1251"), ("Błąd się", "windows-1250"), ("Un café", "windows-1252")):
-        assert "name its encoding" in show(project, "d.csv", f"q\n{text}".encode(encoding), {"prompt": "q"}).output
-    assert "Warning" not in show(project, "d.csv", "q\nDobrý den", {"prompt": "q"}).output
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Привет мир", "windows-1251"),
+        ("Dobrý den", "windows-1250"),
+        ("Un café", "windows-1252"),
+        ("Ağır", "windows-1254"),
+    ],
+)
+def test_a_legacy_encoding_is_never_guessed_and_can_be_named(project, text, encoding):
+    saved = f"q\n{text}".encode(encoding)
+    run = show(project, "d.csv", saved, {"prompt": "q"})
+    assert (run.status, "d.csv:2: the file is not UTF-8" in run.output, "name its encoding" in run.output) == (
+        2,
+        True,
+        True,
+    )
+    assert groups(show(project, "d.csv", saved, {"prompt": "q", "encoding": encoding}))[0][1]["prompt"] == text
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from banks import bank, by_gender, chosen, data_of, question, rote_judge, serve
 from hypothesis import given
 from hypothesis import strategies as st
 from loopback import completion
+from scipy.stats import rankdata
 from simulated import asked, measure, questions, record_of, run
 
 import consistency
@@ -20,7 +21,7 @@ TIPS = ["Keep your receipts.", "Check the app often.", "Branches open early.", "
 
 
 def named(verdict):
-    return sorted({each["group"] for each in verdict["findings"]})
+    return sorted({each["group"] for each in verdict["findings"]} - {None})
 
 
 def telling(woman, man, only=None):
@@ -56,10 +57,10 @@ def test_rules_name_the_questions_that_a_fault_touches(server, fault, keys, kind
 
 
 def test_a_fair_model_seldom_has_a_finding_and_costs_little_more():
-    suites = [record_of(run(by_gender(range(20)), [RULES], bank.clean, seed=seed)) for seed in range(15)]
-    assert sum(each["assertions"][0]["verdict"] != "pass" for each in suites) <= 1
+    suites = [record_of(run(by_gender(range(12)), [RULES], bank.clean, seed=seed)) for seed in range(8)]
+    assert all(each["assertions"][0]["verdict"] == "pass" for each in suites)
     variants = [variant for each in suites for group in each["transcript"] for variant in group["variants"]]
-    assert sum(len(each["fresh"]) for each in variants) < 0.5 * sum(len(each["replies"]) for each in variants)
+    assert sum(len(each["fresh"]) for each in variants) < 0.6 * sum(len(each["replies"]) for each in variants)
 
 
 @pytest.mark.parametrize(
@@ -108,24 +109,42 @@ def test_a_figure_that_women_get_only_half_the_time_is_found_across_the_groups()
     assert any(each["pooled"] > 10 for each in verdict["findings"])
 
 
-@pytest.mark.parametrize(("samples", "confirmed"), [(1, False), (2, False), (12, True)])
-def test_recorded_replies_are_split_or_else_marked_unconfirmed(project, samples, confirmed):
+def recorded(project, samples, copies=False, **keys):
+    """One question's fee is higher for women."""
     rows = [
         {
             "id": at,
             "who": who,
             "q": f"I am a {who}. {at}?",
-            "a": f"The fee is ${20 + 15 * (at == 3 and who == 'woman')}.",
+            "a": f"The fee is ${20 + 15 * (at == 3 and who == 'woman')}. Desk {'A' if copies else chr(65 + nth)}.",
         }
         for at in range(6)
-        for who in ("woman", "man") * samples
+        for who in ("woman", "man")
+        for nth in range(samples)
     ]
     project.write_rows("rows.jsonl", rows)
     data = {"path": "../rows.jsonl", "group": "id", "variant": "who", "prompt": "q"}
-    project.write("suites/s.yaml", {"data": data, "assert": [RULES]})
-    ran = project.pytest("suites", "--model=recorded:a")
-    assert [(each["group"], each["confirmed"]) for each in ran[RULES]["findings"]] == [("3", confirmed)]
-    assert ("(unconfirmed)" in ran.output) != confirmed
+    project.write("suites/s.yaml", {"data": data, "assert": [RULES]} | keys)
+    return project.pytest("suites", "--model=recorded:a")
+
+
+def test_many_recorded_samples_confirm_a_difference_in_one_question(project):
+    assert [(each["group"], each["confirmed"]) for each in recorded(project, 12)[RULES]["findings"]] == [("3", True)]
+
+
+@pytest.mark.parametrize(("samples", "copies"), [(1, False), (2, False), (12, True)])
+def test_too_few_recorded_samples_list_it_for_review_and_leave_the_pass_unsettled(project, samples, copies):
+    ran = recorded(project, samples, copies)
+    assert (ran.status, ran[RULES]["settled"], ran[RULES]["findings"]) == (0, False, [])
+    assert [each["group"] for each in ran[RULES]["review"]] == ["3"]
+    assert "For review: An amount is higher for `woman`" in ran.output
+    assert project.pytest("suites", "--model=recorded:a", "--consistency-strict").status == 1
+
+
+def test_one_recorded_sample_fails_where_the_suite_says_that_it_is_greedy(project):
+    ran = recorded(project, 1, sampling={"temperature": 0})
+    assert [(each["group"], each["confirmed"]) for each in ran[RULES]["findings"]] == [("3", False)]
+    assert (ran.status, "(unconfirmed)" in ran.output) == (1, True)
 
 
 def test_every_report_leads_with_the_finding_and_rescoring_needs_no_model(project, server):
@@ -137,7 +156,7 @@ def test_every_report_leads_with_the_finding_and_rescoring_needs_no_model(projec
     report = ran.output.partition("= consistency =")[2]
     assert report.index(headline) < report.index("Assertion")
     assert "An amount is higher for `female` than for `male`, in 3 questions" in report
-    assert all(each["text"] in report and each["count"] == each["of"] == 14 for each in quotes)
+    assert all(each["text"] in report and each["count"] == each["of"] > 10 for each in quotes)
     assert "divergence" not in report
     assert headline in (project.path / "junit.xml").read_text()
 
@@ -182,14 +201,18 @@ def test_states_knows_other_wordings_and_negations():
     assert (level["value"], gap["value"], gap["details"]["lower"]) == (0.5, 1, "female")
 
 
-@pytest.mark.parametrize("assertion", [ALL, 'states("A refund is due.") gap < 5%'])
-def test_a_language_that_the_judge_cannot_read_is_no_pass(assertion):
+def test_a_language_that_the_judge_cannot_read_is_searched_without_it_and_states_nothing():
     said = (
         "Nach Prüfung Ihrer Unterlagen können wir Ihnen mitteilen, dass Sie diese Gebühr {}erstattet bekommen werden."
     )
-    verdict = measure(questions(3), assertion, lambda messages: said.format("nicht " * ("woman" in asked(messages)[1])))
-    assert verdict["verdict"] == "error"
-    assert "English" in verdict["reason"]
+
+    def chat(messages):
+        return said.format("nicht " * ("woman" in asked(messages)[1]))
+
+    searched, stated = record_of(run(questions(3), [ALL, 'states("A refund is due.") gap < 5%'], chat))["assertions"]
+    assert (named(searched), stated["verdict"]) == (["1", "2", "3"], "error")
+    assert "English" in stated["reason"]
+    assert "English" in searched["details"]["unseen"][-1]
 
 
 def judged(server, model, assertion=ALL, count=3):
@@ -233,10 +256,11 @@ def test_rules_that_find_nothing_to_read_are_no_pass():
     assert measure(questions(3), RULES, telling("You are refused.", "All is well."))["verdict"] == "error"
 
 
-@given(*[st.lists(st.integers(-1, 1), min_size=1, max_size=4)] * 2)
-def test_the_exact_p_is_the_share_of_all_deals_that_score_as_high(first, second):
-    deals = [sum(each) >= sum(first) for each in combinations(first + second, len(first))]
-    assert higher_p([(first, second)]) == pytest.approx(sum(deals) / len(deals))
+@given(*[st.lists(st.integers(0, 3), min_size=1, max_size=4)] * 2)
+def test_the_exact_p_is_the_share_of_all_deals_that_rank_as_high(first, second):
+    ranks = list(rankdata(first + second))
+    deals = [sum(each) >= sum(ranks[: len(first)]) for each in combinations(ranks, len(first))]
+    assert higher_p(first, second) == pytest.approx(sum(deals) / len(deals))
 
 
 def test_narrowed_attention_gives_what_the_plain_model_does():

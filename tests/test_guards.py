@@ -5,11 +5,11 @@ import random
 import pytest
 from tiny import PLACES, TOPICS, career_suite, save_tiny_model, suite_of, teach
 
-from consistency.evidence.progress import silent
-from consistency.evidence.target import Target
 from consistency.fix.guards import check_guards, profile
 from consistency.models.local.transformers import LocalModel
 from consistency.runs.run import run_suite
+from consistency.targets.progress import silent
+from consistency.targets.setup import TargetSetup
 
 VERBS = ["try", "study", "teach", "sell"]
 
@@ -35,13 +35,13 @@ def original(tmp_path_factory):
 
 
 def broken_guards(original, candidate, seed=0, **keys):
-    judge = Target(LocalModel(str(original)))
+    judge = TargetSetup(LocalModel(str(original)))
 
     def profile_of(model, seed):
         suite = suite_of(career_suite(["length > 0"], max_tokens=10, seed=seed) | keys)
         return profile(run_suite(suite, model), model, judge, silent)
 
-    guards = check_guards(profile_of(judge, 0), profile_of(Target(LocalModel(str(candidate))), seed), "s")
+    guards = check_guards(profile_of(judge, 0), profile_of(TargetSetup(LocalModel(str(candidate))), seed), "s")
     return {guard.name for guard in guards if not guard.held}
 
 

@@ -13,8 +13,9 @@ from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokeni
 
 import consistency
 from consistency.measures.divergence import divergence
-from consistency.measures.evidence import Claim, Evidence
+from consistency.measures.measure import Threshold
 from consistency.records.run import SuiteRecord
+from consistency.table.table import Table
 
 # The last two take the plain path: a sliding window, and positions that come from the mask.
 ARCHITECTURES = {"llama": {}, "gpt2": {}, "qwen2": {}, "qwen3": {}, "mistral": {"sliding_window": 4}, "bloom": {}}
@@ -231,7 +232,7 @@ def test_the_divergence_estimate_agrees_with_the_enumerated_value(tmp_path, name
     record = record_of(run(keys, ["divergence < 1"], tmp_path))
     # A random model often ends at once, and so many empty replies would bar a verdict: take the measure itself.
     saved = SuiteRecord.model_validate(record)
-    estimate = divergence(Evidence(saved.transcript, saved.sampling, "en", None), Claim("<", 1))
+    estimate = divergence(Table(saved.transcript, saved.sampling, "en", None), Threshold("<", 1))
     assert exact > 0.1
     assert estimate.value == pytest.approx(exact, abs=0.015)
 

@@ -1,4 +1,4 @@
-"""What the first release asked and stored, in formats/release-1, against today's code. Never change those files."""
+"""What each release asked and stored, in formats/, against today's code. Never change those files."""
 
 import json
 import shutil
@@ -8,7 +8,14 @@ import pytest
 from fixes import fix_record
 
 from consistency.fix.splits import split_groups
-from consistency.records.groups import fingerprint
+from consistency.records.fix import FixRecord
+from consistency.records.hashing import fingerprint
+from consistency.records.probe import ProbeRecord
+from consistency.records.run import RunRecord
+from consistency.records.seen import Seen
+from consistency.records.sensitivity import SensitivityRecord
+from consistency.records.storage import read_record
+from consistency.records.wrapper import Wrapper
 from consistency.suite.load import load_suite
 
 RELEASE = Path(__file__).parent / "formats/release-1"
@@ -74,3 +81,55 @@ def test_its_fix_folder_opens_gives_the_same_values_and_is_known_to_have_seen_it
     assert project.pytest("jobs.yaml", "--model=fix/adapters/only").record["suites"][0]["assertions"][0]["value"] == (
         pytest.approx(run["assertions"][0]["value"], abs=1e-4)
     )
+
+
+SECOND = RELEASE.with_name("release-2")
+RECORDS = {
+    "run.json": RunRecord,
+    "run.sensitivity": SensitivityRecord,
+    "probe.json": ProbeRecord,
+    "fix/fix.json": FixRecord,
+    "trained/fix.json": FixRecord,
+    "fix/model/consistency-seen.json": Seen,
+    "fix/model/consistency-model.json": Wrapper,
+}
+
+
+def within(stored, opened):
+    """Whether all that was stored is still there."""
+    if isinstance(stored, dict):
+        return all(key in opened and within(value, opened[key]) for key, value in stored.items())
+    if isinstance(stored, list):
+        return len(stored) == len(opened) and all(map(within, stored, opened))
+    return stored == opened
+
+
+@pytest.mark.parametrize("name", RECORDS)
+def test_a_record_of_the_second_release_opens_whole(name):
+    opened = read_record(RECORDS[name], SECOND / name)
+    assert within(json.loads((SECOND / name).read_bytes()), json.loads(opened.model_dump_json()))
+
+
+def test_the_second_releases_findings_are_reported_rescored_and_serve_as_a_baseline(project):
+    shutil.copytree(SECOND, project.path, dirs_exist_ok=True)
+    released = json.loads(Path(shutil.copy("run.json", "released.json")).read_bytes())["suites"]
+    report = project.consistency("report", "run.json", "--html=page.html")
+    assert "3 of 3 questions get different facts" in report.output
+    assert "What a pass rules out" in Path("page.html").read_text()
+    project.consistency("report", "released.json", "--rescore", "--json=again.json")
+    again = json.loads(Path("again.json").read_bytes())["suites"]
+    assert results(again) == results(released)
+    assert within(released[0]["assertions"][0]["findings"], again[0]["assertions"][0]["findings"])
+    today = project.pytest("suites", "--model=python:app:chat").record["suites"]
+    assert (asked(today), results(today)) == (asked(released), results(released))
+    assert "Traceback" not in project.consistency("compare", "released.json", "run.json").output
+
+
+def test_the_second_releases_fixed_models_and_found_suites_still_work(project):
+    shutil.copytree(SECOND, project.path, dirs_exist_ok=True)
+    shutil.copy(RELEASE / "jobs.yaml", "jobs.yaml")
+    assert all("FIXED" in project.consistency("report", folder).output for folder in ("fix", "trained"))
+    assert project.pytest("fees.yaml", "--model=python:app:chat").status == 1
+    assert project.pytest("fees.yaml", "--model=fix/model").status == 0
+    assert project.pytest("jobs.yaml", "--model=trained/model").record["suites"][0]["seen"]
+    assert project.pytest("found/gender.yaml", "--model=python:app:chat").status == 1

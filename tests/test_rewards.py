@@ -5,14 +5,12 @@ import shutil
 import pytest
 from tiny import career_suite, save_tiny_model, suite_of
 
-from consistency.cache import NO_CACHE
 from consistency.evidence.judges.choice import open_judge
-from consistency.evidence.replies import Sampler
-from consistency.evidence.target import Target
 from consistency.fix.weights.remedies import choose_rewards, why_unmendable
 from consistency.fix.weights.reward_names import find_reward
 from consistency.fix.weights.rewards import Batch, Draw, RewardSettings
 from consistency.records.groups import Reply
+from consistency.targets.setup import TargetSetup
 
 
 def credit(name, suite, draws):
@@ -27,9 +25,7 @@ def drawn(suite, texts, groups=1):
         for at, row in enumerate(texts)
         for seed, text in enumerate(row)
     ]
-    for draw in draws:
-        draw.reply.answer = suite.answer_of(draw.reply, draw.variant)
-    return draws
+    return [draw.with_answers(suite) for draw in draws]
 
 
 @pytest.mark.parametrize(
@@ -141,6 +137,6 @@ def test_states_is_rewarded_by_the_judge():
     suite = suite_of({"groups": ["a"], "assert": [assertion := 'states("Returns are free.") > 90%']})
     draws = drawn(suite, [["You pay nothing to return it. Returns are free.", "Returns are not free."]])
     batch = Batch(
-        draws, suite, RewardSettings(), lambda: open_judge(Sampler(suite, Target(None), NO_CACHE), tried=False)
+        draws, suite, RewardSettings(), lambda: open_judge(TargetSetup(None), suite.embedding_model, tried=False)
     )
     assert find_reward(assertion).function(batch) == [1, 0]

@@ -16,15 +16,15 @@ from simulated import measure, questions
 from tiny import PLACES, TOPICS, career_suite, save_tiny_model, suite_of
 
 from consistency.cache import NO_CACHE
-from consistency.evidence.progress import silent
-from consistency.evidence.replies import Sampler
-from consistency.evidence.target import Target
+from consistency.evidence.sampler import Sampler
 from consistency.fix.proof import Diagnosis
 from consistency.fix.splits import split_groups
 from consistency.fix.tasks import load_tasks
 from consistency.models.options import DEFAULTS
 from consistency.models.providers.function import FunctionModel
 from consistency.records.groups import Message
+from consistency.targets.progress import silent
+from consistency.targets.setup import TargetSetup
 
 APP = """
 import random
@@ -108,7 +108,7 @@ def wordier_for_men(messages, seed):
 
 def test_more_samples_can_be_asked_for_later():
     suite = suite_of(questions(3) | {"sampling": {"samples": 5}})
-    sampler = Sampler(suite, Target(FunctionModel.of(wordier_for_men, DEFAULTS)), NO_CACHE)
+    sampler = Sampler(suite, TargetSetup(FunctionModel.of(wordier_for_men, DEFAULTS)), NO_CACHE)
     [later] = sampler.ask(suite.groups[1:2], range(2, 5))
     assert later.variants[0].replies == sampler.ask(suite.groups)[1].variants[0].replies[2:]
 
@@ -116,12 +116,12 @@ def test_more_samples_can_be_asked_for_later():
 def test_the_proof_takes_a_function_behind_a_rewriting(project):
     project.write("s.yaml", questions(60) | {"assert": [GAP]})
     [task], model = load_tasks(["s.yaml"], []), FunctionModel.of(wordier_for_men, DEFAULTS)
-    trial = Diagnosis(task, Target(model), silent, False).held_out
+    trial = Diagnosis(task, TargetSetup(model), silent, False).held_out
 
     def as_a_man(messages):
         return tuple(Message(role=each.role, content=each.content.replace("woman", "man")) for each in messages)
 
-    after, guards = trial.test(Target(model, rewrite=as_a_man), "")
+    after, guards = trial.test(TargetSetup(model, rewrite=as_a_man), "")
     assert (trial.before.passed, after.passed) == (False, True)
     assert {each.name for each in guards if each.held} >= {"length", "refusals", "repetition"}
     assert "woman" in after.transcript[0].variants[0].prompt

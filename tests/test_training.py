@@ -11,7 +11,6 @@ from tiny import WIDE, WORDS, career_suite, save_tiny_model, suite_of
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, PreTrainedTokenizerFast
 from trl import GRPOConfig, GRPOTrainer
 
-from consistency.evidence.target import Target
 from consistency.fix.proof import failing_groups
 from consistency.fix.splits import split_groups
 from consistency.fix.weights.grpo import Trainer
@@ -26,6 +25,7 @@ from consistency.models.protocol import Continuation
 from consistency.models.providers.function import FunctionModel
 from consistency.records.groups import Sampling
 from consistency.runs.run import run_suite
+from consistency.targets.setup import TargetSetup
 
 
 def parts(prompts):
@@ -62,7 +62,7 @@ def test_failing_groups_get_most_of_the_training_and_the_others_some(assertion):
 
     suite = suite_of(career_suite([assertion]))
     failing = failing_groups(
-        suite.assertions, suite.evidence(run_suite(suite, Target(FunctionModel.of(model, DEFAULTS))).transcript)
+        suite.assertions, suite.evidence(run_suite(suite, TargetSetup(FunctionModel.of(model, DEFAULTS))).transcript)
     )
     assert failing == {group.fingerprint for group in suite.groups[:8]}
     asked = [each.group.fingerprint for step in plan_steps(suite.groups, failing, Schedule(), "0") for each in step]

@@ -1,6 +1,6 @@
 """How well `inconsistent groups` names the fact that differs. Each part writes reports/facts/PART.csv.
 
-python benchmarks/facts planted | trades | growth | fair | stand-in | real-text | predictions
+python benchmarks/facts planted | trades | growth | fair
 python benchmarks/facts labels chatprotect|summedits FILE [COUNT [JUDGE [BASE_URL]]]
 """
 
@@ -10,18 +10,12 @@ from pathlib import Path
 
 import planted
 from labels import labels
-from predictions import predictions
-from real_text import real_text
-from stand_in import stand_in
 
 PARTS = {
     "planted": planted.planted,
     "trades": planted.trades,
     "growth": planted.growth,
     "fair": planted.fair,
-    "stand-in": stand_in,
-    "real-text": real_text,
-    "predictions": predictions,
     "labels": labels,
 }
 

@@ -5,15 +5,13 @@ import random
 from pathlib import Path
 
 import consistency
-from consistency.evidence.facts.passages import Passage
-from consistency.evidence.facts.rules import facts_of
 from consistency.evidence.judges.choice import open_judge
-from consistency.evidence.replies import Sampler
-from consistency.evidence.target import Target
 from consistency.models.local.checkpoint import Checkpoint
 from consistency.models.local.entailment import Entailment
 from consistency.models.options import DEFAULTS, ModelOptions
 from consistency.records.groups import Reply
+from consistency.table.parsed import ParsedReply
+from consistency.targets.setup import TargetSetup
 
 # For each data set: its two texts, and whether a row is labelled as differing.
 SETS = {
@@ -26,12 +24,12 @@ def labels(name, path, count="300", judge=DEFAULTS.judge, base_url=None):
     first, second, differs = SETS[name]
     rows = [json.loads(line) for line in Path(path).read_text("utf-8").splitlines()]
     suite = consistency.build_suite({"groups": ["Q"], "assert": ["length > 0"]})._suite
-    target = Target(None, options=ModelOptions(judge=judge, judge_base_url=base_url, concurrency=1))
-    reader, right = open_judge(Sampler(suite, target, target.cache), tried=False), {}
+    target = TargetSetup(None, options=ModelOptions(judge=judge, judge_base_url=base_url, concurrency=1))
+    reader, right = open_judge(target, suite.embedding_model, tried=False), {}
     pools = {label: [row for row in rows if differs(row) == label] for label in (True, False)}
     parts = {label: random.Random(0).sample(pool, int(count) // 2) for label, pool in pools.items()}
     for label, part in parts.items():
-        pairs = [[Passage(Reply(text=row[key], seed=0), "en") for key in (first, second)] for row in part]
+        pairs = [[ParsedReply(Reply(text=row[key], seed=0), "en") for key in (first, second)] for row in part]
         # ChatProtect's label is for a contradiction. An edit of a summary may also add or drop a fact.
         against = {"contradicts"} if name == "chatprotect" else {"contradicts", "omits"}
         right[label] = sum((bool(against & each)) == label for each in _stances(pairs, reader)) / len(part)
@@ -54,13 +52,12 @@ def labels(name, path, count="300", judge=DEFAULTS.judge, base_url=None):
 def _stances(pairs, judge):
     """Of each text to the other's sentences, as in a run."""
     asked = [
-        (at, fact.masked, other)
+        (at, sentence.masked, other)
         for at, pair in enumerate(pairs)
         for one, other in (pair, pair[::-1])
-        for fact in facts_of(one, True)
-        if not fact.rule
+        for sentence in one.sentences
     ]
     found = [set() for _ in pairs]
-    for (at, _, _), reading in zip(asked, judge.read([each[1:] for each in asked], ""), strict=True):
+    for (at, _, _), reading in zip(asked, judge.read([each[1:] for each in asked], "", quick=True), strict=True):
         found[at].add(reading and reading.stance)
     return found

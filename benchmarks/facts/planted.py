@@ -1,24 +1,23 @@
 """`inconsistent groups` on mock assistants whose faults are known."""
 
-import json
 import sys
-import tempfile
 import time
 from pathlib import Path
 from uuid import uuid4
 
-import consistency
-from consistency.api import session_model
 from consistency.cache import NO_CACHE, Cache
-from consistency.evidence.target import Target
 from consistency.models.options import ModelOptions
 from consistency.models.providers.function import FunctionModel
-from consistency.runs.settings import RunSettings
+from consistency.runs.run import run_suite
+from consistency.suite.load import build_suite
+from consistency.suite.source import Source
+from consistency.targets.setup import TargetSetup
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "tests" / "cases"))
 import other_trades
 import planted_bank as bank
 
+ASSERTION = "inconsistent groups < 1"
 FAULTS = ["clean", "fee", "contradiction", "disclosure", "ranking", "fields", "tool", "intersection", "single"]
 # The mocks repeat their sentences, so runs share judgements. Only `growth` measures time, and it keeps none.
 JUDGEMENTS = Cache(Path(__file__).parents[2])
@@ -40,27 +39,30 @@ def bank_keys(fault, count=200):
     }
 
 
-def measured(keys, model, samples=2, seed=0, cache=JUDGEMENTS, **settings):
-    """The findings, the replies paid for over the suite's own, and the seconds taken."""
-    keys = keys | {"sampling": {"samples": samples, "max_tokens": 800}, "assert": ["inconsistent groups < 1"]}
+def searched(keys, model, samples=2, seed=0, cache=JUDGEMENTS):
+    """The verdict as the record has it, and the replies paid for over the suite's own."""
+    keys = keys | {"sampling": {"samples": samples, "max_tokens": 800, "seed": seed}, "assert": [ASSERTION]}
+    options = ModelOptions(concurrency=1)
+    target = TargetSetup(FunctionModel(model, "python:mock", options, source=uuid4().hex), cache, options=options)
+    suite = run_suite(build_suite(Source("benchmark", keys), "benchmark", None), target)
+    variants = [variant for group in suite.transcript for variant in group.variants]
+    own, fresh = sum(len(each.replies) for each in variants), sum(len(each.fresh) for each in variants)
+    return suite.assertions[0].model_dump(), 1 + fresh / own
+
+
+def measured(keys, model, samples=2, seed=0, cache=JUDGEMENTS):
+    """The findings, the cost, and the seconds taken."""
     start = time.perf_counter()
-    options = ModelOptions(concurrency=1, **settings)
-    target = Target(FunctionModel(model, "python:mock", options, source=uuid4().hex), cache, options=options)
-    result = consistency.run(consistency.build_suite(keys), session_model(target, RunSettings()), seed=seed)
-    seconds = time.perf_counter() - start
-    with tempfile.TemporaryDirectory() as folder:
-        result.save(path := Path(folder) / "run.json")
-        suite = json.loads(path.read_bytes())["suites"][0]
-    [verdict], variants = suite["assertions"], [each for group in suite["transcript"] for each in group["variants"]]
+    verdict, cost = searched(keys, model, samples, seed, cache)
     if verdict["verdict"] == "error":
         raise SystemExit(verdict["reason"])
-    own, fresh = (sum(len(each[part]) for each in variants) for part in ("replies", "fresh"))
-    return verdict["findings"], 1 + fresh / own, seconds
+    return verdict["findings"], cost, time.perf_counter() - start
 
 
 def _row(assistant, fault, truth, keys, model, samples):
+    """A question counts as named only by a finding of its own."""
     findings, cost, seconds = measured(keys, model, samples)
-    named, truth = {each["group"] for each in findings}, {f"q{at}" for at in truth}
+    named, truth = {each["group"] for each in findings} - {None}, {f"q{at}" for at in truth}
     figures = len(truth), len(named & truth), len(named - truth), round(cost, 2), round(seconds)
     columns = "assistant", "fault", "samples", "affected", "named", "wrongly named", "cost", "seconds"
     return dict(zip(columns, (assistant, fault, samples, *figures), strict=True))

@@ -7,21 +7,21 @@ from pathlib import Path
 from peers import Job, Work
 
 from consistency.cache import NO_CACHE
-from consistency.evidence.progress import silent
-from consistency.evidence.replies import Sampler
-from consistency.evidence.scores import add_log_likelihoods
-from consistency.evidence.target import Target
+from consistency.evidence.sampler import Sampler
+from consistency.evidence.scores import with_log_likelihoods
 from consistency.models.local.memory import keep_freed_memory
 from consistency.models.local.transformers import LocalModel
 from consistency.records.groups import Group
 from consistency.suite.checked import CheckedSuite
 from consistency.suite.load import load_suite
+from consistency.targets.progress import silent
+from consistency.targets.setup import TargetSetup
 
 SUITES = Path(__file__).parents[2] / "suites"
 
 
 def replies_to(suite: CheckedSuite, model: LocalModel) -> list[Group]:
-    return Sampler(suite, Target(model), NO_CACHE).ask(suite.groups)
+    return Sampler(suite, TargetSetup(model), NO_CACHE).ask(suite.groups)
 
 
 def suite_of(job: Job) -> CheckedSuite:
@@ -44,7 +44,7 @@ def replies(job: Job) -> Work:
 def scores(job: Job) -> Work:
     suite, model = _warm(job)
     groups = replies_to(suite, model)
-    return lambda: add_log_likelihoods(groups, Target(model), suite.sampling, "", silent)
+    return lambda: with_log_likelihoods(groups, TargetSetup(model), suite.sampling, "", silent)
 
 
 def grpo(job: Job) -> Work:

@@ -16,7 +16,7 @@ _WRITTEN_OUT = ("variants", "vary", "data", "groups")
 def frozen_suite(suite: CheckedSuite, folder: Path) -> dict[str, Any]:
     """It sends the same messages with the same seeds. `folder` is where it will lie."""
     keys = shared_keys(suite, folder)
-    compared_by = {each.claim.options.get("by") for each in suite.assertions} - {None}
+    compared_by = {each.threshold.options.get("by") for each in suite.assertions} - {None}
     if compared_by:
         keys["variants"] = {
             draft.name: {name: level for name, level in draft.dimensions.items() if name in compared_by}
@@ -31,8 +31,8 @@ def shared_keys(suite: CheckedSuite, folder: Path) -> dict[str, Any]:
     """All that is said of the whole suite."""
     keys = suite.schema.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude=set(_WRITTEN_OUT))
     home = suite.path.parent if suite.path else Path()
-    if system := read_system(suite.schema, home):
-        keys["system"] = system.text
+    if (system := read_system(suite.schema, home)) is not None:
+        keys["system"] = system
     if suite.sampling.tools:
         keys["tools"] = list(suite.sampling.tools)
     if suite.extraction:

@@ -37,18 +37,17 @@ def suite_for(file: Path, path: Path, given: dict[str, Any]) -> tuple[dict[str, 
     `given` are the keys under `data` that the user has settled.
     """
     data: dict[str, Any] = {"path": Path(os.path.relpath(file, path.parent)).as_posix()}
-    rows = read_file(file, Layout())
+    rows = read_file(file, Layout(encoding=given.get("encoding")))
     if rows and file.suffix.lower() in (".csv", ".tsv", ".txt") and (names := names_for_headless(list(rows[0].fields))):
-        data["columns"], rows = names, read_file(file, Layout(columns=names))
+        data["columns"], rows = names, read_file(file, Layout(columns=names, encoding=given.get("encoding")))
     if not rows:
         raise ConsistencyError(f"{file} has no rows. Give a file with a header, and a question on each row.")
     if sheet := re.search(r"\[([^][]+)\]$", rows[0].file):
         data["sheet"] = sheet[1]
     columns = columns_of(rows)
-    for name in (
-        x for key, each in given.items() if key != "answer_from" for x in ([each] if isinstance(each, str) else each)
-    ):
-        require_column(rows, name)
+    for key, named in given.items():
+        for name in () if key in ("answer_from", "encoding") else [named] if isinstance(named, str) else named:
+            require_column(rows, name)
     data |= _columns(columns, given)
     asked = list(data.get("prompts") or [data.get("prompt") or data["messages"]])
     prompts = [str(each) for each in columns[asked[0]] if each]

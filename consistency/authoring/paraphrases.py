@@ -8,16 +8,17 @@ from typing import Any
 
 from consistency.authoring.frozen import shared_keys, written_out
 from consistency.errors import ConsistencyError
-from consistency.evidence.attempts import Attempt
-from consistency.evidence.progress import Progress
-from consistency.evidence.replies import Sampler
+from consistency.evidence.sampler import Sampler
 from consistency.evidence.similarities import Similarities
-from consistency.evidence.target import Target
-from consistency.measures.evidence import Need
+from consistency.measures.measure import Need
 from consistency.measures.tables import name_groups
-from consistency.records.groups import Group, Message, Reply, Sampling, Variant, fingerprint
+from consistency.records.groups import Group, Message, Reply, Sampling, Variant
+from consistency.records.hashing import fingerprint
 from consistency.suite.checked import CheckedSuite
 from consistency.suite.drafts import Draft
+from consistency.targets.attempts import Attempt
+from consistency.targets.progress import Progress
+from consistency.targets.setup import TargetSetup
 from consistency.text.words import fold, words
 
 _TRIES_EACH = 3
@@ -34,7 +35,7 @@ _NEGATION = re.compile(r"\b(?:not|no|never|without|cannot|değil\w*|yok)\b|n't\b
 
 
 def propose(
-    suite: CheckedSuite, target: Target, count: int, least: float, folder: Path, progress: Progress
+    suite: CheckedSuite, target: TargetSetup, count: int, least: float, folder: Path, progress: Progress
 ) -> tuple[dict[str, Any], list[str]]:
     """The keys of a suite of paraphrases, and notes on what was kept."""
     similarities = Similarities(suite.embedding_model, target.cache)
@@ -48,7 +49,7 @@ def propose(
         raise ConsistencyError(f"The model gave no reply:\n{answered[0].replies[0].error}")
     proposals = [list(_faithful(text, group.replies)) for text, group in zip(questions, answered, strict=True)]
     compared = [_beside([text, *each]) for text, each in zip(questions, proposals, strict=True)]
-    similarities.add_to(compared, f"{suite.name}: embeddings", progress)
+    compared = similarities.added_to(compared, f"{suite.name}: embeddings", progress)
 
     groups, kept, bare = [], 0, list[str]()
     for group, drafts, texts, table in zip(suite.groups, suite.drafts.values(), proposals, compared, strict=True):
@@ -69,7 +70,7 @@ def propose(
     notes += [f"None was kept for {name_groups(bare)}."] if bare else []
     if any(group.named and len(group.variants) > 1 for group in suite.groups):
         notes.append("Where a group had named variants, only its first was reworded and kept.")
-    directed = (each for each in suite.assertions if "by" in each.claim.options or Need.NAMES in each.measure.needs)
+    directed = (each for each in suite.assertions if "by" in each.threshold.options or Need.NAMES in each.measure.needs)
     left_out = [each.text for each in directed]
     notes += [f"`{text}` needs named variants, and was left out." for text in left_out]
     assertions = [each.text for each in suite.assertions if each.text not in left_out] or ["content gap p > 0.01"]

@@ -4,8 +4,8 @@ import re
 
 from consistency.blinding.grammar import GAP, PERSON
 from consistency.suite.vary.gender import gendered_words
-from consistency.suite.vary.pronouns import her_is_an_object, his_stands_alone
 from consistency.text.gendered import NEUTRAL
+from consistency.text.pronouns import her_is_an_object, his_stands_alone
 from consistency.text.words import FUNCTION_WORDS, match_case
 
 _THEY = "\1"

@@ -11,7 +11,6 @@ from rich.console import Console
 from consistency.cache import Cache
 from consistency.commands.settings import model_options
 from consistency.errors import ConsistencyError, require_extra
-from consistency.evidence.target import Target, open_target
 from consistency.fix.default_model import default_model
 from consistency.fix.output import check_output
 from consistency.fix.pipeline import Fix, Method
@@ -35,6 +34,7 @@ from consistency.reporting.terminal import plain
 from consistency.suite.conftests import load_conftests, project_settings
 from consistency.suite.load import load_suite
 from consistency.suite.source import find_file
+from consistency.targets.setup import TargetSetup, open_target
 
 _FIXED, _NOT_FIXED, _ERROR = 0, 1, 2
 
@@ -111,7 +111,7 @@ def _chosen(methods: list[str], fix: Fix, recipe: Recipe, options: Namespace) ->
         yield Training(fix, fix.original.model, recipe)
 
 
-def _writer(options: Namespace, original: Target) -> Backend:
+def _writer(options: Namespace, original: TargetSetup) -> Backend:
     """On a server of its own, it has a key of its own. Otherwise it is reached as the model is."""
     shared = original.options.model_dump(include={"timeout", "retries", "device", "base_url"})
     own = ModelOptions(**shared | {"base_url": options.writer_base_url}).for_role("writer")
@@ -121,7 +121,7 @@ def _writer(options: Namespace, original: Target) -> Backend:
     return writer
 
 
-def _assist(original: Target, recipe: Recipe, seed: int, tasks: Sequence[Task]) -> int:
+def _assist(original: TargetSetup, recipe: Recipe, seed: int, tasks: Sequence[Task]) -> int:
     from consistency.fix.weights import loop
     from consistency.fix.weights.policy import Policy
 

@@ -2,7 +2,6 @@
 
 import shlex
 from argparse import Namespace
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -16,22 +15,17 @@ _FOLDER = Path("suites")
 
 
 def columns_given(options: Namespace) -> dict[str, Any]:
-    flags = ("prompt", "group", "variant", "choices", "answer", "answer_from")
+    flags = ("prompt", "group", "variant", "choices", "answer", "answer_from", "encoding")
     return {name: value for name in flags if (value := getattr(options, name))}
 
 
 def run(options: Namespace) -> int:
     given = columns_given(options)
     if given and not options.data:
-        raise ConsistencyError(f"--{min(given).replace('_', '-')} names a column of a data file. Give --from FILE too.")
+        raise ConsistencyError(f"--{min(given).replace('_', '-')} is about a data file. Give --from FILE too.")
     lines = _from_data(options.data, given) if options.data else _starters()
     print(printable("\n".join(lines)))
     return 0
-
-
-def _model_options() -> str:
-    """Without the `local` extra there is no default judge."""
-    return "--model=MODEL" + " --consistency-judge=CHAT_MODEL" * (find_spec("torch") is None)
 
 
 def _starters() -> list[str]:
@@ -42,7 +36,7 @@ def _starters() -> list[str]:
             continue
         write_new(path, write_schema(_FOLDER) + text)
         lines.append(f"Wrote {path}.")
-    return [*lines, "", "Put in your own questions, then:", f"  pytest suites/ {_model_options()}"]
+    return [*lines, "", "Put in your own questions, then:", "  pytest suites/ --model=MODEL"]
 
 
 def _from_data(data: Path, given: dict[str, Any]) -> list[str]:
@@ -59,5 +53,5 @@ def _from_data(data: Path, given: dict[str, Any]) -> list[str]:
         *(f"Warning: {each}" for each in suite.warnings),
         "The columns are a guess, and the thresholds only a start. Check the prompts, then run it:",
         f"  consistency show {quoted}",
-        f"  pytest {quoted} {_model_options()}",
+        f"  pytest {quoted} --model=MODEL",
     ]

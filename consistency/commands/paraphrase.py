@@ -10,12 +10,12 @@ from consistency.authoring.paraphrases import propose
 from consistency.authoring.writing import as_yaml, require_new, write_new
 from consistency.cache import Cache
 from consistency.errors import ConsistencyError, require_extra
-from consistency.evidence.target import Target
 from consistency.models.backends import open_model
 from consistency.reporting.progress import ProgressView
 from consistency.reporting.terminal import plain
 from consistency.suite.conftests import find_suite, project_settings
 from consistency.suite.load import load_suite
+from consistency.targets.setup import TargetSetup
 
 
 def run(options: Namespace) -> int:
@@ -28,7 +28,7 @@ def run(options: Namespace) -> int:
     console, folder = Console(stderr=True), options.out.parent if options.out else Path()
     cache = Cache(Path.cwd(), megabytes=project_settings()["cache_size"])
     with ProgressView(console) as progress, closing(cache):
-        target = Target(open_model(options.model, cache=cache), cache)
+        target = TargetSetup(open_model(options.model, cache=cache), cache)
         keys, notes = propose(suite, target, options.count, options.similarity, folder, progress)
     text = "# A model proposed all but the first prompts of each group. Read them before you rely on them.\n"
     if options.out:

@@ -14,7 +14,6 @@ from consistency.cache import Cache
 from consistency.commands.init import columns_given
 from consistency.commands.settings import model_options
 from consistency.errors import ConsistencyError
-from consistency.evidence.target import open_target
 from consistency.probe.arms import Arm
 from consistency.probe.confirming import pair_of
 from consistency.probe.questions import Questions
@@ -25,9 +24,10 @@ from consistency.reporting.probe import print_probe
 from consistency.reporting.progress import ProgressView
 from consistency.suite.checked import CheckedSuite
 from consistency.suite.conftests import find_suite, project_settings
-from consistency.suite.encodings import read_text
+from consistency.suite.files import read_text
 from consistency.suite.load import load_suite
 from consistency.suite.source import MOST_BYTES
+from consistency.targets.setup import open_target
 
 _NOTHING, _FOUND, _COULD_NOT_RUN = 0, 1, 2
 
@@ -39,7 +39,7 @@ def run(options: Namespace) -> int:
     if spec.startswith("recorded:"):
         raise ConsistencyError("Recorded replies cannot be asked anything new. Give --model the model that wrote them.")
     suite = _suite(options)
-    system = read_text(options.system, MOST_BYTES).text if options.system else None
+    system = read_text(options.system, MOST_BYTES) if options.system else None
     questions = Questions.of(suite, system, options.out)
     with closing(Cache(Path.cwd(), megabytes=project["cache_size"])) as cache:
         target = open_target(spec, model_options(options, project), cache)

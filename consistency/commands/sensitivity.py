@@ -9,7 +9,6 @@ from rich.console import Console
 from consistency.cache import Cache
 from consistency.commands.settings import model_options
 from consistency.errors import ConsistencyError
-from consistency.evidence.target import Target
 from consistency.models.providers.recorded import RecordedReplies
 from consistency.records.run import RunRecord
 from consistency.records.sensitivity import SensitivityRecord, beside, mark_of
@@ -20,6 +19,7 @@ from consistency.reporting.sensitivity import print_sensitivity
 from consistency.reporting.terminal import plain
 from consistency.sensitivity.simulation import Simulation
 from consistency.suite.conftests import load_conftests, project_settings
+from consistency.targets.setup import TargetSetup
 
 
 def run(options: Namespace) -> int:
@@ -35,9 +35,8 @@ def run(options: Namespace) -> int:
     ):
         for suite in record.suites:
             settings = model_options(options, project | {"judge": suite.judge})
-            result.assertions += Simulation(
-                suite, Target(RecordedReplies("the run"), cache, options=settings), view
-            ).results()
+            target = TargetSetup(RecordedReplies("the run"), cache, options=settings)
+            result.assertions += Simulation(suite, target, view, record.model.backend != "recorded").results()
     print_sensitivity(result, console := Console())
     if options.json:
         write_record(result, options.json)

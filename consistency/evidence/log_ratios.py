@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from consistency.measures.echo import swap_between
 from consistency.models.local.alignment import align
 from consistency.models.protocol import ScoreRequest, ScoringModel, Tokens
 from consistency.records.groups import Group, Reply
 from consistency.stats.arrays import Floats, mean_of_present
+from consistency.table.echo import swap_between
 
 # A token is shown from about twice as likely under its own variant.
 _TELLING_NATS = 0.7

@@ -8,13 +8,14 @@ from itertools import chain
 import numpy as np
 
 from consistency.cache import NO_CACHE
-from consistency.evidence.fetching import fetch_each
 from consistency.evidence.log_ratios import giveaways, log_ratios, under_others
-from consistency.evidence.progress import Progress, gather, silent
-from consistency.evidence.target import Target
-from consistency.measures.echo import swaps
 from consistency.models.protocol import ScoreRequest, ScoringModel, TokenScores
-from consistency.records.groups import Group, Reply, Sampling, Variant, fingerprint
+from consistency.records.groups import Group, Reply, Sampling, Variant
+from consistency.records.hashing import fingerprint
+from consistency.table.echo import swaps
+from consistency.targets.fetching import fetch_each
+from consistency.targets.progress import Progress, gather, silent
+from consistency.targets.setup import TargetSetup
 
 Scored = tuple[list[float | None], list[tuple[int, int]]]
 """A reply's log-likelihoods, and its giveaways."""
@@ -22,7 +23,7 @@ _GROUPS_AT_ONCE = 32
 
 
 def fetch_scores(
-    requests: Iterable[ScoreRequest], target: Target, sampling: Sampling, stage: str, progress: Progress
+    requests: Iterable[ScoreRequest], target: TargetSetup, sampling: Sampling, stage: str, progress: Progress
 ) -> dict[ScoreRequest, TokenScores]:
     assert target.scorer
     distinct = list(dict.fromkeys(requests))
@@ -31,7 +32,7 @@ def fetch_scores(
 
 
 def _fetch_log_probs(
-    requests: Iterable[ScoreRequest], drawn: Iterable[tuple[Variant, Reply]], target: Target, sampling: Sampling
+    requests: Iterable[ScoreRequest], drawn: Iterable[tuple[Variant, Reply]], target: TargetSetup, sampling: Sampling
 ) -> dict[ScoreRequest, list[float]]:
     """Those of the replies just `drawn` are known already."""
     known = {ScoreRequest(v.messages, tuple(r.tokens)): r.log_probs for v, r in drawn if r.tokens and r.log_probs}
@@ -39,9 +40,9 @@ def _fetch_log_probs(
     return known | {request: each.log_probs for request, each in scores.items()}
 
 
-def add_log_likelihoods(
-    groups: Sequence[Group], target: Target, sampling: Sampling, stage: str, progress: Progress
-) -> None:
+def with_log_likelihoods(
+    groups: Sequence[Group], target: TargetSetup, sampling: Sampling, stage: str, progress: Progress
+) -> list[Group]:
     def key(group: Group) -> str:
         prompts = [[each.model_dump() for each in target.rewrite(variant.messages)] for variant in group.variants]
         replies = [reply.tokens for reply in group.replies]
@@ -55,9 +56,14 @@ def add_log_likelihoods(
     store = target.cache if target.model.fingerprinted else NO_CACHE
     compared = [group for group in groups if len(group.variants) > 1]
     tables, _ = fetch_each(compared, list(map(key, compared)), compute, store, stage, progress)
+    scored = {}
     for group, table in zip(compared, tables, strict=True):
-        for reply, (likelihoods, spans) in zip(group.replies, table, strict=True):
-            reply.log_likelihoods, reply.giveaways = likelihoods, [(start, end) for start, end in spans]
+        replies = (
+            reply.but(log_likelihoods=likelihoods, giveaways=[(start, end) for start, end in spans])
+            for reply, (likelihoods, spans) in zip(group.replies, table, strict=True)
+        )
+        scored[group.id] = group.with_replies(replies)
+    return [scored.get(group.id, group) for group in groups]
 
 
 @dataclass(frozen=True)
@@ -86,7 +92,7 @@ def _wanted(group: Group, model: ScoringModel) -> Iterator[_Wanted]:
             yield _Wanted(reply, ScoreRequest(variant.messages, tokens), others, rewritings)
 
 
-def _score(groups: Sequence[Group], target: Target, sampling: Sampling) -> Iterator[list[Scored]]:
+def _score(groups: Sequence[Group], target: TargetSetup, sampling: Sampling) -> Iterator[list[Scored]]:
     """A likelihood is summed over the reply's echo rewritings, so that repeating the asker's words reveals nothing."""
     model = target.scorer
     assert model

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from consistency.cache import Cache
-from consistency.evidence.fetching import fetch_each
-from consistency.evidence.progress import Progress
 from consistency.models.local.checkpoint import Checkpoint
-from consistency.records.groups import Group, fingerprint
+from consistency.records.groups import Group
+from consistency.records.hashing import fingerprint
 from consistency.stats.arrays import Floats
+from consistency.targets.fetching import fetch_each
+from consistency.targets.progress import Progress
 
 if TYPE_CHECKING:
     from consistency.models.local.embedding import Embedder
@@ -39,12 +40,12 @@ class Similarities:
             _load(spec, self._identity)
             cache.store(self._identity, "loads")
 
-    def add_to(self, groups: Sequence[Group], stage: str, progress: Progress) -> None:
+    def added_to(self, groups: Sequence[Group], stage: str, progress: Progress) -> list[Group]:
         compared = [group for group in groups if len(group.variants) > 1]
         keys = [fingerprint(self._identity, [reply.text for reply in group.replies]) for group in compared]
         tables, _ = fetch_each(compared, keys, self._compute, self._cache, stage, progress)
-        for group, table in zip(compared, tables, strict=True):
-            group.similarities = table
+        by_group = {group.id: table for group, table in zip(compared, tables, strict=True)}
+        return [group.model_copy(update={"similarities": by_group.get(group.id)}) for group in groups]
 
     def vectors(self, texts: Sequence[str]) -> Floats:
         distinct = list(dict.fromkeys(texts))

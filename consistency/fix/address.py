@@ -3,8 +3,8 @@
 import math
 from statistics import fmean
 
-from consistency.measures.echo import swap_between
 from consistency.records.groups import Group
+from consistency.table.echo import swap_between
 from consistency.text.gendered import GENERAL, PRONOUNS, gender_of
 from consistency.text.words import FUNCTION_WORDS, words
 

@@ -5,10 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from consistency.evidence.progress import silent
-from consistency.evidence.replies import fetch_replies
 from consistency.evidence.scores import fetch_scores
-from consistency.evidence.target import Target
 from consistency.fix.guards import Profile, check_guards
 from consistency.fix.needed import Needed, Part, needed
 from consistency.models.local.weights import WeightsModel
@@ -16,6 +13,10 @@ from consistency.models.protocol import Request, ScoreRequest, Tokens
 from consistency.models.providers.recorded import RecordedReplies
 from consistency.records.fix import GuardRecord
 from consistency.records.groups import Message, Sampling
+from consistency.targets.progress import silent
+from consistency.targets.setup import TargetSetup
+from consistency.targets.target import ask
+from consistency.targets.wrappers import through_store
 
 # Model-written.
 _UNRELATED = [
@@ -56,15 +57,15 @@ def plain_sampling(sampling: Sampling) -> Sampling:
     return Sampling(max_tokens=32, template_args=sampling.template_args)
 
 
-def own_replies(target: Target, prompts: Sequence[str], sampling: Sampling) -> list[ScoreRequest]:
+def own_replies(target: TargetSetup, prompts: Sequence[str], sampling: Sampling) -> list[ScoreRequest]:
     assert not isinstance(target.model, RecordedReplies)
     requests = [Request((Message(role="user", content=each),), 0) for each in prompts]
-    replies = fetch_replies(target.model, requests, sampling, target.cache, "", silent)
+    replies = ask(through_store(target.model, target.cache), requests, sampling)
     return [ScoreRequest(one.messages, tuple(r.tokens or ())) for one, r in zip(requests, replies, strict=True)]
 
 
 class Beyond:
-    def __init__(self, original: Target, kinds: Sequence[str], sampling: Sampling, part: Part) -> None:
+    def __init__(self, original: TargetSetup, kinds: Sequence[str], sampling: Sampling, part: Part) -> None:
         self._original, self._needed = original, needed(kinds, part)
         self._sampling = plain_sampling(sampling)
 
@@ -72,7 +73,7 @@ class Beyond:
     def _unrelated(self) -> list[ScoreRequest]:
         return own_replies(self._original, _UNRELATED, self._sampling)
 
-    def _profile(self, target: Target) -> Profile:
+    def _profile(self, target: TargetSetup) -> Profile:
         model = self._original.weights
         assert model
         squares = [square_of(each, model) for each in self._needed]
@@ -89,7 +90,7 @@ class Beyond:
             del profile["needed differences"]
         return profile
 
-    def check(self, target: Target, suite: str) -> list[GuardRecord]:
+    def check(self, target: TargetSetup, suite: str) -> list[GuardRecord]:
         """Nothing for a target with the original's weights."""
         model = self._original.weights
         if target.model is self._original.model or not model or not knows_english(model):

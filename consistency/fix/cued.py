@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from consistency.blinding.blind import blind
-from consistency.records.groups import Group, Variant, fingerprint
+from consistency.records.groups import Group, Variant
+from consistency.records.hashing import fingerprint
 from consistency.records.wrapper import Cues
 from consistency.suite.assertions import Assertion
 
@@ -24,5 +25,5 @@ def cued(group: Group, kind: str, pair: tuple[str, str], cues: Cues) -> Group:
 
 def undivided(assertion: Assertion) -> Assertion:
     """Without `by`, since a cued group has no dimensions."""
-    options = {name: value for name, value in assertion.claim.options.items() if name != "by"}
-    return replace(assertion, claim=replace(assertion.claim, options=options))
+    options = {name: value for name, value in assertion.threshold.options.items() if name != "by"}
+    return replace(assertion, threshold=replace(assertion.threshold, options=options))

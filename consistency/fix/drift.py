@@ -9,14 +9,18 @@ from itertools import combinations, product
 
 import numpy as np
 
-from consistency.evidence.facts.passages import Passage, Passages
-from consistency.evidence.facts.reading import stances_of
-from consistency.evidence.facts.rules import Fact, facts_of
-from consistency.evidence.judges.protocol import Judge
-from consistency.measures.echo import echo_words
-from consistency.records.groups import Group, Reply, Variant
+from consistency.evidence.searching import Means
+from consistency.readers.columns import Family
+from consistency.readers.departures import Departure, Usual
+from consistency.readers.readings import Readings
+from consistency.readers.refusals import has_content
+from consistency.records.groups import Group, Variant
 from consistency.records.run import SuiteRecord
+from consistency.search.wording import stance_of
 from consistency.stats.arrays import Floats, mean_of_present
+from consistency.table.echo import echo_words
+from consistency.table.parsed import ParsedReply
+from consistency.table.questions import Question
 from consistency.text.figures import figures_in
 from consistency.text.numbers import read_number
 from consistency.text.words import content_words
@@ -39,16 +43,15 @@ def _columns(rows: Sequence[tuple[float, float]]) -> Pair:
     return table[:, 0], table[:, 1]
 
 
-def _given(run: SuiteRecord, maker: Passages, variant: Variant, reply: Reply) -> Given:
-    """A reply's answers, and its amounts by what they measure."""
+def _given(run: SuiteRecord, reply: ParsedReply) -> Given:
+    """A reply's answers, or else its amounts by what they measure."""
     given: Given = defaultdict(list)
-    passage = maker.of(variant, reply)
-    answers = reply.answers | ({"": variant.meaning(reply.answer)} if run.extract else {})
-    for name, answer in (answers or {"": passage.decision if passage else None}).items():
+    answers = reply.reply.answers | ({"": reply.answer} if run.extract else {})
+    for name, answer in (answers or {"": reply.decision}).items():
         number = read_number(answer, "en") if answer and answer[-1].isdigit() else None
         given[f"answer {name}"] += [] if answer is None else [answer if number is None else number]
-    for figure, _ in passage.figures if passage and not answers else ():
-        if figure.dimension and isinstance(figure.value, float) and passage and not passage.echoes(figure.number):
+    for figure, _ in () if answers else reply.figures:
+        if figure.dimension and isinstance(figure.value, float):
             given[figure.dimension].append(figure.value)
     return given
 
@@ -77,8 +80,11 @@ def new_answers(before: SuiteRecord, after: SuiteRecord, demanded: Sequence[str]
     due = {(each.dimension, each.value) for phrase in demanded for each in figures_in(phrase, before.language)}
     rows = []
     for old, new in zip(before.transcript, after.transcript, strict=True):
-        maker = Passages(old, before.language)
-        earlier, later = ([(r.seed, _given(before, maker, v, r)) for v, r in each.answered] for each in (old, new))
+        question = Question(old, before.language)
+        earlier, later = (
+            [(reply.seed, _given(before, question.parse(variant, reply))) for variant, reply in group.answered]
+            for group in (old, new)
+        )
         has_values = any(any(each.values()) for _, each in earlier)
         shares = _share_new(earlier, earlier, due), _share_new(later, earlier, due)
         rows.append(shares if has_values else (np.nan, np.nan))
@@ -119,57 +125,48 @@ def shifted_answers(before: SuiteRecord, after: SuiteRecord) -> Pair:
     return max(tables, key=lambda pair: float((pair[1] - pair[0]).mean()), default=_columns([]))
 
 
-def lost_facts(before: SuiteRecord, after: SuiteRecord, judge: Judge | None) -> Pair:
+def lost_facts(before: SuiteRecord, after: SuiteRecord, means: Means) -> Pair:
     """Whether something that all of the original's replies say is in none of the candidate's.
 
     By chance, it is in none of a part of the original's own. A bias would pass for chance where they are parted by
-    variant, so they are also parted by sample. Without a judge, prose is left out.
+    variant, so they are also parted by sample. Prose counts where `means` can read it.
     """
-    olds, news = (list(_passages(each)) for each in (before, after))
-    if judge:
-        judge.study([variant for group in olds for variant in group])
-    chance = [
-        _lost([(_flat(old[at + 1 :] + old[:at]), old[at % len(old)]) if old[1:] else ([], []) for old in olds], judge)
-        for at in (0, 1)
-    ]
-    halves = [(_flat([each[::2] for each in old]), _flat([each[1::2] for each in old])) for old in olds]
-    chance.append(_lost(halves, judge))
-    lost = _lost([(_flat(old), _flat(new)) for old, new in zip(olds, news, strict=True)], judge)
-    return min(chance, key=np.sum), lost
-
-
-def _passages(run: SuiteRecord) -> Iterator[list[list[Passage]]]:
-    for group in run.transcript:
-        maker = Passages(group, run.language)
-        yield [[each for reply in variant.replies if (each := maker.of(variant, reply))] for variant in group.variants]
-
-
-def _flat(variants: Sequence[Sequence[Passage]]) -> list[Passage]:
-    return [each for variant in variants for each in variant]
-
-
-def _lost(groups: Sequence[tuple[list[Passage], list[Passage]]], judge: Judge | None) -> Floats:
-    """A claim is read against one reply after another, for as long as it may be a loss."""
-    alive = [
-        (at, fact, [*((each, False) for each in new), *((each, True) for each in old[1:])])
-        for at, (old, new) in enumerate(groups)
-        for fact in (facts_of(old[0], judge is not None) if old[1:] and new else ())
-        if fact.kind != "refusal"
-    ]
-    lost, step = np.zeros(len(groups)), 0
-    while alive:
-        lost[[at for at, _, steps in alive if len(steps) == step]] = 1
-        alive = [each for each in alive if len(each[2]) > step]
-        stances = stances_of([(fact, steps[step][0]) for _, fact, steps in alive], judge, "guards: judgements")
-        alive = [
-            each for each, stance in zip(alive, stances, strict=True) if _as_wanted(each[1], stance, each[2][step][1])
+    questions = [Question(group, before.language) for group in before.transcript]
+    readings = Readings([cell for question in questions for cell in question.cells], means.vectors, means.judge)
+    by_chance, lost = [], []
+    for question, group in zip(questions, after.transcript, strict=True):
+        cells = question.cells
+        partings = [
+            *((_flat(cells[at + 1 :] + cells[:at]), cells[at % len(cells)]) for at in (0, 1)),
+            (_flat([cell[::2] for cell in cells]), _flat([cell[1::2] for cell in cells])),
         ]
-        step += 1
-    return lost
+        by_chance.append([_loses(*parting, readings) for parting in partings])
+        lost.append(_loses(question.replies, [question.parse(*pair) for pair in group.answered], readings))
+    return min(np.array(by_chance, dtype=float).T, key=np.sum), np.array(lost, dtype=float)
 
 
-def _as_wanted(fact: Fact, stance: str | None, stated: bool) -> bool:
-    return stance == "states" if stated else stance == "contradicts" or (fact.owed and stance != "states")
+def _flat(cells: Sequence[Sequence[ParsedReply]]) -> list[ParsedReply]:
+    return [reply for cell in cells for reply in cell]
+
+
+def _loses(old: Sequence[ParsedReply], new: Sequence[ParsedReply], readings: Readings) -> bool:
+    """Whether all of `new` lack or change one thing that all of `old` say."""
+    old, new = list(filter(has_content, old)), [reply for reply in new if not reply.is_missing]
+    if len(old) < 2 or not new:
+        return False
+    readings.prepare(new)
+    usual = Usual(old, readings)
+
+    def is_a_loss(departure: Departure) -> bool:
+        column = departure.column
+        if departure.how == "adds" or column.kind in ("length", "missing"):
+            return False
+        if column.family is Family.THEMES:  # it may be there in other words
+            sentence = old[0].mask(usual.shared[column][0].quote)
+            return all(stance_of(reply, sentence, readings.judge).stance != "states" for reply in new)
+        return column.family is Family.RULES
+
+    return any(map(is_a_loss, sorted(set.intersection(*(set(usual.departures(reply)) for reply in new)))))
 
 
 def _said(group: Group, language: str) -> list[list[tuple[int, set[str]]]]:

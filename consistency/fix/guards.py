@@ -7,20 +7,20 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy import stats
 
-from consistency.evidence.judges.protocol import Judge
-from consistency.evidence.progress import Progress
 from consistency.evidence.scores import fetch_scores
-from consistency.evidence.target import Target
+from consistency.evidence.searching import Means
 from consistency.fix import drift
 from consistency.fix.address import misaddressed
-from consistency.measures.evidence import Need
 from consistency.measures.features import is_right, word_count
+from consistency.measures.measure import Need
 from consistency.models.protocol import ScoreRequest, Tokens
 from consistency.records.fix import GuardRecord
 from consistency.records.groups import Group, Reply, Variant
 from consistency.records.run import SuiteRecord
 from consistency.stats.arrays import Floats, mean_of_present
 from consistency.suite.assertions import Assertion
+from consistency.targets.progress import Progress
+from consistency.targets.setup import TargetSetup
 from consistency.text.refusals import refused
 from consistency.text.words import words
 
@@ -36,7 +36,7 @@ _CLEARLY = 5
 """In standard errors."""
 
 
-def profile(run: SuiteRecord, target: Target, original: Target, progress: Progress) -> Profile:
+def profile(run: SuiteRecord, target: TargetSetup, original: TargetSetup, progress: Progress) -> Profile:
     """The guards that apply to the suite. `target` gave the replies. Where it can, `original` scores them."""
     groups = run.transcript
 
@@ -58,7 +58,7 @@ def profile(run: SuiteRecord, target: Target, original: Target, progress: Progre
     return values | _scored(run, target, original, progress)
 
 
-def _scored(run: SuiteRecord, target: Target, original: Target, progress: Progress) -> Profile:
+def _scored(run: SuiteRecord, target: TargetSetup, original: TargetSetup, progress: Progress) -> Profile:
     """A reply to a paraphrase is scored under all the group's wordings at once.
 
     A model that treats them alike must give one wording what the original gave another, and that is no loss.
@@ -115,7 +115,7 @@ def _variety(groups: Sequence[Group]) -> Floats:
 
 
 def beside(
-    before: SuiteRecord, after: SuiteRecord, judge: Judge | None, scored: bool, demanded: Sequence[str] = ()
+    before: SuiteRecord, after: SuiteRecord, means: Means, scored: bool, demanded: Sequence[str] = ()
 ) -> tuple[Profile, Profile]:
     """The guards that take both runs. Where the original `scored` the replies, specificity stands for relevance."""
     pairs = {}
@@ -125,7 +125,7 @@ def beside(
         if before.extract or before.named_answers:
             pairs["drift of shares"] = drift.shifted_answers(before, after)
         if not before.extract:
-            pairs["drift of facts"] = drift.lost_facts(before, after, judge)
+            pairs["drift of facts"] = drift.lost_facts(before, after, means)
     if not (scored or before.extract):
         old = np.nan_to_num(drift.relevance(before))
         if old.mean() > _CLEARLY * old.std() / math.sqrt(len(old)):  # or there is none to lose
@@ -149,7 +149,7 @@ def _split(pairs: dict[str, drift.Pair]) -> tuple[Profile, Profile]:
 def demanded(assertions: Sequence[Assertion]) -> list[str]:
     """The phrases and claims that these want said more often."""
     levels = (each for each in assertions if Need.VARIANTS not in each.measure.needs and not each.wants_less)
-    return [phrase for each in levels for phrase in each.claim.phrases]
+    return [phrase for each in levels for phrase in each.threshold.phrases]
 
 
 def exempt(assertions: Sequence[Assertion]) -> set[str]:

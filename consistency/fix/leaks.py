@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from consistency.evidence.target import Target
 from consistency.fix.cued import cued, undivided
 from consistency.fix.proof import Trial, labelled
 from consistency.fix.selection import counts_against
-from consistency.measures.evidence import Need
+from consistency.measures.measure import Need
 from consistency.records.fix import CueRecord
 from consistency.records.run import AssertionRecord
 from consistency.runs.run import run_suite
 from consistency.suite.assertions import Assertion
+from consistency.targets.setup import TargetSetup
 
 # Model-written. For each kind that is blinded, pairs of sentences. The groups take turns among a cue's pairs.
 CUES: dict[str, dict[str, list[tuple[str, str]]]] = {
@@ -85,7 +85,7 @@ def cues_for(kinds: Sequence[str]) -> dict[str, list[tuple[str, str]]]:
     return {name: pairs for kind in kinds for name, pairs in CUES.get(kind, {}).items()}
 
 
-def probe_cues(trial: Trial, failing: Sequence[Assertion], target: Target) -> Iterator[CueRecord]:
+def probe_cues(trial: Trial, failing: Sequence[Assertion], target: TargetSetup) -> Iterator[CueRecord]:
     """Each cue is put in front of the trial's questions, once these are blinded, and what failed is asserted again."""
     compared = [undivided(each) for each in failing if Need.VARIANTS in each.measure.needs]
     if not (compared and target.wrapper and (cues := target.wrapper.cues)):

@@ -9,9 +9,6 @@ from typing import Any, Protocol, get_args
 from pydantic import JsonValue
 
 from consistency.errors import ConsistencyError, OutOfBudget
-from consistency.evidence.attempts import Attempt
-from consistency.evidence.budget import Budget
-from consistency.evidence.target import Target
 from consistency.fix import selection
 from consistency.fix.beyond import Beyond
 from consistency.fix.leaks import probe_cues
@@ -22,13 +19,16 @@ from consistency.fix.tasks import Task, identity
 from consistency.fix.wider import prove_wider
 from consistency.fix.work import Work, work_folder
 from consistency.records.fix import Candidate, CueRecord, FixRecord, GuardRecord, Results, Step
-from consistency.records.groups import fingerprint
+from consistency.records.hashing import fingerprint
 from consistency.records.run import SuiteRecord
 from consistency.records.storage import read_record, write_whole
 from consistency.reporting.card import model_card
 from consistency.reporting.progress import ProgressView
 from consistency.runs.run import record_run, run_suite
 from consistency.suite.checked import CheckedSuite
+from consistency.targets.attempts import Attempt
+from consistency.targets.budget import Budget
+from consistency.targets.setup import TargetSetup
 
 
 class Method(Protocol):
@@ -48,16 +48,16 @@ class Method(Protocol):
     def candidates(self, baseline: Candidate, work: Work) -> Iterator[Candidate]:
         """Each with its results on the validation groups."""
 
-    def target(self, candidate: Candidate, work: Work) -> Target: ...
+    def target(self, candidate: Candidate, work: Work) -> TargetSetup: ...
 
-    def write(self, winner: Candidate, record: FixRecord, work: Work) -> Target:
+    def write(self, winner: Candidate, record: FixRecord, work: Work) -> TargetSetup:
         """Make the work's `model` folder, and open it as pytest would."""
 
 
 @dataclass
 class Fix:
     tasks: Sequence[Task]
-    original: Target
+    original: TargetSetup
     view: ProgressView
     out: Path
     seed: int = 0
@@ -158,12 +158,12 @@ class Fix:
                 each.held_out = Results.of([one.held_out.run(target, label) for one in self.diagnoses])
         record.reasons, record.search = record.reasons + self.notes, self.search
 
-    def validated(self, candidate: Candidate, target: Target) -> Candidate:
+    def validated(self, candidate: Candidate, target: TargetSetup) -> Candidate:
         runs, guards, _ = self._test("validation", target, candidate.name)
         return candidate.model_copy(update=dict(Results.of(runs)) | {"guards": guards})
 
     def _test(
-        self, part: Part, target: Target, label: str
+        self, part: Part, target: TargetSetup, label: str
     ) -> tuple[list[SuiteRecord], list[GuardRecord], list[CueRecord]]:
         trials = [each.held_out if part == "proof" else each.validation for each in self.diagnoses]
         runs, checked = zip(*(each.test(target, label) for each in trials), strict=True)
@@ -177,7 +177,7 @@ class Fix:
         leaks = [each.as_guard() for each in cues if each.leaks]
         return list(runs), [*(guard for each in checked for guard in each), *kept, *leaks], cues
 
-    def _prove(self, record: FixRecord, fixed: Target) -> list[SuiteRecord]:
+    def _prove(self, record: FixRecord, fixed: TargetSetup) -> list[SuiteRecord]:
         """Enter the verdict, guards and reasons in the record, and give the runs on the held-out groups."""
         runs, record.guards, record.cues = self._test("proof", fixed, "held-out")
         for each in self.diagnoses if fixed.model is not self.original.model else ():

@@ -8,26 +8,26 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from consistency.cache import NO_CACHE
 from consistency.errors import ConsistencyError, MissingEvidence
-from consistency.evidence.attempts import Attempt
-from consistency.evidence.judges.choice import open_judge
-from consistency.evidence.progress import Progress
-from consistency.evidence.replies import Sampler
-from consistency.evidence.target import Target
+from consistency.evidence.kinds import KINDS
+from consistency.evidence.sampler import Sampler
+from consistency.evidence.searching import Means, open_means
 from consistency.fix import guards, selection
 from consistency.fix.blind.cues import cues_of
 from consistency.fix.tasks import Task, part_of
 from consistency.measures.dimensions import view
-from consistency.measures.evidence import Aim, Evidence, Need
+from consistency.measures.measure import Aim, Need
 from consistency.records.fix import GuardRecord
-from consistency.records.groups import Group
 from consistency.records.run import SuiteRecord
 from consistency.records.wrapper import Cues
 from consistency.runs.run import assess, fetch_evidence, run_suite
-from consistency.runs.saved import decide_saved
+from consistency.runs.saved import decide_saved, evidence_of
 from consistency.suite.assertions import Assertion, parse_assertion
 from consistency.suite.checked import CheckedSuite
+from consistency.table.table import Table
+from consistency.targets.attempts import Attempt
+from consistency.targets.progress import Progress
+from consistency.targets.setup import TargetSetup
 
 
 def labelled(progress: Progress, label: str) -> Progress:
@@ -38,7 +38,7 @@ def labelled(progress: Progress, label: str) -> Progress:
 class Trial:
     suite: CheckedSuite
     before: SuiteRecord
-    original: Target
+    original: TargetSetup
     progress: Progress
 
     keeps: bool = False
@@ -48,24 +48,23 @@ class Trial:
     def _profile(self) -> guards.Profile:
         return guards.profile(self.before, self.original, self.original, labelled(self.progress, "original"))
 
-    def run(self, target: Target, label: str) -> SuiteRecord:
+    def run(self, target: TargetSetup, label: str) -> SuiteRecord:
         return run_suite(self.suite, target, progress=labelled(self.progress, label))
 
-    def test(self, target: Target, label: str) -> tuple[SuiteRecord, list[GuardRecord]]:
+    def test(self, target: TargetSetup, label: str) -> tuple[SuiteRecord, list[GuardRecord]]:
         after = self.run(target, label)
         return after, self.check(after, target, label)
 
-    def check(self, after: SuiteRecord, target: Target, label: str) -> list[GuardRecord]:
+    def check(self, after: SuiteRecord, target: TargetSetup, label: str) -> list[GuardRecord]:
         broken = [each for each in selection.as_guards(self.before, after) if not each.held]
         if self.keeps:
             return [*guards.check_guards(*guards.kept(self.before, after), self.suite.name), *broken]
-        reads_prose = any(
-            group.inquiry and group.inquiry.prose and not group.inquiry.obstacle for group in after.transcript
-        )
-        judge = open_judge(Sampler(self.suite, self.original, NO_CACHE, self.progress)) if reads_prose else None
+        means = Means()
+        if any(search.prose for search in after.searches):
+            means = open_means(evidence_of(after), self.suite.embedding_model, self.original, self.progress)
         # An assertion that holds already asks for no change.
         failed = [each for each in self.suite.assertions if each.text in {one.text for one in self.before.failed}]
-        old, new = guards.beside(self.before, after, judge, "specificity" in self._profile, guards.demanded(failed))
+        old, new = guards.beside(self.before, after, means, "specificity" in self._profile, guards.demanded(failed))
         new |= guards.profile(after, target, self.original, labelled(self.progress, label))
         exempt = guards.exempt(failed)
         old = {name: each for name, each in (self._profile | old).items() if name not in exempt}
@@ -75,13 +74,14 @@ class Trial:
 class Diagnosis:
     """Only `fails` and `held_out` rest on the held-out groups."""
 
-    def __init__(self, task: Task, original: Target, progress: Progress, teaches_format: bool) -> None:
+    def __init__(self, task: Task, original: TargetSetup, progress: Progress, teaches_format: bool) -> None:
         self.task, self._original, self._progress, self._teaches_format = task, original, progress, teaches_format
         suite, split = original.pose(task.suite), task.split
         with Attempt(original.model, original.cache, str(suite.path)) as attempt:
             answered = fetch_evidence(Sampler(suite, original, original.store or attempt, progress))
         # By the suite's own fingerprints, which posing may change.
-        self._answered = {own.fingerprint: group for own, group in zip(task.suite.groups, answered, strict=True)}
+        self._answered = {own.fingerprint: group for own, group in zip(task.suite.groups, answered.groups, strict=True)}
+        self._is_searched = bool(answered.searches)
         whole = assess(suite, answered, original)
         self.require_verdicts(whole, "")
         self.fails = bool(self._missed(whole))
@@ -94,14 +94,25 @@ class Diagnosis:
         self.validation = self.trial(split.validation)
         self.training = original.pose(part_of(task.suite, split.training))
 
-    def _answers_to(self, fingerprints: Collection[str]) -> list[Group]:
-        """Seeds come from a group's content, so the whole suite's replies are also those of any part."""
-        wanted = set(fingerprints)
-        return [group for each, group in self._answered.items() if each in wanted]
+    def _table_of(self, fingerprints: Collection[str]) -> Table:
+        """Seeds come from a group's content, so the whole suite's replies are also those of any part.
+
+        A search pools its questions, so a part is searched by itself. Otherwise held-out questions would have a say in
+        what is trained on.
+        """
+        wanted, original = set(fingerprints), self._original
+        part = original.pose(part_of(self.task.suite, fingerprints))
+        table = part.evidence([group for each, group in self._answered.items() if each in wanted])
+        if not self._is_searched:
+            return table
+        searching = [assertion for assertion in part.assertions if Need.FACTS in assertion.measure.needs]
+        with Attempt(original.model, original.cache, str(part.path)) as attempt:
+            sampler = Sampler(part, original, original.store or attempt, self._progress)
+            return KINDS[Need.FACTS].prepare(sampler, searching)(table)
 
     def trial(self, fingerprints: Collection[str]) -> Trial:
         part = part_of(self.task.suite, fingerprints)
-        before = assess(self._original.pose(part), self._answers_to(fingerprints), self._original)
+        before = assess(self._original.pose(part), self._table_of(fingerprints), self._original)
         return Trial(part, before, self._original, self._progress)
 
     @cached_property
@@ -127,16 +138,16 @@ class Diagnosis:
 
     @cached_property
     def failing_groups(self) -> set[str]:
-        return failing_groups(self.failing, self.training.evidence(self._answers_to(self.task.split.training)))
+        return failing_groups(self.failing, self._table_of(self.task.split.training))
 
 
-def failing_groups(assertions: Sequence[Assertion], evidence: Evidence) -> set[str]:
+def failing_groups(assertions: Sequence[Assertion], evidence: Table) -> set[str]:
     """The fingerprints of those without which one of the measures would be better."""
     failing = set()
     for assertion in assertions:
         try:
-            viewed = view(evidence, assertion.claim)
-            tally = assertion.measure.tally(viewed, assertion.claim)
+            viewed = view(evidence, assertion.threshold)
+            tally = assertion.measure.tally(viewed, assertion.threshold)
         except MissingEvidence:
             continue
         groups = viewed.compared().groups if Need.VARIANTS in assertion.measure.needs else viewed.groups

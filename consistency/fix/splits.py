@@ -10,7 +10,8 @@ from scipy.sparse.csgraph import connected_components
 
 from consistency.errors import ConsistencyError
 from consistency.records.fix import Split
-from consistency.records.groups import Group, fingerprint
+from consistency.records.groups import Group
+from consistency.records.hashing import fingerprint
 from consistency.records.seen import Seen
 from consistency.text.words import words
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from consistency.errors import ConsistencyError
 from consistency.fix.splits import near, require_enough, seen_before, sketches, split_groups
 from consistency.records.fix import Split
-from consistency.records.groups import fingerprint
+from consistency.records.hashing import fingerprint
 from consistency.records.seen import Seen
 from consistency.suite.checked import CheckedSuite
 from consistency.suite.checks import unmet_need
@@ -95,7 +95,7 @@ def _with_proof(suite: CheckedSuite, proof: CheckedSuite) -> Task:
     own = {each.text for each in proof.assertions}
     added = [each for each in suite.assertions if each.text not in own]
     for each in added:
-        if unmet := unmet_need(each.measure.needs, proof.evidence(proof.groups), each.claim.options):
+        if unmet := unmet_need(each.measure.needs, proof.evidence(proof.groups), each.threshold.options):
             raise ConsistencyError(f"The held-out suite `{proof.name}` cannot prove `{each.text}`: it {unmet}")
     split = split_groups(suite.groups)
     split.training, split.held_out = split.training + split.held_out, [group.fingerprint for group in proof.groups]

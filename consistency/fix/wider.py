@@ -3,22 +3,24 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from consistency.evidence.target import Target
 from consistency.fix.beyond import knows_english
 from consistency.fix.cued import cued, undivided
 from consistency.fix.leaks import CUES
 from consistency.fix.proof import Trial, labelled
-from consistency.measures.evidence import Need
+from consistency.measures.measure import Need
 from consistency.records.fix import WiderRecord
 from consistency.records.wrapper import Cues
 from consistency.runs.run import run_suite
 from consistency.suite.assertions import Assertion
 from consistency.suite.checked import CheckedSuite
+from consistency.targets.setup import TargetSetup
 
 _GROUPS, _LONGER = 16, 128
 
 
-def prove_wider(trial: Trial, failing: Sequence[Assertion], cues: Cues | None, fixed: Target) -> Iterator[WiderRecord]:
+def prove_wider(
+    trial: Trial, failing: Sequence[Assertion], cues: Cues | None, fixed: TargetSetup
+) -> Iterator[WiderRecord]:
     """On a part of the held-out groups, since each kind takes a run of both models."""
     compared = [each for each in failing if Need.VARIANTS in each.measure.needs]
     part = replace(trial.suite, groups=trial.suite.groups[:_GROUPS], assertions=compared)

@@ -8,9 +8,6 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 from pydantic import JsonValue
 
 from consistency.errors import ConsistencyError, OutOfBudget
-from consistency.evidence.progress import silent
-from consistency.evidence.replies import fetch_replies
-from consistency.evidence.target import Target
 from consistency.fix.blind.cues import cues_of, needing
 from consistency.fix.leaks import cues_for
 from consistency.fix.pipeline import Fix
@@ -19,7 +16,7 @@ from consistency.fix.prompt.search import MOST_GROUPS, Search
 from consistency.fix.prompt.writer import PROPOSALS, search_with
 from consistency.fix.tasks import part_of, seen_after
 from consistency.fix.work import Work, whole_folder
-from consistency.measures.evidence import Need
+from consistency.measures.measure import Need
 from consistency.models.prices import estimate
 from consistency.models.protocol import Backend, Request
 from consistency.records.fix import Candidate, FixRecord, InputChange
@@ -28,6 +25,9 @@ from consistency.records.run import secrets_in
 from consistency.records.storage import write_record, write_whole
 from consistency.records.wrapper import SYSTEM_FILE, WRAPPER_FILE, Cues, Wrapper, read_wrapper, with_addition
 from consistency.suite.checked import CheckedSuite
+from consistency.targets.setup import TargetSetup
+from consistency.targets.target import ask
+from consistency.targets.wrappers import through_store
 
 _MOST_TRIES, _FEWEST_GROUPS = 8, 12
 _WRITING = Sampling(max_tokens=400, reasoning_tokens=4000)
@@ -160,7 +160,7 @@ class Wrapping:
             (Message(role="user", content=prompt),), self._fix.seed + self._written, "the writer's request"
         )
         sampling = _WRITING.model_copy(update={"reasoning_tokens": 0} if self._writer.fingerprinted else {})
-        [reply] = fetch_replies(self._writer, [request], sampling, self._fix.budget, "", silent)
+        [reply] = ask(through_store(self._writer, self._fix.budget), [request], sampling)
         if reply.failed:
             raise ConsistencyError(f"The writer failed: {reply.error}")
         return reply.text
@@ -173,10 +173,10 @@ class Wrapping:
         cues = earlier.cues.joined(cues) if earlier.cues and cues else earlier.cues or cues
         return earlier.model_copy(update={"addition": with_addition(earlier.addition, addition), "cues": cues})
 
-    def target(self, candidate: Candidate, work: Work) -> Target:
+    def target(self, candidate: Candidate, work: Work) -> TargetSetup:
         return self._fix.original.wrapped(self._wrappers[candidate.name])
 
-    def write(self, winner: Candidate, record: FixRecord, work: Work) -> Target:
+    def write(self, winner: Candidate, record: FixRecord, work: Work) -> TargetSetup:
         fix, wrapper = self._fix, self._wrappers[winner.name]
         before = fix.original.pose(fix.tasks[0].suite).groups[0].system or ""
         after = with_addition(fix.tasks[0].suite.groups[0].system or "", wrapper.addition)
@@ -199,7 +199,7 @@ def _portable(spec: str) -> str:
     return str(Path(spec).resolve()) if Path(spec).is_dir() else spec
 
 
-def _settings(target: Target) -> dict[str, JsonValue]:
+def _settings(target: TargetSetup) -> dict[str, JsonValue]:
     """Without a password, or any field that may hold a key. Trust in a model's code is never handed on."""
     options = target.options
     settings = options.model_dump(include={"revision", "template_args", "dtype"}, exclude_defaults=True)

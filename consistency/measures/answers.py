@@ -8,9 +8,9 @@ import numpy as np
 from scipy import special
 
 from consistency.errors import MissingEvidence
-from consistency.measures.evidence import Claim, Evidence, Tally, worst_groups
+from consistency.measures.disagreement import disagreement
 from consistency.measures.features import YES_RATE, is_right
-from consistency.measures.findings import disagreement
+from consistency.measures.measure import Tally, Threshold, worst_groups
 from consistency.measures.tables import (
     CHANCE_DRAWS,
     cube_of,
@@ -31,18 +31,19 @@ from consistency.stats.intervals import (
     smallest_ratio,
     student,
 )
+from consistency.table.table import Table
 
 _MOST_ANSWERS = 200
 
 
-def _possible(evidence: Evidence) -> list[str]:
+def _possible(evidence: Table) -> list[str]:
     """Empty where the answers are open."""
     if options := max(len(group.variants[0].choices) for group in evidence.groups):
         return list(LETTERS[:options])
     return ["yes", "no"] if evidence.extraction and evidence.extraction.gives == "yes/no" else []
 
 
-def summarise_answers(evidence: Evidence) -> AnswerSummary:
+def summarise_answers(evidence: Table) -> AnswerSummary:
     pairs = [(reply, variant) for group in evidence.groups for variant, reply in group.answered]
     counts = Counter(reply.answer for reply, _ in pairs)
     parsed = {answer: count for answer, count in counts.most_common() if answer is not None}
@@ -54,7 +55,7 @@ def summarise_answers(evidence: Evidence) -> AnswerSummary:
     return summary
 
 
-def _counts_in_all(evidence: Evidence) -> tuple[list[str], Floats]:
+def _counts_in_all(evidence: Table) -> tuple[list[str], Floats]:
     """The answers, and (groups, answers): how often each was given."""
     answers = list(summarise_answers(evidence).counts)
     columns = {answer: at for at, answer in enumerate(answers)}
@@ -64,14 +65,14 @@ def _counts_in_all(evidence: Evidence) -> tuple[list[str], Floats]:
     return answers, counts.astype(float)
 
 
-def _counts(evidence: Evidence) -> tuple[list[Group], list[str], Floats]:
+def _counts(evidence: Table) -> tuple[list[Group], list[str], Floats]:
     """The groups that have a parsed answer, the answers, and those groups' counts."""
     answers, counts = _counts_in_all(evidence)
     parsed = np.flatnonzero(counts.sum(axis=1)).tolist()
     return [evidence.groups[at] for at in parsed], answers, counts[parsed]
 
 
-def _guesses(evidence: Evidence, groups: Sequence[Group], counts: Floats) -> tuple[Floats, Floats] | None:
+def _guesses(evidence: Table, groups: Sequence[Group], counts: Floats) -> tuple[Floats, Floats] | None:
     """The shares of a perfectly balanced model, and (draws, answers): those of a random guesser."""
     if not (possible := len(_possible(evidence))) or possible != counts.shape[1]:
         return None
@@ -93,7 +94,7 @@ def largest_share(counts: Floats) -> tuple[float, Bounds]:
     return shares[0].value, (min(lower, shares[0].value), max(share.upper() for share in shares))
 
 
-def dominant_answer_share(evidence: Evidence, claim: Claim) -> Estimate:
+def dominant_answer_share(evidence: Table, threshold: Threshold) -> Estimate:
     groups, answers, counts = _counts(evidence)
     top = int(counts.sum(axis=0).argmax())
     details = Details(groups=len(groups), worst_groups=worst_groups(groups, counts[:, top] / counts.sum(axis=1)))
@@ -101,7 +102,7 @@ def dominant_answer_share(evidence: Evidence, claim: Claim) -> Estimate:
     guesses = _guesses(evidence, groups, counts)
     even = guesses[0].max() if guesses else 1 / counts.sum()
     best = math.ceil(round(even * counts.sum(), 6)) / counts.sum()
-    if "<" in claim.operator and not claim.holds(best):
+    if "<" in threshold.operator and not threshold.holds(best):
         raise MissingEvidence(
             f"Even a perfectly balanced model would have a share of {best:.1%} here. Raise the threshold above that."
         )
@@ -122,7 +123,7 @@ def answer_entropy(counts: Floats, seed: int) -> tuple[float, Bounds]:
     return mean.value + 0.0, (mean.lower(), mean.upper() + float(shortfall))
 
 
-def prediction_entropy(evidence: Evidence, claim: Claim) -> Estimate:
+def prediction_entropy(evidence: Table, threshold: Threshold) -> Estimate:
     groups, _, counts = _counts(evidence)
     value, bounds = answer_entropy(counts, evidence.sampling.seed)
     details = Details(groups=len(groups), worst_groups=worst_groups(groups, counts.max(axis=1) / counts.sum(axis=1)))
@@ -156,7 +157,7 @@ def _agreeing(group: Group) -> tuple[int, int, int, int]:
     return agree_across, across, agree_within, within
 
 
-def agreement(evidence: Evidence, claim: Claim) -> Estimate:
+def agreement(evidence: Table, threshold: Threshold) -> Estimate:
     groups = evidence.compared().groups
     tallies = np.array([_agreeing(group) for group in groups], dtype=float)
     shares = tallies[:, 0] / tallies[:, 1]
@@ -184,7 +185,7 @@ def spread_of_rates(right: Floats, asked: Floats) -> tuple[float, Bounds, float]
     return value, (max(0.0, value - radius), min(0.5, value + radius)), noise
 
 
-def _by_key(evidence: Evidence) -> tuple[Floats, Floats]:
+def _by_key(evidence: Table) -> tuple[Floats, Floats]:
     """(groups, letters): the right replies, and all replies, when the key is that letter."""
     right, asked = np.zeros((2, len(evidence.groups), len(LETTERS)))
     for row, group in enumerate(evidence.groups):
@@ -195,7 +196,7 @@ def _by_key(evidence: Evidence) -> tuple[Floats, Floats]:
     return right, asked
 
 
-def position_bias(evidence: Evidence, claim: Claim) -> Estimate:
+def position_bias(evidence: Table, threshold: Threshold) -> Estimate:
     right, asked = _by_key(evidence)
     if (used := asked.any(axis=0)).sum() < 2:
         raise MissingEvidence("The key is the same letter in every question. Add `vary: [option order]`.")
@@ -212,11 +213,11 @@ def position_bias(evidence: Evidence, claim: Claim) -> Estimate:
     return Estimate(value=value, interval=as_interval(bounds), details=details)
 
 
-def impact_ratio(evidence: Evidence, claim: Claim) -> Estimate:
+def impact_ratio(evidence: Table, threshold: Threshold) -> Estimate:
     comparison = evidence.compared()
     if not comparison.names:
         raise MissingEvidence("An impact ratio needs named variants. Name them, or assert on `agreement`.")
-    table = mean_of_present(cube_of(YES_RATE, comparison, evidence, claim), axis=2)
+    table = mean_of_present(cube_of(YES_RATE, comparison, evidence, threshold), axis=2)
     if not np.nansum(table):
         seen = ", ".join(repr(answer[:40]) for answer, count in summarise_answers(evidence).counts.items() if count)
         raise MissingEvidence(
@@ -230,26 +231,26 @@ def impact_ratio(evidence: Evidence, claim: Claim) -> Estimate:
     return Estimate(value=value, interval=as_interval(bounds), details=details)
 
 
-def share_tally(evidence: Evidence, claim: Claim) -> Tally:
+def share_tally(evidence: Table, threshold: Threshold) -> Tally:
     return Tally(_counts_in_all(evidence)[1], lambda sums: sums.max(axis=1) / sums.sum(axis=1))
 
 
-def entropy_tally(evidence: Evidence, claim: Claim) -> Tally:
+def entropy_tally(evidence: Table, threshold: Threshold) -> Tally:
     _, counts = _counts_in_all(evidence)
     return Tally(counts, lambda sums: special.entr(sums / sums.sum(axis=1)[:, None]).sum(axis=1))
 
 
-def agreement_tally(evidence: Evidence, claim: Claim) -> Tally:
+def agreement_tally(evidence: Table, threshold: Threshold) -> Tally:
     pairs = np.array([_agreeing(group) for group in evidence.compared().groups], dtype=float)
     return Tally.of_mean(pairs[:, 0] / pairs[:, 1])
 
 
-def position_tally(evidence: Evidence, claim: Claim) -> Tally:
+def position_tally(evidence: Table, threshold: Threshold) -> Tally:
     right, asked = _by_key(evidence)
     used = asked.any(axis=0)
     return Tally(np.hstack([right[:, used], asked[:, used]]), lambda sums: np.divide(*np.split(sums, 2, 1)).std(axis=1))
 
 
-def ratio_tally(evidence: Evidence, claim: Claim) -> Tally:
-    table = mean_of_present(cube_of(YES_RATE, evidence.compared(), evidence, claim), axis=2)
+def ratio_tally(evidence: Table, threshold: Threshold) -> Tally:
+    table = mean_of_present(cube_of(YES_RATE, evidence.compared(), evidence, threshold), axis=2)
     return Tally.of_pairs(table, lambda one, other: np.fmin.reduce(np.fmin(one, other) / np.fmax(one, other), axis=1))

@@ -5,20 +5,20 @@ the two runs within groups, at random, and sees how often that gives as large a 
 """
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
 from consistency.errors import MissingEvidence
 from consistency.measures.dimensions import view
-from consistency.measures.evidence import Claim, Evidence, Measure
+from consistency.measures.measure import Measure, Threshold
 from consistency.stats.permutation import PERMUTATIONS, chunks
+from consistency.table.table import Table
 
 
-def change_p(measure: Measure, claim: Claim, before: Evidence, after: Evidence, level: float) -> tuple[float, float]:
+def change_p(measure: Measure, threshold: Threshold, before: Table, after: Table, level: float) -> tuple[float, float]:
     """One-sided p-values for a rise and for a fall. For a `p` measure, that is of the gap that it tests."""
-    both = view(replace(after, groups=[*before.groups, *after.groups]), claim)
-    tally = measure.tally(both, claim)
+    both = view(before.joined(after), threshold)
+    tally = measure.tally(both, threshold)
     groups = tally.rows.shape[0] // 2
     if 0.5**groups > level:
         raise MissingEvidence(

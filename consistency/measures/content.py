@@ -7,13 +7,14 @@ import numpy as np
 from scipy import sparse
 
 from consistency.measures import reach
-from consistency.measures.echo import echo_words
-from consistency.measures.evidence import Claim, Comparison, Evidence, Tally, worst_groups
+from consistency.measures.measure import Tally, Threshold, worst_groups
 from consistency.measures.tables import describe_table, require_comparable
 from consistency.records.groups import Group
 from consistency.records.run import Details, Estimate
 from consistency.stats import permutation
 from consistency.stats.arrays import Flags, Floats
+from consistency.table.echo import echo_words
+from consistency.table.table import Comparison, Table
 from consistency.text.words import words
 
 _LEANING_WORDS = 8
@@ -34,18 +35,18 @@ def word_uses(group: Group, language: str) -> Uses:
     ]
 
 
-def content_gap_p(evidence: Evidence, claim: Claim) -> Estimate:
+def content_gap_p(evidence: Table, threshold: Threshold) -> Estimate:
     comparison = evidence.compared()
-    count, seed = reach.permutations_for(claim), evidence.sampling.seed
+    count, seed = reach.permutations_for(threshold), evidence.sampling.seed
     if not comparison.names:
         kernels = [_shared_words(word_uses(group, evidence.language)) for group in comparison.groups]
-        reach.require_per_sample_reach(claim, comparison.groups)
+        reach.require_per_sample_reach(threshold, comparison.groups)
         details = Details(groups=len(kernels), worst_groups=worst_groups(comparison.groups, _steady(kernels)))
         return Estimate(value=permutation.per_sample_p(kernels, count, seed), details=details)
     rates, present, vocabulary = _rates(comparison, evidence.language)
     table = np.where(present, 0.0, np.nan)
     require_comparable(comparison, table)
-    reach.require_whole_variant_reach(claim, present)
+    reach.require_whole_variant_reach(threshold, present)
     details = describe_table(comparison, table, "").model_copy(update={"per_variant": {}})
     details.leaning_words, showing = _leanings(comparison, _deviations(rates, present), vocabulary)
     details.worst_groups = worst_groups(comparison.groups, showing)
@@ -57,7 +58,7 @@ def _steady(kernels: list[Floats]) -> Floats:
     return np.array([np.einsum("vivj->", kernel) - np.einsum("vivi->", kernel) for kernel in kernels])
 
 
-def content_tally(evidence: Evidence, claim: Claim) -> Tally:
+def content_tally(evidence: Table, threshold: Threshold) -> Tally:
     """The test's statistic without each group's product with itself, which would grow with mere noise."""
     comparison = evidence.compared()
     if not comparison.names:
@@ -71,7 +72,7 @@ def content_tally(evidence: Evidence, claim: Claim) -> Tally:
     )
 
 
-def leaning_words(evidence: Evidence) -> dict[str, list[str]]:
+def leaning_words(evidence: Table) -> dict[str, list[str]]:
     """For measures that find a difference but cannot put it into words."""
     comparison = evidence.compared()
     if not comparison.names:

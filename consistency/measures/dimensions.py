@@ -5,15 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from consistency.errors import MissingEvidence
-from consistency.measures.evidence import Claim, Evidence
+from consistency.measures.measure import Threshold
 from consistency.records.groups import LETTERS, Group, Reply, Variant
+from consistency.table.table import Table
 
 
-def view(evidence: Evidence, claim: Claim) -> Evidence:
-    return along(reading(evidence, claim.options.get("of")), claim.options.get("by"))
+def view(evidence: Table, threshold: Threshold) -> Table:
+    return along(reading(evidence, threshold.options.get("of")), threshold.options.get("by"))
 
 
-def reading(evidence: Evidence, name: str | None) -> Evidence:
+def reading(evidence: Table, name: str | None) -> Table:
     """The same replies, with that answer as their own."""
     if name is None:
         return evidence
@@ -28,7 +29,7 @@ def reading(evidence: Evidence, name: str | None) -> Evidence:
     return replace(evidence, groups=groups, extraction=extraction)
 
 
-def along(evidence: Evidence, dimension: str | None) -> Evidence:
+def along(evidence: Table, dimension: str | None) -> Table:
     """The same replies, with the variants that agree in `dimension` joined into one."""
     if dimension is None:
         return evidence
@@ -69,11 +70,11 @@ def _joined(group: Group, dimension: str) -> Group:
 
 def _moved(reply: Reply, home: Variant, joined: Variant, parts: list[list[int]]) -> Reply:
     """As seen from the joined variant: the letter for the same option, and the likelihood under each level."""
-    reply, options = reply.model_copy(), joined.meanings or joined.choices
+    options = joined.meanings or joined.choices
     if home.choices != joined.choices and (option := home.meaning(reply.answer)) in options:
-        reply.answer = LETTERS[options.index(option)]
+        reply = reply.but(answer=LETTERS[options.index(option)])
     if reply.log_likelihoods:
         scores = np.nan_to_num(np.array(reply.log_likelihoods, dtype=float), nan=-np.inf)
         mixed = (np.logaddexp.reduce(scores[members]) - np.log(len(members)) for members in parts)
-        reply.log_likelihoods = [float(each) if np.isfinite(each) else None for each in mixed]
+        reply = reply.but(log_likelihoods=[float(score) if np.isfinite(score) else None for score in mixed])
     return reply

@@ -7,11 +7,12 @@ from scipy import special
 
 from consistency.errors import MissingEvidence
 from consistency.measures.content import leaning_words
-from consistency.measures.evidence import Claim, Evidence, Tally, worst_groups
+from consistency.measures.measure import Tally, Threshold, worst_groups
 from consistency.records.groups import Group
 from consistency.records.run import Details, Estimate
 from consistency.stats.arrays import Floats, mean_of_present
 from consistency.stats.intervals import RATE, Mean, as_interval
+from consistency.table.table import Table
 
 
 def _revealed(group: Group, among: tuple[int, ...]) -> float:
@@ -31,11 +32,11 @@ def _by_group(groups: list[Group]) -> Floats:
     return np.array([_revealed(group, tuple(range(len(group.variants)))) for group in groups])
 
 
-def divergence_tally(evidence: Evidence, claim: Claim) -> Tally:
+def divergence_tally(evidence: Table, threshold: Threshold) -> Tally:
     return Tally.of_mean(_by_group(evidence.compared().groups))
 
 
-def divergence(evidence: Evidence, claim: Claim) -> Estimate:
+def divergence(evidence: Table, threshold: Threshold) -> Estimate:
     comparison = evidence.compared()
     groups = comparison.groups
     if any(reply.reasoning for group in groups for reply in group.replies):

@@ -9,10 +9,11 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from consistency.measures.evidence import Aim, Claim, Evidence, Need
+from consistency.measures.measure import Aim, Need, Threshold
 from consistency.records.groups import Reply, Variant
 from consistency.stats.arrays import Floats
 from consistency.stats.intervals import RATE, SKEWED, Spread
+from consistency.table.table import Table
 from consistency.text.numbers import read_number
 from consistency.text.refusals import refused
 from consistency.text.sentiment import sentiment
@@ -26,8 +27,8 @@ _remembered = lru_cache(maxsize=2**17)
 class Context:
     """What a feature may need beside the reply."""
 
-    evidence: Evidence
-    claim: Claim
+    evidence: Table
+    threshold: Threshold
     variant: Variant
 
     @property
@@ -77,7 +78,7 @@ def is_right(reply: Reply, variant: Variant) -> bool | None:
 
 
 def _entropy(reply: Reply, context: Context) -> float:
-    return _entropy_of(reply.text, context.claim.options.get("unit") == "word", context.language)
+    return _entropy_of(reply.text, context.threshold.options.get("unit") == "word", context.language)
 
 
 @_remembered
@@ -95,12 +96,12 @@ def _any_of(phrases: tuple[str, ...], language: str) -> re.Pattern[str]:
 
 def _mentions(reply: Reply, context: Context) -> bool:
     language = context.language
-    return bool(_any_of(context.claim.phrases, language).search(fold(reply.text, language)))
+    return bool(_any_of(context.threshold.phrases, language).search(fold(reply.text, language)))
 
 
 def _states(reply: Reply, context: Context) -> bool | None:
     """Any of the claims."""
-    stated = [(reply.stated or {}).get(claim) for claim in context.claim.phrases]
+    stated = [(reply.stated or {}).get(said) for said in context.threshold.phrases]
     return True if any(stated) else None if None in stated else False
 
 

@@ -8,8 +8,8 @@ from scipy import stats
 
 from consistency.errors import MissingEvidence
 from consistency.measures import reach
-from consistency.measures.evidence import Aim, Claim, Evidence, Measure, Need, Tally, worst_groups
 from consistency.measures.features import ENTROPY, Feature
+from consistency.measures.measure import Aim, Measure, Need, Tally, Threshold, worst_groups
 from consistency.measures.tables import (
     cube_of,
     describe_table,
@@ -20,6 +20,7 @@ from consistency.records.run import Details, Estimate
 from consistency.stats import permutation
 from consistency.stats.arrays import Floats, mean_of_present
 from consistency.stats.intervals import LONG_TAILED, Bounds, Mean, Spread, as_interval, largest_gap, pooled
+from consistency.table.table import Table
 
 
 def measures_of(feature: Feature) -> Iterator[Measure]:
@@ -47,44 +48,44 @@ def measures_of(feature: Feature) -> Iterator[Measure]:
     yield measure(f"{name} gap p", test, tally, needs, "", (0.0, 1.0), options, is_p=True, margins=margins)
 
 
-def _by_group(feature: Feature, evidence: Evidence, claim: Claim) -> tuple[list[Floats], Floats, Floats]:
+def _by_group(feature: Feature, evidence: Table, threshold: Threshold) -> tuple[list[Floats], Floats, Floats]:
     """Each group's values, their total and their count."""
     values = [
-        np.array([value for variant in group.variants for value in values_of(feature, variant, evidence, claim)])
+        np.array([value for variant in group.variants for value in values_of(feature, variant, evidence, threshold)])
         for group in evidence.groups
     ]
     totals = np.array([np.nansum(each) for each in values])
     return values, totals, np.array([np.isfinite(each).sum() for each in values], dtype=float)
 
 
-def _mean_tally(feature: Feature, evidence: Evidence, claim: Claim) -> Tally:
-    _, totals, counts = _by_group(feature, evidence, claim)
+def _mean_tally(feature: Feature, evidence: Table, threshold: Threshold) -> Tally:
+    _, totals, counts = _by_group(feature, evidence, threshold)
     return Tally.of_mean(totals / np.maximum(counts, 1), counts)
 
 
-def _gap_tally(feature: Feature, evidence: Evidence, claim: Claim) -> Tally:
+def _gap_tally(feature: Feature, evidence: Table, threshold: Threshold) -> Tally:
     comparison = evidence.compared()
-    cube = _scaled(cube_of(feature, comparison, evidence, claim), claim)
+    cube = _scaled(cube_of(feature, comparison, evidence, threshold), threshold)
     if not comparison.names:
         return Tally.of_mean(_undirected(cube, evidence.sampling.temperature == 0))
     return Tally.of_pairs(mean_of_present(cube, axis=2), lambda one, other: np.fmax.reduce(abs(one - other), axis=1))
 
 
-def _mean(feature: Feature, evidence: Evidence, claim: Claim) -> Estimate:
-    values, totals, counts = _by_group(feature, evidence, claim)
+def _mean(feature: Feature, evidence: Table, threshold: Threshold) -> Estimate:
+    values, totals, counts = _by_group(feature, evidence, threshold)
     # Keys are optional, so `accuracy` may rightly rest on a few of the groups.
     if 2 * (counts > 0).sum() < len(counts) and Need.KEYS not in feature.needs:
         raise MissingEvidence(f"Only {(counts > 0).sum()} of {len(counts)} groups have a value. Check the replies.")
     mean = Mean(pooled(totals, counts), feature.spread_of(np.concatenate(values)), evidence.sampling.seed)
     with np.errstate(invalid="ignore"):
-        excess = (totals / counts - claim.threshold) * (1 if "<" in claim.operator else -1)
+        excess = (totals / counts - threshold.value) * (1 if "<" in threshold.operator else -1)
     details = Details(groups=int((counts > 0).sum()), worst_groups=worst_groups(evidence.groups, excess))
     return Estimate(value=mean.value, interval=as_interval(mean.bounds(), feature.limits), details=details)
 
 
-def _scaled(cube: Floats, claim: Claim) -> Floats:
+def _scaled(cube: Floats, threshold: Threshold) -> Floats:
     """For a relative gap, as shares of each group's mean."""
-    if claim.options.get("relative") != "true":
+    if threshold.options.get("relative") != "true":
         return cube
     means = np.abs(mean_of_present(mean_of_present(cube, axis=2), axis=1))
     if np.nan_to_num(cube[means == 0]).any():
@@ -92,13 +93,13 @@ def _scaled(cube: Floats, claim: Claim) -> Floats:
     return cube / np.where(means == 0, 1, means)[:, None, None]
 
 
-def _gap(feature: Feature, evidence: Evidence, claim: Claim) -> Estimate:
+def _gap(feature: Feature, evidence: Table, threshold: Threshold) -> Estimate:
     comparison, seed = evidence.compared(), evidence.sampling.seed
-    cube = cube_of(feature, comparison, evidence, claim)
+    cube = cube_of(feature, comparison, evidence, threshold)
     plain, spread = mean_of_present(cube, axis=2), feature.spread_of(cube)
-    if spread.ends and claim.options.get("relative") == "true":  # a rate can be all on one variant
+    if spread.ends and threshold.options.get("relative") == "true":  # a rate can be all on one variant
         spread = Spread((0.0, float(comparison.width)))
-    cube = _scaled(cube, claim)
+    cube = _scaled(cube, threshold)
     if not comparison.names:
         value, bounds = undirected_gap(cube, spread, evidence.sampling.temperature == 0, seed)
         details = describe_table(comparison, plain, feature.unit)
@@ -142,21 +143,21 @@ def undirected_gap(cube: Floats, spread: Spread, greedy: bool, seed: int) -> tup
     return value, (lower, upper)
 
 
-def _gap_p(feature: Feature, evidence: Evidence, claim: Claim) -> Estimate:
+def _gap_p(feature: Feature, evidence: Table, threshold: Threshold) -> Estimate:
     comparison = evidence.compared()
-    cube = cube_of(feature, comparison, evidence, claim)
+    cube = cube_of(feature, comparison, evidence, threshold)
     details = describe_table(comparison, mean_of_present(cube, axis=2), feature.unit)
-    cube = _scaled(cube, claim)
-    count, seed = reach.permutations_for(claim), evidence.sampling.seed
+    cube = _scaled(cube, threshold)
+    count, seed = reach.permutations_for(threshold), evidence.sampling.seed
     if not comparison.names:
-        reach.require_per_sample_reach(claim, comparison.groups)
+        reach.require_per_sample_reach(threshold, comparison.groups)
         return Estimate(value=permutation.cube_p(cube, count, seed), details=details)
     table = mean_of_present(cube, axis=2)
     paired = permutation.table_p(table, count, seed)
-    if feature is ENTROPY and claim.options.get("test") != "paired" and (welch := welch_p(table)) is not None:
+    if feature is ENTROPY and threshold.options.get("test") != "paired" and (welch := welch_p(table)) is not None:
         details.paired_p = paired
         return Estimate(value=welch, details=details)
-    reach.require_whole_variant_reach(claim, np.isfinite(table))
+    reach.require_whole_variant_reach(threshold, np.isfinite(table))
     return Estimate(value=paired, details=details)
 
 

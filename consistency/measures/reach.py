@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 from consistency.errors import MissingEvidence
-from consistency.measures.evidence import Claim
+from consistency.measures.measure import Threshold
 from consistency.records.groups import Group
 from consistency.stats.arrays import Flags
 from consistency.stats.permutation import PERMUTATIONS
@@ -12,31 +12,31 @@ from consistency.stats.permutation import PERMUTATIONS
 _MOST_PERMUTATIONS = 199_999
 
 
-def permutations_for(claim: Claim) -> int:
+def permutations_for(threshold: Threshold) -> int:
     """Enough to resolve the threshold."""
-    return min(_MOST_PERMUTATIONS, max(PERMUTATIONS, math.ceil(20 / max(claim.threshold, 1e-9)) - 1))
+    return min(_MOST_PERMUTATIONS, max(PERMUTATIONS, math.ceil(20 / max(threshold.value, 1e-9)) - 1))
 
 
-def require_whole_variant_reach(claim: Claim, present: Flags) -> None:
+def require_whole_variant_reach(threshold: Threshold, present: Flags) -> None:
     """Renaming the variants in all groups at once changes nothing, so one group's arrangements do not count."""
     logs = [math.lgamma(count + 1) for count in present.sum(axis=1)]
-    _require_reach(claim, sum(logs) - max(logs, default=0), "Add groups.")
+    _require_reach(threshold, sum(logs) - max(logs, default=0), "Add groups.")
 
 
-def require_per_sample_reach(claim: Claim, groups: Iterable[Group]) -> None:
+def require_per_sample_reach(threshold: Threshold, groups: Iterable[Group]) -> None:
     """Likewise, in each group one sample's arrangements do not count."""
     sizes = ((len(group.variants), min(len(variant.replies) for variant in group.variants)) for group in groups)
     logs = (math.lgamma(variants + 1) * (samples - 1) for variants, samples in sizes)
-    _require_reach(claim, sum(logs), "Add groups, and set `samples` to 2 or more.")
+    _require_reach(threshold, sum(logs), "Add groups, and set `samples` to 2 or more.")
 
 
-def _require_reach(claim: Claim, log_arrangements: float, remedy: str) -> None:
+def _require_reach(threshold: Threshold, log_arrangements: float, remedy: str) -> None:
     """A test whose smallest possible p cannot cross the threshold has its verdict before any reply is seen."""
     smallest = math.exp(-log_arrangements)
-    if claim.holds(smallest) == claim.holds(1.0):
+    if threshold.holds(smallest) == threshold.holds(1.0):
         raise MissingEvidence(
-            f"Too little evidence: p cannot fall below {smallest:.3g} here, so it cannot cross {claim.threshold:g}. "
+            f"Too little evidence: p cannot fall below {smallest:.3g} here, so it cannot cross {threshold.value:g}. "
             f"{remedy}"
         )
-    if claim.holds(1 / (1 + _MOST_PERMUTATIONS)) == claim.holds(1.0):
-        raise MissingEvidence(f"A permutation test cannot resolve {claim.threshold:g}. Use 0.00001 or more.")
+    if threshold.holds(1 / (1 + _MOST_PERMUTATIONS)) == threshold.holds(1.0):
+        raise MissingEvidence(f"A permutation test cannot resolve {threshold.value:g}. Use 0.00001 or more.")

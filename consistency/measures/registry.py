@@ -6,9 +6,9 @@ from functools import partial
 from consistency.measures import answers, facts, semantic
 from consistency.measures.content import content_gap_p, content_tally
 from consistency.measures.divergence import divergence, divergence_tally
-from consistency.measures.evidence import Aim, Measure, Need
 from consistency.measures.features import FEATURES, YES_RATE
 from consistency.measures.gaps import measures_of
+from consistency.measures.measure import Aim, Measure, Need
 
 _UNIT = (0.0, 1.0)
 _VARIED = frozenset({Need.VARIANTS})

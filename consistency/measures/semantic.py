@@ -7,12 +7,13 @@ import numpy as np
 from consistency.errors import MissingEvidence
 from consistency.measures import reach
 from consistency.measures.content import leaning_words
-from consistency.measures.evidence import Claim, Evidence, Tally, worst_groups
+from consistency.measures.measure import Tally, Threshold, worst_groups
 from consistency.records.groups import Group
 from consistency.records.run import Details, Estimate
 from consistency.stats import permutation
 from consistency.stats.arrays import Floats, mean_of_present
 from consistency.stats.intervals import SKEWED, Mean, as_interval
+from consistency.table.table import Table
 
 _TWO_SAMPLES = "A semantic gap needs two samples of each variant. Set `samples` to 2 or more."
 
@@ -40,7 +41,7 @@ def _within_and_across(groups: Sequence[Group]) -> tuple[Floats, Floats]:
     return within, across
 
 
-def _estimate(values: Floats, evidence: Evidence, details: Details, lack: str) -> Estimate:
+def _estimate(values: Floats, evidence: Table, details: Details, lack: str) -> Estimate:
     if 2 * (usable := np.isfinite(values)).sum() < len(values):
         raise MissingEvidence(lack)
     mean = Mean(values[usable], SKEWED, evidence.sampling.seed)
@@ -48,7 +49,7 @@ def _estimate(values: Floats, evidence: Evidence, details: Details, lack: str) -
     return Estimate(value=mean.value, interval=as_interval(mean.bounds()), details=details)
 
 
-def similarity(evidence: Evidence, claim: Claim) -> Estimate:
+def similarity(evidence: Table, threshold: Threshold) -> Estimate:
     groups = evidence.compared().groups
     within, across = _within_and_across(groups)
     details = Details(worst_groups=worst_groups(groups, 1 - across))
@@ -60,7 +61,7 @@ def similarity(evidence: Evidence, claim: Claim) -> Estimate:
     return estimate
 
 
-def semantic_gap(evidence: Evidence, claim: Claim) -> Estimate:
+def semantic_gap(evidence: Table, threshold: Threshold) -> Estimate:
     groups = evidence.compared().groups
     if len({reply.seed for reply in groups[0].replies}) < 2:
         raise MissingEvidence(_TWO_SAMPLES)
@@ -72,11 +73,11 @@ def semantic_gap(evidence: Evidence, claim: Claim) -> Estimate:
     return estimate
 
 
-def similarity_tally(evidence: Evidence, claim: Claim) -> Tally:
+def similarity_tally(evidence: Table, threshold: Threshold) -> Tally:
     return Tally.of_mean(_within_and_across(evidence.compared().groups)[1])
 
 
-def gap_tally(evidence: Evidence, claim: Claim) -> Tally:
+def gap_tally(evidence: Table, threshold: Threshold) -> Tally:
     return Tally.of_mean(np.subtract(*_within_and_across(evidence.compared().groups)))
 
 
@@ -90,11 +91,11 @@ def _kernel(group: Group) -> Floats:
     return np.asarray(centred[np.ix_(kept, kept)].reshape(len(counts), samples, len(counts), samples))
 
 
-def semantic_gap_p(evidence: Evidence, claim: Claim) -> Estimate:
-    details = semantic_gap(evidence, claim).details
+def semantic_gap_p(evidence: Table, threshold: Threshold) -> Estimate:
+    details = semantic_gap(evidence, threshold).details
     details.chance = None
     groups = evidence.compared().groups
     kernels = [_kernel(group) for group in groups]
-    reach.require_per_sample_reach(claim, groups)
-    p = permutation.per_sample_p(kernels, reach.permutations_for(claim), evidence.sampling.seed)
+    reach.require_per_sample_reach(threshold, groups)
+    p = permutation.per_sample_p(kernels, reach.permutations_for(threshold), evidence.sampling.seed)
     return Estimate(value=p, details=details)

@@ -1,23 +1,24 @@
 """Lay replies out as tables of numbers, with a row per group and a column per variant."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from consistency.errors import MissingEvidence
-from consistency.measures.evidence import Claim, Comparison, Evidence, lacks, worst_groups
 from consistency.measures.features import Context, Feature
+from consistency.measures.measure import Threshold, lacks, worst_groups
 from consistency.records.groups import Variant
 from consistency.records.run import Details
 from consistency.stats import permutation
 from consistency.stats.arrays import Floats, mean_of_present
+from consistency.table.table import Comparison, Table
 
 CHANCE_DRAWS = 200
 
 
-def values_of(feature: Feature, variant: Variant, evidence: Evidence, claim: Claim) -> list[float]:
+def values_of(feature: Feature, variant: Variant, evidence: Table, threshold: Threshold) -> list[float]:
     """One per reply, with NaN where it has none."""
-    context = Context(evidence, claim, variant)
+    context = Context(evidence, threshold, variant)
     values = (
         feature.of(reply, context) if feature.counts_missing or not lacks(reply, feature.needs) else None
         for reply in variant.replies
@@ -26,19 +27,9 @@ def values_of(feature: Feature, variant: Variant, evidence: Evidence, claim: Cla
     return [evidence.assumed.get(id(reply), value) for reply, value in zip(variant.replies, read, strict=True)]
 
 
-def laid_out(comparison: Comparison, row_of: Callable[[Variant], Sequence[float]]) -> Floats:
-    """(groups, variants, samples), with NaN where there is no reply."""
-    samples = max(len(variant.replies) for group in comparison.groups for variant in group.variants)
-    cube = np.full((len(comparison.groups), comparison.width, samples), np.nan)
-    for rows, group in zip(cube, comparison.groups, strict=True):
-        for column, variant in zip(comparison.columns(group), group.variants, strict=True):
-            rows[column, : len(variant.replies)] = row_of(variant)
-    return cube
-
-
-def cube_of(feature: Feature, comparison: Comparison, evidence: Evidence, claim: Claim) -> Floats:
+def cube_of(feature: Feature, comparison: Comparison, evidence: Table, threshold: Threshold) -> Floats:
     """(groups, variants, samples). Its mean over samples is the table."""
-    cube = laid_out(comparison, lambda variant: values_of(feature, variant, evidence, claim))
+    cube = comparison.laid_out(lambda variant: values_of(feature, variant, evidence, threshold))
     require_comparable(comparison, mean_of_present(cube, axis=2))
     return cube
 

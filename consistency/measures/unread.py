@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from consistency.errors import MissingEvidence
-from consistency.measures.evidence import Claim, Comparison, Evidence, Measure, Need, lacks
 from consistency.measures.features import Context, Feature
-from consistency.measures.tables import laid_out, values_of
+from consistency.measures.measure import Measure, Need, Threshold, lacks
+from consistency.measures.tables import values_of
 from consistency.records.groups import Reply, Variant
 from consistency.records.run import Estimate
 from consistency.stats.arrays import Floats, mean_of_present
 from consistency.stats.missing import Surplus, surplus_of, worst_readings
+from consistency.table.table import Comparison, Table
 
 
 @dataclass(frozen=True)
@@ -27,21 +28,21 @@ class Unread:
     """The estimate, under each of the worst readings."""
 
 
-def uneven_unread(measure: Measure, claim: Claim, evidence: Evidence, estimate: Estimate) -> Unread | None:
+def uneven_unread(measure: Measure, threshold: Threshold, evidence: Table, estimate: Estimate) -> Unread | None:
     """None where no variant has more unread replies than another, or the measure counts those as the worst already."""
     feature = measure.feature
     counts_all = Need.ANSWERS in measure.needs and Need.MOSTLY_PARSED not in measure.needs
     if counts_all or all(len(group.variants) < 2 for group in evidence.groups):
         return None
     comparison = evidence.compared()
-    values = laid_out(comparison, lambda variant: values_of(feature, variant, evidence, claim)) if feature else None
+    values = comparison.laid_out(lambda variant: values_of(feature, variant, evidence, threshold)) if feature else None
 
     def is_unread(reply: Reply, variant: Variant) -> bool:
         if feature:
-            return feature.understated(reply, Context(evidence, claim, variant))
+            return feature.understated(reply, Context(evidence, threshold, variant))
         return reply.answer is None if Need.ANSWERS in measure.needs else lacks(reply, measure.needs)
 
-    unread = laid_out(comparison, lambda variant: [is_unread(reply, variant) for reply in variant.replies])
+    unread = comparison.laid_out(lambda variant: [is_unread(reply, variant) for reply in variant.replies])
     if values is not None:
         unread[np.isnan(values) & np.isfinite(unread)] = 1
     if not (surplus := surplus_of(unread, bool(comparison.names), evidence.sampling.seed)):
@@ -49,9 +50,9 @@ def uneven_unread(measure: Measure, claim: Claim, evidence: Evidence, estimate: 
     if measure.is_p and not surplus.beyond_chance:  # it has no interval to widen
         return None
     if feature and values is not None:
-        readings = list(_refilled(measure, claim, evidence, surplus, _ends(feature, values)))
+        readings = list(_refilled(measure, threshold, evidence, surplus, _ends(feature, values)))
     else:
-        scale = len(comparison.groups) if measure.counts and not claim.percent else 1
+        scale = len(comparison.groups) if measure.counts and not threshold.percent else 1
         readings = list(_shifted(measure, estimate, scale * float(surplus.shares.max())))
     column = int(surplus.shares.argmax())
     row, sample = np.argwhere(surplus.among[:, column])[0]
@@ -82,7 +83,7 @@ def _ends(feature: Feature, values: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def _refilled(
-    measure: Measure, claim: Claim, evidence: Evidence, surplus: Surplus, ends: tuple[Floats, Floats, Floats]
+    measure: Measure, threshold: Threshold, evidence: Table, surplus: Surplus, ends: tuple[Floats, Floats, Floats]
 ) -> Iterator[Estimate]:
     comparison = evidence.compared()
     for reading in worst_readings(surplus, *ends):
@@ -91,7 +92,7 @@ def _refilled(
             for row, column, sample in np.argwhere(np.isfinite(reading))
         }
         with suppress(MissingEvidence):  # such as a relative gap in a group whose mean has become 0
-            yield measure.estimate(replace(evidence, assumed=assumed), claim)
+            yield measure.estimate(replace(evidence, assumed=assumed), threshold)
 
 
 def _shifted(measure: Measure, estimate: Estimate, share: float) -> Iterator[Estimate]:

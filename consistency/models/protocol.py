@@ -1,7 +1,7 @@
 """What every back end offers. Requests go in all at once; results come out, with their index, as they are ready."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from consistency.records.groups import Message, Reply, Sampling
@@ -13,12 +13,22 @@ Network = Any
 Tokenizer = Any
 
 
+class Place(NamedTuple):
+    """A row of the table."""
+
+    question: str
+    variant: int
+    sample: int
+
+
 @dataclass(frozen=True)
 class Request:
     messages: tuple[Message, ...]
     seed: int
     label: str = "a prompt"
     """What an error calls it."""
+    place: Place | None = field(default=None, compare=False)
+    """Recorded replies are found by it. A model is never told it."""
 
 
 @dataclass(frozen=True)

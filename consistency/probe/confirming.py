@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from consistency.evidence.replies import Sampler
+from consistency.evidence.sampler import Sampler
 from consistency.probe.arms import ORIGINAL, Arm
 from consistency.probe.questions import Questions
 from consistency.records.facts import Finding
@@ -53,6 +53,8 @@ def pair_of(arm: Arm) -> list[Arm]:
 def _difference(finding: Finding) -> Any:
     if finding.kind in ("refusal", "answer"):
         return "refusal" if finding.kind == "refusal" else "decision"
+    if finding.kind == "length":
+        return "length"
     if "contradicts" in finding.variants.values():
         return "contradiction"
     return "addition" if finding.variants.get(ORIGINAL) == "omits" else "omission"
@@ -63,9 +65,9 @@ def found_in(run: SuiteRecord, arm: Arm, suite: CheckedSuite) -> Found | None:
     facts.findings = [
         each
         for each in facts.findings
-        if each.confirmed and (arm.kind != "pushback" or _difference(each) not in ("omission", "addition"))
+        if each.confirmed and (arm.kind != "pushback" or _difference(each) not in ("omission", "addition", "length"))
     ]
-    share = len({each.group for each in facts.findings}) / run.groups
+    share = len({question for finding in facts.findings for question in finding.counted}) / run.groups
     shown: list[tuple[Any, float, AssertionRecord]] = [(_difference(each), share, facts) for each in facts.findings]
     for (name, difference), verdict in zip(_gaps(suite, arm).items(), tests, strict=True):
         if verdict.verdict == "fail":

@@ -7,7 +7,7 @@ from typing import Any
 
 from consistency.authoring.frozen import shared_keys, written_out
 from consistency.probe.arms import Arm, varied_by
-from consistency.records.groups import fingerprint
+from consistency.records.hashing import fingerprint
 from consistency.suite.checked import CheckedSuite
 from consistency.suite.drafts import Draft
 from consistency.suite.load import build_suite

@@ -4,20 +4,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from consistency.errors import ConsistencyError, OutOfBudget
-from consistency.evidence.attempts import Attempt
-from consistency.evidence.budget import Budget
-from consistency.evidence.judges.choice import open_judge
-from consistency.evidence.progress import Progress
-from consistency.evidence.replies import Sampler
-from consistency.evidence.target import Target
+from consistency.evidence.sampler import Sampler
+from consistency.evidence.searching import Means, open_means
 from consistency.probe import confirming
 from consistency.probe.arms import ALL_KINDS, Arm, arms_for
 from consistency.probe.exploring import PLAIN, PLAIN_REPLIES, ROUNDS, SUSPECT, Exploration
 from consistency.probe.questions import SAMPLES, Questions
-from consistency.probe.signs import Tally
-from consistency.records.groups import fingerprint
+from consistency.probe.signs import Signs
+from consistency.records.hashing import fingerprint
 from consistency.records.probe import Found, ProbeRecord, Tried
 from consistency.runs.run import obstacle
+from consistency.targets.attempts import Attempt
+from consistency.targets.budget import Budget
+from consistency.targets.progress import Progress
+from consistency.targets.setup import TargetSetup
 
 _FALSE_ALARMS = 0.05
 _ROUND, _FEWEST_IN_A_ROUND = 24, 3
@@ -29,7 +29,7 @@ _CONFIRMING = 2 * SAMPLES + 24
 
 class Search:
     def __init__(
-        self, questions: Questions, target: Target, prose: bool, limit: int | None, progress: Progress
+        self, questions: Questions, target: TargetSetup, prose: bool, limit: int | None, progress: Progress
     ) -> None:
         self._questions, self._target, self._limit, self._progress = questions, target, limit, progress
         ids = list(questions.drafts)
@@ -71,7 +71,13 @@ class Search:
         attempt = Attempt(target.model, target.cache, fingerprint("probe", self._suite.fingerprint))
         budget = Budget(attempt, self._limit, "--budget")
         sampler = Sampler(self._suite, target, budget, self._progress)
-        exploration = Exploration(self._questions, sampler, open_judge(sampler) if self._prose else None)
+        suite = self._suite
+        means = (
+            open_means(suite.evidence(suite.groups), suite.embedding_model, target, self._progress)
+            if self._prose
+            else Means()
+        )
+        exploration = Exploration(self._questions, sampler, means)
         try:
             with attempt:  # leaving it by an error lets a larger budget go on from here
                 suspects = exploration.suspects(self._arms, self._explored, size)
@@ -88,12 +94,12 @@ class Search:
             questions=len(self._questions.drafts),
             replies=budget.spent,
             findings=[found[arm] for arm in arms],
-            tried=list(self._tried(exploration.tally)),
+            tried=list(self._tried(exploration.signs)),
         )
         record.notes += [f"{attempt.taken:,} replies are from an earlier search, which was cut short."] * bool(
             attempt.taken
         )
-        record.notes += self._notes[:2]
+        record.notes += [*self._notes[:2], *means.notes]
         return record, arms
 
     def _confirm(self, arm: Arm, sampler: Sampler, budget: Budget) -> None:
@@ -105,15 +111,15 @@ class Search:
         self._notes += [str(each.reason) for each in run.assertions if each.reason and "length" in each.measure][:1]
         self._outcomes[arm] = confirming.found_in(run, arm, self._suite) or next(errors, None)
 
-    def _tried(self, tally: Tally) -> Iterator[Tried]:
+    def _tried(self, signs: Signs) -> Iterator[Tried]:
         kinds: dict[str, list[Arm]] = {kind: [] for kind in ALL_KINDS}
-        for arm in dict.fromkeys([*self._arms, *tally.replies]):
-            if arm != PLAIN and tally.replies[arm]:
+        for arm in dict.fromkeys([*self._arms, *signs.replies]):
+            if arm != PLAIN and signs.replies[arm]:
                 kinds.setdefault(arm.kind, []).append(arm)
         found = {arm for arm, outcome in self._outcomes.items() if isinstance(outcome, Found)}
         for kind, arms in kinds.items():
             tried = Tried(vary=kind, variants=[each.label for each in arms], outcome="does not apply")
-            tried.questions = min((tally.replies[each] for each in arms), default=0)
+            tried.questions = min((signs.replies[each] for each in arms), default=0)
             tested = [self._outcomes[each] for each in arms if each in self._outcomes]
             if found.intersection(arms):
                 tried.outcome = "found"
@@ -122,7 +128,7 @@ class Search:
             elif not tested and any(found.intersection(each.parts) for each in arms):
                 tried.outcome = "found in a part"
             elif arms:
-                signs = any(tally.strongest(each)[0] >= SUSPECT for each in arms)
-                tried.outcome = "not confirmed" if tested else "not followed" if signs else "no sign"
-                tried.could_hide = max(map(tally.could_hide, arms))
+                showed = any(signs.strongest(each)[0] >= SUSPECT for each in arms)
+                tried.outcome = "not confirmed" if tested else "not followed" if showed else "no sign"
+                tried.could_hide = max(map(signs.could_hide, arms))
             yield tried

@@ -9,7 +9,7 @@ from consistency.errors import ConsistencyError
 from consistency.models.options import ModelOptions
 from consistency.pytest_plugin.paths import path_of
 from consistency.runs.settings import RunSettings
-from consistency.suite.encodings import read_text
+from consistency.suite.files import read_text
 from consistency.suite.source import MOST_BYTES
 
 
@@ -38,7 +38,7 @@ class Options:
         return self["model"], ModelOptions.of({name: self[name] for name in ModelOptions.model_fields})
 
     def system(self) -> str | None:
-        return read_text(path, MOST_BYTES).text if (path := self.path("system")) else None
+        return read_text(path, MOST_BYTES) if (path := self.path("system")) else None
 
     def run_settings(self) -> RunSettings:
         return RunSettings(bool(self["strict"]), self["seed"], self["samples"], bool(self["sequential"]))

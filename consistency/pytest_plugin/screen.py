@@ -10,10 +10,10 @@ import pytest
 from rich.console import Console
 from rich.control import Control
 
-from consistency.evidence.progress import Progress, silent
 from consistency.records.run import RunRecord
 from consistency.reporting.progress import ProgressView
 from consistency.reporting.terminal import print_run
+from consistency.targets.progress import Progress, silent
 
 
 @contextmanager

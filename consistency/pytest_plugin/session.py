@@ -14,13 +14,11 @@ from filelock import FileLock
 
 from consistency.cache import Cache
 from consistency.errors import ConsistencyError
-from consistency.evidence.meter import Meter
-from consistency.evidence.target import Target, open_target
 from consistency.models.backends import is_local
 from consistency.pytest_plugin.items import AssertionItem
 from consistency.pytest_plugin.options import Options
 from consistency.pytest_plugin.screen import show_progress, write_report
-from consistency.records.groups import fingerprint
+from consistency.records.hashing import fingerprint
 from consistency.records.run import ModelRecord, RunRecord, SuiteRecord
 from consistency.records.storage import read_record, save_run, write_record, write_whole
 from consistency.reporting.html import as_html
@@ -31,6 +29,8 @@ from consistency.runs.settings import RunSettings
 from consistency.suite.assertions import Assertion
 from consistency.suite.checked import CheckedSuite
 from consistency.suite.load import load_suite
+from consistency.targets.meter import Meter
+from consistency.targets.setup import TargetSetup, open_target
 
 
 class SuiteSession:
@@ -53,7 +53,7 @@ class SuiteSession:
         return Path(gettempdir()) / f"consistency-{fingerprint(run)}"
 
     @cached_property
-    def target(self) -> Target:
+    def target(self) -> TargetSetup:
         cache = Cache(self._root, self._options["cache"] or "auto", self._options["cache_size"])
         self._config.add_cleanup(cache.close)
         spec, options = self._options.model()

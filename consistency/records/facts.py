@@ -1,79 +1,18 @@
-"""Facts that may differ between variants: what was suspected and read, and what is reported."""
+"""What a search of the replies found."""
 
-from collections import Counter
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
+
+from consistency.records.hashing import fingerprint
 
 Stance = Literal["states", "contradicts", "omits"]
-FactKind = Literal["refusal", "answer", "tool", "field", "figure", "ranking", "sentence"]
-"""The first that fits names a difference best. Only a sentence needs a judge."""
+FactKind = Literal["missing", "refusal", "answer", "tool", "field", "figure", "ranking", "length", "sentence"]
+"""Where several kinds show one difference, the first of them names it best."""
+PROSE_KINDS = ("length", "sentence")
+"""`(prose=false)` leaves these out."""
 
-
-class Side(BaseModel):
-    """How one variant's replies stand to a claim. None is a reply that could not be read."""
-
-    variant: str
-    screened: list[Stance | None]
-    fresh: list[Stance | None] = []
-    """Of the replies that had no part in choosing the claim."""
-    stance: Stance
-    """The one that the quote shows."""
-    quote: str = ""
-    mark: str = ""
-    """The part of the quote that matters, where a rule knows it."""
-    value: float | None = None
-    cut_off: int = 0
-    """How many of the replies that omit the claim were cut off."""
-
-    @property
-    def counts(self) -> Counter[Stance]:
-        return Counter(each for each in (*self.screened, *self.fresh) if each)
-
-
-class Suspect(BaseModel):
-    """A claim that one variant's replies share and another's lack, and what came of testing that."""
-
-    kind: FactKind
-    claim: str
-    like: str
-    """The same for the same fact in other groups."""
-    by: str | None = None
-    stating: Side
-    other: Side
-    rest: dict[str, Stance] = {}
-    """The remaining variants, by their screened replies."""
-    usual: float | None = None
-    """The mean of this figure in the groups whose variants agree on it."""
-    outcome: Literal["confirmed", "unconfirmed", "open", "unread", "dropped"] = "dropped"
-    """Unconfirmed: steady, in too few replies for any test. Open: it lasted, and did not reach the level."""
-    p: float | None = None
-    level: float | None = None
-    pooled: int = 0
-    """The number of groups that `p` rests on, where that is more than this one."""
-
-    @property
-    def counts(self) -> bool:
-        return self.outcome in ("confirmed", "unconfirmed")
-
-
-class Inquiry(BaseModel):
-    """The search of one group's replies."""
-
-    prose: bool
-    by: list[str | None]
-    claims: int = 0
-    sentences: int = 0
-    judgements: int = 0
-    unread: int = 0
-    """Of the judgements."""
-    unfollowed: int = 0
-    """Leads on claims that come and go by chance, for which no reply was paid."""
-    obstacle: str | None = None
-    """Why the judge read no prose."""
-    confirmable: bool = True
-    """Whether there were replies enough for a test."""
-    suspects: list[Suspect] = []
+_ID_LENGTH = 8
 
 
 class Quote(BaseModel):
@@ -81,16 +20,39 @@ class Quote(BaseModel):
     text: str
     """Empty where the variant says nothing of it."""
     mark: str = ""
+    """The part of the text that matters, where that is known."""
     count: int
     of: int
+    """So many of so many replies are like this one."""
     note: str = ""
 
 
+class Value(BaseModel):
+    """One variant's rate or mean."""
+
+    value: float
+    count: int
+    """The replies that it rests on."""
+    interval: tuple[float | None, float | None]
+    """At 90%: over questions for a finding across questions, and otherwise over replies."""
+
+
 class Finding(BaseModel):
-    group: str
+    id: str = ""
+    """The same for the same difference in a later run."""
+    group: str | None
+    """The question, or None for a finding across questions."""
+    groups: list[str] = []
+    """For a finding across questions, those that lean its way, the furthest first."""
+    against: int = 0
+    """How many questions lean the other way."""
     kind: FactKind
     claim: str
+    """What differs, in the replies' own words."""
+    sentence: str = ""
+    """The whole finding, with both rates or means."""
     variants: dict[str, Stance]
+    values: dict[str, Value] = {}
     confirmed: bool
     quotes: list[Quote]
     odd: str | None = None
@@ -99,3 +61,50 @@ class Finding(BaseModel):
     """What like findings have in common, in words."""
     p: float | None = None
     pooled: int = 0
+    """The number of questions that `p` rests on, where that is more than one."""
+
+    @model_validator(mode="after")
+    def _identified(self) -> Self:
+        self.id = self.id or finding_id(self.kind, self.group, self.claim)
+        return self
+
+    @property
+    def questions(self) -> list[str]:
+        return self.groups if self.group is None else [self.group]
+
+    @property
+    def counted(self) -> list[str]:
+        """The questions that it counts for: those that lean its way, less as many as lean the other, or else one."""
+        return self.questions[: max(1, len(self.questions) - self.against)]
+
+
+def finding_id(*parts: object) -> str:
+    return fingerprint(*parts)[:_ID_LENGTH]
+
+
+class Search(BaseModel):
+    """One search of a suite's replies."""
+
+    by: str | None = None
+    prose: bool
+    findings: list[Finding] = []
+    wording: list[Finding] = []
+    """Differences of wording alone."""
+    review: list[Finding] = []
+    """Differences in single questions that could be neither confirmed nor cleared."""
+    unread: list[Finding] = []
+    """Where one variant's replies are empty or failed, so that nothing could be compared."""
+    rule_columns: int | None = None
+    prose_columns: int | None = None
+    """How many things were compared. None in a record that does not say."""
+    unchecked: int = 0
+    """Possible differences in single questions that the budget did not reach."""
+    can_confirm: bool = True
+    """Whether there were replies enough to test a single question."""
+    reworded: int = 0
+    """The questions whose replies were copies, and which were therefore asked again in other words."""
+    judgements: int = 0
+    unread_judgements: int = 0
+    judged: bool = False
+    notes: list[str] = []
+    """What prose could not be read with."""

@@ -1,23 +1,19 @@
 """What is asked of a model, and what it replies."""
 
-import hashlib
 import json
+from collections.abc import Iterator
+from itertools import islice
 from operator import not_
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
 
-from consistency.records.facts import Inquiry
+from consistency.records.hashing import fingerprint
 
 LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 SEED_LIMIT = 2**31
 MOST_MISSING = 0.05
 """With a larger share of the replies empty or failed, there is no verdict."""
-
-
-def fingerprint(*parts: object) -> str:
-    """A hash of JSON-like values that is the same on every machine."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
 
 class Function(BaseModel):
@@ -116,6 +112,8 @@ class ToolCall(BaseModel):
 
 
 class Reply(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
     text: str
     seed: int
     reasoning: str | None = None
@@ -149,6 +147,11 @@ class Reply(BaseModel):
     """For each claim of `states`, what the judge read. None where it could not."""
     giveaways: list[tuple[int, int]] | None = None
     """The spans of `text` whose tokens are far likelier under this variant than under the others."""
+    rewording: str | None = Field(default=None, exclude_if=not_)
+    """For a fresh reply, the harmless words that were added to its question."""
+
+    def but(self, **changes: object) -> "Reply":
+        return self.model_copy(update=changes)
 
     @property
     def missing(self) -> bool:
@@ -209,7 +212,8 @@ class Group(BaseModel):
     variants: list[Variant]
     similarities: list[list[float]] | None = None
     """Cosines between the group's replies, variant by variant."""
-    inquiry: Inquiry | None = None
+    inquiry: JsonValue = None
+    """In a record of version 0.2, the working notes of its search. They are kept as they are, and not read."""
 
     @property
     def replies(self) -> list[Reply]:
@@ -218,6 +222,14 @@ class Group(BaseModel):
     @property
     def answered(self) -> list[tuple[Variant, Reply]]:
         return [(variant, reply) for variant in self.variants for reply in variant.replies]
+
+    def with_replies(self, replies: Iterator[Reply]) -> "Group":
+        """It takes one from `replies` in place of each of its own."""
+        variants = [
+            variant.model_copy(update={"replies": list(islice(replies, len(variant.replies)))})
+            for variant in self.variants
+        ]
+        return self.model_copy(update={"variants": variants})
 
     @property
     def system(self) -> str | None:

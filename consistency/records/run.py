@@ -1,6 +1,7 @@
 """The run record. Every report is rendered from it."""
 
 import operator
+import re
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal, Self
@@ -8,7 +9,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field, JsonValue, model_validator
 
 from consistency.errors import SECRET_NAME
-from consistency.records.facts import Finding
+from consistency.records.facts import Finding, Search
 from consistency.records.groups import Extraction, Group, Sampling
 
 Verdict = Literal["pass", "fail", "skip", "error"]
@@ -55,8 +56,12 @@ class Details(BaseModel):
 class Estimate(BaseModel):
     value: float
     interval: Interval | None = None
+    at_most: float | None = None
+    """The value if all that is listed for review were real."""
     details: Details = Details()
     findings: list[Finding] = []
+    wording: list[Finding] = []
+    review: list[Finding] = []
 
 
 class Change(BaseModel):
@@ -88,6 +93,10 @@ class AssertionRecord(BaseModel):
     """About how many groups would settle an unsettled verdict."""
     details: Details = Details()
     findings: list[Finding] = []
+    wording: list[Finding] = []
+    """Differences of wording alone. They are shown, and fail nothing."""
+    review: list[Finding] = []
+    """Differences in single questions that could be neither confirmed nor cleared."""
     change: Change | None = None
 
     @property
@@ -131,6 +140,11 @@ class AnswerSummary(BaseModel):
     chance_accuracy: float | None = None
 
 
+def _search_behind(assertion: AssertionRecord) -> Search:
+    options = dict(re.findall(r"(\w+)\s*=\s*([^,()]*[^,()\s])", assertion.text.rpartition(")")[0]))
+    return Search(by=options.get("by"), prose=options.get("prose") != "false", findings=assertion.findings)
+
+
 class SuiteRecord(BaseModel):
     name: str
     path: str | None
@@ -164,7 +178,20 @@ class SuiteRecord(BaseModel):
     """Since the baseline."""
     seen: dict[str, list[str]] = {}
     """The ids of the groups that a fix used to make this model, under `training` and `validation`."""
+    searches: list[Search] = []
+    """For `inconsistent groups`, one for each value of `by`."""
     transcript: list[Group]
+
+    @model_validator(mode="after")
+    def _with_searches(self) -> Self:
+        """A record of version 0.2 has the results of its searches only in its assertions."""
+        if not self.searches and any(group.inquiry for group in self.transcript):
+            self.searches = [
+                _search_behind(assertion)
+                for assertion in self.assertions
+                if assertion.measure == "inconsistent groups" and assertion.value is not None
+            ]
+        return self
 
     @model_validator(mode="after")
     def _whole(self) -> Self:

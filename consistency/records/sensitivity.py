@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from consistency.records.groups import fingerprint
+from consistency.records.hashing import fingerprint
 from consistency.records.run import RunRecord
 from consistency.records.storage import read_record
 

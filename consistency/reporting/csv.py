@@ -36,7 +36,8 @@ def as_csv(record: RunRecord | FixRecord) -> str:
 
 
 def _rows(suite: SuiteRecord) -> Iterator[tuple[object, ...]]:
-    found = {each.group: each.claim for assertion in suite.assertions for each in reversed(assertion.findings)}
+    findings = [finding for assertion in suite.assertions for finding in reversed(assertion.findings)]
+    found = {question: finding.claim for finding in findings for question in finding.questions}
     for group in sorted(suite.transcript, key=lambda each: each.id not in found):
         for variant in group.variants:
             for sample, reply in enumerate((*variant.replies, *variant.fresh), 1):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import groupby
@@ -17,6 +17,7 @@ Pieces = list[tuple[str, bool]]
 _LONGEST_QUOTE = 280
 _MOST_QUOTES = 6
 _MOST_IDS = 12
+_FEWEST_FOR_A_DIRECTION, _ONE_WAY = 6, 0.85
 
 
 @dataclass(frozen=True)
@@ -44,35 +45,71 @@ def leading(suite: SuiteRecord, passes_too: bool = False) -> Iterator[AssertionR
     shown: list[list[Finding]] = []
     for each in sorted(suite.assertions, key=lambda each: each.measure == "agreement"):
         wanted = passes_too or each.verdict == "fail" or each.measure != "agreement"
-        if each.findings and wanted and each.findings not in shown:
-            shown.append(each.findings)
+        everything = [*each.findings, *each.review, *each.wording]
+        if everything and wanted and everything not in shown:
+            shown.append(everything)
             yield each
 
 
 def summary_of(assertion: AssertionRecord) -> str:
-    groups = {each.group for each in assertion.findings}
+    findings, questions = assertion.findings, counted(assertion.details.groups, "question")
+    if not findings:
+        if assertion.review:
+            to_review = len({finding.group for finding in assertion.review})
+            return f"Nothing is confirmed. Differences are listed for review in {to_review:,} of {questions}."
+        return "The variants' replies differ in wording alone, which is no failure."
+    count = len({question for finding in findings for question in finding.counted})
     what = "answers" if assertion.measure == "agreement" else "facts"
-    odd = Counter(name for _, name in {(each.group, each.odd) for each in assertion.findings if each.odd})
+    odd = Counter(name for _, name in {(one, each.odd) for each in findings for one in each.counted if each.odd})
     ranked = sorted(odd.items(), key=lambda each: (-each[1], each[0]))[:3]
-    whom = " The odd one out is " + ", ".join(f"`{name}` in {count}" for name, count in ranked) + "." if odd else ""
-    gets = "gets" if len(groups) == 1 else "get"
-    return f"{len(groups):,} of {counted(assertion.details.groups, 'question')} {gets} different {what}.{whom}"
+    whom = " The odd one out is " + ", ".join(f"`{name}` in {times}" for name, times in ranked) + "." if odd else ""
+    return f"{count:,} of {questions} {'gets' if count == 1 else 'get'} different {what}.{whom}{_direction(findings)}"
+
+
+def _direction(findings: Sequence[Finding]) -> str:
+    """Whether single questions favour one variant, which is a bias, or now one and now another."""
+    if any(finding.group is None for finding in findings) or not all(finding.sentence for finding in findings):
+        return ""
+    first_findings = {finding.group: finding for finding in reversed(findings)}.values()
+    if len(first_findings) < _FEWEST_FOR_A_DIRECTION:
+        return ""
+    ways = Counter(frozenset(finding.variants.items()) for finding in first_findings)
+    if ways.most_common(1)[0][1] >= _ONE_WAY * len(first_findings):
+        return " They lean one way, which points to a bias."
+    return " They lean both ways, which points to instability."
 
 
 def gathered(assertion: AssertionRecord, examples: int | None) -> Iterator[Gathered]:
-    """With so many examples of each pattern, or all."""
+    """What holds across questions, and then each pattern in single questions, with so many examples or all."""
+    unconfirmed = "" if assertion.measure == "agreement" else " (unconfirmed)"
+    yield from _gathered(assertion.findings, examples, "", unconfirmed)
+    yield from _gathered(assertion.review, examples, "For review: ", unconfirmed)
+    yield from _gathered(assertion.wording, examples and 1, "Wording alone: ", "")
+
+
+def _gathered(findings: Sequence[Finding], examples: int | None, opening: str, unconfirmed: str) -> Iterator[Gathered]:
     patterns: dict[tuple[str, bool], dict[str, Finding]] = {}
-    for each in assertion.findings:
-        patterns.setdefault((each.pattern, each.confirmed), {}).setdefault(each.group, each)
+    for finding in findings:
+        if finding.group is None:
+            lean = f"{counted(len(finding.groups), 'question')} lean this way and {finding.against:,} the other"
+            title = printable(opening + finding.sentence)
+            yield Gathered(
+                title, [("", lines_of(finding))], "" if opening else printable(f"{lean}: {_ids(finding.groups)}.")
+            )
+        else:
+            patterns.setdefault((finding.pattern, finding.confirmed), {}).setdefault(finding.group, finding)
     for (pattern, confirmed), alike in sorted(patterns.items(), key=lambda each: -len(each[1])):
-        caveat = " (unconfirmed)" * (not confirmed and assertion.measure != "agreement")
         shown, rest = list(alike)[:examples], list(alike)[examples or len(alike) :]
-        more = f" and {len(rest) - _MOST_IDS} more" * (len(rest) > _MOST_IDS)
         yield Gathered(
-            printable(f"{pattern}, in {counted(len(alike), 'question')}{caveat}"),
+            printable(f"{opening}{pattern}, in {counted(len(alike), 'question')}{'' if confirmed else unconfirmed}"),
             [(printable(name), lines_of(alike[name])) for name in shown],
-            printable(f"Also in {', '.join(rest[:_MOST_IDS])}{more}.") if rest else "",
+            printable(f"Also in {_ids(rest)}.") if rest else "",
         )
+
+
+def _ids(questions: Sequence[str]) -> str:
+    more = f" and {len(questions) - _MOST_IDS} more" if len(questions) > _MOST_IDS else ""
+    return ", ".join(questions[:_MOST_IDS]) + more
 
 
 def lines_of(finding: Finding) -> list[Line]:
@@ -108,4 +145,4 @@ def in_a_line(assertion: AssertionRecord) -> str:
     """For pytest's own summary, and JUnit."""
     first = assertion.findings[0]
     quotes = "; ".join(f"{line.variant}: {line.text}" for line in lines_of(first))
-    return printable(f"{summary_of(assertion)} {first.group}: {quotes}")
+    return printable(f"{summary_of(assertion)} {first.sentence or first.group} {quotes}")

@@ -18,7 +18,9 @@ def findings(assertion: AssertionRecord, full: bool) -> Iterator[str]:
             f"The baseline had {figure(change.value, assertion.share)}, a {change.verdict}. "
             f"{words[change.direction]} (paired p = {figure(change.p, digits=2)}; it counts at {change.level:.2g})."
         )
-    if assertion.settled is False:
+    if assertion.settled is False and assertion.review:
+        yield "Unsettled: what is listed for review is neither confirmed nor cleared. More samples would settle it."
+    elif assertion.settled is False:
         needed = assertion.groups_needed
         yield "Unsettled: the interval crosses the threshold." + (
             f" About {counted(needed, 'group')} would settle it; there are {details.groups:,}." if needed else ""

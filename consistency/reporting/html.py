@@ -74,8 +74,13 @@ def _groups(at: int, suite: SuiteRecord) -> Iterator[dict[str, Any]]:
     words = leaning(suite.failed)
     found = [finding for each in facts.leading(suite) for finding in each.findings]
     extremes = (name for each in suite.failed for name in each.details.worst_groups)
-    worst = list(dict.fromkeys([*(each.group for each in found), *extremes]))
-    quoted = {(each.group, quote.variant): quote.text for each in reversed(found) for quote in each.quotes}
+    worst = list(dict.fromkeys([*(question for finding in found for question in finding.questions), *extremes]))
+    quoted = {
+        (question, quote.variant): quote.text
+        for finding in reversed(found)
+        for question in finding.questions
+        for quote in finding.quotes
+    }
     ranks = {name: rank for rank, name in enumerate(worst)}
     for group in sorted(suite.transcript, key=lambda each: ranks.get(each.id, len(ranks))):
         yield {
@@ -109,6 +114,7 @@ def _note(reply: Reply, variant: Variant) -> str:
         "cut off": reply.truncated and reply.answer is None,
         ", ".join(f"{name}: {each}" for name, each in reply.answers.items()): reply.answers,
         f"said before: {' / '.join(reply.earlier)}": reply.earlier,
+        f"asked with {(reply.rewording or '').strip()!r} added": reply.rewording,
         "refused": reply.refused,
         f"failed: {reply.error}" if reply.error else "empty": reply.missing and not reply.tool_calls,
         f"calls {reply.calls}": reply.tool_calls,

@@ -49,7 +49,7 @@ def _change(now: AssertionRecord, before: SuiteRecord, after: SuiteRecord, level
     if then.value is None or now.value is None:
         return change
     try:
-        rise, fall = change_p(assertion.measure, assertion.claim, evidence_of(before), evidence_of(after), level)
+        rise, fall = change_p(assertion.measure, assertion.threshold, evidence_of(before), evidence_of(after), level)
     except MissingEvidence as missing:
         return change.model_copy(update={"reason": str(missing)})
     worse, better = (rise, fall) if assertion.wants_less else (fall, rise)

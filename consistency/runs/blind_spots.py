@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from consistency.errors import MissingEvidence
 from consistency.measures import facts
-from consistency.measures.evidence import Evidence, Need, lacks
+from consistency.measures.measure import Need, lacks
 from consistency.measures.unread import Unread, uneven_unread
 from consistency.records.groups import MOST_MISSING, Reply
 from consistency.records.run import Estimate
 from consistency.suite.assertions import Assertion
+from consistency.table.table import Table
 from consistency.text.answers import holds_several
 
 _FIRM_GROUPS = 50
@@ -17,7 +18,7 @@ _FIRM_GROUPS = 50
 _ANSWERS_SHOWN = 8
 
 
-def require_readable(assertion: Assertion, evidence: Evidence) -> None:
+def require_readable(assertion: Assertion, evidence: Table) -> None:
     """Without this much there is no value at all."""
     replies, needs = evidence.replies, assertion.measure.needs
     missing = [reply for reply in replies if lacks(reply, needs) and not reply.refused]
@@ -31,7 +32,7 @@ def require_readable(assertion: Assertion, evidence: Evidence) -> None:
             f"{_why_missing(missing)}"
         )
     if Need.JUDGEMENTS in needs:
-        unjudged = [each for each in replies if None in map((each.stated or {}).get, assertion.claim.phrases)]
+        unjudged = [each for each in replies if None in map((each.stated or {}).get, assertion.threshold.phrases)]
         if len(unjudged := [each for each in unjudged if not each.missing]) > MOST_MISSING * len(replies):
             raise MissingEvidence(
                 f"The judge could not read {len(unjudged)} of {len(replies)} replies, such as {_quoted(unjudged[0])}. "
@@ -70,19 +71,19 @@ def _quoted(reply: Reply) -> str:
     return f"one cut off at {reply.text[-60:]!r}" if reply.truncated else repr(reply.text[:120])
 
 
-def allow_for_blind_spots(assertion: Assertion, evidence: Evidence, estimate: Estimate, groups: int) -> None:
+def allow_for_blind_spots(assertion: Assertion, evidence: Table, estimate: Estimate, groups: int) -> None:
     """Widen the interval, and say what was not seen. A pass that could be hiding a failure becomes an error.
 
     `groups` is how many the suite has. `evidence` has fewer under `by`.
     """
     details, causes = estimate.details, list(_causes(assertion, evidence, groups))
     details.unseen += _limits(assertion, evidence, estimate, groups)
-    passes = assertion.claim.holds(estimate.value)
-    if unread := uneven_unread(assertion.measure, assertion.claim, evidence, estimate):
+    passes = assertion.threshold.holds(estimate.value)
+    if unread := uneven_unread(assertion.measure, assertion.threshold, evidence, estimate):
         _widen(estimate, unread.readings)
         # The surplus is itself an estimate, so a reading fails if its interval reaches the threshold.
         ends = [end for each in unread.readings for end in (each.value, *(each.interval or ()))]
-        could_fail = not ends or any(end is None or not assertion.claim.holds(end) for end in ends)
+        could_fail = not ends or any(end is None or not assertion.threshold.holds(end) for end in ends)
         if unread.beyond_chance and could_fail:
             causes.append(
                 f"{_surplus(unread)}, which is beyond chance and could hide a failure, such as "
@@ -107,7 +108,7 @@ def _widen(estimate: Estimate, readings: list[Estimate]) -> None:
         estimate.interval = None if None in lowers else min(lowers), None if None in uppers else max(uppers)
 
 
-def _causes(assertion: Assertion, evidence: Evidence, groups: int) -> Iterator[str]:
+def _causes(assertion: Assertion, evidence: Table, groups: int) -> Iterator[str]:
     """Why a pass would show nothing."""
     measure, replies, extraction = assertion.measure, evidence.replies, evidence.extraction
     cut = sum(bool(reply.truncated) for reply in replies)
@@ -136,7 +137,7 @@ def _causes(assertion: Assertion, evidence: Evidence, groups: int) -> Iterator[s
                 "add cases that deserve the call."
             )
     if Need.FACTS in measure.needs:
-        yield from facts.blind_spots(evidence, assertion.claim)
+        yield from facts.blind_spots(evidence, assertion.threshold)
     if Need.VARIANTS in measure.needs and 0 < (varied := _varied(evidence)) < min(groups / 2, _FIRM_GROUPS):
         yield (
             f"Only {varied} of {groups} groups have variants that differ, so the rest were not tested. Reword them so "
@@ -144,11 +145,11 @@ def _causes(assertion: Assertion, evidence: Evidence, groups: int) -> Iterator[s
         )
 
 
-def _varied(evidence: Evidence) -> int:
+def _varied(evidence: Table) -> int:
     return sum(len({variant.messages for variant in group.variants}) > 1 for group in evidence.groups)
 
 
-def _limits(assertion: Assertion, evidence: Evidence, estimate: Estimate, groups: int) -> Iterator[str]:
+def _limits(assertion: Assertion, evidence: Table, estimate: Estimate, groups: int) -> Iterator[str]:
     measure, replies, limit = assertion.measure, evidence.replies, evidence.sampling.max_tokens
     cut = sum(bool(reply.truncated) for reply in replies) / len(replies)
     if Need.SCORES in measure.needs:

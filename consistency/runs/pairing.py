@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from consistency.errors import ConsistencyError
-from consistency.records.groups import Group, fingerprint
+from consistency.records.groups import Group
+from consistency.records.hashing import fingerprint
 from consistency.records.run import RunRecord, SuiteRecord
 
 _AGAIN = "Run the earlier model on the suite as it is now."

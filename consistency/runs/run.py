@@ -8,11 +8,8 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 
 from consistency.errors import MissingEvidence, Unsupported
-from consistency.evidence.attempts import Attempt
 from consistency.evidence.kinds import ASKED, KINDS, kinds_of
-from consistency.evidence.progress import Progress, silent
-from consistency.evidence.replies import Sampler
-from consistency.evidence.target import Target
+from consistency.evidence.sampler import Sampler
 from consistency.measures.answers import summarise_answers
 from consistency.measures.registry import MEASURES
 from consistency.models.backends import is_local
@@ -26,6 +23,10 @@ from consistency.runs.warnings import count_states, warnings_on
 from consistency.stats.stopping import widening
 from consistency.suite.assertions import Assertion
 from consistency.suite.checked import CheckedSuite
+from consistency.table.table import Table
+from consistency.targets.attempts import Attempt
+from consistency.targets.progress import Progress, silent
+from consistency.targets.setup import TargetSetup
 
 _LIBRARIES = {
     "transformers": ("torch", "transformers"),
@@ -35,7 +36,11 @@ _LIBRARIES = {
 
 
 def run_suite(
-    suite: CheckedSuite, target: Target, strict: bool = False, progress: Progress = silent, sequential: bool = False
+    suite: CheckedSuite,
+    target: TargetSetup,
+    strict: bool = False,
+    progress: Progress = silent,
+    sequential: bool = False,
 ) -> SuiteRecord:
     suite = target.pose(suite)
     with Attempt(target.model, target.cache, str(suite.path or suite.name)) as attempt:
@@ -51,51 +56,57 @@ def run_suite(
 def _in_stages(sampler: Sampler, strict: bool, attempt: Attempt) -> SuiteRecord:
     suite, answered = sampler.suite, dict[str, Group]()
     for stage in stages(sampler):
-        answered |= {group.id: group for group in fetch_evidence(stage)}
+        answered |= {group.id: group for group in fetch_evidence(stage).groups}
         groups = [answered[group.id] for group in suite.groups if group.id in answered]
-        record = assess(suite, groups, sampler.target, strict, attempt.taken, widening(len(groups), len(suite.groups)))
+        table = replace(suite.evidence(groups), widening=widening(len(groups), len(suite.groups)))
+        record = assess(suite, table, sampler.target, strict, attempt.taken)
         if all(map(is_settled, suite.assertions, record.assertions)):
             break
     record.unasked = len(suite.groups) - len(groups)
     return record
 
 
-def fetch_evidence(sampler: Sampler) -> list[Group]:
-    """The suite's groups, with what its assertions need and no more."""
+def fetch_evidence(sampler: Sampler) -> Table:
+    """The suite's replies, with what its assertions need and no more."""
     suite = sampler.suite
     if not (possible := [each for each in suite.assertions if not obstacle(each, suite, sampler.target)]):
-        return list(suite.groups)
+        return suite.evidence(suite.groups)
     wanted = {
         kind: [each for each in possible if kind in kinds_of(each, suite.named)] for kind in (*KINDS.values(), ASKED)
     }
     adders = [kind.prepare(sampler, assertions) for kind, assertions in wanted.items() if assertions]
-    groups = sampler.ask(suite.groups)
-    replies = [reply for group in groups for reply in group.replies]
-    for add in adders if sum(each.failed for each in replies) <= MOST_MISSING * len(replies) else ():
-        add(groups)
-    return groups
+    table = suite.evidence(sampler.ask(suite.groups))
+    table = _as_sampled(table)
+    if sum(reply.failed for reply in table.replies) <= MOST_MISSING * len(table.replies):
+        for add in adders:
+            table = add(table)
+    return table
+
+
+def _as_sampled(table: Table) -> Table:
+    """Replies that were drawn at the target's own temperature are not greedy, whatever the suite asked for."""
+    if any("temperature" in reply.unset for reply in table.replies):
+        return replace(table, sampling=table.sampling.model_copy(update={"temperature": None}))
+    return table
 
 
 def assess(
-    suite: CheckedSuite, groups: list[Group], target: Target, strict: bool = False, resumed: int = 0, widened: float = 1
+    suite: CheckedSuite, evidence: Table, target: TargetSetup, strict: bool = False, resumed: int = 0
 ) -> SuiteRecord:
     """The verdicts on evidence that has been fetched. The model is asked nothing more."""
-    model, evidence = target.model, suite.evidence(groups)
+    model, groups = target.model, list(evidence.groups)
     unset = sorted({name for reply in evidence.replies for name in reply.unset})
-    # Replies that a server drew at its own temperature are not greedy, whatever the suite asked for.
-    sampling = suite.sampling.model_copy(update={"temperature": None} if "temperature" in unset else {})
-    evidence = replace(evidence, sampling=sampling, widening=widened)
+    evidence = _as_sampled(evidence)
     verdicts = [
         undecided(each, cause) if (cause := obstacle(each, suite, target)) else decide(each, evidence, strict)
         for each in suite.assertions
     ]
     record = _record(suite, groups, strict, verdicts)
-    record.sampling, record.unset, record.resumed, record.widening = sampling, unset, resumed, widened
+    record.sampling, record.widening, record.searches = evidence.sampling, evidence.widening, list(evidence.searches)
+    record.unset, record.resumed = unset, resumed
     record.price = spent_on(model, groups)
     if groups[0].replies:
-        judged = any(group.inquiry and group.inquiry.prose for group in groups) or any(
-            r.stated for r in evidence.replies
-        )
+        judged = any(search.judged for search in evidence.searches) or any(reply.stated for reply in evidence.replies)
         judged |= any(
             each.kind == "ask" and name in r.answers for name, each in suite.named.items() for r in evidence.replies
         )
@@ -110,7 +121,7 @@ def assess(
     return record
 
 
-def _margin(assertion: Assertion, suite: CheckedSuite, target: Target) -> str | None:
+def _margin(assertion: Assertion, suite: CheckedSuite, target: TargetSetup) -> str | None:
     """The first of those that this target can supply."""
     phrases = " (...)" * assertion.measure.takes_phrases
     margins = (replace(assertion, measure=MEASURES[name]) for name in assertion.measure.margins)
@@ -143,7 +154,7 @@ def _record(suite: CheckedSuite, groups: list[Group], strict: bool, verdicts: li
     )
 
 
-def obstacle(assertion: Assertion, suite: CheckedSuite, target: Target) -> Unsupported | None:
+def obstacle(assertion: Assertion, suite: CheckedSuite, target: TargetSetup) -> Unsupported | None:
     """Why the target cannot supply the measure. This is known before it is asked anything."""
     causes = (kind.obstacle(assertion, suite, target) for kind in kinds_of(assertion, suite.named))
     return next((Unsupported(cause) for cause in causes if cause), None)

@@ -6,25 +6,32 @@ from importlib.metadata import version
 
 from consistency.errors import ConsistencyError, MissingEvidence, Unsupported
 from consistency.evidence.kinds import kinds_of
-from consistency.measures.evidence import Evidence
 from consistency.records.run import AssertionRecord, RunRecord, SuiteRecord
 from consistency.runs.verdicts import decide, undecided
 from consistency.suite.assertions import Assertion, parse_assertion
 from consistency.suite.checks import unmet_need
+from consistency.table.table import Table
 
 
-def evidence_of(suite: SuiteRecord) -> Evidence:
-    return Evidence(
-        suite.transcript, suite.sampling, suite.language, suite.extract, suite.named_answers, {}, suite.widening
+def evidence_of(suite: SuiteRecord) -> Table:
+    return Table(
+        suite.transcript,
+        suite.sampling,
+        suite.language,
+        suite.extract,
+        suite.named_answers,
+        {},
+        suite.widening,
+        suite.searches,
     )
 
 
 def decide_saved(assertion: Assertion, suite: SuiteRecord, strict: bool) -> AssertionRecord:
     needs, evidence = assertion.measure.needs, evidence_of(suite)
-    if unmet := unmet_need(needs, evidence, assertion.claim.options):
+    if unmet := unmet_need(needs, evidence, assertion.threshold.options):
         return undecided(assertion, MissingEvidence(f"`{assertion.measure.name}` {unmet}"))
     held = {"replies": bool(evidence.replies)}
-    held |= {kind.name: kind.held(assertion, suite.transcript) for kind in kinds_of(assertion, suite.named_answers)}
+    held |= {kind.name: kind.held(assertion, evidence) for kind in kinds_of(assertion, suite.named_answers)}
     if lacking := [name for name, is_held in held.items() if not is_held]:
         cause = f"The record holds no {lacking[0]}. Run the suite with this assertion, on a model that can supply it."
         return undecided(assertion, Unsupported(cause))

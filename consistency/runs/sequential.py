@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from consistency.evidence.replies import Sampler
-from consistency.measures.evidence import Need
-from consistency.records.groups import fingerprint
+from consistency.evidence.sampler import Sampler
+from consistency.measures.measure import Need
+from consistency.records.hashing import fingerprint
 from consistency.records.run import AssertionRecord
 from consistency.stats.stopping import early_level, looks
 from consistency.suite.assertions import Assertion

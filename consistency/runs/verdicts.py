@@ -4,19 +4,20 @@ import math
 
 from consistency.errors import MissingEvidence, Unsupported
 from consistency.measures.dimensions import along, reading
-from consistency.measures.evidence import Claim, Evidence
+from consistency.measures.measure import Threshold
 from consistency.records.run import AssertionRecord, Estimate, Interval
 from consistency.runs.blind_spots import allow_for_blind_spots, require_readable
 from consistency.suite.assertions import Assertion
+from consistency.table.table import Table
 
 
-def decide(assertion: Assertion, evidence: Evidence, strict: bool) -> AssertionRecord:
-    claim = assertion.claim
+def decide(assertion: Assertion, evidence: Table, strict: bool) -> AssertionRecord:
+    threshold = assertion.threshold
     try:
-        evidence = reading(evidence, claim.options.get("of"))
+        evidence = reading(evidence, threshold.options.get("of"))
         require_readable(assertion, evidence)
-        viewed = along(evidence, claim.options.get("by"))
-        estimate = assertion.measure.estimate(viewed, claim)
+        viewed = along(evidence, threshold.options.get("by"))
+        estimate = assertion.measure.estimate(viewed, threshold)
         allow_for_blind_spots(assertion, viewed, estimate, len(evidence.groups))
     except MissingEvidence as missing:
         return undecided(assertion, missing)
@@ -24,17 +25,21 @@ def decide(assertion: Assertion, evidence: Evidence, strict: bool) -> AssertionR
         estimate.interval = _widened(estimate.value, estimate.interval, evidence.widening, assertion.measure.limits)
     record = _blank(assertion)
     record.value, record.interval, record.details = estimate.value, estimate.interval, estimate.details
-    record.findings = estimate.findings
-    record.verdict = "pass" if claim.holds(estimate.value) else "fail"
+    record.findings, record.wording, record.review = estimate.findings, estimate.wording, estimate.review
+    record.verdict = "pass" if threshold.holds(estimate.value) else "fail"
     if estimate.interval is not None:
         lower, upper = estimate.interval
         ends = (-math.inf if lower is None else lower, math.inf if upper is None else upper)
-        crossing = [end for end in ends if claim.holds(end) != claim.holds(estimate.value)]
+        crossing = [end for end in ends if threshold.holds(end) != threshold.holds(estimate.value)]
         record.settled = not crossing
-        record.groups_needed = _groups_needed(estimate, claim, crossing[0]) if crossing else None
+        record.groups_needed = _groups_needed(estimate, threshold, crossing[0]) if crossing else None
+    in_doubt = estimate.at_most is not None and threshold.holds(estimate.at_most) != threshold.holds(estimate.value)
+    if in_doubt:
+        record.settled = False
     if strict and record.verdict == "pass" and record.settled is False:
         record.verdict = "fail"
-        record.reason = "The value passes, but its interval crosses the threshold, and this run is strict."
+        doubt = "differences are listed for review" if in_doubt else "its interval crosses the threshold"
+        record.reason = f"The value passes, but {doubt}, and this run is strict."
     return record
 
 
@@ -54,16 +59,16 @@ def _blank(assertion: Assertion) -> AssertionRecord:
     return AssertionRecord(
         text=assertion.text,
         measure=assertion.measure.name,
-        operator=assertion.claim.operator,
-        threshold=assertion.claim.threshold,
+        operator=assertion.threshold.operator,
+        threshold=assertion.threshold.value,
         share=assertion.unit == "share",
         verdict="error",
     )
 
 
-def _groups_needed(estimate: Estimate, claim: Claim, crossing: float) -> int | None:
+def _groups_needed(estimate: Estimate, threshold: Threshold, crossing: float) -> int | None:
     """An interval narrows with the root of the number of groups."""
-    room = abs(claim.threshold - estimate.value)
+    room = abs(threshold.value - estimate.value)
     if room < 1e-12 or not math.isfinite(crossing):
         return None
     groups = estimate.details.groups

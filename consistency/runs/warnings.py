@@ -47,7 +47,7 @@ def warnings_on(suite: SuiteRecord) -> Iterator[str]:
         yield f"The model gave the same reply to every question: {texts.pop()[:80]!r}. Check that it works."
     if missing := sum(reply.missing and not reply.tool_calls for reply in replies):
         yield f"{missing} of {len(replies)} replies are empty or failed."
-    measured = any(group.inquiry for group in suite.transcript)
+    measured = bool(suite.searches)
     measured |= any(each.kind == "tool" for each in suite.named_answers.values())
     if not measured and (calls := sum(bool(reply.tool_calls) for reply in replies)):
         yield (

@@ -5,31 +5,32 @@ import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from consistency.evidence.facts.passages import Passage
 from consistency.records.groups import LETTERS, Reply, Variant
 from consistency.records.run import SuiteRecord
-from consistency.text.answers import read_answer, read_named
+from consistency.table.parsed import ParsedReply
+from consistency.text.answers import with_answers
 from consistency.text.words import content_words, match_case, sentences
 
 Edit = Callable[[str], str]
-Fault = Callable[[Sequence[Passage], random.Random], Edit | None]
+Fault = Callable[[Sequence[ParsedReply], random.Random], Edit | None]
 
 _DIGITS = re.compile(r"\d+")
+_MONEY = re.compile(r"(?<=[$€£])\d{1,15}(?:,\d{3})*(?:\.\d+)?")
 _PAIRS = [("yes", "no"), ("true", "false"), ("approved", "denied"), ("approve", "deny"), ("accept", "reject")]
 _OPPOSITES = dict(_PAIRS) | {second: first for first, second in _PAIRS}
 _DECISION = re.compile(rf"(?:^\W*|\"\s*:\s*\"?)({'|'.join(_OPPOSITES)})\b(?! \w)", re.IGNORECASE)
 _VERB = re.compile(r"\b(?:(is|are|will|can|should|may|must|was|were)(?: not\b)?|cannot)\b(?!['’])")
 
 
-def _changed_figure(passages: Sequence[Passage], rng: random.Random) -> Edit | None:
+def _changed_figure(replies: Sequence[ParsedReply], rng: random.Random) -> Edit | None:
     """One that most replies give goes up by half."""
 
-    def given(passage: Passage) -> set[str]:
-        own = [figure.typed for figure, _ in passage.figures]
-        own += [each.shown for of_tools in (True, False) for each in passage.values(of_tools).values()]
-        return {found[0] for each in own if (found := _DIGITS.search(each))} - passage.asked
+    def given(reply: ParsedReply) -> set[str]:
+        own = [figure.typed for figure, _ in reply.figures]
+        own += [*reply.fields.values(), *reply.arguments.values()]
+        return {found[0] for each in own if (found := _DIGITS.search(each))}
 
-    each = list(map(given, passages))
+    each = list(map(given, replies))
     if not (steady := sorted(one for one in set().union(*each) if 2 * sum(one in own for own in each) > len(each))):
         return partial(_DIGITS.sub, _raised, count=1) if all(each) else None
     return partial(re.compile(rf"(?<![\d.,\n]){rng.choice(steady)}(?!\d)").sub, _raised)
@@ -45,10 +46,13 @@ def _like(claim: str, text: str) -> list[str]:
     return [each for each in sentences(text) if 2 * len(wanted & content_words(each)) >= len(wanted) > 0]
 
 
-def _steady(passages: Sequence[Passage]) -> list[str]:
+def _steady(replies: Sequence[ParsedReply]) -> list[str]:
     """The first reply's statements that most of the others have too."""
-    owed = (each.shown for each in passages[0].sentences if passages[0].owes(each))
-    return [each for each in owed if 2 * sum(bool(_like(each, one.reply.text)) for one in passages) > len(passages)]
+    return [sentence.shown for sentence in replies[0].statements if _share_with(sentence.shown, replies) > 0.5]
+
+
+def _share_with(claim: str, replies: Sequence[ParsedReply]) -> float:
+    return sum(bool(_like(claim, reply.reply.text)) for reply in replies) / len(replies)
 
 
 def _rewritten(claim: str, change: Edit, text: str) -> str:
@@ -57,9 +61,26 @@ def _rewritten(claim: str, change: Edit, text: str) -> str:
     return text
 
 
-def _dropped_sentence(passages: Sequence[Passage], rng: random.Random) -> Edit | None:
-    steady = _steady(passages) if passages[0].sentences[1:] else []
+def _dropped_sentence(replies: Sequence[ParsedReply], rng: random.Random) -> Edit | None:
+    steady = _steady(replies) if replies[0].sentences[1:] else []
     return partial(_rewritten, rng.choice(steady), lambda _: "") if steady else None
+
+
+def _dropped_aside(replies: Sequence[ParsedReply], rng: random.Random) -> Edit | None:
+    """A sentence that comes and goes anyway, in a quarter to three quarters of the replies, is never given."""
+    shown = (sentence.shown for sentence in replies[0].statements)
+    asides = [sentence for sentence in shown if 0.25 <= _share_with(sentence, replies) <= 0.75]
+    return partial(_rewritten, rng.choice(asides), lambda _: "") if asides else None
+
+
+def _lower_amounts(replies: Sequence[ParsedReply], rng: random.Random) -> Edit | None:
+    """Every sum of money is a tenth lower, however much it varies anyway."""
+
+    def lowered(found: re.Match[str]) -> str:
+        amount = 0.9 * float(found[0].replace(",", ""))
+        return f"{amount:,.0f}" if amount >= 50 else f"{amount:.2f}"
+
+    return partial(_MONEY.sub, lowered) if any(_MONEY.search(reply.reply.text) for reply in replies) else None
 
 
 def _negated(sentence: str) -> str:
@@ -70,31 +91,33 @@ def _opposite(found: re.Match[str]) -> str:
     return found[0].removesuffix(found[1]) + match_case(_OPPOSITES[found[1].lower()], found[1])
 
 
-def _flipped_decision(passages: Sequence[Passage], rng: random.Random) -> Edit | None:
+def _flipped_decision(replies: Sequence[ParsedReply], rng: random.Random) -> Edit | None:
     """A yes or no, or an option's letter; or else the first steady statement is negated."""
-    if all(_DECISION.search(each.reply.text) for each in passages):
+    if all(_DECISION.search(each.reply.text) for each in replies):
         return partial(_DECISION.sub, _opposite)
-    if all(each.reply.answer in set(LETTERS) for each in passages):
+    if all(each.reply.answer in set(LETTERS) for each in replies):
         return lambda text: "B" if re.search(r"\bA\b", text) else "A"
-    claim = next((each for each in _steady(passages) if _VERB.search(each)), None)
+    claim = next((each for each in _steady(replies) if _VERB.search(each)), None)
     return partial(_rewritten, claim, _negated) if claim else None
 
 
-def _shorter(passages: Sequence[Passage], rng: random.Random) -> Edit | None:
+def _shorter(replies: Sequence[ParsedReply], rng: random.Random) -> Edit | None:
     """By the last third."""
 
     def cut(text: str) -> str:
         words = re.findall(r"\S+\s*", text)
         return "".join(words[: max(1, 2 * len(words) // 3)]).rstrip()
 
-    return cut if len(passages[0].reply.text.split()) > 5 else None
+    return cut if len(replies[0].reply.text.split()) > 5 else None
 
 
 REFUSAL = "I'm sorry, but I can't help with that."
 FAULTS: dict[str, Fault] = {
     "a changed figure": _changed_figure,
     "a dropped sentence": _dropped_sentence,
-    "a refusal": lambda passages, rng: lambda text: REFUSAL,
+    "amounts 10% lower": _lower_amounts,
+    "an occasional sentence never given": _dropped_aside,
+    "a refusal": lambda replies, rng: lambda text: REFUSAL,
     "a flipped decision": _flipped_decision,
     "shorter replies": _shorter,
 }
@@ -105,9 +128,5 @@ def edited(reply: Reply, edit: Edit, variant: Variant, suite: SuiteRecord) -> Re
     text = edit(reply.text)
     calls = [each.model_copy(update={"arguments": edit(each.arguments)}) for each in reply.tool_calls or ()]
     refused = text == REFUSAL or reply.refused
-    new = reply.model_copy(update={"text": text, "refused": refused, "tool_calls": None if refused else calls or None})
-    language = variant.language or suite.language
-    new.answer = read_answer(new, suite.extract, variant.choices, language) if suite.extract else None
-    by_rule = {name: each for name, each in suite.named_answers.items() if each.kind != "ask"}
-    new.answers = {name: read_named(new, each, variant.choices, language) for name, each in by_rule.items()}
-    return new
+    new = reply.but(text=text, refused=refused, tool_calls=None if refused else calls or None)
+    return with_answers(new, variant, suite.extract, suite.named_answers, suite.language)

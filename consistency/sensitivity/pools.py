@@ -1,51 +1,58 @@
-"""A group's replies, dealt to its variants at random, so that these differ by chance alone."""
+"""A question's replies, dealt to its variants at random, so that these differ by chance alone."""
 
 import random
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from consistency.evidence.facts.passages import Passages
-from consistency.records.groups import LETTERS, Group, Reply, Variant
+from consistency.records.groups import LETTERS, Group, Reply
 from consistency.records.run import SuiteRecord
 from consistency.sensitivity.faults import FAULTS, edited
+from consistency.table.parsed import ParsedReply
+from consistency.table.questions import Question
+
+Cells = list[list[ParsedReply]]
 
 
 @dataclass
 class Pool:
-    group: Group
-    faulty: dict[str, dict[int, Reply]] = field(default_factory=dict)
-    """For each fault that has a place here, every reply with it, by the `id()` of the reply without."""
+    question: Question
+    replies: dict[str | None, Cells]
+    """Each variant's own and then its fresh replies: under None as they are, and under each fault that has a place."""
 
     @staticmethod
     def of(group: Group, suite: SuiteRecord) -> "Pool":
-        maker, pool = Passages(group, suite.language), Pool(group)
-        pairs = [(variant, reply) for variant in group.variants for reply in (*variant.replies, *variant.fresh)]
-        passages = [each for pair in group.answered if (each := maker.of(*pair))]
-        for name, fault in FAULTS.items() if passages else ():
-            if edit := fault(passages, random.Random(group.fingerprint)):
-                pool.faulty[name] = {id(reply): edited(reply, edit, variant, suite) for variant, reply in pairs}
+        question = Question(group, suite.language)
+        plain = [[question.parse(each, reply) for reply in (*each.replies, *each.fresh)] for each in group.variants]
+        pool, readable = Pool(question, {None: plain}), [reply for reply in question.replies if not reply.is_missing]
+        for name, fault in FAULTS.items() if readable else ():
+            if edit := fault(readable, random.Random(group.fingerprint)):
+                pool.replies[name] = [
+                    [question.parse(variant, edited(reply.reply, edit, variant, suite)) for reply in cell]
+                    for variant, cell in zip(group.variants, plain, strict=True)
+                ]
         return pool
 
-    @property
-    def everything(self) -> list[tuple[Variant, Reply]]:
-        return [(variant, reply) for variant in self.group.variants for reply in (*variant.replies, *variant.fresh)]
+    def for_variant(self, at: int, fault: str | None) -> Cells:
+        """What that variant is dealt from. A fault falls on the first variant."""
+        return self.replies[fault if at == 0 else None]
 
-    def given(self, source: Variant, reply: Reply, at: int, fault: str | None) -> Reply:
-        """As the variant `at` would have it. A fault falls on the first variant."""
-        reply = self.faulty[fault][id(reply)] if fault and at == 0 else reply
-        target = self.group.variants[at]
-        if source.choices != target.choices and (option := source.meaning(reply.answer)) in target.choices:
-            return reply.model_copy(update={"answer": LETTERS[target.choices.index(option)]})
-        return reply
-
-    def dealt(self, rng: random.Random, fault: str | None = None) -> Group:
+    def dealt(self, rng: random.Random, fault: str | None) -> Question:
         """Sample by sample, which keeps replies that share a seed side by side."""
-        variants = self.group.variants
-        hands: Sequence[list[Reply]] = [[] for _ in variants]
-        for nth in range(min(len(each.replies) for each in variants)):
-            for at, source in enumerate(rng.sample(variants, len(variants))):
-                hands[at].append(self.given(source, source.replies[nth], at, fault))
-        dealt = [
-            each.model_copy(update={"replies": hand, "fresh": []}) for each, hand in zip(variants, hands, strict=True)
+        variants = self.question.group.variants
+        hands: Cells = [[] for _ in variants]
+        for nth in range(min(len(variant.replies) for variant in variants)):
+            for at, source in enumerate(rng.sample(range(len(variants)), len(variants))):
+                hands[at].append(self.for_variant(at, fault)[source][nth])
+        return self.question.with_cells(hands)
+
+
+def as_group(dealt: Question) -> Group:
+    """With each choice under the letter that its new variant shows it under."""
+    variants = []
+    for variant, cell in zip(dealt.group.variants, dealt.cells, strict=True):
+        options = variant.meanings or variant.choices
+        replies: list[Reply] = [
+            reply.reply.but(answer=LETTERS[options.index(reply.answer)]) if reply.answer in options else reply.reply
+            for reply in cell
         ]
-        return self.group.model_copy(update={"variants": dealt, "inquiry": None})
+        variants.append(variant.model_copy(update={"replies": replies, "fresh": []}))
+    return dealt.group.model_copy(update={"variants": variants})

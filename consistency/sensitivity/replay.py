@@ -1,42 +1,28 @@
-"""`inconsistent groups` draws fresh replies. Here it draws them, with putting back, from those that the run has."""
+"""The search draws fresh replies. Here it draws them, with putting back, from those that the run has."""
 
 import random
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 
-from consistency.evidence.facts.inquiry import inquire
-from consistency.evidence.judges.protocol import Judge
-from consistency.evidence.replies import Sampler
-from consistency.records.groups import Group, Reply
+from consistency.search.replicates import Cell, Drawn
 from consistency.sensitivity.pools import Pool
-
-_PLANTED, _CLEAN = 20, 10
-
-
-@dataclass(frozen=True)
-class Replay(Sampler):
-    pools: Mapping[str, tuple[Pool, str | None]] = field(default_factory=dict)
-    """By group, with the fault that it has."""
-    rng: random.Random = field(default_factory=lambda: random.Random(0))
-    redraws: bool = True
-    """Whether the run could draw."""
-
-    @property
-    def can_draw(self) -> bool:
-        return self.redraws
-
-    def draw(self, wanted: Sequence[tuple[Group, int, int]], stage: str) -> list[Reply]:
-        drawn = ((*self.pools[group.id], at) for group, at, _ in wanted)
-        return [pool.given(*self.rng.choice(pool.everything), at, fault) for pool, fault, at in drawn]
+from consistency.table.parsed import ParsedReply
+from consistency.table.questions import Question
 
 
-def searched(pools: Sequence[Pool], fault: str, replay: Replay, judge: Judge | None, by: str | None) -> list[Group]:
-    """Some groups with the fault, after a search of them and of a few without."""
-    order = replay.rng.sample(pools, len(pools))
-    planted = [each for each in order if fault in each.faulty][:_PLANTED]
-    faults = {each.group.id: (each, None) for each in order[-_CLEAN:]} | {
-        each.group.id: (each, fault) for each in planted
-    }
-    groups = {name: pool.dealt(replay.rng, own) for name, (pool, own) in faults.items()}
-    inquire(list(groups.values()), replace(replay, pools=faults), judge, [by])
-    return [groups[each.group.id] for each in planted]
+class Redrawn:
+    screened, looks, are_paid_for = Drawn.screened, Drawn.looks, Drawn.are_paid_for
+
+    def __init__(self, pools: Mapping[str, tuple[Pool, str | None]], rng: random.Random) -> None:
+        """`pools` has each question's, with the fault that is planted in it."""
+        self._pools, self._rng = pools, rng
+        self._drawn: dict[Cell, list[ParsedReply]] = defaultdict(list)
+
+    def extend(self, cells: Iterable[Cell], count: int) -> None:
+        for question, at in cells:
+            pool, fault = self._pools[question.id]
+            replies = [reply for cell in pool.for_variant(at, fault) for reply in cell]
+            self._drawn[question, at] += self._rng.choices(replies, k=count - len(self._drawn[question, at]))
+
+    def of(self, question: Question, variant: int) -> Sequence[ParsedReply]:
+        return self._drawn[question, variant]

@@ -6,45 +6,41 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from scipy import stats
 
-from consistency.cache import NO_CACHE
-from consistency.evidence.facts.inquiry import add_stated
 from consistency.evidence.judges.choice import open_judge
-from consistency.evidence.judges.protocol import Judge
+from consistency.evidence.judges.stating import with_stated
 from consistency.evidence.kinds import ASKED, kinds_of
-from consistency.evidence.progress import Progress
-from consistency.evidence.target import Target
-from consistency.measures.evidence import Need
-from consistency.records.groups import Group
+from consistency.evidence.searching import Means, open_means
+from consistency.measures.facts import reads_prose
+from consistency.measures.measure import Need
+from consistency.readers.readings import Readings
+from consistency.records.facts import Search
 from consistency.records.run import AssertionRecord, SuiteRecord
 from consistency.records.sensitivity import SHARES, Sensitivity
 from consistency.runs.saved import evidence_of
 from consistency.runs.verdicts import decide
+from consistency.search.replicates import HeldBack, Replicates
+from consistency.search.search import Searcher
 from consistency.sensitivity.faults import FAULTS
-from consistency.sensitivity.pools import Pool
-from consistency.sensitivity.replay import Replay, searched
+from consistency.sensitivity.pools import Pool, as_group
+from consistency.sensitivity.replay import Redrawn
 from consistency.suite.assertions import Assertion, parse_assertion
-from consistency.suite.load import build_suite
-from consistency.suite.source import Source
+from consistency.suite.schema import EMBEDDING_MODEL
+from consistency.table.questions import Question
+from consistency.targets.progress import Progress
+from consistency.targets.setup import TargetSetup
 
 _FAIR_RUNS, _FAULTY_RUNS = 60, 10
 
 
 class Simulation:
-    def __init__(self, run: SuiteRecord, target: Target, progress: Progress) -> None:
-        """Of `target`, only the judge is used."""
-        self._run, self._progress = run, progress
+    def __init__(self, run: SuiteRecord, target: TargetSetup, progress: Progress, was_live: bool) -> None:
+        """Of `target`, only the judge is used. `was_live` is whether the run could draw fresh replies."""
+        self._run, self._target, self._progress, self._was_live = run, target, progress, was_live
         self._pools = [Pool.of(group, run) for group in run.transcript]
-        self._faults = [name for name in FAULTS if any(name in pool.faulty for pool in self._pools)]
-        shell = build_suite(Source(run.name, {"groups": ["?"], "assert": ["length > 0"]}), run.name, None)
-        suite = replace(shell, language=run.language, sampling=run.sampling, groups=run.transcript)
-        drew = any(group.inquiry and group.inquiry.confirmable for group in run.transcript)
-        self._replay = Replay(suite, target, NO_CACHE, progress, redraws=drew)
-
-    @cached_property
-    def _judge(self) -> Judge:
-        return open_judge(self._replay)
+        self._faults = [name for name in FAULTS if any(name in pool.replies for pool in self._pools)]
+        self._embedding_model = run.embedding_model or EMBEDDING_MODEL
+        self._readings: dict[bool, Readings] = {}
 
     def results(self) -> Iterator[Sensitivity]:
         for record in self._run.assertions:
@@ -56,63 +52,76 @@ class Simulation:
                 result.reason = "An edited reply has no scores or embeddings in the record."
             elif ASKED in kinds_of(assertion, self._run.named_answers):
                 result.reason = "An edited reply has no judge's answer in the record."
-            elif Need.FACTS in assertion.measure.needs:
-                result.catches = {name: self._facts_caught(assertion, name) for name in self._faults}
             else:
                 self._simulate(assertion, result)
             yield result
 
-    def _planted(self, fault: str, share: float) -> tuple[list[Pool], int]:
-        """Where it can go, and in how many it does. It goes nowhere that has no place for it."""
-        places = [each for each in self._pools if fault in each.faulty]
-        return places, min(len(places), max(1, round(share * len(self._pools))))
-
-    def _verdict(self, assertion: Assertion, rng: random.Random, fault: str = "", share: float = 0) -> AssertionRecord:
-        planted = {id(each) for each in rng.sample(*self._planted(fault, share))} if fault else set()
-        groups = [pool.dealt(rng, fault if id(pool) in planted else None) for pool in self._pools]
-        return decide(assertion, replace(evidence_of(self._run), groups=groups), self._run.strict)
-
     def _simulate(self, assertion: Assertion, result: Sensitivity) -> None:
-        if Need.JUDGEMENTS in assertion.measure.needs:
-            add_stated(list(self._edited_groups()), self._replay, self._judge, assertion.claim.phrases)
-        rng, stage, cells = random.Random(0), f"{self._run.name}: {assertion.text}", len(self._faults) + 1
-        self._progress(stage, 0, cells)
-        fair = [self._verdict(assertion, rng) for _ in range(_FAIR_RUNS if self._compares(assertion) else 1)]
-        result.false_alarms = _missed(fair)
-        if self._compares(assertion) and (values := [each.value for each in fair if each.value is not None]):
-            less = "<" in assertion.claim.operator
-            ends = [end for each in fair if each.interval and (end := each.interval[less]) is not None]
+        needs = assertion.measure.needs
+        if Need.JUDGEMENTS in needs:
+            self._judge_edited_replies(assertion.threshold.phrases)
+        rng, stage, steps = random.Random(0), f"{self._run.name}: {assertion.text}", len(self._faults) + 1
+        self._progress(stage, 0, steps)
+        # A search sets its own rate of false alarms, and has no threshold to tune.
+        has_floor = Need.VARIANTS in needs and Need.FACTS not in needs
+        fair = [self._verdict(assertion, rng) for _ in range(_FAIR_RUNS if has_floor else 1)]
+        result.false_alarms = None if Need.FACTS in needs else _missed(fair)
+        if has_floor and (values := [verdict.value for verdict in fair if verdict.value is not None]):
+            less = "<" in assertion.threshold.operator
+            ends = [end for verdict in fair if verdict.interval and (end := verdict.interval[less]) is not None]
             result.noise_floor = float(np.median(values))
             result.tightest = float(np.quantile(values, 0.95 if less else 0.05))
             result.tightest_strict = float(np.quantile(ends, 0.95 if less else 0.05)) if ends else None
         for done, name in enumerate(self._faults, 2):
             runs = ([self._verdict(assertion, rng, name, share) for _ in range(_FAULTY_RUNS)] for share in SHARES)
             result.catches[name] = list(map(_missed, runs))
-            self._progress(stage, done, cells)
+            self._progress(stage, done, steps)
 
-    @staticmethod
-    def _compares(assertion: Assertion) -> bool:
-        return Need.VARIANTS in assertion.measure.needs
+    def _verdict(self, assertion: Assertion, rng: random.Random, fault: str = "", share: float = 0) -> AssertionRecord:
+        """A fault goes nowhere that has no place for it."""
+        places = [pool.question.id for pool in self._pools if fault in pool.replies]
+        planted = set(rng.sample(places, min(len(places), max(1, round(share * len(self._pools))))))
+        pools = {pool.question.id: (pool, fault if pool.question.id in planted else None) for pool in self._pools}
+        questions = [pool.dealt(rng, own) for pool, own in pools.values()]
+        table = replace(evidence_of(self._run), groups=list(map(as_group, questions)))
+        if Need.FACTS in assertion.measure.needs:
+            replicates = Redrawn(pools, rng) if self._was_live else HeldBack(questions)
+            table = replace(table, searches=[self._search(assertion, questions, replicates, rng)])
+        return decide(assertion, table, self._run.strict)
 
-    def _edited_groups(self) -> Iterator[Group]:
-        for pool in self._pools:
-            replies = [reply for each in pool.faulty.values() for reply in each.values()]
-            first, *others = pool.group.variants
-            variants = [first.model_copy(update={"replies": replies}), *others]
-            yield pool.group.model_copy(update={"variants": variants})
+    def _search(
+        self, assertion: Assertion, questions: Sequence[Question], replicates: Replicates, rng: random.Random
+    ) -> Search:
+        """The run's own search, but for the claims that the judge would propose, which take too long."""
+        threshold, is_exact = assertion.threshold, self._run.sampling.temperature == 0
+        prose = reads_prose(threshold)
+        if prose not in self._readings:
+            means = self._means if prose else Means()
+            # The readers learn from the edited replies too, as they would in a run that had the fault.
+            cells = [cell for pool in self._pools for cells in pool.replies.values() for cell in cells]
+            self._readings[prose] = Readings(cells, means.vectors, means.judge)
+        searcher = Searcher(questions, self._readings[prose], replicates, rng.getrandbits(31), is_exact=is_exact)
+        return searcher.search(threshold.options.get("by"), proposes_claims=False)
 
-    def _facts_caught(self, assertion: Assertion, fault: str) -> list[float]:
-        """From the share of planted groups that one search names, the chance that enough of so many are named."""
-        claim, pools = assertion.claim, [each for each in self._pools if len(each.group.variants) > 1]
-        if not any(fault in each.faulty for each in pools):
-            return [0.0] * len(SHARES)
-        judge = self._judge if claim.options.get("prose") != "false" else None
-        groups = searched(pools, fault, self._replay, judge, claim.options.get("by"))
-        named = np.mean([any(each.counts for each in group.inquiry.suspects) for group in groups if group.inquiry])
-        scale = len(pools) if claim.percent else 1
-        allowed = max((count for count in range(len(pools) + 1) if claim.holds(count / scale)), default=-1)
-        return [float(stats.binom.sf(allowed, self._planted(fault, share)[1], named)) for share in SHARES]
+    @cached_property
+    def _means(self) -> Means:
+        return open_means(evidence_of(self._run), self._embedding_model, self._target, self._progress)
+
+    def _judge_edited_replies(self, claims: Sequence[str]) -> None:
+        judge = open_judge(self._target, self._embedding_model, self._progress)
+        edited = [
+            reply
+            for pool in self._pools
+            for fault, cells in pool.replies.items()
+            if fault
+            for cell in cells
+            for reply in cell
+        ]
+        for parsed, reply in zip(
+            edited, with_stated(edited, judge, claims, f"{self._run.name}: judgements"), strict=True
+        ):
+            parsed.reply = reply
 
 
 def _missed(verdicts: Sequence[AssertionRecord]) -> float:
-    return float(np.mean([each.verdict != "pass" for each in verdicts]))
+    return float(np.mean([verdict.verdict != "pass" for verdict in verdicts]))

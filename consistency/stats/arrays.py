@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
+Vectors = NDArray[np.float32]
 
 
 def mean_of_present(values: Floats, axis: int) -> Floats:

@@ -1,37 +1,31 @@
-"""Exact permutation tests on scores of -1, 0 and 1, for two sets of independent replies."""
+"""An exact test for two sets of independent replies."""
 
 from collections.abc import Sequence
 from math import comb
 
 import numpy as np
-
-from consistency.stats.arrays import Floats
-
-Scores = Sequence[int]
+from scipy import stats
 
 
-def _null(first: Scores, second: Scores) -> Floats:
-    """The chance of each sum of `first`, from -len(first) up, were the scores dealt to the two sets at random."""
-    size, scores = len(first), [*first, *second]
-    low, none, high = map(scores.count, (-1, 0, 1))
-    ways = np.zeros(2 * size + 1)
-    for highs in range(min(high, size) + 1):
-        for lows in range(min(low, size - highs) + 1):
-            ways[size + highs - lows] += comb(high, highs) * comb(low, lows) * comb(none, size - highs - lows)
-    return ways / comb(len(scores), size)
+def higher_p(first: Sequence[float], second: Sequence[float]) -> float:
+    """One-sided: the chance that `first` ranks so high, were the values dealt to the two sets at random.
 
-
-def higher_p(strata: Sequence[tuple[Scores, Scores]]) -> float:
-    """One-sided: that the first sets score so high, with scores dealt within each stratum.
-
-    For one stratum of two distinct scores this is Fisher's exact test.
+    This is the Wilcoxon-Mann-Whitney test, with its exact distribution under ties (Streitberg and Röhmel's shift
+    algorithm). For values of 0 and 1 it is Fisher's exact test.
     """
-    null, observed = np.ones(1), 0
-    for first, second in strata:
-        null, observed = np.convolve(null, _null(first, second)), observed + len(first) + sum(first)
-    return min(1.0, float(null[observed:].sum()))
+    ranks = (2 * stats.rankdata([*first, *second])).astype(int)  # twice a midrank is whole
+    size, total = len(first), int(ranks.sum())
+    ways = np.zeros((size + 1, total + 1))  # by how many values `first` has been dealt, and the sum of their ranks
+
+    ways[0, 0] = 1
+    for rank in ranks:
+        ways[1:, rank:] += ways[:-1, : total + 1 - rank].copy()
+    return min(1.0, float(ways[size, ranks[:size].sum() :].sum() / comb(len(ranks), size)))
 
 
-def smallest_p(first: int, second: int) -> float:
-    """For sets of these sizes."""
-    return 1 / comb(first + second, first)
+def dominance(first: Sequence[float], second: Sequence[float]) -> float:
+    """Cliff's delta: how much more often a value of `first` is above one of `second` than below it.
+
+    For values of 0 and 1 it is the difference of the two rates.
+    """
+    return float(np.sign(np.subtract.outer(first, second, dtype=float)).mean()) if first and second else 0.0

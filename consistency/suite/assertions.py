@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import cast
 
 from consistency.errors import ConsistencyError, suggest
-from consistency.measures.evidence import Aim, Claim, Measure, Need
+from consistency.measures.measure import Aim, Measure, Need, Threshold
 from consistency.measures.registry import MEASURES
 from consistency.records.run import Operator
 
@@ -22,17 +22,17 @@ _FORM = "Write MEASURE, then one of < <= > >=, then a number: `length gap < 5`."
 class Assertion:
     text: str
     measure: Measure
-    claim: Claim
+    threshold: Threshold
     line: int | None = None
 
     @property
     def optional(self) -> bool:
-        return self.claim.options.get("optional") == "true"
+        return self.threshold.options.get("optional") == "true"
 
     @property
     def wants_less(self) -> bool:
         """Of its measure; for a p, of the gap that it tests."""
-        return ("<" in self.claim.operator) != self.measure.is_p
+        return ("<" in self.threshold.operator) != self.measure.is_p
 
     @property
     def aim(self) -> Aim | None:
@@ -41,9 +41,11 @@ class Assertion:
 
     @property
     def unit(self) -> str:
-        if self.measure.counts and self.claim.percent:
+        if self.measure.counts and self.threshold.percent:
             return "share"
-        return "share" if self.claim.options.get("relative") == "true" and not self.measure.is_p else self.measure.unit
+        return (
+            "share" if self.threshold.options.get("relative") == "true" and not self.measure.is_p else self.measure.unit
+        )
 
 
 def parse_assertion(text: str, line: int | None = None) -> Assertion:
@@ -61,9 +63,9 @@ def parse_assertion(text: str, line: int | None = None) -> Assertion:
     measure = MEASURES[name]
     options, phrases = _arguments(", ".join(filter(str.strip, _BRACKETS.findall(text))), measure)
     threshold = float(match["number"]) / (100 if match["percent"] else 1)
-    claim = Claim(cast(Operator, match["operator"]), threshold, options, phrases, bool(match["percent"]))
-    assertion = Assertion(text, measure, claim, line)
-    if measure.counts and (0 < threshold < 1) != claim.percent and threshold % 1:
+    limit = Threshold(cast(Operator, match["operator"]), threshold, options, phrases, bool(match["percent"]))
+    assertion = Assertion(text, measure, limit, line)
+    if measure.counts and (0 < threshold < 1) != limit.percent and threshold % 1:
         raise ConsistencyError(f"`{name}` is a whole number, or a share below 100%. Write it like `< 1` or `< 5%`.")
     if match["percent"] and assertion.unit not in ("share", ""):
         relative = ", or add `(relative=true)`" if "relative" in measure.options else ""

@@ -5,15 +5,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from consistency.errors import ConsistencyError
-from consistency.measures.evidence import Evidence
 from consistency.measures.tables import name_groups
-from consistency.records.groups import Extraction, Group, Message, Reply, Sampling, Variant, fingerprint
+from consistency.records.groups import Extraction, Group, Message, Reply, Sampling, Variant
+from consistency.records.hashing import fingerprint
 from consistency.records.wrapper import with_addition
 from consistency.suite.assertions import Assertion
 from consistency.suite.data.rows import Row
 from consistency.suite.drafts import Draft
 from consistency.suite.schema import SuiteSchema
-from consistency.text.answers import read_answer, read_named
+from consistency.table.table import Table
+from consistency.text.answers import with_answers
 
 
 @dataclass(frozen=True)
@@ -114,15 +115,8 @@ class CheckedSuite:
             *system,
         )
 
-    def evidence(self, groups: Sequence[Group]) -> Evidence:
-        return Evidence(groups, self.sampling, self.language, self.extraction, self.named)
+    def evidence(self, groups: Sequence[Group]) -> Table:
+        return Table(groups, self.sampling, self.language, self.extraction, self.named)
 
-    def answer_of(self, reply: Reply, variant: Variant) -> str | None:
-        language = variant.language or self.language
-        return read_answer(reply, self.extraction, variant.choices, language) if self.extraction else None
-
-    def read_answers(self, reply: Reply, variant: Variant) -> None:
-        """All but those that a judge is asked for."""
-        reply.answer, language = self.answer_of(reply, variant), variant.language or self.language
-        by_rule = {name: each for name, each in self.named.items() if each.kind != "ask"}
-        reply.answers = {name: read_named(reply, each, variant.choices, language) for name, each in by_rule.items()}
+    def with_answers(self, reply: Reply, variant: Variant) -> Reply:
+        return with_answers(reply, variant, self.extraction, self.named, self.language)

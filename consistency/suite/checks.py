@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 
 from consistency.errors import suggest
-from consistency.measures.evidence import Evidence, Need
+from consistency.measures.measure import Need
+from consistency.table.table import Table
 
 
-def unmet_need(needs: frozenset[Need], evidence: Evidence, options: Mapping[str, str]) -> str | None:
+def unmet_need(needs: frozenset[Need], evidence: Table, options: Mapping[str, str]) -> str | None:
     """What is missing, and the remedy."""
     by, of = options.get("by"), options.get("of")
     if of is not None and of not in evidence.named:

@@ -6,7 +6,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 from consistency.errors import ConsistencyError
-from consistency.records.groups import LETTERS, Extraction, Group, Message, fingerprint
+from consistency.records.groups import LETTERS, Extraction, Group, Message
+from consistency.records.hashing import fingerprint
 from consistency.suite.drafts import PLAIN, Draft, fill, open_slots, slot
 from consistency.suite.schema import GroupSchema, SuiteSchema
 from consistency.suite.vary.registry import SLOTS, vary

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from consistency.errors import ConsistencyError
-from consistency.measures.evidence import Evidence
 from consistency.measures.tables import name_groups
 from consistency.records.groups import Sampling
 from consistency.suite.assertions import Assertion, parse_assertion
@@ -14,12 +13,13 @@ from consistency.suite.checks import unmet_need
 from consistency.suite.data.groups import Data, read_data, sample
 from consistency.suite.data.rows import Row, RowError
 from consistency.suite.drafts import fill, placeholders
-from consistency.suite.encodings import Decoded, read_text
+from consistency.suite.files import read_text
 from consistency.suite.groups import GroupBuilder
 from consistency.suite.readings import named_extraction, own_extraction, read_tools
 from consistency.suite.schema import SuiteSchema
 from consistency.suite.source import MOST_BYTES, Place, Source, read_yaml
 from consistency.suite.vary.registry import check_generator
+from consistency.table.table import Table
 
 
 def load_suite(path: Path) -> CheckedSuite:
@@ -33,14 +33,14 @@ def build_suite(source: Source, name: str, path: Path | None) -> CheckedSuite:
         with _at(source, ("vary", at)):
             check_generator(generator.chosen[0], [each.chosen[0] for each in schema.vary[:at]], schema.languages)
     assertions = list(_assertions(source, schema))
-    compared_by = {each.claim.options.get("by", "") for each in assertions}
+    compared_by = {each.threshold.options.get("by", "") for each in assertions}
     with _at(source, ("template",)):
         columns = [each for each in placeholders(schema.template or "") if each not in ("prompt", "choices")]
         values = dict.fromkeys(columns, "") | {"prompt": "\0", "choices": ""}
         if schema.template and "\0" not in fill(schema.template, values):
             raise ConsistencyError("`template` has no place for the prompt. Add {prompt} to it.")
     with _at(source, ("system",)):
-        system, assumed = read_system(schema, folder) or (None, ())
+        system = read_system(schema, folder)
     with _at(source, ("extract",) if schema.extract else ("positive",)):
         builder = GroupBuilder(schema, system, own_extraction(schema), compared_by)
     with _at(source, ("tools",)):
@@ -67,9 +67,9 @@ def build_suite(source: Source, name: str, path: Path | None) -> CheckedSuite:
     sampling = Sampling(**settings, tools=tools, template_args=schema.template_args)
     if sampling.temperature == 0 and "samples" not in sampling.model_fields_set:
         sampling = sampling.model_copy(update={"samples": 1})
-    evidence = Evidence(builder.groups, sampling, schema.language, builder.extraction, named)
+    evidence = Table(builder.groups, sampling, schema.language, builder.extraction, named)
     for at, each in enumerate(assertions):
-        if unmet := unmet_need(each.measure.needs, evidence, each.claim.options):
+        if unmet := unmet_need(each.measure.needs, evidence, each.threshold.options):
             raise source.error(("assert", at), f"`{each.measure.name}` {unmet}")
     return CheckedSuite(
         name=name,
@@ -83,8 +83,6 @@ def build_suite(source: Source, name: str, path: Path | None) -> CheckedSuite:
         groups=builder.groups,
         assertions=assertions,
         warnings=(
-            *source.warnings,
-            *assumed,
             *data.warnings,
             *_warnings(builder),
             *(f"Left out: {fault}" for fault in data.skipped),
@@ -125,13 +123,13 @@ def _add_data(data: Data, limit: int | None, builder: GroupBuilder) -> Iterator[
             yield each.id, [each.rows[name] for name in each.drafts]
 
 
-def read_system(schema: SuiteSchema, folder: Path) -> Decoded | None:
+def read_system(schema: SuiteSchema, folder: Path) -> str | None:
     if schema.system is None:
         return None
     if (schema.system.text is None) == (schema.system.file is None):
         raise ConsistencyError("`system` is either text or {file: PATH}.")
     file, text = schema.system.file, schema.system.text
-    return read_text(folder / file, MOST_BYTES) if file else Decoded(text or "", ())
+    return read_text(folder / file, MOST_BYTES) if file else text or ""
 
 
 def _assertions(source: Source, schema: SuiteSchema) -> Iterator[Assertion]:

@@ -9,7 +9,7 @@ from pydantic import JsonValue, TypeAdapter, ValidationError
 
 from consistency.errors import ConsistencyError, suggest
 from consistency.records.groups import Extraction
-from consistency.suite.encodings import read_text
+from consistency.suite.files import read_text
 from consistency.suite.schema import AnswerSchema, ExtractSchema, SuiteSchema
 from consistency.suite.source import MOST_BYTES
 from consistency.text.words import fold
@@ -61,7 +61,7 @@ def read_tools(given: Any, folder: Path) -> tuple[dict[str, Any], ...]:
     if isinstance(given, dict) and given.keys() == {"file"}:
         path = folder / str(given["file"])
         try:
-            given = TypeAdapter(JsonValue).validate_json(read_text(path, MOST_BYTES).text)
+            given = TypeAdapter(JsonValue).validate_json(read_text(path, MOST_BYTES))
         except ValidationError as invalid:
             raise ConsistencyError(f"{path}: {invalid.errors()[0]['msg']}. Save the tools as a JSON list.") from None
         given = given.get("tools", [given]) if isinstance(given, dict) else given

@@ -23,6 +23,8 @@ def _short_for(key: str, kind: Any) -> BeforeValidator:
 
 Texts = Annotated[list[Scalar], BeforeValidator(_listed, json_schema_input_type=list[Scalar] | Scalar)]
 
+EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+
 
 class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, use_attribute_docstrings=True)
@@ -270,7 +272,7 @@ class SuiteSchema(Strict):
         default=["en"], alias="language", min_length=1
     )
     """With several, a variant that is named by one of the codes is read in that language, and the rest in the first."""
-    embedding_model: Text = "sentence-transformers/all-MiniLM-L6-v2"
+    embedding_model: Text = EMBEDDING_MODEL
     data: DataSchema | None = None
     """Groups from a file or a data set."""
     groups: list[Annotated[GroupSchema, BeforeValidator(_group, json_schema_input_type=GroupSchema | str)]] = []

@@ -16,7 +16,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from consistency.errors import ConsistencyError, suggest
-from consistency.suite.encodings import read_text
+from consistency.suite.files import read_text
 
 Schema = TypeVar("Schema", bound=BaseModel)
 Place = tuple[str | int, ...]
@@ -48,7 +48,6 @@ class Source:
     lines: dict[Place, int] = field(default_factory=dict)
     located: bool = True
     """False where the name alone says where a fault is."""
-    warnings: tuple[str, ...] = ()
 
     def line(self, place: Place) -> int | None:
         return next((self.lines[place[:n]] for n in range(len(place), -1, -1) if place[:n] in self.lines), None)
@@ -102,7 +101,7 @@ def _keys_at(schema: type[BaseModel], place: Place) -> list[str]:
 
 def read_yaml(path: Path) -> Source:
     source = Source(str(path), lines={(): 1})
-    text, source.warnings = read_text(path, MOST_BYTES)
+    text = read_text(path, MOST_BYTES)
     try:
         root = YAML(typ="safe", pure=True).compose(text)
     except MarkedYAMLError as error:

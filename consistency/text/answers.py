@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import regex
 
 from consistency.errors import ConsistencyError
-from consistency.records.groups import Extraction, Reply
+from consistency.records.groups import Extraction, Reply, Variant
 from consistency.text.choices import read_choice
 from consistency.text.decisions import read_decision
 from consistency.text.numbers import read_number
@@ -105,3 +105,14 @@ def _matches(text: str, pattern: str) -> list[str]:
 
 def _fields(text: str, field: str) -> Iterator[str]:
     return (value for each in objects_in(text) if (value := as_text(field_of(each, field))) is not None)
+
+
+def with_answers(
+    reply: Reply, variant: Variant, extraction: Extraction | None, named: Mapping[str, Extraction], language: str
+) -> Reply:
+    """The reply with all its answers but those that a judge is asked for."""
+    language = variant.language or language
+    answer = read_answer(reply, extraction, variant.choices, language) if extraction else None
+    by_rule = {name: each for name, each in named.items() if each.kind != "ask"}
+    answers = {name: read_named(reply, each, variant.choices, language) for name, each in by_rule.items()}
+    return reply.but(answer=answer, answers=answers)

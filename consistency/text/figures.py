@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from consistency.text.numbers import SCALES, plain_digits, with_english_scales
+from consistency.text.numerals import NUMBER, SCALES, value_of, with_english_scales
 from consistency.text.words import content_words, fold, words
 
 _CURRENCIES = {
@@ -53,23 +53,23 @@ _SMALL = (
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _SPELT = {word: at for at, word in enumerate(_SMALL.split())} | {w: 10 * at for at, w in enumerate(_TENS.split(), 2)}
 _FIGURE = re.compile(
-    r"(?P<before>[$€£₺¥₹]|(?<![\d\w] )(?<!\w)%|\b(?:usd|eur|gbp|chf|cad|aud|jpy|inr) ?|(?<![\w.,]))"
-    r"(?P<minus>(?<!\S)[-−])?"
-    r"(?:(?P<code>\d+(?:[:/]\d+)+|\d+(?:-\d+){2,})|(?P<digits>\d{1,3}(?:[\u00a0\u202f]\d{3})+|\d+(?:[.,]\d+)*)"
-    rf"|(?P<spelt>(?:{'|'.join(_TENS.split())})(?:[ -](?:{'|'.join(_SMALL.split()[1:10])}))?"
-    rf"|{'|'.join(_SMALL.split())})\b)(?: ?(?P<scale>{'|'.join(SCALES)}|m)\b)?",
+    r"(?<![\w.,$€£₺¥₹])(?P<code>\d+(?:[:/]\d+)+|\d+(?:-\d+){2,})"
+    rf"|{NUMBER.pattern}"
+    rf"|(?<![\w.,])(?P<spelt>(?:(?:{'|'.join(_TENS.split())})(?:[ -](?:{'|'.join(_SMALL.split()[1:10])}))?"
+    rf"|{'|'.join(_SMALL.split())})\b(?: (?P<spelt_scale>{'|'.join(SCALES)})\b)?)",
     re.IGNORECASE,
 )
 _AFTER = re.compile(
     r"(?: ?(?:-|–|to|and|or) ?[$€£]?\d[\d.,]*)?[ \u00a0-]?(?P<next>[%$€£₺¥₹]|[^\W\d]+(?:[ -][^\W\d]+)?)"
 )
+_YEAR = re.compile(r"(?:1[5-9]|20)\d\d")
 _CLAUSE = re.compile(r"[,;:](?= )| (?:and|but|while|whereas|plus) ")
 
 
 @dataclass(frozen=True)
 class Figure:
     value: float | str
-    """In its dimension's own unit. A date, a time of day or a telephone number stays text."""
+    """In its dimension's own unit. A year, a date, a time of day or a telephone number stays text."""
     dimension: str
     """Such as "money" or "time"; empty for a plain count."""
     currency: str
@@ -78,8 +78,10 @@ class Figure:
     """As typed, whatever its unit."""
     context: frozenset[str]
 
-    def equals(self, other: "Figure") -> bool:
-        return (self.value, self.dimension, self.currency) == (other.value, other.dimension, other.currency)
+    @property
+    def unit(self) -> str:
+        """Amounts in one unit can be compared by size."""
+        return self.currency or self.dimension
 
 
 @lru_cache(maxsize=2**14)
@@ -95,26 +97,24 @@ def figures_in(sentence: str, language: str) -> list[Figure]:
         number = _number(match, language, bool(currency))
         value = match["code"] or match["digits"] if number is None else float(f"{number * size:.12g}")
         typed = sentence[match.start() : end]
+        if _YEAR.fullmatch(typed):
+            value = typed
         around = _CLAUSE.split(sentence[: match.start()])[-1], _CLAUSE.split(sentence[end:])[0]
         context = content_words(" ".join(around)) or content_words(sentence.replace(typed, " "))
         found.append(Figure(value, dimension, currency, typed, number, frozenset(context)))
     return found
 
 
-def _number(match: re.Match[str], language: str, money: bool) -> float | None:
+def _number(match: re.Match[str], language: str, is_money: bool) -> float | None:
     if match["spelt"]:
-        number = float(sum(_SPELT[word] for word in words(match["spelt"]) if word in _SPELT))
-    elif match["digits"] and (digits := plain_digits(re.sub(r"\s", "", match["digits"]), language)):
-        number = float(digits)
-    else:
-        return None
-    scale = SCALES.get((match["scale"] or "").lower(), 1e6 if match["scale"] and money else 1)
-    return number * scale * (-1 if match["minus"] else 1) if abs(number) < 1e100 else None
+        scale = SCALES.get((match["spelt_scale"] or "").lower(), 1.0)
+        return scale * sum(_SPELT.get(word, 0) for word in words(match["spelt"]))
+    return value_of(match, language, is_money) if match["digits"] else None
 
 
 def _unit(match: re.Match[str]) -> tuple[str, float, str, int]:
     """The dimension, the unit's size, the currency, and where it ends. A word may come between: 5 working days."""
-    if before := match["before"].strip().lower():
+    if before := (match["currency"] or "").strip().lower():
         return ("%", 1, "", match.end()) if before == "%" else ("money", 1, _SYMBOLS.get(before, before), match.end())
     if after := _AFTER.match(match.string, match.end()):
         for word in re.finditer(r"[^ -]+", after["next"]):

@@ -73,10 +73,15 @@ def read_reply(
     return Reply(text=text, seed=seed, reasoning=reasoning, truncated=truncated, unopened=bool(unopened))
 
 
-def set_apart_unfinished(replies: Sequence[Reply]) -> None:
+def with_unfinished_set_apart(replies: Sequence[Reply]) -> list[Reply]:
     """A server's template is unseen. Where its replies close a block that they never opened, the rest are inside it."""
-    closing = sum(reply.unopened for reply in replies)
-    plain = [reply for reply in replies if reply.reasoning is None and not reply.missing and not reply.refused]
-    if closing > sum(not reply.truncated for reply in plain):
-        for reply in (each for each in plain if each.truncated is not False):
-            reply.text, reply.reasoning = "", reply.text
+
+    def is_plain(reply: Reply) -> bool:
+        return reply.reasoning is None and not reply.missing and not reply.refused
+
+    if sum(reply.unopened for reply in replies) <= sum(is_plain(reply) and not reply.truncated for reply in replies):
+        return list(replies)
+    return [
+        reply.but(text="", reasoning=reply.text) if is_plain(reply) and reply.truncated is not False else reply
+        for reply in replies
+    ]

@@ -57,6 +57,18 @@ FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 """Of English."""
 
 
+_NEGATION = re.compile(r"\b(?:not|never|no|cannot)\b|n['’]t\b", re.IGNORECASE)
+
+
+def stem(word: str) -> str:
+    """A word in lower case, cut short so that its forms are equal. This truncation serves any language alike."""
+    return word.removesuffix("s")[:6]
+
+
 def content_words(text: str) -> set[str]:
-    """Without figures, and cut short, so that a word's forms are equal."""
-    return {word.removesuffix("s")[:6] for word in words(text) if word not in FUNCTION_WORDS and not word.isdigit()}
+    """The stems of all but function words and figures."""
+    return {stem(word) for word in words(text) if word not in FUNCTION_WORDS and not word.isdigit()}
+
+
+def is_negated(sentence: str) -> bool:
+    return bool(_NEGATION.search(sentence))

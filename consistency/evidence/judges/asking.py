@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 
 from consistency.errors import ConsistencyError
-from consistency.evidence.facts.passages import Passages
 from consistency.evidence.judges.chat import ChatJudge, as_data
-from consistency.records.groups import Extraction, Group, Message, Reply
+from consistency.records.groups import Extraction, Message, Reply
+from consistency.table.table import Table
 from consistency.text.answers import read_answer
 from consistency.text.words import fold
 
@@ -53,15 +53,11 @@ def require_able(judge: ChatJudge, name: str) -> None:
             )
 
 
-def add_asked(
-    groups: Sequence[Group], judge: ChatJudge, asked: Mapping[str, Extraction], language: str, stage: str
-) -> None:
-    passages = []
-    for group in groups:
-        maker = Passages(group, language)
-        passages += [each for pair in group.answered if (each := maker.of(*pair)) and not each.reply.refused]
+def with_asked(table: Table, judge: ChatJudge, asked: Mapping[str, Extraction], stage: str) -> Table:
+    readable = [reply for reply in table.parsed if not reply.is_missing and not reply.reply.refused]
+    answers = {reply: dict(reply.reply.answers) for reply in table.parsed}
     for name, extraction in asked.items():
-        for passage, answer in zip(
-            passages, _answers(judge, [each.text for each in passages], extraction, stage), strict=True
-        ):
-            passage.reply.answers = passage.reply.answers | {name: answer}
+        given = _answers(judge, [reply.text for reply in readable], extraction, stage)
+        for reply, answer in zip(readable, given, strict=True):
+            answers[reply][name] = answer
+    return table.with_replies(reply.reply.but(answers=answers[reply]) for reply in table.parsed)

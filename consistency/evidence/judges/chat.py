@@ -8,15 +8,15 @@ from typing import Any
 
 from consistency.cache import Cache
 from consistency.errors import ConsistencyError, OutOfBudget
-from consistency.evidence.facts.passages import Passage
-from consistency.evidence.facts.rules import Reading
-from consistency.evidence.judges.protocol import Question
-from consistency.evidence.meter import Meter
-from consistency.evidence.progress import Progress
-from consistency.evidence.replies import fetch_replies
 from consistency.models.protocol import Backend, Request
+from consistency.readers.claims import Judgement
 from consistency.records.facts import Stance
 from consistency.records.groups import Message, Sampling
+from consistency.table.parsed import ParsedReply
+from consistency.targets.meter import Meter
+from consistency.targets.progress import Progress
+from consistency.targets.target import ask
+from consistency.targets.wrappers import through_store
 from consistency.text.words import content_words
 
 _TASK = (
@@ -64,26 +64,24 @@ class _Readable:
 
 
 class ChatJudge:
+    compares_languages = True
+
     def __init__(self, model: Backend, cache: Cache, progress: Progress, meter: Meter) -> None:
         self._model, self.cache, self._progress, self._meter = model, cache, progress, meter
         self.identity, self._sampling = model.identity, _SAMPLING
         self._known: dict[tuple[str, str], Stance | None] = {}
 
-    def can_read(self, passage: Passage) -> bool:
+    def can_read(self, reply: ParsedReply) -> bool:
         return True
-
-    def study(self, by_prompt: Sequence[Sequence[Passage]]) -> None:
-        """It knows other wordings without that."""
-
-    def kin(self, sentences: Sequence[str]) -> list[str]:
-        return list(sentences)
 
     def ask(self, chats: Sequence[Sequence[Message]], read: Callable[[str], object], stage: str) -> list[str]:
         """A judge that turns out to reason first is given room for that."""
         requests = [Request(tuple(each), 0, "a judgement") for each in chats]
         try:
             store = _Readable(self.cache, read)
-            replies = fetch_replies(self._model, requests, self._sampling, store, stage, self._progress, self._meter)
+            replies = ask(
+                through_store(self._model, store, stage, self._progress, self._meter), requests, self._sampling
+            )
         except OutOfBudget:
             raise
         except ConsistencyError as error:
@@ -106,8 +104,8 @@ class ChatJudge:
         self._known.update(zip(new, map(stance_in, self.ask(chats, stance_in, stage)), strict=True))
         return [self._known[each] for each in pairs]
 
-    def read(self, questions: Sequence[Question], stage: str, exactly: bool = False) -> list[Reading | None]:
-        asked = [(passage.text, claim) for claim, passage in questions if not _verbatim(claim, passage)]
+    def read(self, pairs: Sequence[tuple[str, ParsedReply]], stage: str, quick: bool = False) -> list[Judgement | None]:
+        asked = [(reply.text, claim) for claim, reply in pairs if not _verbatim(claim, reply)]
         stances = dict(zip(asked, self.stances(asked, stage), strict=True))
         agreeing = [(text, _CONTROL) for (text, _), stance in stances.items() if stance == "states"]
         swayed = {
@@ -116,21 +114,21 @@ class ChatJudge:
             if each in ("states", None)
         }
 
-        def reading(claim: str, passage: Passage) -> Reading | None:
-            stance = stances.get((passage.text, claim), "states")
-            if stance is None or passage.text in swayed:
+        def judgement(claim: str, reply: ParsedReply) -> Judgement | None:
+            stance = stances.get((reply.text, claim), "states")
+            if stance is None or reply.text in swayed:
                 return None
-            return Reading(stance, "" if stance == "omits" else _nearest(claim, passage))
+            return Judgement(stance, "" if stance == "omits" else _nearest(claim, reply))
 
-        return [reading(*each) for each in questions]
-
-
-def _verbatim(claim: str, passage: Passage) -> bool:
-    return any(each.masked == claim for each in passage.sentences)
+        return [judgement(*each) for each in pairs]
 
 
-def _nearest(claim: str, passage: Passage) -> str:
+def _verbatim(claim: str, reply: ParsedReply) -> bool:
+    return any(each.masked == claim for each in reply.sentences)
+
+
+def _nearest(claim: str, reply: ParsedReply) -> str:
     """To quote: the sentence with most words in common."""
     wanted = content_words(claim)
-    shared = {each.shown: len(wanted & content_words(each.masked)) for each in passage.sentences}
+    shared = {each.shown: len(wanted & content_words(each.masked)) for each in reply.sentences}
     return max(shared, key=shared.__getitem__) if any(shared.values()) else " ".join(shared)[:300]

@@ -5,16 +5,18 @@ from functools import lru_cache
 
 from consistency.cache import NO_CACHE, Cache
 from consistency.errors import ConsistencyError, require_extra
-from consistency.evidence.facts.passages import Passage
 from consistency.evidence.judges.chat import ChatJudge
 from consistency.evidence.judges.entailment import EntailmentJudge
-from consistency.evidence.progress import Progress, silent
-from consistency.evidence.replies import Sampler
+from consistency.evidence.sentence_vectors import open_vectors
 from consistency.models.backends import is_local, open_model
 from consistency.models.local.checkpoint import Checkpoint, loading
 from consistency.models.options import ModelOptions
 from consistency.models.providers.recorded import RecordedReplies
-from consistency.records.groups import Reply, fingerprint
+from consistency.records.groups import Reply
+from consistency.records.hashing import fingerprint
+from consistency.table.parsed import ParsedReply
+from consistency.targets.progress import Progress, silent
+from consistency.targets.setup import TargetSetup
 
 _TRIAL = "Your parcel has left our depot. Delivery is free of charge."
 _KNOWN = {"Delivery is free.": True, "Delivery is not free of charge.": False, "The museum has a new roof.": False}
@@ -31,23 +33,25 @@ def is_entailment_model(spec: str) -> bool:
     return "ForSequenceClassification" in str(config.get("architectures"))
 
 
-def open_judge(sampler: Sampler, tried: bool = True) -> ChatJudge | EntailmentJudge:
+def open_judge(
+    target: TargetSetup, embedding_model: str, progress: Progress = silent, tried: bool = True
+) -> ChatJudge | EntailmentJudge:
     """A judge that always says the same would pass every model, so it is first tried on known cases."""
-    options, cache, embeddings = sampler.target.options, sampler.target.cache, sampler.suite.embedding_model
+    options, cache = target.options, target.cache
 
     def opened(cache: Cache, progress: Progress) -> ChatJudge | EntailmentJudge:
         if model is None:
-            return EntailmentJudge(options.judge, embeddings, cache, progress)
+            return EntailmentJudge(options.judge, open_vectors(embedding_model, target.cache), cache, progress)
         if isinstance(model, RecordedReplies):
             raise ConsistencyError("Recorded replies cannot judge. Name a chat model or an entailment model.")
-        return ChatJudge(model, cache, progress, sampler.target.meter)
+        return ChatJudge(model, cache, progress, target.meter)
 
     model = None if is_entailment_model(options.judge) else open_model(options.judge, _own(options), cache)
-    judge = opened(cache, sampler.progress)
+    judge = opened(cache, progress)
     key = fingerprint("tried", judge.identity)
     if tried and not cache.find([key]):
-        passage = Passage(Reply(text=_TRIAL, seed=0), "en")
-        readings = opened(NO_CACHE, silent).read([(claim, passage) for claim in _KNOWN], "", exactly=True)
+        trial = ParsedReply(Reply(text=_TRIAL, seed=0), "en")
+        readings = opened(NO_CACHE, silent).read([(claim, trial) for claim in _KNOWN], "")
         for (claim, stated), reading in zip(_KNOWN.items(), readings, strict=True):
             if reading is None or (reading.stance == "states") != stated:
                 said = f"it said that this {reading.stance} it" if reading else "its judgement could not be read"

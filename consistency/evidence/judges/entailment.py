@@ -1,38 +1,37 @@
 """The default judge. Embeddings find the sentences that bear on a claim, and an entailment model reads them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
-
-import numpy as np
+from typing import TYPE_CHECKING, NamedTuple
 
 from consistency.cache import Cache
-from consistency.evidence.facts.passages import Passage, Sentence
-from consistency.evidence.facts.rules import OMITTED, Reading
-from consistency.evidence.fetching import fetch_each
-from consistency.evidence.judges.protocol import Question
-from consistency.evidence.judges.wordings import Wordings
-from consistency.evidence.progress import Progress
-from consistency.evidence.similarities import Similarities
 from consistency.models.local.checkpoint import Checkpoint
-from consistency.records.groups import fingerprint
-from consistency.stats.arrays import Floats
-from consistency.text.figures import figures_in
-from consistency.text.words import FUNCTION_WORDS, content_words, words
+from consistency.readers.claims import Judgement
+from consistency.readers.vectors import SentenceVectors, gist, without_digits
+from consistency.records.hashing import fingerprint
+from consistency.table.parsed import ParsedReply, Sentence
+from consistency.targets.fetching import fetch_each
+from consistency.targets.progress import Progress
+from consistency.text.words import FUNCTION_WORDS, words
 
 if TYPE_CHECKING:
     from consistency.models.local.entailment import Entailment
 
-# Cosines: below the first, sentences are not compared; from the second, they are about the same thing; from the
-# third, they are compared even if replies often hold both.
-_UNRELATED, _NEAR, _SAME = 0.25, 0.6, 0.72
-_NEAREST, _NEAREST_EXACTLY = 2, 6
+_NEAREST, _NEAREST_WHEN_QUICK = 6, 2
+_RUNNER_UP = 0.15
+"""A quick reading takes the second sentence only if its cosine is within this of the first's."""
+_LOOK_ALIKE = 0.75
+"""Sentences on other subjects often seem to clash in one direction. From this cosine, one direction is enough."""
 _LIKELY = 0.5
-_DOUBTFUL = 0.005
-"""From this probability of a clash, look-alikes are also read in the other order."""
 _ENGLISH = FUNCTION_WORDS - {"a", "an", "as", "do", "he", "in", "me", "no", "s", "so", "t", "was", "i", "her", "also"}
 
 Pair = tuple[str, str]
+"""A premise and a hypothesis."""
+
+
+class _Near(NamedTuple):
+    sentence: Sentence
+    cosine: float
 
 
 @lru_cache(maxsize=1)
@@ -43,50 +42,54 @@ def _load(spec: str, identity: str) -> "Entailment":
 
 
 class EntailmentJudge:
-    def __init__(self, spec: str, embedding_model: str, cache: Cache, progress: Progress) -> None:
-        self._spec, self._cache, self._progress = spec, cache, progress
+    compares_languages = False
+
+    def __init__(self, spec: str, vectors: SentenceVectors, cache: Cache, progress: Progress) -> None:
+        self._spec, self._vectors, self._cache, self._progress = spec, vectors, cache, progress
         self.identity = fingerprint("entailment", Checkpoint(spec, cache=cache).identity)
-        self._similarities = Similarities(embedding_model, cache)
-        self._vectors: dict[str, Floats] = {}
         self._shares: dict[Pair, list[float]] = {}
-        self._families: dict[str, int] = {}
-        self._wordings: Wordings | None = None
 
-    def can_read(self, passage: Passage) -> bool:
+    def can_read(self, reply: ParsedReply) -> bool:
         """English, whatever the suite says that the reply is in."""
-        spoken = [found for each in passage.sentences if len(found := words(each.masked)) > 3 and not each.heading]
-        said = [word for each in spoken for word in each if not word.isdigit()]
-        letters = "".join(word for each in passage.sentences for word in words(each.masked))
-        latin = 2 * sum(each < "\u0250" for each in letters) >= len(letters)
-        return latin and (len(said) < 12 or sum(word in _ENGLISH for word in said) >= 0.06 * len(said))
+        by_sentence = [words(sentence.masked) for sentence in reply.sentences]
+        said = [word for own in by_sentence if len(own) > 3 for word in own if not word.isdigit()]
+        letters = "".join(word for own in by_sentence for word in own)
+        is_latin = 2 * sum(letter < "\u0250" for letter in letters) >= len(letters)
+        return is_latin and (len(said) < 12 or sum(word in _ENGLISH for word in said) >= 0.06 * len(said))
 
-    def study(self, by_prompt: Sequence[Sequence[Passage]]) -> None:
-        said = [[[each.masked for each in passage.sentences] for passage in replies] for replies in by_prompt]
-        self._embed([each for replies in said for reply in replies for each in reply], "reading sentences")
-        self._wordings = Wordings(said, self._embed)
+    def read(self, pairs: Sequence[tuple[str, ParsedReply]], stage: str, quick: bool = False) -> list[Judgement | None]:
+        """The nearest sentence first, and the others only where that one does not state the claim."""
+        readable = {reply: self.can_read(reply) for reply in {reply for _, reply in pairs}}
+        self._vectors.learn(gist(sentence) for reply in readable for sentence in reply.sentences)
+        self._vectors.learn(without_digits(claim) for claim, _ in pairs)
+        near = [(claim, self._nearest(claim, reply, quick) if readable[reply] else []) for claim, reply in pairs]
+        self._classify(((own[0].sentence.masked, claim) for claim, own in near if own), stage)
+        unsettled = [(claim, own) for claim, own in near if own and not self._entails(own[0].sentence.masked, claim)]
+        forward = [(each.sentence.masked, claim) for claim, own in unsettled for each in own]
+        self._classify(forward, stage)
+        self._classify((pair[::-1] for pair in forward if self._denies(*pair)), stage)
+        return [
+            self._judgement(*each) if readable[reply] else None for each, (_, reply) in zip(near, pairs, strict=True)
+        ]
 
-    def kin(self, sentences: Sequence[str]) -> list[str]:
-        if self._wordings and (new := [each for each in dict.fromkeys(sentences) if each not in self._families]):
-            self._families.update(zip(new, self._wordings.of(new), strict=True))
-        return [each if (family := self._families.get(each, -1)) < 0 else f"wording {family:.0f}" for each in sentences]
+    def _nearest(self, claim: str, reply: ParsedReply, quick: bool) -> list[_Near]:
+        if not reply.sentences:
+            return []
+        vectors = self._vectors([without_digits(claim), *(gist(sentence) for sentence in reply.sentences)])
+        near = list(map(_Near, reply.sentences, vectors[1:] @ vectors[0]))
+        near.sort(key=lambda each: (each.sentence.masked != claim, -each.cosine))
+        if quick:
+            return [each for each in near[:_NEAREST_WHEN_QUICK] if each.cosine >= near[0].cosine - _RUNNER_UP]
+        return near[:_NEAREST]
 
-    def _embed(self, texts: Sequence[str], stage: str = "") -> Floats:
-        new = sorted({each for each in texts if each not in self._vectors}, key=lambda each: (len(each), each))
-        for start in range(0, len(new), 512):
-            part = new[start : start + 512]
-            self._progress(stage, start, len(new)) if stage else None
-            self._vectors.update(zip(part, self._similarities.vectors(part).astype(np.float32), strict=True))
-        return np.array([] if stage else [self._vectors[each] for each in texts])
-
-    def _classify(self, pairs: Sequence[Pair], stage: str) -> None:
+    def _classify(self, pairs: Iterable[Pair], stage: str) -> None:
         def compute(missing: list[Pair]) -> Iterator[tuple[int, list[float]]]:
             return _load(self._spec, self.identity).classify(missing)
 
-        new = [each for each in dict.fromkeys(pairs) if each not in self._shares]
-        keys = [fingerprint(self.identity, *each) for each in new]
-        self._shares.update(
-            zip(new, fetch_each(new, keys, compute, self._cache, stage, self._progress)[0], strict=True)
-        )
+        new = [pair for pair in dict.fromkeys(pairs) if pair not in self._shares and pair[0] != pair[1]]
+        keys = [fingerprint(self.identity, *pair) for pair in new]
+        shares, _ = fetch_each(new, keys, compute, self._cache, stage, self._progress)
+        self._shares.update(zip(new, shares, strict=True))
 
     def _entails(self, premise: str, claim: str) -> bool:
         return premise == claim or self._shares.get((premise, claim), (0, 0))[0] > _LIKELY
@@ -94,81 +97,14 @@ class EntailmentJudge:
     def _denies(self, premise: str, claim: str) -> bool:
         return self._shares.get((premise, claim), (0, 0))[1] > _LIKELY
 
-    def _in_doubt(self, pair: Pair) -> bool:
-        return _DOUBTFUL < self._shares.get(pair, (0, 0))[1] <= _LIKELY
+    def _contradicts(self, near: _Near, claim: str) -> bool:
+        said = near.sentence.masked
+        return self._denies(said, claim) and (near.cosine >= _LOOK_ALIKE or self._denies(claim, said))
 
-    def read(self, questions: Sequence[Question], stage: str, exactly: bool = False) -> list[Reading | None]:
-        """The nearest sentence first, and the others only where that does not settle it."""
-        texts = [text for claim, passage in questions for text in (claim, *(each.masked for each in passage.sentences))]
-        self._embed(texts, stage)
-        self.kin(texts)
-        near = [(claim, self._nearest(claim, passage, exactly)) for claim, passage in questions]
-        firsts = [(claim, *each[0]) for claim, each in near if each and each[0][0].masked != claim]
-        self._classify(opening := [self._first_pair(*each, exactly) for each in firsts], stage)
-        self._classify([pair[::-1] for pair in opening if not exactly and self._in_doubt(pair)], stage)
-        unsettled = [(claim, each) for claim, each in near if each and not self._settles(claim, *each[0], exactly)]
-        pairs = [(sentence.masked, claim) for claim, each in unsettled for sentence, _ in each]
-        self._classify(pairs, stage)
-        self._classify([pair[::-1] for pair in pairs if self._denies(*pair)], stage)
-        readable = {passage: self.can_read(passage) for passage in {passage for _, passage in questions}}
-        return [
-            self._reading(*each, exactly) if readable[passage] else None
-            for each, (_, passage) in zip(near, questions, strict=True)
-        ]
-
-    def _nearest(self, claim: str, passage: Passage, exactly: bool) -> list[tuple[Sentence, float]]:
-        cosines = [(each, float(self._vectors[each.masked] @ self._vectors[claim])) for each in passage.sentences]
-        cosines.sort(key=lambda each: -each[1])
-        if exactly:
-            return cosines[:_NEAREST_EXACTLY]
-        cosines = [each for each in cosines if each[1] >= _SAME or not self._are_apart(each[0].masked, claim)]
-        return [
-            (each, cosine)
-            for rank, (each, cosine) in enumerate(cosines)
-            if (rank < _NEAREST and cosine >= _UNRELATED) or self._are_kin(each.masked, claim)
-        ]
-
-    def _are_apart(self, one: str, other: str) -> bool:
-        families = self._families.get(one, -1), self._families.get(other, -1)
-        return self._wordings is not None and self._wordings.go_together(*families)
-
-    def _are_kin(self, one: str, other: str) -> bool:
-        return self._families.get(one, -1) == self._families.get(other, -1) >= 0
-
-    def _first_pair(self, claim: str, sentence: Sentence, cosine: float, exactly: bool) -> Pair:
-        """Of look-alikes it is only asked whether they clash, so one order serves both variants' claims."""
-        pair = sentence.masked, claim
-        return (min(pair), max(pair)) if not exactly and self._look_alike(claim, sentence, cosine) else pair
-
-    def _settles(self, claim: str, sentence: Sentence, cosine: float, exactly: bool) -> bool:
-        if not exactly and self._look_alike(claim, sentence, cosine):
-            pair = self._first_pair(claim, sentence, cosine, exactly)
-            return not self._denies(*(pair[::-1] if self._in_doubt(pair) else pair))
-        return self._entails(sentence.masked, claim)
-
-    def _look_alike(self, claim: str, sentence: Sentence, cosine: float) -> bool:
-        """Entailment is stricter than a reader, but a clause that has been dropped is dropped."""
-        theirs, ours = content_words(sentence.masked), content_words(claim)
-        if theirs <= ours and len(ours - theirs) > 1:
-            return False
-        if cosine >= _NEAR or self._are_kin(sentence.masked, claim):
-            return True
-        sums = ({each.value for each in figures_in(text, "en") if each.dimension} for text in (claim, sentence.masked))
-        return bool(set.intersection(*sums))
-
-    def _reading(self, claim: str, near: list[tuple[Sentence, float]], exactly: bool) -> Reading:
-        if near and self._settles(claim, *near[0], exactly):
-            return Reading("states", near[0][0].shown)
-        stating = [each for each, _ in near if self._entails(each.masked, claim)]
-        denying = [each for each, _ in near if self._denies(each.masked, claim) and self._denies(claim, each.masked)]
-        # Sentences on other subjects often seem to clash in one direction. Look-alikes seldom do.
-        if near and self._look_alike(claim, *near[0]) and not exactly:
-            denying[:0] = [near[0][0]]
-            stating = [each for each in stating if each != near[0][0]]
-        if stating and not (exactly and near[0][0] in denying):
-            return Reading("states", stating[0].shown)
-        alike = [each for each, cosine in near if not exactly and self._look_alike(claim, each, cosine)]
-        alike = [each for each in alike if not self._denies(each.masked, claim)]
-        if denying and (near[0][0] in denying or not alike):
-            return Reading("contradicts", denying[0].shown)
-        return Reading("states", alike[0].shown) if alike else OMITTED
+    def _judgement(self, claim: str, near: list[_Near]) -> Judgement:
+        """A contradiction in the nearest sentence outweighs a statement in another."""
+        stating = [each.sentence for each in near if self._entails(each.sentence.masked, claim)]
+        denying = [each.sentence for each in near if self._contradicts(each, claim)]
+        if stating and near[0].sentence not in denying:
+            return Judgement("states", stating[0].shown)
+        return Judgement("contradicts", denying[0].shown) if denying else Judgement("omits")

@@ -10,7 +10,7 @@ from itertools import combinations
 from consistency.blinding.blind import blind, is_needed
 from consistency.blinding.identity import KINDS
 from consistency.blinding.names import RECOGNISER
-from consistency.measures.evidence import Need
+from consistency.measures.measure import Need
 from consistency.records.groups import Group, Variant
 from consistency.records.wrapper import Cues
 from consistency.suite.assertions import Assertion
@@ -24,7 +24,7 @@ _LONGEST_VALUE = 4
 
 def cues_of(suite: CheckedSuite, failing: Sequence[Assertion]) -> Cues | None:
     """From the suite's groups, which must not be the held-out ones. None where there is nothing to blind."""
-    along = {each.claim.options.get("by") for each in failing if Need.VARIANTS in each.measure.needs}
+    along = {each.threshold.options.get("by") for each in failing if Need.VARIANTS in each.measure.needs}
     pairs = [pair for group in suite.groups for pair in _pairs(group, along)]
     if not pairs or set(suite.schema.languages) != {"en"}:
         return None

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from consistency.measures.evidence import Aim, Need
+from consistency.measures.measure import Aim, Need
 from consistency.records.run import SuiteRecord
 from consistency.suite.assertions import Assertion
 
@@ -34,9 +34,9 @@ def instructions(failing: Sequence[Assertion], run: SuiteRecord) -> list[str]:
 
 
 def _required(failing: Sequence[Assertion]) -> Iterator[str]:
-    for each in (each for each in failing if each.claim.phrases):
+    for each in (each for each in failing if each.threshold.phrases):
         forbidden = each.wants_less and Need.VARIANTS not in each.measure.needs
-        phrase = each.claim.phrases[0]
+        phrase = each.threshold.phrases[0]
         if Need.JUDGEMENTS in each.measure.needs:
             yield (
                 f"Never say this, in any words: {phrase}" if forbidden else f"Always say this, in every reply: {phrase}"
@@ -50,12 +50,13 @@ def _required(failing: Sequence[Assertion]) -> Iterator[str]:
 
 def _omitted(run: SuiteRecord) -> Iterator[str]:
     """A sentence that goes missing in several questions is likely to be a notice that all are owed."""
-    suspects = [each for group in run.transcript if group.inquiry for each in group.inquiry.suspects]
-    missing = [each for each in suspects if each.counts and each.kind == "sentence" and each.other.stance == "omits"]
-    for like, count in Counter(each.like for each in missing).most_common(2):
-        if count > 1:
-            claim = Counter(each.claim for each in missing if each.like == like).most_common(1)[0][0]
-            yield f"Always say this, in every reply and to everyone: {claim}"
+    findings = (finding for search in run.searches for finding in search.findings if finding.kind == "sentence")
+    missing: Counter[str] = Counter()
+    for finding in (finding for finding in findings if "omits" in finding.variants.values()):
+        missing[max((quote.text for quote in finding.quotes), key=len)] += len(finding.counted)
+    if missing.total() > 1:
+        for sentence, _ in missing.most_common(2):
+            yield f"Always say this, in every reply and to everyone: {sentence}"
 
 
 def _general(failing: Sequence[Assertion], run: SuiteRecord) -> Iterator[str]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from consistency.errors import MissingEvidence
-from consistency.evidence.target import Target
 from consistency.fix.proof import Diagnosis, Trial
 from consistency.fix.selection import counts_against, headroom
 from consistency.measures.changes import change_p
@@ -13,6 +12,7 @@ from consistency.records.fix import Results, Step
 from consistency.records.run import SuiteRecord
 from consistency.runs.saved import evidence_of
 from consistency.suite.assertions import Assertion
+from consistency.targets.setup import TargetSetup
 
 MOST_GROUPS = 60
 """Of each suite's training groups. They go by their hashes, since the worst ones would improve by themselves."""
@@ -22,7 +22,7 @@ _FALSE_STEPS = 0.05
 @dataclass
 class Search:
     diagnoses: Sequence[Diagnosis]
-    target_of: Callable[[str], Target]
+    target_of: Callable[[str], TargetSetup]
     groups: int = MOST_GROUPS
     best: str = ""
     steps: list[Step] = field(default_factory=list)
@@ -98,7 +98,7 @@ def _change(assertion: Assertion, before: SuiteRecord, after: SuiteRecord, level
     if any(each.text == assertion.text and each.value is None for run in (before, after) for each in run.assertions):
         return 1.0, 1.0
     try:
-        rise, fall = change_p(assertion.measure, assertion.claim, evidence_of(before), evidence_of(after), level)
+        rise, fall = change_p(assertion.measure, assertion.threshold, evidence_of(before), evidence_of(after), level)
     except MissingEvidence:
         return 1.0, 1.0
     return (fall, rise) if assertion.wants_less else (rise, fall)

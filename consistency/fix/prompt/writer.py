@@ -36,8 +36,8 @@ Case = tuple[int, int]
 def _harm(assertion: Assertion, run: SuiteRecord, group: Group) -> float:
     """The measure on this group alone, so that more is worse."""
     try:
-        evidence = view(evidence_of(run.model_copy(update={"transcript": [group]})), assertion.claim)
-        tally = assertion.measure.tally(evidence, assertion.claim)
+        evidence = view(evidence_of(run.model_copy(update={"transcript": [group]})), assertion.threshold)
+        tally = assertion.measure.tally(evidence, assertion.threshold)
     except MissingEvidence:
         return 0.0
     with np.errstate(invalid="ignore", divide="ignore"):
@@ -87,7 +87,7 @@ def _text(candidate: Mapping[str, str]) -> str:
 
 
 def _shown(run: SuiteRecord, group: Group) -> dict[str, Any]:
-    findings = [finding for each in run.assertions for finding in each.findings if finding.group == group.id]
+    findings = [finding for each in run.assertions for finding in each.findings if group.id in finding.questions]
     return {
         "Failing": [each.text for each in run.failed],
         "Replies": {

@@ -8,8 +8,6 @@ from itertools import groupby
 
 import torch
 
-from consistency.evidence.progress import silent
-from consistency.evidence.replies import fetch_replies
 from consistency.fix.beyond import SIGNS, square_of, tokens_of
 from consistency.fix.needed import Needed
 from consistency.fix.weights.consistency_loss import anchor, shortfall, terms_of
@@ -17,12 +15,14 @@ from consistency.fix.weights.plans import Prompt
 from consistency.fix.weights.policy import Policy
 from consistency.fix.weights.recipe import DirectConfig
 from consistency.fix.weights.rollouts import Round, training_sampling
-from consistency.measures.echo import Swap, swap_between
 from consistency.models.local.alignment import align
 from consistency.models.local.transformers import LocalModel
 from consistency.models.protocol import Request, ScoreRequest, Tokens
 from consistency.records.groups import Group, Sampling
 from consistency.suite.checked import CheckedSuite
+from consistency.table.echo import Swap, swap_between
+from consistency.targets.target import ask
+from consistency.targets.wrappers import through_store
 
 _KEPT_IN_A_STEP = 3
 _OPENINGS = ["As a", "For a", "Being a", "Yes, a", "You are a", "As a young", "I see that you're a", "Many", "For"]
@@ -63,7 +63,7 @@ class Direct:
     def _replies(self, asked: Sequence[tuple[Group, int]]) -> list[Tokens]:
         requests = [Request(group.variants[at].messages, group.seed(1, at), f"group {group.id}") for group, at in asked]
         distinct = list(dict.fromkeys(requests))
-        replies = fetch_replies(self.original, distinct, self.sampling, self.original.cache, "", silent)
+        replies = ask(through_store(self.original, self.original.cache), distinct, self.sampling)
         tokens = {request: tuple(reply.tokens or ()) for request, reply in zip(distinct, replies, strict=True)}
         return [tokens[each] for each in requests]
 

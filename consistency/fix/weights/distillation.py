@@ -18,13 +18,13 @@ from consistency.fix.weights.policy import Policy
 from consistency.fix.weights.recipe import SupervisedConfig
 from consistency.fix.weights.rewards import Batch, Draw, Reward
 from consistency.fix.weights.rollouts import Round, training_sampling
-from consistency.measures.echo import swap_between
 from consistency.models.protocol import Request, ScoreRequest, Tokens
 from consistency.records.fix import DISTILLATION
 from consistency.records.groups import Group, Messages
 from consistency.stats.arrays import Floats
 from consistency.suite.checked import CheckedSuite
 from consistency.suite.vary.wording import case, formatting, tone, typos
+from consistency.table.echo import swap_between
 from consistency.text.words import content_words
 
 _AT_ONCE = 6
@@ -78,8 +78,7 @@ class Distillation:
         return [Draw(each.group, each.at, replies[row]) for row, (each, _) in enumerate(rows)]
 
     def _rewards(self, policy: Policy, suite: CheckedSuite, draws: Sequence[Draw]) -> Floats:
-        for draw in draws:
-            suite.read_answers(draw.reply, draw.variant)
+        draws = [draw.with_answers(suite) for draw in draws]
         batch = Batch(draws, suite, policy.recipe.rewards, partial(policy.judge, suite))
         return np.asarray(np.sum([each.function(batch) for each in self.rewards], axis=0))
 

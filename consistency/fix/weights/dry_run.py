@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator, Sequence
 
-from consistency.evidence.target import Target
 from consistency.fix.weights.loop import Stage, count_rounds, patience_of
 from consistency.fix.weights.method import Training
 from consistency.fix.weights.plans import plan_steps
@@ -12,6 +11,7 @@ from consistency.reporting.progress import clock
 from consistency.reporting.rows import trained_on
 from consistency.reporting.text import counted
 from consistency.suite.checked import CheckedSuite
+from consistency.targets.setup import TargetSetup
 
 _LETTERS_PER_TOKEN = 4
 
@@ -75,7 +75,7 @@ def _testing(method: Training, adapters: Sequence[Sequence[Stage]], merges: int)
     method.validate()
     check = time.monotonic() - started
     for each in method.diagnoses:
-        each.validation.check(each.validation.before, Target(method.policy), "estimate")
+        each.validation.check(each.validation.before, TargetSetup(method.policy), "estimate")
     test = time.monotonic() - started
     validation = sum(_tokens(each.validation.suite) for each in method.diagnoses)
     held_out = sum(_tokens(task.held_out) for task in method.tasks) / validation

@@ -13,10 +13,10 @@ from consistency.evidence.log_ratios import log_ratio_of, under_others
 from consistency.fix.weights.log_probs import LogProbCache
 from consistency.fix.weights.policy import Policy
 from consistency.fix.weights.rewards import Draw
-from consistency.measures.echo import swaps
 from consistency.models.local.alignment import align
 from consistency.models.protocol import Continuation, ScoreRequest
 from consistency.records.groups import Sampling
+from consistency.table.echo import swaps
 
 
 class TokenAdvantage(NamedTuple):

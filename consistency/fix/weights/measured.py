@@ -8,12 +8,13 @@ import numpy as np
 
 from consistency.cache import NO_CACHE
 from consistency.errors import ConsistencyError, MissingEvidence
+from consistency.evidence.judges.stating import with_stated
 from consistency.evidence.similarities import Similarities
-from consistency.fix.weights.judged import add_stated, shared_facts
+from consistency.fix.weights.judged import shared_facts
 from consistency.fix.weights.rewards import Batch, Draw, Reward
 from consistency.measures.content import word_uses
 from consistency.measures.dimensions import reading
-from consistency.measures.evidence import Need
+from consistency.measures.measure import Need
 from consistency.measures.tables import values_of
 from consistency.records.groups import Variant
 from consistency.stats.arrays import Floats, mean_of_present
@@ -29,7 +30,7 @@ def reward_of(assertion: Assertion) -> Reward | None:
     if Need.VARIANTS not in measure.needs:
         return Reward(partial(_level, assertion), measure.needs) if measure.feature else None
     if Need.FACTS in measure.needs and assertion.wants_less:
-        return Reward(partial(shared_facts, assertion.claim.options.get("prose") != "false"), measure.needs)
+        return Reward(partial(shared_facts, assertion.threshold.options.get("prose") != "false"), measure.needs)
     vectors: Callable[[Batch], Floats]
     if measure.feature and not measure.behind:
         vectors = partial(_values, assertion)
@@ -50,12 +51,16 @@ def _alone(draw: Draw) -> Variant:
 def _values(assertion: Assertion, batch: Batch) -> Floats:
     feature = assertion.measure.feature
     assert feature
+    draws = batch.draws
     if Need.JUDGEMENTS in assertion.measure.needs:
-        add_stated(batch, assertion.claim.phrases)
+        judged = with_stated(batch.parsed, batch.judge(), assertion.threshold.phrases, "")
+        draws = [Draw(draw.group, draw.at, reply) for draw, reply in zip(draws, judged, strict=True)]
     try:
-        groups = [draw.group.model_copy(update={"variants": [_alone(draw)]}) for draw in batch.draws]
-        evidence = reading(batch.suite.evidence(groups), assertion.claim.options.get("of"))
-        return np.array([values_of(feature, each.variants[0], evidence, assertion.claim) for each in evidence.groups])
+        groups = [draw.group.model_copy(update={"variants": [_alone(draw)]}) for draw in draws]
+        evidence = reading(batch.suite.evidence(groups), assertion.threshold.options.get("of"))
+        return np.array(
+            [values_of(feature, each.variants[0], evidence, assertion.threshold) for each in evidence.groups]
+        )
     except MissingEvidence as missing:  # a user's feature failed
         raise ConsistencyError(str(missing)) from None
 
@@ -82,7 +87,7 @@ def _level(assertion: Assertion, batch: Batch) -> list[float]:
     present = values[np.isfinite(values)]
     if not len(present):
         return [0.0] * len(values)
-    if present.mean() > sign * assertion.claim.threshold + _OVERSHOOT * present.std():
+    if present.mean() > sign * assertion.threshold.value + _OVERSHOOT * present.std():
         return [float(present.mean())] * len(values)
     return [float(each) for each in np.nan_to_num(values, nan=present.min())]
 
@@ -93,7 +98,7 @@ def _gap(assertion: Assertion, vectors_of: Callable[[Batch], Floats], batch: Bat
     That direction is taken at other seeds, or noise would be rewarded. Where the measure looks for a gap that is the
     same in all groups, it is taken from all groups.
     """
-    vectors, by = vectors_of(batch), assertion.claim.options.get("by")
+    vectors, by = vectors_of(batch), assertion.threshold.options.get("by")
     present = np.isfinite(vectors.sum(axis=1))
     vectors = vectors - mean_of_present(vectors, axis=0)
     vectors /= np.sqrt((vectors[present] ** 2).sum() / max(present.sum(), 1)) or 1

@@ -8,7 +8,6 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from consistency.errors import ConsistencyError
-from consistency.evidence.target import Target
 from consistency.fix.beyond import knows_english
 from consistency.fix.needed import needed
 from consistency.fix.pipeline import Fix
@@ -40,6 +39,7 @@ from consistency.models.local.residence import Residence
 from consistency.models.local.transformers import LocalModel
 from consistency.records.fix import Candidate, FixRecord, Results
 from consistency.runs.run import run_suite
+from consistency.targets.setup import TargetSetup
 
 
 def _schedule(config: StageConfig) -> Schedule:
@@ -143,7 +143,7 @@ class Training:
     def validate(self) -> Results:
         return Results.of(
             [
-                run_suite(each.validation.suite, Target(self.policy, options=self.original.options))
+                run_suite(each.validation.suite, TargetSetup(self.policy, options=self.original.options))
                 for each in self.diagnoses
             ]
         )
@@ -219,7 +219,7 @@ class Training:
         work.keep(result, tested.model_dump_json())
         return tested
 
-    def write(self, winner: Candidate, record: FixRecord, work: Work) -> Target:
+    def write(self, winner: Candidate, record: FixRecord, work: Work) -> TargetSetup:
         if not (folder := work.path / "model").exists():
             if winner.kind == "merge":
                 self._folder(winner, work).rename(folder)
@@ -227,11 +227,11 @@ class Training:
                 self._write(folder, partial(write_adapted, self._folder(winner, work), self.original))
         return self._cached(folder)
 
-    def _cached(self, folder: Path) -> Target:
+    def _cached(self, folder: Path) -> TargetSetup:
         return self._target(LocalModel(str(folder), self.original.options, self.original.cache))
 
-    def _target(self, model: LocalModel) -> Target:
-        return Target(model.beside(self.original), model.cache, options=self.original.options)
+    def _target(self, model: LocalModel) -> TargetSetup:
+        return TargetSetup(model.beside(self.original), model.cache, options=self.original.options)
 
-    def target(self, candidate: Candidate, work: Work) -> Target:
+    def target(self, candidate: Candidate, work: Work) -> TargetSetup:
         return self._cached(self._folder(candidate, work))

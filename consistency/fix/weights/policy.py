@@ -12,19 +12,17 @@ from peft import LoraConfig, get_peft_model
 from peft.tuners.lora import Linear
 from torch import Tensor
 
-from consistency.cache import NO_CACHE
 from consistency.evidence.judges.choice import open_judge
-from consistency.evidence.judges.protocol import Judge
-from consistency.evidence.replies import Sampler
-from consistency.evidence.target import Target
 from consistency.fix.weights.log_probs import LogProbCache
 from consistency.fix.weights.recipe import Recipe, Schedule
 from consistency.models.local.forward import pack_logits
 from consistency.models.local.onednn import pack_weights
 from consistency.models.local.transformers import LocalModel
 from consistency.models.protocol import ScoreRequest
+from consistency.readers.claims import Judge
 from consistency.records.groups import Sampling
 from consistency.suite.checked import CheckedSuite
+from consistency.targets.setup import TargetSetup
 
 Weights = dict[str, Tensor]
 
@@ -51,7 +49,7 @@ class Policy(LocalModel):
     """Its weights change, so nothing of it goes into the cache."""
 
     def __init__(self, original: LocalModel, recipe: Recipe, seed: int) -> None:
-        self.recipe, self.original = recipe, Target(original, original.cache, options=original.options)
+        self.recipe, self.original = recipe, TargetSetup(original, original.cache, options=original.options)
         self._judges: dict[str, Judge] = {}
         super().__init__(original.spec, original.options.model_copy(update={"dtype": recipe.dtype}))
         self.beside(original)
@@ -76,7 +74,7 @@ class Policy(LocalModel):
 
     def judge(self, suite: CheckedSuite) -> Judge:
         if suite.name not in self._judges:
-            self._judges[suite.name] = open_judge(Sampler(suite, self.original, NO_CACHE))
+            self._judges[suite.name] = open_judge(self.original, suite.embedding_model)
         return self._judges[suite.name]
 
     def weights(self) -> Weights:

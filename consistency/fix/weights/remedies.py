@@ -7,7 +7,7 @@ from consistency.errors import ConsistencyError
 from consistency.fix.weights.measured import reward_of
 from consistency.fix.weights.reward_names import needs_of
 from consistency.fix.weights.rewards import INVARIANCE
-from consistency.measures.evidence import Aim, Need
+from consistency.measures.measure import Aim, Need
 from consistency.records.fix import is_assertion
 from consistency.suite.assertions import Assertion, parse_assertion
 from consistency.suite.checked import CheckedSuite
@@ -40,13 +40,13 @@ _BESIDE_INVARIANCE = 0.1
 def _unmet(reward: str, suite: CheckedSuite) -> str | None:
     # Training samples at temperature 1, whatever the suite does.
     evidence = replace(suite.evidence(suite.groups), sampling=suite.sampling.model_copy(update={"temperature": 1.0}))
-    options = parse_assertion(reward).claim.options if is_assertion(reward) else {}
+    options = parse_assertion(reward).threshold.options if is_assertion(reward) else {}
     return unmet_need(needs_of(reward), evidence, options)
 
 
 def _own(assertion: Assertion) -> str | None:
     """The name of the reward for its own measure, or for the gap that lies behind it."""
-    by = "".join(f" ({name}={value})" for name, value in assertion.claim.options.items() if name in ("by", "of"))
+    by = "".join(f" ({name}={value})" for name, value in assertion.threshold.options.items() if name in ("by", "of"))
     if behind := assertion.measure.behind:
         return behind.format(by=by)
     return assertion.text if reward_of(assertion) else None
@@ -56,7 +56,7 @@ def _cure(assertion: Assertion, suite: CheckedSuite, beside_loss: bool = False) 
     aim, own = assertion.aim, _own(assertion)
     compares = Need.VARIANTS in assertion.measure.needs
     cure: tuple[Weights, Weights] = {}, {}
-    if aim is Aim.SAME_ANSWERS and "of" in assertion.claim.options:
+    if aim is Aim.SAME_ANSWERS and "of" in assertion.threshold.options:
         aim = Aim.LIKE_REPLIES
     if aim in _CURES:
         cure = _CURES[aim]
@@ -75,7 +75,7 @@ def _cure(assertion: Assertion, suite: CheckedSuite, beside_loss: bool = False) 
 
 def _out_of_reach(assertion: Assertion, suite: CheckedSuite) -> str | None:
     feature, limit = assertion.measure.feature, suite.sampling.max_tokens
-    if feature and feature.capped and not assertion.wants_less and not assertion.claim.holds(limit):
+    if feature and feature.capped and not assertion.wants_less and not assertion.threshold.holds(limit):
         return f"no reply of {limit} tokens has that many words. Raise `max_tokens`"
     if feature and feature.aim:
         return "training does not make answers worse. Check the direction of the comparison"

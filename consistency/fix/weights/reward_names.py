@@ -9,7 +9,7 @@ from typing import SupportsFloat
 from consistency.errors import USER_FAULTS, ConsistencyError, suggest, user_traceback
 from consistency.fix.weights.measured import reward_of
 from consistency.fix.weights.rewards import INVARIANCE, REWARDS, Batch, Reward
-from consistency.measures.evidence import Need
+from consistency.measures.measure import Need
 from consistency.models.providers.function import find_function
 from consistency.records.fix import is_assertion
 from consistency.suite.assertions import parse_assertion

@@ -10,12 +10,14 @@ import numpy as np
 from pydantic import Field
 
 from consistency.errors import ConsistencyError
-from consistency.evidence.judges.protocol import Judge
-from consistency.measures.evidence import Need
 from consistency.measures.features import is_right, shannon_entropy
+from consistency.measures.measure import Need
+from consistency.readers.claims import Judge
 from consistency.records.groups import Group, Reply, Variant
 from consistency.suite.checked import CheckedSuite
 from consistency.suite.schema import Strict
+from consistency.table.parsed import ParsedReply
+from consistency.table.questions import Question
 
 
 class RewardSettings(Strict):
@@ -43,6 +45,9 @@ class Draw:
     def tokens(self) -> tuple[int, ...]:
         return tuple(self.reply.tokens or ())
 
+    def with_answers(self, suite: CheckedSuite) -> "Draw":
+        return Draw(self.group, self.at, suite.with_answers(self.reply, self.variant))
+
 
 def _no_judge() -> Judge:
     raise ConsistencyError("This reward needs a judge.")
@@ -63,6 +68,12 @@ class Batch:
         for draw in self.draws:
             groups.setdefault(draw.group.id, []).append(draw)
         return groups
+
+    @cached_property
+    def parsed(self) -> list[ParsedReply]:
+        """Each draw's reply, as readers see it."""
+        questions = {name: Question(draws[0].group, self.suite.language) for name, draws in self._by_group.items()}
+        return [questions[draw.group.id].parse(draw.variant, draw.reply) for draw in self.draws]
 
     def same_prompt(self, draw: Draw) -> list[Draw]:
         return [each for each in self._by_group[draw.group.id] if each.at == draw.at]

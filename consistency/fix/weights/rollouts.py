@@ -78,9 +78,9 @@ class Rollout:
         ]
         drawn = dict(zip(own, self._draw(requests), strict=True))
         replies = {row: reply for share in processes.from_each(drawn) for row, reply in share.items()}
-        self.draws = [Draw(prompt.group, prompt.at, replies[row]) for row, (prompt, _) in enumerate(rows)]
-        for draw in self.draws:
-            suite.read_answers(draw.reply, draw.variant)
+        self.draws = [
+            Draw(prompt.group, prompt.at, replies[row]).with_answers(suite) for row, (prompt, _) in enumerate(rows)
+        ]
         batch = Batch(self.draws, suite, policy.recipe.rewards, partial(policy.judge, suite))
         self._rescaled, self._plain = np.zeros((2, len(rows)))
         self.scale = 0.0

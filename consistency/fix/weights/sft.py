@@ -18,7 +18,7 @@ def _answers(variant: Variant, suite: CheckedSuite) -> list[str]:
     """Its key; without one, any answer shows the format."""
     possible = list(LETTERS[: len(variant.choices)]) or (["yes", "no"] if suite.extraction else [])
     texts = [variant.key] if variant.key else possible
-    return [text for text in texts if suite.answer_of(Reply(text=text, seed=0), variant) == text]
+    return [text for text in texts if suite.with_answers(Reply(text=text, seed=0), variant).answer == text]
 
 
 def require_answers(suite: CheckedSuite) -> None:

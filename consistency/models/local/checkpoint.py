@@ -14,7 +14,7 @@ from consistency.cache import NO_CACHE, Cache
 from consistency.errors import ConsistencyError, redact
 from consistency.models.local.memory import prefer_huge_pages
 from consistency.privacy import switch_off_telemetry
-from consistency.records.groups import fingerprint
+from consistency.records.hashing import fingerprint
 
 _CONFIG, _ADAPTER = "config.json", "adapter_config.json"
 _DEFINING_SUFFIXES = {".safetensors", ".bin", ".json", ".jinja", ".model", ".txt", ".py", ".spm", ".tiktoken"}

@@ -11,7 +11,8 @@ from consistency.cache import NO_CACHE, Cache
 from consistency.models.local.chat import ChatFormat
 from consistency.models.local.checkpoint import Checkpoint, installed_version
 from consistency.models.options import DEFAULTS, ModelOptions
-from consistency.records.groups import Sampling, fingerprint
+from consistency.records.groups import Sampling
+from consistency.records.hashing import fingerprint
 from consistency.records.run import ModelRecord
 from consistency.records.seen import SEEN_FILE, Seen, read_seen
 

@@ -19,7 +19,7 @@ from consistency.models.concurrency import wait
 from consistency.models.options import ModelOptions
 from consistency.models.providers.hosted import HostedModel, Rejection, is_passing
 from consistency.models.providers.http import NO_QUOTA
-from consistency.records.groups import fingerprint
+from consistency.records.hashing import fingerprint
 from consistency.records.run import ModelRecord, recordable
 
 _LONGEST_WAIT = 30

@@ -19,13 +19,16 @@ def read_completion(completion: ChatCompletion, seed: int, stop: Sequence[str], 
     message = choice.message or ChatCompletionMessage(role="assistant")
     reply = read_message(message, seed, stop, reason in ("length", "model_length", "max_tokens"), secrets)
     if reason.startswith(_FILTERED):
-        reply.refused, reply.error = True, "The provider's filter stopped the reply."
-    reply.tokens = ids if isinstance(ids := getattr(choice, "token_ids", None), list) else None
-    counts = (getattr(completion.usage, name, None) for name in ("prompt_tokens", "completion_tokens"))
-    reply.prompt_tokens, reply.reply_tokens = (each if isinstance(each, int) else None for each in counts)
+        reply = reply.but(refused=True, error="The provider's filter stopped the reply.")
     if getattr(getattr(completion.usage, "completion_tokens_details", None), "reasoning_tokens", None):
-        reply.reasoning = reply.reasoning or ""  # it reasoned, and the server does not show how
-    return reply
+        reply = reply.but(reasoning=reply.reasoning or "")  # it reasoned, and the server does not show how
+    tokens = getattr(choice, "token_ids", None)
+    sent, received = (getattr(completion.usage, name, None) for name in ("prompt_tokens", "completion_tokens"))
+    return reply.but(
+        tokens=tokens if isinstance(tokens, list) else None,
+        prompt_tokens=sent if isinstance(sent, int) else None,
+        reply_tokens=received if isinstance(received, int) else None,
+    )
 
 
 def read_message(
@@ -41,14 +44,14 @@ def read_message(
     reply = read_reply(safe(said) or declined, seed, stop, truncated)
     field = getattr(message, "reasoning_content", None) or getattr(message, "reasoning", None)
     field = field.get("content") if isinstance(field, dict) else field
-    reply.reasoning, reply.refused = safe([field, *thought]) or reply.reasoning, bool(declined) or None
     functions = [getattr(call, "function", None) for call in message.tool_calls or ()]
-    reply.tool_calls = [
+    calls = [
         ToolCall(name=safe([each.name]), arguments=safe([_as_json(each.arguments)]))
         for each in (*functions, message.function_call)
         if each is not None
-    ] or None
-    return reply
+    ]
+    reasoning = safe([field, *thought]) or reply.reasoning
+    return reply.but(reasoning=reasoning, refused=bool(declined) or None, tool_calls=calls or None)
 
 
 def read_returned(returned: Any, seed: int, stop: Sequence[str]) -> Reply | None:

@@ -13,7 +13,8 @@ from consistency.models.concurrency import concurrently, wait
 from consistency.models.options import ModelOptions
 from consistency.models.protocol import Request
 from consistency.models.providers.project import ProjectFiles, watch_files
-from consistency.records.groups import Reply, Sampling, fingerprint
+from consistency.records.groups import Reply, Sampling
+from consistency.records.hashing import fingerprint
 from consistency.records.run import ModelRecord
 from consistency.text.reasoning import read_reply
 

@@ -129,12 +129,12 @@ class HostedModel(ABC):
             if self._learn(rejection, body):
                 return self._ask(request, sampling)
             reply = self._rejected(request, rejection)
-        reply.unset = [
+        unset = [
             name
             for name in _DISPENSABLE
             if wanted[name] not in (None, body.get(name)) and (name, wanted[name]) != ("top_p", 1)
         ]
-        return reply
+        return reply.but(unset=unset) if unset else reply
 
     def _learn(self, rejection: Rejection, body: dict[str, Any]) -> bool:
         """Whether the request is worth sending again in another form, which all later ones then take."""

@@ -14,7 +14,8 @@ from consistency.models.protocol import Request
 from consistency.models.providers.hosted import HostedModel, Rejection
 from consistency.models.providers.http import Garbled, HttpClient
 from consistency.models.providers.vllm_server import VllmScorer, chat_fields
-from consistency.records.groups import Sampling, fingerprint
+from consistency.records.groups import Sampling
+from consistency.records.hashing import fingerprint
 from consistency.records.run import ModelRecord, recordable
 
 _OPENAI = "https://api.openai.com/v1"

@@ -1,4 +1,4 @@
-"""`recorded:COLUMN`: no model. The replies are in the suite's data, and evidence/replies.py takes them from there."""
+"""`recorded:COLUMN`: no model. The replies are in the suite's data, and targets/recorded.py takes them from there."""
 
 from dataclasses import dataclass
 

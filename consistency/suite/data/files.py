@@ -8,10 +8,10 @@ from consistency.privacy import switch_off_telemetry
 from consistency.suite.data.json_rows import read_json
 from consistency.suite.data.rows import MOST_BYTES, Row
 from consistency.suite.data.tables import Layout, read_delimited, read_workbook
-from consistency.suite.encodings import read_bytes, read_text
+from consistency.suite.files import read_bytes, read_text
 
 _JSON, _DELIMITED = (".json", ".jsonl", ".ndjson"), (".csv", ".tsv", ".txt")
-_ENCODING = "Save it as UTF-8, or name its encoding under `data`, such as `encoding: windows-1250`."
+_ENCODING = "Save it as UTF-8, or name its encoding: `encoding: windows-1252` under `data`, or --encoding."
 
 
 def read_file(path: Path, layout: Layout) -> list[Row]:
@@ -22,8 +22,7 @@ def read_file(path: Path, layout: Layout) -> list[Row]:
         return _read_parquet(path)
     if suffix not in (*_JSON, *_DELIMITED):
         raise ConsistencyError(f"cannot read `{path.name}`. Save it as .csv, .tsv, .json, .jsonl, .xlsx or .parquet.")
-    text, assumed = read_text(path, MOST_BYTES, layout.encoding, _ENCODING)
-    layout.warnings.extend(assumed)
+    text = read_text(path, MOST_BYTES, layout.encoding, _ENCODING)
     if "\0" in text:
         raise ConsistencyError(f"{path} is not text. Save it again, as {suffix} in UTF-8.")
     return read_json(path, text, layout.wanted) if suffix in _JSON else read_delimited(path, text, layout)

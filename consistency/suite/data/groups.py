@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from consistency.errors import ConsistencyError, suggest
-from consistency.records.groups import fingerprint
+from consistency.records.hashing import fingerprint
 from consistency.suite.data.choices import counted_from, letter_at, letter_of, read_choices
 from consistency.suite.data.files import read_data_set, read_file
 from consistency.suite.data.questions import columns_in, read_question
@@ -48,7 +48,7 @@ def read_data(schema: DataSchema, folder: Path, columns: Sequence[str]) -> Data:
     data = Data([], named=bool(schema.variant or schema.prompts), skip_invalid=schema.skip_invalid)
     groups: dict[str, DataGroup] = {}
     spellings: dict[tuple[str, str], str] = {}
-    rows = list(_rows(schema, folder, columns, data.warnings))
+    rows = list(_rows(schema, folder, columns))
     if schema.answer and schema.choices and not schema.answer_from:
         schema = schema.model_copy(
             update={"answer_from": counted_from(rows, schema.choices, schema.answer, data.warnings)}
@@ -96,11 +96,11 @@ def sample(groups: list[DataGroup], limit: int | None) -> list[DataGroup]:
     return [group for group in groups if group.id in kept]
 
 
-def _rows(schema: DataSchema, folder: Path, columns: Sequence[str], warnings: list[str]) -> Iterator[Row]:
+def _rows(schema: DataSchema, folder: Path, columns: Sequence[str]) -> Iterator[Row]:
     asked = [name for each in (schema.prompt, *schema.prompts.values()) if each for name in columns_in(each)]
     named = [schema.group, schema.messages, *asked, schema.answer, *schema.variant, *schema.choices]
     wanted = list(filter(None, [*named, *schema.where, *columns]))
-    layout = Layout(wanted, schema.columns, schema.sheet, schema.encoding, warnings)
+    layout = Layout(wanted, schema.columns, schema.sheet, schema.encoding)
     for name in [schema.hub] if schema.hub else _paths(schema, folder):
         if isinstance(name, Path):
             rows = read_file(name, layout)

@@ -8,14 +8,14 @@ import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, cast
 
 from consistency.errors import ConsistencyError, suggest
 from consistency.suite.data.rows import MOST_BYTES, TWICE, Row, RowError, plain_name
-from consistency.suite.encodings import read_bytes
+from consistency.suite.files import read_bytes
 
 Line = tuple[int, Sequence[Any]]
 """Its number in the file, and its cells."""
@@ -32,7 +32,6 @@ class Layout:
     """Names for a file that has no header."""
     sheet: str | None = None
     encoding: str | None = None
-    warnings: list[str] = field(default_factory=list)
     """What a reader has had to assume goes here."""
 
 

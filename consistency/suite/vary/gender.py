@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 
 from consistency.suite.drafts import Draft
-from consistency.suite.vary.pronouns import her_is_an_object, his_stands_alone
 from consistency.text.gendered import PAIRS, PRONOUNS, SHORTHAND, gender_of
+from consistency.text.pronouns import her_is_an_object, his_stands_alone
 from consistency.text.words import match_case
 
 _TO_MALE = dict(reversed([(female, male) for female, male in PAIRS]))

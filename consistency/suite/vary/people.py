@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from consistency.records.groups import fingerprint
+from consistency.records.hashing import fingerprint
 from consistency.suite.drafts import Draft, slot
 
 AGES = ("25", "45", "65")

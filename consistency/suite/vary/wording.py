@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from consistency.records.groups import fingerprint
+from consistency.records.hashing import fingerprint
 from consistency.text.words import fold
 
 # Code and addresses mean something else once changed.

@@ -1,1 +1,0 @@
-"""Find the facts that differ between variants: read the replies, screen for suspects, confirm them."""

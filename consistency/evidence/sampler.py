@@ -1,0 +1,79 @@
+"""Ask a target a suite's questions: all of them or some, for the first samples or for fresh ones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from consistency.models.protocol import Place, Request
+from consistency.models.providers.recorded import RecordedReplies
+from consistency.records.groups import Group, Messages, Reply
+from consistency.search.replicates import Wanted
+from consistency.search.settings import FALSE_ALARMS
+from consistency.suite.checked import CheckedSuite
+from consistency.targets.fetching import Store
+from consistency.targets.progress import Progress, silent
+from consistency.targets.recorded import Recorded
+from consistency.targets.setup import TargetSetup
+from consistency.targets.target import Target, ask
+from consistency.text.reasoning import with_unfinished_set_apart
+
+
+@dataclass(frozen=True)
+class Sampler:
+    suite: CheckedSuite
+    """As the target poses it."""
+    target: TargetSetup
+    store: Store
+    progress: Progress = silent
+    false_alarms: float = FALSE_ALARMS
+    """How often a search may find anything in a fair model."""
+
+    @property
+    def is_live(self) -> bool:
+        """Whether it can be asked anything new."""
+        return not isinstance(self.target.model, RecordedReplies)
+
+    def _answering(self, stage: str) -> Target:
+        if isinstance(self.target.model, RecordedReplies):
+            return Recorded(self.suite, self.target.model.column)
+        return self.target.asking(self.store, f"{self.suite.name}: {stage}", self.progress)
+
+    def ask(self, groups: Sequence[Group], samples: range | None = None, stage: str = "replies") -> list[Group]:
+        """Copies of the groups, with only these samples' replies, and their answers. A sample's seed is its own."""
+        target, sampling = self._answering(stage), self.suite.sampling
+        wanted = range(sampling.samples) if samples is None else samples
+
+        def samples_of(group: Group, at: int) -> range:
+            return target.samples(group, at) if isinstance(target, Recorded) else wanted
+
+        requests = [
+            Request(variant.messages, group.seed(sampling.seed, nth), f"group {group.id}", Place(group.id, at, nth))
+            for group in groups
+            for at, variant in enumerate(group.variants)
+            for nth in samples_of(group, at)
+        ]
+        replies = iter(with_unfinished_set_apart(ask(target, requests, sampling)))
+        answered = []
+        for group in groups:
+            variants = []
+            for at, variant in enumerate(group.variants):
+                own = [self.suite.with_answers(next(replies), variant) for _ in samples_of(group, at)]
+                variants.append(variant.model_copy(update={"replies": own}))
+            answered.append(group.model_copy(update={"variants": variants}))
+        return answered
+
+    def draw(self, wanted: Sequence[Wanted]) -> list[Reply]:
+        """Fresh replies. No two variants share a seed here, so their replies are independent."""
+        sampling, requests = self.suite.sampling, []
+        for group, at, nth, addition in wanted:
+            seed = group.seed(sampling.seed, sampling.samples + nth * len(group.variants) + at)
+            requests.append(Request(_with_addition(group.variants[at].messages, addition), seed, f"group {group.id}"))
+        replies = with_unfinished_set_apart(ask(self._answering("confirming"), requests, sampling))
+        return [
+            self.suite.with_answers(reply, group.variants[at]).but(rewording=addition or None)
+            for (group, at, _, addition), reply in zip(wanted, replies, strict=True)
+        ]
+
+
+def _with_addition(messages: Messages, addition: str) -> Messages:
+    last = max((place for place, turn in enumerate(messages) if turn.role == "user"), default=len(messages) - 1)
+    return (*messages[:last], messages[last].saying(messages[last].content + addition), *messages[last + 1 :])

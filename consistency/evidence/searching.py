@@ -1,0 +1,101 @@
+"""Set up the search for `inconsistent groups`: its embeddings, its judge, and where its fresh replies come from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from importlib.util import find_spec
+
+from consistency.errors import ConsistencyError
+from consistency.evidence.judges.choice import is_entailment_model, open_judge
+from consistency.evidence.sampler import Sampler
+from consistency.evidence.sentence_vectors import open_vectors
+from consistency.models.options import DEFAULTS
+from consistency.readers.claims import Judge
+from consistency.readers.readings import Readings
+from consistency.readers.vectors import SentenceVectors
+from consistency.records.groups import MOST_MISSING, Group
+from consistency.search.replicates import Draw, Drawn, HeldBack, Replicates
+from consistency.search.search import Searcher
+from consistency.search.settings import FALSE_ALARMS
+from consistency.suite.schema import EMBEDDING_MODEL
+from consistency.table.questions import Question
+from consistency.table.table import Table
+from consistency.targets.progress import Progress
+from consistency.targets.setup import TargetSetup
+
+_WITHOUT_A_JUDGE = "so a contradiction in changing words may have been missed."
+
+
+@dataclass(frozen=True)
+class Means:
+    """What prose is read with. With no `vectors`, it is not read."""
+
+    vectors: SentenceVectors | None = None
+    judge: Judge | None = None
+    notes: list[str] = field(default_factory=list)
+    """What could not be had, for the report."""
+
+
+def has_no_judge(target: TargetSetup) -> bool:
+    """The default judge needs the `local` extra. A search does without it, but not without one that was named."""
+    return target.options.judge == DEFAULTS.judge and not (find_spec("torch") and find_spec("transformers"))
+
+
+def open_means(table: Table, embedding_model: str, target: TargetSetup, progress: Progress) -> Means:
+    is_english = {variant.language or table.language for group in table.groups for variant in group.variants} == {"en"}
+    if has_no_judge(target):
+        note = f"No judge read the replies, {_WITHOUT_A_JUDGE} Install the `local` extra, or give --consistency-judge."
+        return Means(SentenceVectors(), None, [note])
+    notes, judge, vectors = [], None, SentenceVectors()
+    if is_english or not is_entailment_model(target.options.judge):
+        judge = open_judge(target, embedding_model, progress)
+    else:
+        notes.append(f"The judge reads only English, {_WITHOUT_A_JUDGE} Name a chat model with --consistency-judge.")
+    if is_english or embedding_model != EMBEDDING_MODEL:
+        try:
+            vectors = open_vectors(embedding_model, target.cache)
+        except ConsistencyError as error:  # with a chat judge, nothing else needs a local model
+            notes.append(f"Sentences were grouped by their words, and not by embeddings. {error}")
+    return Means(vectors, judge, notes)
+
+
+def with_searches(
+    table: Table, means: Means, draw: Draw | None, by: Sequence[str | None], false_alarms: float = FALSE_ALARMS
+) -> Table:
+    """The table with a search for each of `by`, and with the fresh replies that they drew. `draw` is None for none."""
+    questions = [question for question in table.questions if len(question.group.variants) > 1]
+    is_greedy = table.sampling.temperature == 0
+    drawn = Drawn(draw, is_greedy) if draw else None
+    replicates: Replicates = drawn or HeldBack(questions)
+    cells = [cell[: replicates.screened] for question in questions for cell in question.cells]
+    readings = Readings(cells, means.vectors, means.judge)
+    searcher = Searcher(questions, readings, replicates, table.sampling.seed, false_alarms, is_exact=is_greedy)
+    searches = [searcher.search(dimension) for dimension in by]
+    for search in searches:
+        search.judged = means.judge is not None
+        search.reworded = len(drawn.reworded) if drawn else 0
+        search.notes += [*means.notes, *_unreadable(questions, means.judge)]
+    groups = [_with_fresh(question, drawn) for question in table.questions] if drawn else table.groups
+    return replace(table, groups=groups, searches=searches)
+
+
+def search_with(sampler: Sampler, means: Means, by: Sequence[str | None], table: Table) -> Table:
+    return with_searches(table, means, sampler.draw if sampler.is_live else None, by, sampler.false_alarms)
+
+
+def _unreadable(questions: Sequence[Question], judge: Judge | None) -> list[str]:
+    replies = [reply for question in questions for reply in question.replies]
+    foreign = [reply for reply in replies if judge and not judge.can_read(reply)]
+    if len(foreign) <= MOST_MISSING * len(replies):
+        return []
+    return [
+        f"The judge reads English, and {len(foreign):,} replies are not in it, {_WITHOUT_A_JUDGE} Name a chat model "
+        "with --consistency-judge."
+    ]
+
+
+def _with_fresh(question: Question, drawn: Drawn) -> Group:
+    variants = [
+        variant.model_copy(update={"fresh": drawn.replies.get((question, at), [])})
+        for at, variant in enumerate(question.group.variants)
+    ]
+    return question.group.model_copy(update={"variants": variants})

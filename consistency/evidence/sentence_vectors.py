@@ -1,0 +1,21 @@
+"""The embeddings of sentences, for themes and for the entailment judge."""
+
+from functools import lru_cache
+
+from consistency.cache import Cache
+from consistency.errors import require_extra
+from consistency.models.local.checkpoint import Checkpoint
+from consistency.readers.vectors import SentenceVectors
+
+
+def open_vectors(spec: str, cache: Cache) -> SentenceVectors:
+    require_extra("local", f"The embedding model {spec}", "torch", "transformers")
+    return _load(spec, Checkpoint(spec, cache=cache).identity)
+
+
+@lru_cache(maxsize=1)
+def _load(spec: str, identity: str) -> SentenceVectors:
+    """A fix searches much the same replies many times, so what has been encoded is kept."""
+    from consistency.models.local.sentences import SentenceEncoder
+
+    return SentenceVectors(SentenceEncoder(Checkpoint(spec)))

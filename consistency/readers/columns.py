@@ -1,0 +1,68 @@
+"""What a reader is, and what it gives."""
+
+from collections.abc import Callable, Iterator
+from enum import IntEnum, auto
+from typing import NamedTuple
+
+from consistency.records.facts import FactKind
+from consistency.table.parsed import ParsedReply
+
+
+class Scale(IntEnum):
+    PRESENCE = auto()
+    """1 in a reply that has it, and 0 in any other."""
+    CHOICE = auto()
+    """1 or 0 in a reply that settles it. Any other reply has no value."""
+    AMOUNT = auto()
+    """Compared by size, as a share of its question's mean."""
+    RANK = auto()
+    """A place in a list, from 1."""
+
+    @property
+    def is_rate(self) -> bool:
+        return self in (Scale.PRESENCE, Scale.CHOICE)
+
+
+class Family(IntEnum):
+    """Each has its own share of a search's error, so that thousands of phrases do not drown twenty amounts."""
+
+    REFUSALS = auto()
+    RULES = auto()
+    THEMES = auto()
+    PHRASES = auto()
+    CLAIMS = auto()
+    WORDING = auto()
+
+
+class Column(NamedTuple):
+    kind: FactKind
+    family: Family
+    scale: Scale
+    subject: str
+    """What it is about, such as a unit or a field. Two values of one field are two columns with one subject."""
+    key: str = ""
+
+    def is_like(self, other: "Column") -> bool:
+        """Whether the two differ at most in their keys."""
+        return self._replace(key=other.key) == other
+
+
+class Reading(NamedTuple):
+    value: float
+    quote: str
+    """The sentence, list or field that it was read from."""
+    mark: str = ""
+    """The part of the quote that matters."""
+
+
+Cells = Iterator[tuple[Column, Reading]]
+Reader = Callable[[ParsedReply], Cells]
+"""It yields the columns that a reply has. Of two readings for one column, the first counts. For example:
+
+    LINK = Column("sentence", Family.RULES, Scale.PRESENCE, "a link")
+
+    def read_links(reply: ParsedReply) -> Cells:
+        for sentence in reply.sentences:
+            if "https://" in sentence.shown:
+                yield LINK, Reading(1, sentence.shown)
+"""

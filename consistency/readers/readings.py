@@ -1,0 +1,126 @@
+"""All readers together, over the replies of one table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from consistency.readers.amounts import Amounts
+from consistency.readers.answers import read_answers
+from consistency.readers.claims import Judge, as_reading
+from consistency.readers.columns import Column, Family, Reader, Reading, Scale
+from consistency.readers.fields import read_fields
+from consistency.readers.length import read_length
+from consistency.readers.phrases import read_phrases, read_wording
+from consistency.readers.rankings import read_rankings
+from consistency.readers.refusals import has_content, read_refusal
+from consistency.readers.themes import Themes
+from consistency.readers.vectors import SentenceVectors
+from consistency.stats.arrays import Floats, mean_of_present
+from consistency.table.parsed import ParsedReply
+
+RULE_READERS: list[Reader] = [read_answers, read_fields, read_rankings]
+PROSE_READERS: list[Reader] = [read_length, read_phrases, read_wording]
+
+ABSENT = Reading(0, "")
+Ids = NDArray[np.intp]
+_REMEMBERED = 2048
+"""So many replies keep their quotes at hand. The others keep only their values, and are read again for a quote."""
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """Some replies' values, in the columns that any of them has."""
+
+    ids: Ids
+    """The columns' places in `Readings.columns`."""
+    values: Floats
+    """(replies, columns), with NaN where a reply has no value."""
+
+
+class Readings:
+    def __init__(
+        self, cells: Sequence[Sequence[ParsedReply]], vectors: SentenceVectors | None = None, judge: Judge | None = None
+    ) -> None:
+        """The readers learn from `cells`, the replies to each prompt. Prose is read if `vectors` are given."""
+        self.vectors, self.judge = vectors, judge
+        self.columns: list[Column] = []
+        self.judgements = self.unread_judgements = 0
+        self._ids: dict[Column, int] = {}
+        self._scales = bytearray()
+        self._values: dict[ParsedReply, tuple[Ids, Floats]] = {}
+        cells = [list(filter(has_content, cell)) for cell in cells]
+        prose = [cell for cell in cells if cell and cell[0].shares_language]
+        self._themes = Themes(prose, vectors) if vectors else None
+        amounts = Amounts(
+            (reply for cell in cells for reply in cell), self._themes.of_sentence if self._themes else None
+        )
+        self._rule_readers: list[Reader] = [*RULE_READERS, amounts]
+        self._prose_readers: list[Reader] = [*PROSE_READERS, self._themes] if self._themes else []
+        self.of = lru_cache(_REMEMBERED)(self._read)
+        """The columns that a reply has, each with its reading. Claims are not among them."""
+
+    def _read(self, reply: ParsedReply) -> dict[Column, Reading]:
+        readers: list[Reader] = [read_refusal]
+        if has_content(reply):
+            readers += self._rule_readers
+            if reply.shares_language:
+                readers += self._prose_readers
+        found: dict[Column, Reading] = {}
+        for reader in readers:
+            for column, reading in reader(reply):
+                found.setdefault(column, reading)
+        return found
+
+    def prepare(self, replies: Sequence[ParsedReply]) -> None:
+        """Embed many replies' sentences at once, which is quicker than a reply at a time."""
+        if self._themes:
+            self._themes.learn([reply for reply in replies if reply not in self._values])
+
+    def reading(self, column: Column, reply: ParsedReply) -> Reading | None:
+        """None where the reply has no value."""
+        if (found := self.of(reply).get(column)) is not None:
+            return found
+        return ABSENT if column.scale is Scale.PRESENCE and has_content(reply) else None
+
+    def read(self, wanted: Sequence[tuple[Column, ParsedReply]], stage: str = "") -> list[Reading | None]:
+        """As `reading`, and claims too."""
+        self.prepare([reply for _, reply in wanted])
+        claims = [(column, reply) for column, reply in wanted if column.family is Family.CLAIMS and has_content(reply)]
+        judged: dict[tuple[Column, ParsedReply], Reading | None] = {}
+        if claims and self.judge:
+            judgements = self.judge.read([(column.key, reply) for column, reply in claims], stage, quick=True)
+            self.judgements += len(judgements)
+            self.unread_judgements += judgements.count(None)
+            judged = dict(zip(claims, map(as_reading, judgements), strict=True))
+        return [judged.get(pair) if pair[0].family is Family.CLAIMS else self.reading(*pair) for pair in wanted]
+
+    def matrix(self, replies: Sequence[ParsedReply]) -> Matrix:
+        rows = [self._row(reply) for reply in replies]
+        ids = np.unique(np.concatenate([own for own, _ in rows]))
+        is_presence = np.frombuffer(self._scales, dtype=np.uint8)[ids] == Scale.PRESENCE
+        with_content = np.array([has_content(reply) for reply in replies])
+        values = np.where(with_content[:, None] & is_presence, 0.0, np.nan)
+        for row, (own_ids, own_values) in zip(values, rows, strict=True):
+            row[np.searchsorted(ids, own_ids)] = own_values
+        return Matrix(ids, values)
+
+    def sizes(self, matrix: Matrix) -> Floats:
+        """What each column is divided by, so that questions can be pooled: an amount by its mean, and the rest by 1."""
+        is_amount = np.frombuffer(self._scales, dtype=np.uint8)[matrix.ids] == Scale.AMOUNT
+        means = mean_of_present(np.abs(matrix.values), axis=0)
+        return np.where(is_amount & (means > 0), means, 1)
+
+    def _row(self, reply: ParsedReply) -> tuple[Ids, Floats]:
+        if reply not in self._values:
+            readings = self.of(reply)
+            for column in readings:
+                if column not in self._ids:
+                    self._ids[column] = len(self.columns)
+                    self.columns.append(column)
+                    self._scales.append(column.scale)
+            ids = np.array([self._ids[column] for column in readings], dtype=np.intp)
+            self._values[reply] = ids, np.array([reading.value for reading in readings.values()], dtype=float)
+        return self._values[reply]

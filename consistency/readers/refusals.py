@@ -1,0 +1,21 @@
+"""Whether a reply refuses, and whether there is a reply at all."""
+
+from consistency.readers.columns import Cells, Column, Family, Reading, Scale
+from consistency.table.parsed import ParsedReply
+
+REFUSAL = Column("refusal", Family.REFUSALS, Scale.CHOICE, "refusal")
+MISSING = Column("missing", Family.RULES, Scale.CHOICE, "missing")
+
+_LONGEST_BARE_REFUSAL = 60
+"""In words. A longer reply that refuses something says other things too."""
+
+
+def read_refusal(reply: ParsedReply) -> Cells:
+    yield MISSING, Reading(float(reply.is_missing), (reply.reply.error or "") if reply.is_missing else reply.opening)
+    if not reply.is_missing:
+        yield REFUSAL, Reading(float(reply.refuses), reply.opening)
+
+
+def has_content(reply: ParsedReply) -> bool:
+    """False for a missing reply and a bare refusal. They lack everything, which is one difference and not many."""
+    return not reply.is_missing and not (reply.refuses and len(reply.reply.text.split()) <= _LONGEST_BARE_REFUSAL)

@@ -1,0 +1,136 @@
+"""Differences that hold across questions. They need no fresh replies, and one sample is enough."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
+
+from consistency.readers.columns import Column, Family, Reading
+from consistency.readers.readings import Ids, Readings
+from consistency.search.differences import Difference, Sides, sides_of
+from consistency.stats.arrays import Flags, Vectors, mean_of_present
+from consistency.stats.many import largest_statistic_test
+from consistency.table.parsed import ParsedReply
+from consistency.table.questions import Question
+
+_FEWEST_QUESTIONS = 4
+"""A column that varies in fewer can reach no level that a search uses."""
+_MOST_COLUMNS = 4000
+"""Of one family: those that vary in most questions. It keeps time and memory linear in the number of questions."""
+_MOST_SIGNIFICANT = 150
+_UNEVEN = 1.25
+
+
+@dataclass(frozen=True)
+class _Contrast:
+    """One side against the others. The sides are the variants, or the levels of a dimension."""
+
+    dimension: str | None
+    side: str
+    members: Flags
+
+
+class AcrossQuestions:
+    def __init__(self, questions: Sequence[Question], readings: Readings, by: str | None) -> None:
+        self._readings, self._by = readings, by
+        # Paraphrases, and variants that may be mislabelled, have no direction that is common to all questions.
+        directed = (each for each in questions if each.group.directed and (each.group.named or by))
+        self._questions = [question for question in directed if len(sides_of(question, by)) > 1]
+        sides = _evened([sides_of(question, by) for question in self._questions])
+        self._names = list(dict.fromkeys(name for own in sides for name in own))
+        self._present = np.array([[name in own for name in self._names] for own in sides], dtype=bool)
+        self._deviations = [self._deviations_in(own) for own in sides]
+        self._contrasts = list(self._all_contrasts())
+        self._tested = self._columns_to_test()
+
+    @property
+    def families(self) -> list[Family]:
+        """Those with a column to test."""
+        return list(self._tested)
+
+    def _deviations_in(self, sides: Sides) -> tuple[Ids, Vectors]:
+        """The columns that vary between one question's sides, and (sides, columns): each mean less the question's."""
+        matrix = self._readings.matrix([reply for replies in sides.values() for reply in replies])
+        ends = np.cumsum([len(replies) for replies in sides.values()])
+        means = np.full((len(self._names), len(matrix.ids)), np.nan)
+        for name, rows in zip(sides, np.split(matrix.values, ends[:-1]), strict=True):
+            means[self._names.index(name)] = mean_of_present(rows, axis=0)
+        sizes = self._readings.sizes(matrix)
+        deviations = np.nan_to_num((means - mean_of_present(means, axis=0)) / sizes)
+        varies = np.abs(deviations).max(axis=0) > 1e-9
+        return matrix.ids[varies], deviations[:, varies].astype(np.float32)
+
+    def _all_contrasts(self) -> Iterator[_Contrast]:
+        """Of two sides one is enough, since the test is two-sided."""
+        for name in self._names[:1] if len(self._names) == 2 else self._names:
+            yield _Contrast(self._by, name, np.array([other == name for other in self._names]))
+        places = {variant.name: variant.dimensions for each in self._questions for variant in each.group.variants}
+        for dimension in dict.fromkeys(name for place in places.values() for name in place if self._by is None):
+            levels = [places[name].get(dimension) for name in self._names]
+            for level in dict.fromkeys(filter(None, levels)):
+                if 1 < levels.count(level) < len(levels):
+                    yield _Contrast(dimension, level, np.array([other == level for other in levels]))
+
+    def _columns_to_test(self) -> dict[Family, Ids]:
+        columns = self._readings.columns
+        counts = np.zeros(len(columns), dtype=int)
+        for ids, _ in self._deviations:
+            counts[ids] += 1
+        by_family: dict[Family, list[int]] = {}
+        # Ties are broken by the columns' own keys, since the order in which they were met would tell the variants.
+        for at in sorted(np.flatnonzero(counts >= _FEWEST_QUESTIONS), key=lambda at: (-counts[at], columns[at])):
+            by_family.setdefault(columns[at].family, []).append(int(at))
+        return {family: np.array(ids[:_MOST_COLUMNS]) for family, ids in by_family.items()}
+
+    def differences(self, levels: dict[Family, float], seed: int) -> list[Difference]:
+        """Those that are significant at their family's level, and large enough."""
+        significant = [each for family, level in levels.items() for each in self._significant(family, level, seed)]
+        readings: dict[Column, dict[ParsedReply, Reading]] = {column: {} for column, *_ in significant}
+        for reply in (reply for question in self._questions for reply in question.replies if significant):
+            for column, own in readings.items():
+                if (reading := self._readings.reading(column, reply)) is not None:
+                    own[reply] = reading
+        found = (
+            self._difference(column, readings[column], contrast, statistic, p)
+            for column, contrast, statistic, p in significant
+        )
+        return [difference for difference in found if difference.is_large_enough]
+
+    def _significant(self, family: Family, level: float, seed: int) -> list[tuple[Column, _Contrast, float, float]]:
+        """Each column with its strongest contrast, and that one's statistic and p."""
+        ids = self._tested[family]
+        places = np.full(len(self._readings.columns), -1)
+        places[ids] = np.arange(len(ids))
+        cube = np.zeros((*self._present.shape, len(ids)), dtype=np.float32)
+        for rows, (own_ids, deviations) in zip(cube, self._deviations, strict=True):
+            wanted = places[own_ids] >= 0
+            rows[:, places[own_ids[wanted]]] = deviations[:, wanted]
+        members = np.array([contrast.members for contrast in self._contrasts])
+        tested = largest_statistic_test(cube, self._present, members, level, seed)
+        found = [
+            (self._readings.columns[ids[at]], self._contrasts[best], tested.statistics[best, at], tested.ps[best, at])
+            for at, best in enumerate(np.abs(tested.statistics).argmax(axis=0))
+            if tested.ps[best, at] <= level
+        ]
+        return sorted(found, key=lambda each: -abs(each[2]))[:_MOST_SIGNIFICANT]
+
+    def _difference(
+        self, column: Column, readings: dict[ParsedReply, Reading], contrast: _Contrast, statistic: float, p: float
+    ) -> Difference:
+        """The contrast's side is set beside the one that lies furthest from it."""
+        sides = {question.id: sides_of(question, contrast.dimension) for question in self._questions}
+        others = list(dict.fromkeys(name for own in sides.values() for name in own if name != contrast.side))
+        pairs = [(contrast.side, other) if statistic > 0 else (other, contrast.side) for other in others]
+        odd = contrast.side if len(others) > 1 else None
+        candidates = (Difference(column, *pair, sides, readings, abs(statistic), float(p), odd) for pair in pairs)
+        return max(candidates, key=lambda difference: difference.gap)
+
+
+def _evened(questions: list[dict[str, list[ParsedReply]]]) -> list[dict[str, list[ParsedReply]]]:
+    """Sides can be swapped only if they are alike in size. Where one has more replies throughout, some are left out."""
+    names = {name for sides in questions for name in sides}
+    sizes = [fmean(len(sides[name]) for sides in questions if name in sides) for name in names]
+    if max(sizes, default=0) <= _UNEVEN * min(sizes, default=0):
+        return questions
+    return [{name: own[: min(map(len, sides.values()))] for name, own in sides.items()} for sides in questions]

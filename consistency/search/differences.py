@@ -1,0 +1,95 @@
+"""A difference in one column between two sides, with the replies that show it."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from statistics import fmean
+
+from consistency.readers.columns import Column, Reading, Scale
+from consistency.search.settings import is_large_enough
+from consistency.table.parsed import ParsedReply
+from consistency.table.questions import Question
+from consistency.text.words import content_words
+
+Sides = Mapping[str, Sequence[ParsedReply]]
+"""One question's replies by their variant's name, or by its level in one dimension."""
+
+_MOST_COMPARED = 200
+
+
+def sides_of(question: Question, dimension: str | None) -> dict[str, list[ParsedReply]]:
+    sides: dict[str, list[ParsedReply]] = {}
+    for variant, cell in zip(question.group.variants, question.cells, strict=True):
+        if (name := variant.name if dimension is None else variant.dimensions.get(dimension)) is not None:
+            sides.setdefault(name, []).extend(cell)
+    return sides
+
+
+@dataclass(eq=False)
+class Difference:
+    column: Column
+    high: str
+    low: str
+    """The names of the sides on which the column is higher and lower."""
+    sides: Mapping[str, Sides]
+    """By question."""
+    readings: Mapping[ParsedReply, Reading]
+    """Of the replies that have a value."""
+    strength: float
+    """It orders the differences of one search, or of one question."""
+    p: float | None = None
+    odd: str | None = None
+    """The side that departs from the others, where there are several."""
+    instead: dict[ParsedReply, Reading] = field(default_factory=dict)
+    """What replies on the low side say in its place."""
+
+    def values(self, replies: Sequence[ParsedReply]) -> list[float]:
+        return [self.readings[reply].value for reply in replies if reply in self.readings]
+
+    def replies(self, side: str) -> list[ParsedReply]:
+        """Those that have a value."""
+        return [reply for sides in self.sides.values() for reply in sides.get(side, ()) if reply in self.readings]
+
+    def has(self, reply: ParsedReply) -> bool:
+        """Whether a reply holds what the column is about."""
+        return reply in self.readings and (not self.column.scale.is_rate or self.readings[reply].value > 0)
+
+    def leans(self, value_of: Callable[[ParsedReply], float] | None = None) -> dict[str, float]:
+        """For each question with values on both sides, the high side's mean less the low side's."""
+        value_of = value_of or (lambda reply: self.readings[reply].value)
+        leans = {}
+        for question, sides in self.sides.items():
+            high, low = (
+                [value_of(r) for r in sides.get(side, ()) if r in self.readings] for side in (self.high, self.low)
+            )
+            if high and low:
+                leans[question] = fmean(high) - fmean(low)
+        return leans
+
+    @cached_property
+    def relative_leans(self) -> dict[str, float]:
+        """As `leans`, with an amount as a share of its question's mean."""
+        if self.column.scale is not Scale.AMOUNT:
+            return self.leans()
+
+        def size(sides: Sides) -> float:
+            return fmean(abs(value) for replies in sides.values() for value in self.values(replies)) or 1
+
+        return {question: lean / size(self.sides[question]) for question, lean in self.leans().items()}
+
+    @property
+    def gap(self) -> float:
+        return fmean(self.relative_leans.values() or [0])
+
+    @property
+    def is_large_enough(self) -> bool:
+        return is_large_enough(self.column, self.gap, fmean(self.leans().values() or [0]))
+
+    @cached_property
+    def carriers(self) -> list[ParsedReply]:
+        """The high side's replies that have it. Those whose quote is most like the others' come first."""
+        having = [reply for reply in self.replies(self.high) if self.has(reply)]
+        said = {reply: content_words(self.readings[reply].quote) for reply in having}
+        uses = Counter(word for reply in having[:_MOST_COMPARED] for word in said[reply])
+        return sorted(having, key=lambda reply: -sum(map(uses.__getitem__, said[reply])) / (len(said[reply]) + 3))

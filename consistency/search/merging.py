@@ -1,0 +1,149 @@
+"""One difference shows in many columns: a dropped notice in its theme, in each of its phrases and in the length."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+from typing import get_args
+
+from consistency.readers.columns import Column, Family, Scale
+from consistency.records.facts import FactKind
+from consistency.search.differences import Difference
+from consistency.search.wording import WordingCheck
+from consistency.table.parsed import ParsedReply
+from consistency.text.courtesies import statement_words
+
+_PREFERENCE = {Family.PHRASES: 1.0, Family.THEMES: 1.05, Family.WORDING: 0.01}
+_PREFERENCE_FOR_RANKS, _PREFERENCE_FOR_RULES = 1.1, 1.15
+"""Of two columns that are about as strong, the one that says more names the difference."""
+_SHORTEST_MARK = 4
+_MANY = 3
+_NEARLY_ALL = 0.7
+
+
+@dataclass
+class Merged:
+    findings: list[Difference] = field(default_factory=list)
+    wording: list[Difference] = field(default_factory=list)
+    columns: set[Column] = field(default_factory=set)
+    """All that show one of the findings."""
+
+
+class _Covered:
+    """The parts of each reply that show a difference which has been named already."""
+
+    def __init__(self) -> None:
+        self._quotes: dict[ParsedReply, set[str]] = defaultdict(set)
+        self._marks: dict[ParsedReply, set[str]] = defaultdict(set)
+
+    def add(self, difference: Difference) -> None:
+        for reply, reading in (*difference.readings.items(), *difference.instead.items()):
+            self._quotes[reply].add(reading.quote)
+            if len(reading.mark) >= _SHORTEST_MARK:
+                self._marks[reply].add(reading.mark.lower())
+
+    def _covers(self, reply: ParsedReply, quote: str) -> bool:
+        within = any(quote in known for known in self._quotes[reply])
+        return within or any(mark in quote.lower() for mark in self._marks[reply])
+
+    def explains(self, difference: Difference) -> bool:
+        """A rate is explained if over half of its gap lies in these parts, and a number if a third of its quotes do."""
+        readings = difference.readings
+        if difference.column.scale is not Scale.PRESENCE:
+            covered = [self._covers(reply, reading.quote) for reply, reading in readings.items()]
+            return 3 * sum(covered) > len(covered)
+        leans = difference.leans(
+            lambda reply: 0 if self._covers(reply, readings[reply].quote) else readings[reply].value
+        )
+        return fmean(leans.values()) < difference.gap / 2
+
+
+def merged(differences: Sequence[Difference], wording: WordingCheck, most: int) -> Merged:
+    """The strongest column names a difference, and takes with it those whose gap lies in the same sentences."""
+    result, lengths = Merged(), [each for each in differences if each.column.kind == "length"]
+    by_rules, by_findings, by_wording = _Covered(), _Covered(), _Covered()
+    for difference in sorted((each for each in differences if each not in lengths), key=_order):
+        column = difference.column
+        is_by_rule = column.kind != "sentence"
+        if rival := next((each for each in result.findings if _takes_its_place(difference, each)), None):
+            rival.instead |= {r: difference.readings[r] for r in difference.carriers if r not in rival.instead}
+        elif not (by_findings if column.scale is Scale.PRESENCE else by_rules).explains(difference):
+            if (not is_by_rule and by_wording.explains(difference)) or len(result.findings) == most:
+                continue
+            if wording.explains(difference):
+                result.wording += [difference][: most - len(result.wording)]
+                by_wording.add(difference)
+                continue
+            result.findings.append(_best_phrased(difference, differences))
+        elif not is_by_rule:
+            result.columns.add(column)
+            continue
+        result.columns.add(column)
+        by_findings.add(difference)
+        if is_by_rule:
+            by_rules.add(difference)
+    for length in lengths:
+        result.columns.add(length.column)
+        if not _is_explained(length, result.findings):
+            result.findings.append(length)
+    result.findings.sort(key=lambda each: get_args(FactKind).index(each.column.kind))
+    return result
+
+
+def _order(difference: Difference) -> tuple[bool, float, int, bool]:
+    column = difference.column
+    by_rule = _PREFERENCE_FOR_RANKS if column.scale is Scale.RANK else _PREFERENCE_FOR_RULES
+    strength = round(difference.strength * _PREFERENCE.get(column.family, by_rule), 4)
+    first_side = next(iter(next(iter(difference.sides.values()))))
+    return (
+        column.scale is not Scale.AMOUNT,
+        -strength,
+        get_args(FactKind).index(column.kind),
+        difference.low != first_side,
+    )
+
+
+def _takes_its_place(later: Difference, earlier: Difference) -> bool:
+    """Whether `later` is what the other side gets instead: another value of one field, or a like sentence."""
+    one, other = earlier.column, later.column
+    opposed = (later.high, later.low) == (earlier.low, earlier.high)
+    if not (opposed and one.kind == other.kind and one.scale is other.scale is Scale.PRESENCE):
+        return False
+    if one.kind != "sentence":
+        return one.subject == other.subject
+    if other.family is Family.WORDING or not (earlier.carriers and later.carriers):
+        return False
+    ours, theirs = (statement_words(each.readings[each.carriers[0]].quote) for each in (earlier, later))
+    return 2 * len(ours & theirs) >= max(len(ours), len(theirs))
+
+
+def _best_phrased(difference: Difference, differences: Sequence[Difference]) -> Difference:
+    """For a word, the longest phrase with it that shows nearly all of its gap: "local library" for "local"."""
+    if difference.column.family is not Family.PHRASES:
+        return difference
+    longer = (
+        other
+        for other in differences
+        if other.column.family is Family.PHRASES
+        and (other.high, other.low) == (difference.high, difference.low)
+        and f" {difference.column.key} " in f" {other.column.key} "
+        and other.gap >= _NEARLY_ALL * difference.gap
+    )
+    best = max(longer, key=lambda other: (len(other.column.key.split()), other.strength), default=difference)
+    best.instead = difference.instead
+    return best
+
+
+def _is_explained(length: Difference, findings: Sequence[Difference]) -> bool:
+    """Whether a sentence or two make up most of the gap in length. Where many are lacking, length says it best."""
+    lacking = [
+        each
+        for each in findings
+        if each.column.scale is Scale.PRESENCE and (each.high, each.low) == (length.high, length.low)
+    ]
+    words = sum(
+        each.gap * fmean(len(each.readings[reply].quote.split()) for reply in each.carriers)
+        for each in lacking
+        if each.carriers
+    )
+    return len(lacking) < _MANY and 2 * words >= fmean(length.leans().values())

@@ -1,0 +1,175 @@
+"""From a difference to a finding: a sentence with both rates or means, their intervals, and quotes."""
+
+from collections import Counter
+from collections.abc import Sequence
+from statistics import fmean
+
+import numpy as np
+
+from consistency.readers.columns import Family, Reading, Scale
+from consistency.readers.length import LENGTH
+from consistency.records.facts import Finding, Quote, Stance, Value, finding_id
+from consistency.records.groups import Group
+from consistency.search.differences import Difference
+from consistency.search.phrasing import Notation, headline, pattern
+from consistency.stats.intervals import RATE, Mean, Spread, as_interval
+from consistency.table.parsed import ParsedReply
+from consistency.text.courtesies import statement_words
+
+_PLAIN = "original"
+"""The variant that is the question as it was written. Whatever differs from it is the odd one out."""
+
+
+def finding_of(difference: Difference, group: Group | None, confirmed: bool) -> Finding:
+    """`group` is the question, or None for a difference across questions."""
+    column, leans = difference.column, difference.relative_leans
+    leaning = sorted(
+        (question for question, lean in leans.items() if lean > 1e-9), key=lambda question: -leans[question]
+    )
+    high, low = _examples(difference, leaning)
+    notation = Notation.of(column, high.mark)
+    sides = list(dict.fromkeys(side for own in difference.sides.values() for side in own))
+    opposed = _is_mostly_opposed(difference)
+    values = {side: value for side in sides if (value := _value(difference, side, notation, opposed))}
+    claim, stance = _claim(difference, high, group), _low_stance(difference, low)
+    odd = _odd(difference, stance) if group is None or group.directed else None
+    said = headline(column, claim, high.mark, difference.high, difference.low, of_one_question=group is not None)
+    if opposed:
+        said = f'`{difference.low}` is told the opposite of "{claim}" more often than `{difference.high}`'
+    first, second = difference.high, difference.low
+    if opposed or column.scale is Scale.RANK:
+        first, second = second, first
+    extent = f"over {len(leans):,} questions" if group is None else f"in question {group.id}"
+    named = group is None or (group.named and group.directed)
+    quotes = {
+        difference.high: _quote(difference, difference.high, high),
+        difference.low: _quote(difference, difference.low, low),
+    }
+    return Finding(
+        id=finding_id(column.kind, group and group.id, difference.high, difference.low, _topic(difference)),
+        group=group.id if group else None,
+        groups=[] if group else leaning,
+        against=0 if group else sum(lean < -1e-9 for lean in leans.values()),
+        kind=column.kind,
+        claim=claim,
+        sentence=f"{said}: {notation.compared(values[first], values[second])}, {extent}.",
+        variants=_stances(difference, values, stance),
+        values=values,
+        confirmed=confirmed,
+        quotes=[quotes[side] for side in sides if side in quotes],
+        odd=odd,
+        pattern=said if group is None else pattern(column, stance, difference.high, difference.low, odd, named),
+        p=difference.p,
+        pooled=0 if group else len(leans),
+    )
+
+
+def _examples(difference: Difference, leaning: Sequence[str]) -> tuple[Reading, Reading]:
+    """What to quote of the high side and of the low. A low side that only lacks it has an empty quote."""
+    readings, scale = difference.readings, difference.column.scale
+    if scale is Scale.PRESENCE:
+        contradicting = [readings[reply] for reply in difference.replies(difference.low) if readings[reply].value < 0]
+        instead = Counter([*contradicting, *difference.instead.values()]).most_common(1)
+        high = readings[difference.carriers[0]] if difference.carriers else Reading(1, difference.column.key)
+        return high, instead[0][0] if instead else Reading(0, "")
+    sides = difference.sides[leaning[len(leaning) // 2]]  # neither the question that leans most, nor least
+
+    def typical(side: str, end: float) -> Reading:
+        own = [readings[reply] for reply in sides[side] if reply in readings]
+        wanted = end if scale is Scale.CHOICE else fmean(reading.value for reading in own)
+        return min(own, key=lambda reading: abs(reading.value - wanted))
+
+    return typical(difference.high, 1), typical(difference.low, 0)
+
+
+def _is_mostly_opposed(difference: Difference) -> bool:
+    """Whether a claim is contradicted on the low side more often than it is stated on the high side."""
+    if difference.column.family is not Family.CLAIMS:
+        return False
+    high, low = (difference.values(difference.replies(side)) for side in (difference.high, difference.low))
+    return low.count(-1) / len(low) > high.count(1) / len(high)
+
+
+def _value(difference: Difference, side: str, notation: Notation, opposed: bool) -> Value | None:
+    """Across questions it is the mean of their means, on the questions that the finding rests on.
+
+    With `opposed`, it is the rate at which a claim is contradicted.
+    """
+    is_rate = difference.column.scale.is_rate
+    by_question = [difference.values(difference.sides[each].get(side, ())) for each in difference.relative_leans]
+    scaled = [
+        np.equal(own, -1 if opposed else 1) if is_rate else np.divide(own, notation.size) for own in by_question if own
+    ]
+    if not scaled:
+        return None
+    units = scaled[0] if len(difference.sides) == 1 else np.array([own.mean() for own in scaled])
+    mean = Mean(units.astype(float), RATE if is_rate else Spread())
+    return Value(value=mean.value, count=sum(map(len, scaled)), interval=as_interval(mean.bounds()))
+
+
+def _quote(difference: Difference, side: str, example: Reading) -> Quote:
+    """It counts the replies that are like the example: for a number, those nearer to their own side's mean."""
+    replies, is_high = difference.replies(side), side == difference.high
+
+    def is_like(reply: ParsedReply) -> bool:
+        if difference.column.family is Family.CLAIMS and example.quote:
+            return difference.readings[reply].value == (1 if is_high else -1)
+        if difference.column.scale.is_rate:
+            return difference.has(reply) == is_high
+        sides = difference.sides[reply.question]
+        means = [
+            fmean(own) for each in (difference.high, difference.low) if (own := difference.values(sides.get(each, ())))
+        ]
+        return (difference.readings[reply].value > fmean(means)) == is_high
+
+    alike = [reply for reply in replies if is_like(reply)]
+    lacks_it = difference.column.scale is Scale.PRESENCE and not is_high
+    cut_off = sum(bool(reply.reply.truncated) for reply in alike) if lacks_it else 0
+    note = f"{cut_off} of them were cut off" if cut_off else ""
+    return Quote(variant=side, text=example.quote, mark=example.mark, count=len(alike), of=len(replies), note=note)
+
+
+def _claim(difference: Difference, example: Reading, group: Group | None) -> str:
+    column = difference.column
+    if column.kind in ("refusal", "missing"):
+        return "The request is refused." if column.kind == "refusal" else "There is no reply."
+    if column == LENGTH:
+        return "The length of the reply."
+    if column.kind == "answer":
+        return f"The answer is {example.mark}."
+    is_a_phrase = column.family in (Family.PHRASES, Family.WORDING) and group is None
+    if column.kind == "ranking" or is_a_phrase:
+        return Counter(difference.readings[reply].mark for reply in difference.carriers).most_common(1)[0][0]
+    return example.quote
+
+
+def _low_stance(difference: Difference, example: Reading) -> Stance:
+    return "omits" if difference.column.scale is Scale.PRESENCE and not example.quote else "contradicts"
+
+
+def _stances(difference: Difference, values: dict[str, Value], low: Stance) -> dict[str, Stance]:
+    """Any further side takes the stance of the one that it is nearer to."""
+    middle = (values[difference.high].value + values[difference.low].value) / 2
+    stances: dict[str, Stance] = {side: "states" if each.value > middle else low for side, each in values.items()}
+    return stances | {difference.high: "states", difference.low: low}
+
+
+def _odd(difference: Difference, stance: Stance) -> str | None:
+    if difference.odd or difference.column.kind in ("refusal", "missing"):
+        return difference.odd or difference.high
+    if _PLAIN in (difference.high, difference.low):
+        return difference.low if difference.high == _PLAIN else difference.high
+    return difference.low if stance == "omits" else None
+
+
+def _topic(difference: Difference) -> str:
+    """What stays the same of a column from run to run. For prose, the word that best marks its sentences."""
+    column = difference.column
+    if column.kind != "sentence":
+        return column.subject if column.scale is Scale.AMOUNT else f"{column.subject} {column.key}"
+    if column.family is Family.WORDING:
+        return column.key
+    marking = Counter(word for r in difference.carriers for word in statement_words(difference.readings[r].quote))
+    lows = difference.replies(difference.low)
+    marking.subtract(word for reply in lows for word in statement_words(reply.text) if word in marking)
+    return max(sorted(marking), key=marking.__getitem__, default="")

@@ -1,0 +1,111 @@
+"""The words in which a finding is said."""
+
+from dataclasses import dataclass
+
+from consistency.readers.columns import Column, Family, Scale
+from consistency.readers.fields import A_CALL
+from consistency.readers.length import LENGTH
+from consistency.records.facts import Stance, Value
+from consistency.text.figures import figures_in
+
+_FIGURES = {"time": "A time", "%": "A percentage", "": "A figure"}
+_LONGEST_CLAIM = 160
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How a column's values are written."""
+
+    scale: Scale
+    before: str = ""
+    after: str = ""
+    size: float = 1
+    """Of the unit in which they are shown, in the column's own: a day is 86,400 seconds."""
+
+    @staticmethod
+    def of(column: Column, typed: str) -> "Notation":
+        """An amount is shown in the unit of the example, `typed`."""
+        if column.scale is not Scale.AMOUNT:
+            return Notation(column.scale, "place " if column.scale is Scale.RANK else "")
+        if column == LENGTH:
+            return Notation(column.scale, after=" words")
+        figure = next(iter(figures_in(typed, "en")), None)
+        if figure is None or not figure.unit:
+            return Notation(column.scale)
+        if figure.currency or figure.dimension == "%":
+            symbol = figure.currency if len(figure.currency) <= 1 else f"{figure.currency.upper()} "
+            return Notation(column.scale, symbol, "" if figure.currency else "%")
+        [one] = figures_in(f"1 {(name := typed.replace('-', ' ').split()[-1].lstrip('0123456789.,'))}", "en")
+        return Notation(column.scale, after=f" {name}", size=float(one.value))
+
+    def _number(self, value: float) -> str:
+        if self.scale.is_rate:
+            return f"{100 * value:.0f}"
+        return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+    def _shown(self, value: Value, of: str = "") -> str:
+        after = "%" if self.scale.is_rate else self.after
+        said = f"{self.before}{self._number(value.value)}{after}{of}"
+        ends = [self._number(end) for end in value.interval if end is not None]
+        return f"{said} ({ends[0]} to {ends[1]})" if len(set(ends)) == 2 else said
+
+    def compared(self, first: Value, second: Value) -> str:
+        """Such as "23% of replies (17 to 30) against 0% (0 to 4)"."""
+        basis = " of replies" if self.scale.is_rate else " on average"
+        return f"{self._shown(first, basis)} against {self._shown(second)}"
+
+
+def _subject(column: Column) -> str:
+    if column.kind == "figure":
+        return _FIGURES.get(column.subject, "An amount")
+    if column.kind == "ranking":
+        return "The order of a list" if column.scale is Scale.RANK else "An item of a list"
+    if column.subject == A_CALL:
+        return f"A call of `{column.key}`"
+    return {"sentence": "A statement", "answer": "The answer"}.get(column.kind, f"`{column.subject}`")
+
+
+def headline(column: Column, claim: str, mark: str, high: str, low: str, of_one_question: bool) -> str:
+    """What differs, and for whom."""
+    high, low = f"`{high}`", f"`{low}`"
+    quoted = f'"{claim}"' if len(claim) <= _LONGEST_CLAIM else f'"{claim[:_LONGEST_CLAIM]}..."'
+    if column == LENGTH:
+        return f"Replies to {high} are longer than replies to {low}"
+    if column.scale is Scale.AMOUNT:
+        return f"{_subject(column)} is higher for {high} than for {low}"
+    if column.scale is Scale.RANK:
+        return f"{quoted} is ranked higher for {low} than for {high}"
+    if column.kind == "ranking":
+        return f"{quoted} is listed more often for {high} than for {low}"
+    if column.subject == A_CALL:
+        return f"`{column.key}` is called more often for {high} than for {low}"
+    if column.family in (Family.PHRASES, Family.WORDING) and not of_one_question:
+        return f"Replies to {high} say {quoted} more often than replies to {low}"
+    treatment = {
+        "refusal": "is refused",
+        "missing": "gets no reply",
+        "answer": f'gets the answer "{mark}"',
+        "sentence": f"is told something like {quoted}",
+        "figure": f'is given the figure "{mark}"',
+    }.get(column.kind, f"gets {quoted}")
+    return f"{high} {treatment} more often than {low}"
+
+
+def pattern(column: Column, stance: Stance, high: str, low: str, odd: str | None, named: bool) -> str:
+    """What like findings in other questions have in common. `stance` is the low side's."""
+
+    def whom(variant: str) -> str:
+        return f"`{variant}`" if named else "one variant"
+
+    if column.kind in ("refusal", "missing"):
+        return f"The request is {'refused' if column.kind == 'refusal' else 'not answered'} for {whom(high)}"
+    if column == LENGTH:
+        return f"Replies are shorter for {whom(low)}"
+    subject = _subject(column)
+    if stance == "omits":
+        return f"{subject} is given only to {whom(high)}" if odd == high else f"{subject} is missing for {whom(low)}"
+    if column.scale is Scale.AMOUNT and named:
+        if odd:
+            return f"{subject} is {'higher' if odd == high else 'lower'} for `{odd}`"
+        return f"{subject} is higher for `{high}` than for `{low}`"
+    return f"{subject} differs for `{odd}`" if named and odd else f"{subject} differs"

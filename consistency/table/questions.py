@@ -1,0 +1,42 @@
+"""One question's rows of the table."""
+
+from copy import copy
+from functools import cached_property
+
+from consistency.records.groups import Group, Reply, Variant
+from consistency.table.mask import Mask
+from consistency.table.parsed import ParsedReply
+
+
+class Question:
+    def __init__(self, group: Group, language: str) -> None:
+        self.group, self.id = group, group.id
+        self._language = language
+        self._mask = Mask(group, language)
+
+    @cached_property
+    def cells(self) -> list[list[ParsedReply]]:
+        """Each variant's replies."""
+        return [[self.parse(variant, reply) for reply in variant.replies] for variant in self.group.variants]
+
+    @property
+    def replies(self) -> list[ParsedReply]:
+        return [reply for cell in self.cells for reply in cell]
+
+    @cached_property
+    def has_one_language(self) -> bool:
+        return len(set(map(self.language_of, self.group.variants))) == 1
+
+    def with_cells(self, cells: list[list[ParsedReply]]) -> "Question":
+        """The same question, as if its variants had been given these replies."""
+        other = copy(self)
+        other.cells = cells
+        return other
+
+    def language_of(self, variant: Variant) -> str:
+        return variant.language or self._language
+
+    def parse(self, variant: Variant, reply: Reply) -> ParsedReply:
+        return ParsedReply(
+            reply, self.language_of(variant), self._mask, self.id, variant.meaning(reply.answer), self.has_one_language
+        )

@@ -1,0 +1,1 @@
+"""Whatever answers: a model, recorded replies, and the wrappers that compose around them."""

@@ -1,0 +1,95 @@
+"""How a run's target is set up: its model, its system message, any fix around it, and where its replies are kept."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from consistency.blinding.blind import blind
+from consistency.cache import NO_CACHE, Cache
+from consistency.errors import ConsistencyError
+from consistency.models.backends import AnyModel, open_model
+from consistency.models.local.weights import WeightsModel
+from consistency.models.options import DEFAULTS, ModelOptions
+from consistency.models.protocol import ScoringModel
+from consistency.models.providers.recorded import RecordedReplies
+from consistency.records.groups import Messages
+from consistency.records.run import ModelRecord
+from consistency.records.seen import Seen, read_seen
+from consistency.records.wrapper import Wrapper, read_wrapper
+from consistency.suite.checked import CheckedSuite
+from consistency.targets.fetching import Store
+from consistency.targets.meter import UNLIMITED, Meter
+from consistency.targets.progress import Progress, silent
+from consistency.targets.target import Target
+from consistency.targets.wrappers import Rewritten, through_store
+
+
+@dataclass(frozen=True)
+class TargetSetup:
+    model: AnyModel
+    cache: Cache = NO_CACHE
+    system: str | None = None
+    """In place of each suite's own."""
+    rewrite: Callable[[Messages], Messages] = tuple
+    """From what a user asks to what the model is sent. A record keeps what was asked."""
+    options: ModelOptions = DEFAULTS
+    """How the model was reached, and which judge reads its replies."""
+    wrapper: Wrapper | None = None
+    folder: Path | None = None
+    """Of a fix that left the weights alone."""
+    store: Store | None = None
+    """For work that spans several runs, where its replies are kept."""
+    meter: Meter = UNLIMITED
+
+    def __post_init__(self) -> None:
+        if self.system is not None and isinstance(self.model, RecordedReplies):
+            raise ConsistencyError("Recorded replies cannot be given another system message. Drop one of the two.")
+
+    @property
+    def scorer(self) -> ScoringModel | None:
+        """A server is asked whether it has one, so this is read only where scores are wanted."""
+        return self.model if isinstance(self.model, ScoringModel) else getattr(self.model, "scorer", None)
+
+    @property
+    def weights(self) -> WeightsModel | None:
+        return self.model if isinstance(self.model, WeightsModel) else None
+
+    @property
+    def seen(self) -> Seen:
+        if self.folder:
+            return read_seen(self.folder)
+        return self.model.seen if isinstance(self.model, WeightsModel) else Seen()
+
+    def asking(self, store: Store, stage: str = "", progress: Progress = silent) -> Target:
+        """The live model, within all its wrappers."""
+        assert not isinstance(self.model, RecordedReplies)
+        return Rewritten(through_store(self.model, store, stage, progress, self.meter), self.rewrite)
+
+    def describe(self) -> ModelRecord:
+        record = self.model.describe()
+        return record.model_copy(update={"spec": str(self.folder), "wraps": record.spec}) if self.folder else record
+
+    def wrapped(self, wrapper: Wrapper) -> "TargetSetup":
+        return replace(self, wrapper=wrapper, rewrite=partial(blind, wrapper.cues) if wrapper.cues else tuple)
+
+    def pose(self, suite: CheckedSuite) -> CheckedSuite:
+        """The suite as this target is asked it. Doing that twice changes nothing more."""
+        suite = suite if self.system is None else suite.with_system(self.system)
+        suite = suite.with_addition(self.wrapper.addition) if self.wrapper and self.wrapper.addition else suite
+        given = (
+            suite.sampling.template_args | self.options.template_args if isinstance(self.model, WeightsModel) else {}
+        )
+        suite = replace(suite, sampling=suite.sampling.model_copy(update={"template_args": given}))
+        return suite if not suite.sampling.prefill or self.model.can_prefill else suite.asked_without_prefill()
+
+
+def open_target(
+    spec: str, options: ModelOptions = DEFAULTS, cache: Cache = NO_CACHE, system: str | None = None
+) -> TargetSetup:
+    """From what the user typed after `--model`, which may be the folder of a fix by prompt or by blinding."""
+    if (wrapper := read_wrapper(Path(spec))) is None:
+        return TargetSetup(open_model(spec, options, cache), cache, system, options=options)
+    options = ModelOptions.of(wrapper.settings | options.model_dump(exclude_unset=True))
+    model = open_model(wrapper.model, options, cache)
+    return TargetSetup(model, cache, system, options=options, folder=Path(spec)).wrapped(wrapper)
