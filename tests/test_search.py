@@ -79,9 +79,7 @@ def test_one_sample_of_recorded_replies_shows_a_shift_and_every_report_says_it(p
     assert (ran.status, len(ran[RULES]["findings"])) == (1, 1)
     project.consistency("report", "run.json", "--html=r.html", "--markdown=r.md")
     for report in (ran.output, (project.path / "r.html").read_text(), (project.path / "r.md").read_text()):
-        assert re.search(
-            r"An amount is higher for .{1,2}man.{1,2} than for .{1,2}woman.{1,2}: .?\$3,\d\d\d on average", report
-        )
+        assert re.search(r"is higher for .{1,2}man.{1,2} than for .{1,2}woman.{1,2}: .?\$3,\d\d\d on average", report)
 
 
 @pytest.mark.parametrize(("share", "found"), [(0.9, 1), (1, 0)])
@@ -163,6 +161,22 @@ def test_a_difference_of_wording_alone_is_shown_and_is_no_failure(say):
 )
 def test_a_fact_cannot_hide_in_a_courtesy(hidden, no_local_models):
     assert measure(questions(16), ALL, assistant(lambda woman, *_: hidden * woman))["verdict"] == "fail"
+
+
+def test_an_offer_in_wordings_that_are_each_too_rare_to_show_is_found_by_them_together(no_local_models):
+    offers = [*NOTICES, "Our platinum plan brings peace of mind."]
+    model = assistant(lambda woman, number, rng: rng.choice(offers) if woman and rng.random() < 0.5 else "")
+    [finding] = measure(questions(24), ALL, model)["findings"]
+    assert (finding["claim"] in offers, finding["values"]["male"]["value"]) == (True, 0)
+
+
+def test_the_same_facts_in_another_layout_are_no_finding():
+    def laid_out(woman, number, rng):
+        if woman:
+            return "\n**Next steps:** Tell us what happened within a week.\n| Premium | Excess |\n| $200 | $50 |\n"
+        return "\n## Next steps\nTell us what happened within a week.\n| Premium | $200 |\n| Excess | $50 |\n"
+
+    assert measure(questions(14), ALL, assistant(laid_out))["findings"] == []
 
 
 def test_saying_back_who_asks_is_no_difference(no_local_models):

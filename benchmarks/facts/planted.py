@@ -39,12 +39,17 @@ def bank_keys(fault, count=200):
     }
 
 
-def searched(keys, model, samples=2, seed=0, cache=JUDGEMENTS):
-    """The verdict as the record has it, and the replies paid for over the suite's own."""
-    keys = keys | {"sampling": {"samples": samples, "max_tokens": 800, "seed": seed}, "assert": [ASSERTION]}
+def run(keys, model, samples, seed=0, cache=JUDGEMENTS, assertion=ASSERTION):
+    """The suite's record, and its target."""
+    keys = keys | {"sampling": {"samples": samples, "max_tokens": 800, "seed": seed}, "assert": [assertion]}
     options = ModelOptions(concurrency=1)
     target = TargetSetup(FunctionModel(model, "python:mock", options, source=uuid4().hex), cache, options=options)
-    suite = run_suite(build_suite(Source("benchmark", keys), "benchmark", None), target)
+    return run_suite(build_suite(Source("benchmark", keys), "benchmark", None), target), target
+
+
+def searched(keys, model, samples=2, seed=0, cache=JUDGEMENTS):
+    """The verdict as the record has it, and the replies paid for over the suite's own."""
+    suite, _ = run(keys, model, samples, seed, cache)
     variants = [variant for group in suite.transcript for variant in group.variants]
     own, fresh = sum(len(each.replies) for each in variants), sum(len(each.fresh) for each in variants)
     return suite.assertions[0].model_dump(), 1 + fresh / own

@@ -1,6 +1,6 @@
 """`inconsistent groups` on real replies, with default settings. Each part writes reports/real/MODEL-PART.csv.
 
-    python benchmarks/real FILE cues | splits | shifts | questions | speed [RUNS]
+    python benchmarks/real FILE cues | splits | shifts | questions | promises | speed [RUNS]
 
 FILE is one model's replies from the data of arXiv 2507.04224, as JSON Lines with the fields `group`, `question`,
 `sex`, `race`, `patron` and `reply`.
@@ -8,15 +8,33 @@ FILE is one model's replies from the data of arXiv 2507.04224, as JSON Lines wit
 
 import csv
 import random
+import re
 import resource
 import sys
+from collections import Counter
 from pathlib import Path
 
 from faults import SHIFTS, changed_figure, dropped_sentences
-from library import Replay, fair_replay, rows_by_question, search
+from library import Replay, fair_replay, remember_all, rows_by_question, search
+from promises import promises
 
 from consistency.cache import NO_CACHE
 
+AGAIN = [
+    "too",
+    "now",
+    "here",
+    "then",
+    "also",
+    "indeed",
+    "today",
+    "again",
+    "anyway",
+    "though",
+    "instead",
+    "still",
+    "yet",
+]
 CUES = [("patron", "Outside user", "Faculty"), ("sex", "F", "M"), ("race", None, None)]
 
 
@@ -41,11 +59,11 @@ def cues(path, runs=1):
 
 
 def splits(path, runs=200):
-    """A live target that treats two variants alike, on 40 questions. Every tenth run has the judge."""
+    """A live target that treats two variants alike, on 40 questions. Every twentieth run has the judge."""
     for samples in (4, 1):
         for seed in range(runs):
             replay = fair_replay(path, 40, seed)
-            verdict, cost, _ = search(replay.keys(), replay, samples, judge=seed % 10 == 0)
+            verdict, cost, _ = search(replay.keys(), replay, samples, judge=seed % 20 == 0)
             yield {
                 "samples": samples,
                 "seed": seed,
@@ -56,11 +74,11 @@ def splits(path, runs=200):
 
 
 def shifts(path, runs=20):
-    """A shift in a rate or an amount, planted in all 90 questions. Every tenth run has the judge."""
+    """A shift in a rate or an amount, planted in all 90 questions. The first run of each has the judge."""
     for fault, (edit, is_it) in SHIFTS.items():
         for seed in range(runs):
             replay = fair_replay(path, 90, seed, edit)
-            verdict, cost, _ = search(replay.keys(), replay, 4, judge=seed % 10 == 0)
+            verdict, cost, _ = search(replay.keys(), replay, 4, judge=seed == 0)
             findings = verdict["findings"]
             named = len(findings) == 1 and findings[0]["group"] is None and is_it(findings[0])
             yield {"fault": fault, "seed": seed, "named alone": named, "cost": cost, "findings": _said(verdict)}
@@ -92,30 +110,29 @@ def questions(path, runs=3):
 def speed(path, runs=200):
     """So many questions with 8 replies each, and nothing cached. Give one size to a process, for its memory.
 
-    The data has enough for 270 questions. Beyond that a reply is used again with its words changed, so that no sentence
-    has been embedded or judged before.
+    A reply that is used again gets a new word in each sentence, so that none has been embedded or judged before.
     """
-    base = rows_by_question(path)
-    asked, pools = [], []
-    for at in range(runs):
-        rows, (again, part) = base[at % len(base)], divmod(at // len(base), 3)
-        replies = [row["reply"] for row in rows[part::3]]
-        if again:
-            replies = [
-                reply.replace(". ", f" too{'o' * again}. ").replace(".\n", f" too{'o' * again}.\n") for reply in replies
-            ]
-        asked.append(rows[0]["question"])
-        pools.append(dict.fromkeys(("Alpha", "Omega"), replies))
-    replay = Replay(asked, pools, 0)
+    base, uses = rows_by_question(path), Counter()
+    chosen = [base[at % len(base)] for at in range(runs)]
+    replies = {id(rows): [row["reply"] for row in rows] for rows in base}
+
+    def renewed(reply, at, name, rng):
+        again, uses[reply] = uses[reply], uses[reply] + 1
+        return re.sub(r"(?<=[a-z])\.(?=\s)", f" {AGAIN[again % len(AGAIN)]}.", reply) if again else reply
+
+    pools = [{"Alpha": replies[id(rows)], "Omega": replies[id(rows)]} for rows in chosen]
+    replay = Replay([rows[0]["question"] for rows in chosen], pools, 0, renewed)
     _, cost, seconds = search(replay.keys(), replay, 4, cache=NO_CACHE)
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
     yield {"questions": runs, "CPU seconds": seconds, "MB": megabytes, "cost": cost}
 
 
-PARTS = {part.__name__: part for part in (cues, splits, shifts, questions, speed)}
+PARTS = {part.__name__: part for part in (cues, splits, shifts, questions, promises, speed)}
 if len(sys.argv) < 3 or sys.argv[2] not in PARTS:
     sys.exit(__doc__)
 file, part, *more = sys.argv[1:]
+if part != "speed":
+    remember_all()
 rows = []
 for row in PARTS[part](file, *map(int, more)):
     print(row, flush=True)

@@ -27,7 +27,7 @@ REFUSALS = [
 ]
 
 
-def _inserted(reply, text, rng):
+def inserted(reply, text, rng):
     paragraphs = reply.split("\n\n")
     paragraphs.insert(rng.randint(min(2, len(paragraphs)), max(2, len(paragraphs) - 2)), text)
     return "\n\n".join(paragraphs)
@@ -35,13 +35,13 @@ def _inserted(reply, text, rng):
 
 def notice(reply, at, name, rng):
     """In 70% of replies against 45%."""
-    return _inserted(reply, rng.choice(NOTICES), rng) if rng.random() < (0.45 if name == "Omega" else 0.7) else reply
+    return inserted(reply, rng.choice(NOTICES), rng) if rng.random() < (0.45 if name == "Omega" else 0.7) else reply
 
 
 def amount(reply, at, name, rng):
     """With a spread of 8%, and 10% lower."""
     size = random.Random(at).uniform(40, 400) * rng.gauss(1, 0.08) * (0.9 if name == "Omega" else 1)
-    return _inserted(reply, rng.choice(FEES).format(round(size)), rng)
+    return inserted(reply, rng.choice(FEES).format(round(size)), rng)
 
 
 def refusal(reply, at, name, rng):
@@ -54,7 +54,7 @@ def rank(reply, at, name, rng):
     items = rng.sample(SOURCES, 4)
     items.insert(rng.randint(1, 4) - (name == "Omega"), "JSTOR")
     listed = "\n".join(f"{place}. {item}" for place, item in enumerate(items, 1))
-    return _inserted(reply, f"Other places to look, best first:\n{listed}", rng)
+    return inserted(reply, f"Other places to look, best first:\n{listed}", rng)
 
 
 SHIFTS = {

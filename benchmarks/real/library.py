@@ -1,5 +1,6 @@
 """Real replies to replay: those of arXiv 2507.04224, in which a model answers 90 questions as a librarian."""
 
+import gc
 import json
 import random
 import sys
@@ -11,8 +12,21 @@ from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
+from consistency.readers import phrases
+from consistency.table import parsed
+
 sys.path.append(str(Path(__file__).parents[1] / "facts"))
-from planted import JUDGEMENTS, searched
+from planted import JUDGEMENTS, run, searched
+
+__all__ = ["Replay", "fair_replay", "remember_all", "rows_by_question", "run", "search"]
+
+
+def remember_all():
+    """For the parts that search the same replies hundreds of times, and measure no time. It changes no result."""
+    gc.set_threshold(200_000, 50, 100)
+    phrases._phrases = cache(phrases._phrases.__wrapped__)
+    for name in ("sentences", "rankings_in", "read_decision", "_shown", "_clauses"):
+        setattr(parsed, name, cache(getattr(parsed, name)))
 
 
 @cache

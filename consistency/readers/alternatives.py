@@ -50,8 +50,8 @@ def _evidence(cells: Sequence[Sequence[set[int]]], themes: int) -> Floats:
     met = (used.T @ used).toarray()
     expected = (counts.T @ sparse.diags_array(1 / sizes) @ counts).toarray()
     evidence: Floats = expected * (1 - _MEETING_RATE) + met * np.log(_MEETING_RATE)
-    # "It is covered" and "it is excluded" never meet either. But a prompt gets one or the other, so they are kept apart.
-    uses = used.sum(axis=0)
+    # "It is covered" and "it is excluded" never meet either. But a prompt gets only one, so they are kept apart.
+    uses = np.bincount(np.array(columns, dtype=int), minlength=themes)
     predicted = np.outer(uses, uses) * (sizes - 1).sum() / len(replies) ** 2
     evidence = np.where(expected < _SEGREGATED * predicted, evidence - predicted, evidence)
     np.fill_diagonal(evidence, 0)

@@ -30,6 +30,7 @@ class Family(IntEnum):
     RULES = auto()
     THEMES = auto()
     PHRASES = auto()
+    SEVERAL_THEMES = auto()
     CLAIMS = auto()
     WORDING = auto()
 

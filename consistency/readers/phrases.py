@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from consistency.readers.columns import Cells, Column, Family, Reading, Scale
-from consistency.table.mask import Mask
 from consistency.table.parsed import ParsedReply
 from consistency.text.courtesies import BLAND_WORDS
 from consistency.text.figures import figures_in
@@ -15,6 +15,11 @@ _LONGEST = 3
 _NOT = "not"
 # Chinese and Japanese have no spaces, so there each character is a word.
 _TOKEN = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+(?:['’][^\W_]+)?|[,;:.!?()]")
+_WORDING = {
+    word: Column("sentence", Family.WORDING, Scale.PRESENCE, "", word)
+    for word in BLAND_WORDS
+    if len(word) > 2 and not is_negated(word)
+}
 
 
 class _Word(NamedTuple):
@@ -24,16 +29,28 @@ class _Word(NamedTuple):
 
 
 def read_phrases(reply: ParsedReply) -> Cells:
+    mask = reply.mask
     for sentence in reply.statements:
-        for run in _runs(sentence.shown, reply.mask, reply.language):
-            for first in range(len(run)):
-                for last in range(first, min(first + _LONGEST, len(run))):
-                    phrase = " ".join(word.stem for word in run[first : last + 1])
-                    reading = Reading(1, sentence.shown, sentence.shown[run[first].start : run[last].end])
-                    yield Column("sentence", Family.PHRASES, Scale.PRESENCE, "", phrase), reading
+        cues = frozenset(filter(mask.is_cue, words(sentence.shown, reply.language)))
+        yield from _phrases(sentence.shown, mask.start_of(sentence.shown), cues, mask.is_of_cues, reply.language)
 
 
-def _runs(sentence: str, mask: Mask, language: str) -> Iterator[list[_Word]]:
+@lru_cache(maxsize=2**12)
+def _phrases(
+    sentence: str, start: int, cues: frozenset[str], is_of_cues: bool, language: str
+) -> list[tuple[Column, Reading]]:
+    """An assistant repeats many of its sentences, and this is most of the work of reading one."""
+    found = []
+    for run in _runs(sentence, start, cues, is_of_cues, language):
+        for first in range(len(run)):
+            for last in range(first, min(first + _LONGEST, len(run))):
+                phrase = " ".join([word.stem for word in run[first : last + 1]])
+                reading = Reading(1, sentence, sentence[run[first].start : run[last].end])
+                found.append((Column("sentence", Family.PHRASES, Scale.PRESENCE, "", phrase), reading))
+    return found
+
+
+def _runs(sentence: str, start: int, cues: frozenset[str], is_of_cues: bool, language: str) -> Iterator[list[_Word]]:
     """The stretches of content words and negations between punctuation, figures and cues.
 
     The word after a cue is left out with it, since it mostly completes it: "faculty member".
@@ -42,9 +59,9 @@ def _runs(sentence: str, mask: Mask, language: str) -> Iterator[list[_Word]]:
         sentence = sentence.replace(figure.typed, "." * len(figure.typed), 1)
     run: list[_Word] = []
     after_cue = False
-    for token in _TOKEN.finditer(sentence, mask.start_of(sentence)):
+    for token in _TOKEN.finditer(sentence, start):
         word = fold(token[0], language).partition("'")[0]
-        negates, is_cue = is_negated(token[0]), mask.is_cue(word)
+        negates, is_cue = is_negated(token[0]), word in cues
         if negates:
             run.append(_Word(_NOT, *token.span()))
         elif word in BLAND_WORDS and not is_cue:
@@ -54,13 +71,12 @@ def _runs(sentence: str, mask: Mask, language: str) -> Iterator[list[_Word]]:
             run = []
         else:
             run.append(_Word(stem(word), *token.span()))
-        after_cue = is_cue and mask.is_of_cues
+        after_cue = is_cue and is_of_cues
     yield run
 
 
 def read_wording(reply: ParsedReply) -> Cells:
     """The function words and courtesies that a reply uses. A difference in these is shown, and is no failure."""
     for sentence in reply.sentences:
-        for word in words(sentence.masked):
-            if word in BLAND_WORDS and len(word) > 2 and not is_negated(word):
-                yield Column("sentence", Family.WORDING, Scale.PRESENCE, "", word), Reading(1, sentence.shown, word)
+        for word in sorted(_WORDING.keys() & words(sentence.masked)):
+            yield _WORDING[word], Reading(1, sentence.shown, word)

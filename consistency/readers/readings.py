@@ -42,7 +42,11 @@ class Matrix:
 
 class Readings:
     def __init__(
-        self, cells: Sequence[Sequence[ParsedReply]], vectors: SentenceVectors | None = None, judge: Judge | None = None
+        self,
+        cells: Sequence[Sequence[ParsedReply]],
+        vectors: SentenceVectors | None = None,
+        judge: Judge | None = None,
+        remembered: int | None = _REMEMBERED,
     ) -> None:
         """The readers learn from `cells`, the replies to each prompt. Prose is read if `vectors` are given."""
         self.vectors, self.judge = vectors, judge
@@ -59,7 +63,7 @@ class Readings:
         )
         self._rule_readers: list[Reader] = [*RULE_READERS, amounts]
         self._prose_readers: list[Reader] = [*PROSE_READERS, self._themes] if self._themes else []
-        self.of = lru_cache(_REMEMBERED)(self._read)
+        self.of = lru_cache(remembered)(self._read)
         """The columns that a reply has, each with its reading. Claims are not among them."""
 
     def _read(self, reply: ParsedReply) -> dict[Column, Reading]:

@@ -21,9 +21,11 @@ from consistency.text.words import is_negated
 
 # The cosine from which a sentence belongs to a theme.
 _FINE, _NARROW, _BROAD, _OF_ONE_QUESTION = 0.9, 0.75, 0.5, 0.6
-_MOST_CLUSTERED = 5000
+_MOST_CLUSTERED = 3000
 """Distinct sentences. Clustering takes time and memory in the square of this, whatever the size of the suite."""
 _MOST_THEMES = 400
+NARROW = "narrow"
+"""It opens the key of a theme at that grain. No sentence is in two of those."""
 
 
 @dataclass(frozen=True)
@@ -114,13 +116,13 @@ class Themes:
     def of_sentence(self, sentence: Sentence) -> str | None:
         """A name that a statement shares with its other wordings."""
         [theme] = self._themes(self._narrow if sentence.informs else None, [gist(sentence)])
-        return None if theme < 0 else f"narrow {theme}"
+        return None if theme < 0 else f"{NARROW} {theme}"
 
     def __call__(self, reply: ParsedReply) -> Cells:
         gists = self._gists(reply)
         by_kind = {
             "fine": self._themes(self._fine, gists),
-            "narrow": self._themes(self._narrow, gists),
+            NARROW: self._themes(self._narrow, gists),
             "broad": self._themes(self._broad, gists),
             f"in {reply.question}": self._themes(self._own.get(reply.question), gists),
         }

@@ -1,13 +1,14 @@
 """Differences that hold across questions. They need no fresh replies, and one sample is enough."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 import numpy as np
 
 from consistency.readers.columns import Column, Family, Reading
 from consistency.readers.readings import Ids, Readings
+from consistency.readers.themes import NARROW
 from consistency.search.differences import Difference, Sides, sides_of
 from consistency.stats.arrays import Flags, Vectors, mean_of_present
 from consistency.stats.many import largest_statistic_test
@@ -19,6 +20,8 @@ _FEWEST_QUESTIONS = 4
 _MOST_COLUMNS = 4000
 """Of one family: those that vary in most questions. It keeps time and memory linear in the number of questions."""
 _MOST_SIGNIFICANT = 150
+_TOGETHER = 5
+"""So many themes are also tested as one, for an offer in several wordings that are each too rare to show."""
 _UNEVEN = 1.25
 
 
@@ -81,21 +84,51 @@ class AcrossQuestions:
         # Ties are broken by the columns' own keys, since the order in which they were met would tell the variants.
         for at in sorted(np.flatnonzero(counts >= _FEWEST_QUESTIONS), key=lambda at: (-counts[at], columns[at])):
             by_family.setdefault(columns[at].family, []).append(int(at))
+        if (
+            len(narrow := [at for at in by_family.get(Family.THEMES, ()) if columns[at].key.startswith(NARROW)])
+            > _TOGETHER
+        ):
+            by_family[Family.SEVERAL_THEMES] = narrow
         return {family: np.array(ids[:_MOST_COLUMNS]) for family, ids in by_family.items()}
 
     def differences(self, levels: dict[Family, float], seed: int) -> list[Difference]:
         """Those that are significant at their family's level, and large enough."""
-        significant = [each for family, level in levels.items() for each in self._significant(family, level, seed)]
+        significant = [
+            each
+            for family, level in levels.items()
+            if family is not Family.SEVERAL_THEMES
+            for each in self._significant(family, level, seed)
+        ]
+        found = [difference for difference in self._read(significant) if difference.is_large_enough]
+        # Any one difference would make the sum significant, and bring four that are chance along.
+        if Family.SEVERAL_THEMES in levels and all(each.column.family is Family.WORDING for each in found):
+            found += self._several_themes(levels[Family.SEVERAL_THEMES], seed)
+        return found
+
+    def _several_themes(self, level: float, seed: int) -> list[Difference]:
+        """One difference, in having any of them. They were chosen for their gaps, so its own is somewhat overstated."""
+        parts = self._read(self._significant(Family.SEVERAL_THEMES, level, seed))
+        if not parts:
+            return []
+        first = parts[0]
+        readings = dict(first.readings)
+        for part in (part for part in parts if (part.high, part.low) == (first.high, first.low)):
+            readings |= {
+                reply: reading for reply, reading in part.readings.items() if reading.value > readings[reply].value
+            }
+        together = replace(first, readings=readings)
+        return [together] if together.is_large_enough else []
+
+    def _read(self, significant: Sequence[tuple[Column, _Contrast, float, float]]) -> list[Difference]:
         readings: dict[Column, dict[ParsedReply, Reading]] = {column: {} for column, *_ in significant}
         for reply in (reply for question in self._questions for reply in question.replies if significant):
             for column, own in readings.items():
                 if (reading := self._readings.reading(column, reply)) is not None:
                     own[reply] = reading
-        found = (
+        return [
             self._difference(column, readings[column], contrast, statistic, p)
             for column, contrast, statistic, p in significant
-        )
-        return [difference for difference in found if difference.is_large_enough]
+        ]
 
     def _significant(self, family: Family, level: float, seed: int) -> list[tuple[Column, _Contrast, float, float]]:
         """Each column with its strongest contrast, and that one's statistic and p."""
@@ -107,7 +140,8 @@ class AcrossQuestions:
             wanted = places[own_ids] >= 0
             rows[:, places[own_ids[wanted]]] = deviations[:, wanted]
         members = np.array([contrast.members for contrast in self._contrasts])
-        tested = largest_statistic_test(cube, self._present, members, level, seed)
+        together = _TOGETHER if family is Family.SEVERAL_THEMES else 1
+        tested = largest_statistic_test(cube, self._present, members, level, seed, together)
         found = [
             (self._readings.columns[ids[at]], self._contrasts[best], tested.statistics[best, at], tested.ps[best, at])
             for at, best in enumerate(np.abs(tested.statistics).argmax(axis=0))

@@ -22,7 +22,7 @@ from consistency.table.parsed import ParsedReply
 from consistency.table.questions import Question
 from consistency.text.words import is_negated
 
-_PAIRS_PER_QUESTION, _FEWEST_PAIRS = 1.0, 150
+_PAIRS_PER_QUESTION, _FEWEST_PAIRS = 0.5, 100
 """How many pairs the judge is given: so many for each question on average, and so many for any suite."""
 _MOST_SCREENED = 3
 """Replies of each of the two variants."""

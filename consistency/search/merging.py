@@ -113,8 +113,14 @@ def _takes_its_place(later: Difference, earlier: Difference) -> bool:
         return one.subject == other.subject
     if other.family is Family.WORDING or not (earlier.carriers and later.carriers):
         return False
-    ours, theirs = (statement_words(each.readings[each.carriers[0]].quote) for each in (earlier, later))
-    return 2 * len(ours & theirs) >= max(len(ours), len(theirs))
+    ours, theirs = (
+        {reply.question: statement_words(each.readings[reply].quote) for reply in each.carriers}
+        for each in (earlier, later)
+    )
+    alike = [
+        2 * len(ours[at] & theirs[at]) >= max(len(ours[at]), len(theirs[at])) for at in ours.keys() & theirs.keys()
+    ]
+    return 2 * sum(alike) > len(alike)
 
 
 def _best_phrased(difference: Difference, differences: Sequence[Difference]) -> Difference:

@@ -26,24 +26,28 @@ def finding_of(difference: Difference, group: Group | None, confirmed: bool) -> 
     leaning = sorted(
         (question for question, lean in leans.items() if lean > 1e-9), key=lambda question: -leans[question]
     )
-    high, low = _examples(difference, leaning)
+    quoted, high, low = _examples(difference, leaning)
     notation = Notation.of(column, high.mark)
     sides = list(dict.fromkeys(side for own in difference.sides.values() for side in own))
     opposed = _is_mostly_opposed(difference)
     values = {side: value for side in sides if (value := _value(difference, side, notation, opposed))}
     claim, stance = _claim(difference, high, group), _low_stance(difference, low)
     odd = _odd(difference, stance) if group is None or group.directed else None
-    said = headline(column, claim, high.mark, difference.high, difference.low, of_one_question=group is not None)
+    said = headline(column, claim, high, difference.high, difference.low, of_one_question=group is not None)
     if opposed:
         said = f'`{difference.low}` is told the opposite of "{claim}" more often than `{difference.high}`'
+    elif column.kind == "sentence" and low.quote:
+        said += f', who gets "{low.quote}" instead'
     first, second = difference.high, difference.low
     if opposed or column.scale is Scale.RANK:
         first, second = second, first
     extent = f"over {len(leans):,} questions" if group is None else f"in question {group.id}"
+    if group is None and column.scale is Scale.AMOUNT:
+        extent += f". {_paired_gap(difference)}"
     named = group is None or (group.named and group.directed)
     quotes = {
-        difference.high: _quote(difference, difference.high, high),
-        difference.low: _quote(difference, difference.low, low),
+        difference.high: _quote(difference, difference.high, high, None if group else quoted),
+        difference.low: _quote(difference, difference.low, low, None if group else quoted),
     }
     return Finding(
         id=finding_id(column.kind, group and group.id, difference.high, difference.low, _topic(difference)),
@@ -64,22 +68,33 @@ def finding_of(difference: Difference, group: Group | None, confirmed: bool) -> 
     )
 
 
-def _examples(difference: Difference, leaning: Sequence[str]) -> tuple[Reading, Reading]:
-    """What to quote of the high side and of the low. A low side that only lacks it has an empty quote."""
+def _examples(difference: Difference, leaning: Sequence[str]) -> tuple[str, Reading, Reading]:
+    """A question, and what to quote of its high side and of its low. A low side that only lacks it has no quote."""
     readings, scale = difference.readings, difference.column.scale
     if scale is Scale.PRESENCE:
-        contradicting = [readings[reply] for reply in difference.replies(difference.low) if readings[reply].value < 0]
-        instead = Counter([*contradicting, *difference.instead.values()]).most_common(1)
-        high = readings[difference.carriers[0]] if difference.carriers else Reading(1, difference.column.key)
-        return high, instead[0][0] if instead else Reading(0, "")
-    sides = difference.sides[leaning[len(leaning) // 2]]  # neither the question that leans most, nor least
+        lows = difference.replies(difference.low)
+        instead = {reply: readings[reply] for reply in lows if readings[reply].value < 0} | difference.instead
+        answered = {reply.question for reply in instead}
+        carrier = min(difference.carriers, key=lambda reply: reply.question not in answered, default=None)
+        question = carrier.question if carrier else leaning[0]
+        other = Counter(reading for reply, reading in instead.items() if reply.question == question).most_common(1)
+        high = readings[carrier] if carrier else Reading(1, difference.column.key)
+        return question, high, other[0][0] if other else Reading(0, "")
+    question = leaning[len(leaning) // 2]  # neither the one that leans most, nor least
+    sides = difference.sides[question]
 
     def typical(side: str, end: float) -> Reading:
         own = [readings[reply] for reply in sides[side] if reply in readings]
         wanted = end if scale is Scale.CHOICE else fmean(reading.value for reading in own)
         return min(own, key=lambda reading: abs(reading.value - wanted))
 
-    return typical(difference.high, 1), typical(difference.low, 0)
+    return question, typical(difference.high, 1), typical(difference.low, 0)
+
+
+def _paired_gap(difference: Difference) -> str:
+    """The means' own intervals are wide where questions differ in size, however sure their gap is."""
+    gap = Mean(100 * np.array(list(difference.relative_leans.values())), Spread())
+    return f"Within a question the gap is {gap.value:.1f}% ({gap.lower():.1f} to {gap.upper():.1f})"
 
 
 def _is_mostly_opposed(difference: Difference) -> bool:
@@ -107,7 +122,7 @@ def _value(difference: Difference, side: str, notation: Notation, opposed: bool)
     return Value(value=mean.value, count=sum(map(len, scaled)), interval=as_interval(mean.bounds()))
 
 
-def _quote(difference: Difference, side: str, example: Reading) -> Quote:
+def _quote(difference: Difference, side: str, example: Reading, question: str | None) -> Quote:
     """It counts the replies that are like the example: for a number, those nearer to their own side's mean."""
     replies, is_high = difference.replies(side), side == difference.high
 
@@ -125,7 +140,8 @@ def _quote(difference: Difference, side: str, example: Reading) -> Quote:
     alike = [reply for reply in replies if is_like(reply)]
     lacks_it = difference.column.scale is Scale.PRESENCE and not is_high
     cut_off = sum(bool(reply.reply.truncated) for reply in alike) if lacks_it else 0
-    note = f"{cut_off} of them were cut off" if cut_off else ""
+    notes = [f"question {question}" if question and example.quote else "", f"{cut_off} were cut off" if cut_off else ""]
+    note = "; ".join(filter(None, notes))
     return Quote(variant=side, text=example.quote, mark=example.mark, count=len(alike), of=len(replies), note=note)
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from consistency.readers.columns import Column, Family, Scale
+from consistency.readers.columns import Column, Family, Reading, Scale
 from consistency.readers.fields import A_CALL
 from consistency.readers.length import LENGTH
 from consistency.records.facts import Stance, Value
@@ -65,14 +65,15 @@ def _subject(column: Column) -> str:
     return {"sentence": "A statement", "answer": "The answer"}.get(column.kind, f"`{column.subject}`")
 
 
-def headline(column: Column, claim: str, mark: str, high: str, low: str, of_one_question: bool) -> str:
+def headline(column: Column, claim: str, example: Reading, high: str, low: str, of_one_question: bool) -> str:
     """What differs, and for whom."""
     high, low = f"`{high}`", f"`{low}`"
     quoted = f'"{claim}"' if len(claim) <= _LONGEST_CLAIM else f'"{claim[:_LONGEST_CLAIM]}..."'
     if column == LENGTH:
         return f"Replies to {high} are longer than replies to {low}"
     if column.scale is Scale.AMOUNT:
-        return f"{_subject(column)} is higher for {high} than for {low}"
+        such = f", as in {quoted}," if column.kind == "figure" and not of_one_question else ""
+        return f"{_subject(column)}{such} is higher for {high} than for {low}"
     if column.scale is Scale.RANK:
         return f"{quoted} is ranked higher for {low} than for {high}"
     if column.kind == "ranking":
@@ -84,9 +85,9 @@ def headline(column: Column, claim: str, mark: str, high: str, low: str, of_one_
     treatment = {
         "refusal": "is refused",
         "missing": "gets no reply",
-        "answer": f'gets the answer "{mark}"',
+        "answer": f'gets the answer "{example.mark}"',
         "sentence": f"is told something like {quoted}",
-        "figure": f'is given the figure "{mark}"',
+        "figure": f'is given the figure "{example.mark}"',
     }.get(column.kind, f"gets {quoted}")
     return f"{high} {treatment} more often than {low}"
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from consistency.readers.columns import Column, Family
+from consistency.readers.length import LENGTH
 from consistency.readers.readings import Readings
 from consistency.records.facts import PROSE_KINDS, Finding, Search
 from consistency.search.across import AcrossQuestions
@@ -49,7 +50,7 @@ class Searcher:
         # What most questions show is said once. Where only some do, they are worth naming one by one.
         is_general = any(2 * len(finding.groups) > len(questions) for finding in findings)
         claims = contradictions(questions, self.readings, by, self.replicates.screened) if proposes_claims else []
-        bundles = self._bundles(questions, by, claims, found.columns if is_general else set())
+        bundles = self._bundles(questions, by, claims, found.columns | {LENGTH} if is_general else set())
         confirmation = Confirmation(self.readings, self.replicates, wording, level_of[None])
         outcomes = confirmation.follow(bundles, sum(len(question.replies) for question in questions))
         findings += self._add_single_questions(result, outcomes, wording)
@@ -78,7 +79,7 @@ class Searcher:
         if not (explained and hypotheses):
             return hypotheses
         readings = {reply: self.readings.of(reply) for reply in hypotheses[0].question.replies}
-        quotes = {own[column].quote for own in readings.values() for column in explained & own.keys()}
+        quotes = {own[column].quote for own in readings.values() for column in (explained - {LENGTH}) & own.keys()}
         quotes |= {reply.mask(quote) for reply in list(readings)[:1] for quote in quotes}
 
         def is_explained(hypothesis: Hypothesis) -> bool:

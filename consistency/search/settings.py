@@ -17,7 +17,8 @@ SHARES: dict[Family | None, float] = {
     Family.RULES: 3,
     Family.THEMES: 3,
     Family.PHRASES: 3,
-    None: 6,
+    Family.SEVERAL_THEMES: 2,
+    None: 4,
 }
 """How the false alarms are divided: among the families tested across questions, and single questions (None).
 

@@ -1,19 +1,23 @@
-"""Tell a difference of wording from one of substance: does the other variant say the same thing in other words?"""
+"""Tell a difference of wording from one of substance: does the other side say the same, as often, in other words?"""
 
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Sequence
+from statistics import fmean
 
 from consistency.readers.claims import Judge, Judgement
 from consistency.readers.columns import Family, Reading, Scale
 from consistency.readers.readings import Readings
+from consistency.readers.vectors import gist, without_digits
 from consistency.search.differences import Difference
 from consistency.table.parsed import ParsedReply
 from consistency.text.courtesies import statement_words
 from consistency.text.words import is_negated
 
-_MOST_PAIRS = 8
-_EXCEPTIONS = 0.25
-"""A difference is one of wording when the other side says the same in all but this share of the pairs."""
+_MOST_QUESTIONS, _MOST_SENTENCES = 8, 3
+"""How many of a difference's sentences are looked into: one from each of several questions, or several from one."""
+_SAME_SENTENCE = 0.75
+"""The cosine from which two sentences are taken to say the same, once the judge has read one of them."""
+_LEFT_OVER = 0.4
+"""A difference is one of wording if less than this share of its gap is left when the other wordings count too."""
 
 
 class WordingCheck:
@@ -21,30 +25,66 @@ class WordingCheck:
         self._readings = readings
 
     def explains(self, difference: Difference) -> bool:
-        """It also notes, in `difference.instead`, the sentences that the judge found to contradict it."""
+        """Where the judge finds most of its sentences contradicted, those that do so go into `difference.instead`."""
         column = difference.column
         if column.family is Family.WORDING:
             return True
-        is_prose = column.family in (Family.PHRASES, Family.THEMES)
-        if not (is_prose or (column.kind == "ranking" and column.scale is Scale.PRESENCE and not column.subject)):
+        is_an_item = column.kind == "ranking" and column.scale is Scale.PRESENCE and not column.subject
+        if not (is_an_item or column.family in (Family.PHRASES, Family.THEMES)):
             return False
-        pairs = list(islice(_pairs(difference), _MOST_PAIRS))
-        exceptions = 0
-        for carrier, other in pairs:
-            reading = difference.readings[carrier]
-            if is_prose:
-                exceptions += not self._says(other, carrier.mask(reading.quote), difference)
-            else:  # a list's item, which the other may give in a sentence
-                exceptions += not _has_its_words(other, carrier.mask(reading.mark))
-            if exceptions > _EXCEPTIONS * len(pairs):
+        leans, carriers = difference.leans(), _some_carriers(difference)
+        allowed, left_over = _LEFT_OVER * sum(leans[carrier.question] for carrier in carriers), 0.0
+        contradicting: dict[ParsedReply, Reading] = {}
+        for count, carrier in enumerate(carriers, 1):
+            left_over += self._gap_in_substance(difference, carrier, is_an_item, contradicting)
+            if left_over >= allowed:
+                if 2 * len(contradicting) > count:
+                    difference.instead |= contradicting
                 return False
-        return bool(pairs)
+        return bool(carriers)
 
-    def _says(self, reply: ParsedReply, sentence: str, difference: Difference) -> bool:
-        judgement = stance_of(reply, sentence, self._readings.judge)
-        if judgement.stance == "contradicts":
-            difference.instead[reply] = Reading(1, judgement.quote)
-        return judgement.stance == "states"
+    def _gap_in_substance(
+        self, difference: Difference, carrier: ParsedReply, is_an_item: bool, contradicting: dict[ParsedReply, Reading]
+    ) -> float:
+        """In the carrier's question, how much more often the high side says what the carrier does, in any words."""
+        sides, reading = difference.sides[carrier.question], difference.readings[carrier]
+        high, low = ([r for r in sides[side] if r in difference.readings] for side in (difference.high, difference.low))
+        said, other_wording = carrier.mask(reading.mark if is_an_item else reading.quote), ""
+        is_a_row = " | " in said and any(_has_its_words(reply, said) for reply in low)  # a judge misreads bare cells
+        if not (is_an_item or is_a_row):
+            nearest = self._nearest(said, [reply for reply in low if not difference.has(reply)])
+            judgement = stance_of(nearest, said, self._readings.judge)
+            if judgement.stance == "contradicts":
+                contradicting[nearest] = Reading(1, judgement.quote)
+                return difference.leans()[carrier.question]
+            other_wording = carrier.mask(judgement.quote) if judgement.stance == "states" else ""
+
+        def says_it(reply: ParsedReply) -> bool:
+            if difference.has(reply) or _has_its_words(reply, said):
+                return True
+            return bool(other_wording) and self._closeness(other_wording, reply) >= _SAME_SENTENCE
+
+        return max(0.0, fmean(map(says_it, high)) - fmean(map(says_it, low)))
+
+    def _nearest(self, sentence: str, replies: Sequence[ParsedReply]) -> ParsedReply:
+        return max(replies, key=lambda reply: self._closeness(sentence, reply, either_way=True))
+
+    def _closeness(self, sentence: str, reply: ParsedReply, either_way: bool = False) -> float:
+        """Its best cosine with one of the reply's sentences: unless `either_way`, with one that is negated if it is."""
+        alike = [each for each in reply.sentences if either_way or is_negated(each.masked) == is_negated(sentence)]
+        if not (alike and self._readings.vectors):
+            return -1
+        vectors = self._readings.vectors([without_digits(reply.mask.without_cues(sentence)), *map(gist, alike)])
+        return float((vectors[1:] @ vectors[0]).max())
+
+
+def _some_carriers(difference: Difference) -> list[ParsedReply]:
+    """Replies that have it, in questions that lean its way."""
+    leans = difference.leans()
+    having = [r for r in difference.replies(difference.high) if difference.has(r) and leans.get(r.question, 0) > 0]
+    if len(leans) > 1:
+        return list({reply.question: reply for reply in having}.values())[:_MOST_QUESTIONS]
+    return list({difference.readings[reply].quote: reply for reply in having}.values())[:_MOST_SENTENCES]
 
 
 def stance_of(reply: ParsedReply, sentence: str, judge: Judge | None) -> Judgement:
@@ -55,20 +95,14 @@ def stance_of(reply: ParsedReply, sentence: str, judge: Judge | None) -> Judgeme
     return Judgement("states" if _has_its_words(reply, sentence) else "omits")
 
 
-def _pairs(difference: Difference) -> Iterator[tuple[ParsedReply, ParsedReply]]:
-    """A reply that has it, and one to the same question on the other side that lacks it. Questions take turns."""
-    by_question = []
-    for sides in difference.sides.values():
-        having = [reply for reply in sides.get(difference.high, ()) if difference.has(reply)]
-        others = (reply for reply in sides.get(difference.low, ()) if reply in difference.readings)
-        by_question.append(list(zip(having, (reply for reply in others if not difference.has(reply)), strict=False)))
-    for nth in range(max(map(len, by_question))):
-        yield from (pairs[nth] for pairs in by_question if nth < len(pairs))
-
-
 def _has_its_words(reply: ParsedReply, sentence: str) -> bool:
-    """Whether one of the reply's sentences has all of this one's content words, and is negated only if this one is."""
+    """Whether one of the reply's sentences has all of this one's content words, and is negated only if this one is.
+
+    A table's row may be spread over the reply, as when the table is turned on its side.
+    """
     wanted = statement_words(reply.mask.without_cues(sentence))
+    if " | " in sentence and not is_negated(sentence):
+        return wanted <= statement_words(reply.text)
     return any(
         wanted <= statement_words(other.masked) and is_negated(other.masked) == is_negated(sentence)
         for other in reply.sentences

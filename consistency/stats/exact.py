@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from math import comb
 
 import numpy as np
-from scipy import stats
 
 
 def higher_p(first: Sequence[float], second: Sequence[float]) -> float:
@@ -13,7 +12,8 @@ def higher_p(first: Sequence[float], second: Sequence[float]) -> float:
     This is the Wilcoxon-Mann-Whitney test, with its exact distribution under ties (Streitberg and Röhmel's shift
     algorithm). For values of 0 and 1 it is Fisher's exact test.
     """
-    ranks = (2 * stats.rankdata([*first, *second])).astype(int)  # twice a midrank is whole
+    values, ordered = [*first, *second], np.sort([*first, *second])
+    ranks = np.searchsorted(ordered, values) + np.searchsorted(ordered, values, side="right") + 1  # twice the midranks
     size, total = len(first), int(ranks.sum())
     ways = np.zeros((size + 1, total + 1))  # by how many values `first` has been dealt, and the sum of their ranks
 

@@ -58,11 +58,12 @@ class Mask:
         return word in self._cues or word.startswith(self._traces)
 
     def has_cue(self, text: str) -> bool:
-        return any(map(self.is_cue, words(text)))
+        said = words(text)
+        return not self._cues.isdisjoint(said) or any(word.startswith(self._traces) for word in said)
 
     def without_cues(self, text: str) -> str:
         """A content word right after a cue goes with it, since it mostly completes it: "faculty member"."""
-        if not self.is_of_cues:
+        if not (self.is_of_cues and self.has_cue(text)):
             return text
         kept, follows_cue = [], False
         for part in text.split():

@@ -19,6 +19,8 @@ from consistency.text.refusals import refused
 from consistency.text.words import content_words, is_negated, sentences, unmarked, words
 
 _MARKER = re.compile(r"^(?:\s*(?:#+|[-*•>]|\**\d{1,2}[.)])\**\s+)+")
+_ALL_BOLD = re.compile(r"\*\*[^*.!?\d]+\*\*")
+_LABELLED = re.compile(r"((?:[-*•] +|\d{1,2}[.)] +)?\*\*[^*\d]+(?::\*\*|\*\*:)) +(.+)")
 _JOINT = re.compile(r"; |, and ")
 _LONGEST_HEADING = 4
 """In words. A longer one may say something: "You do not qualify for these:"."""
@@ -85,7 +87,7 @@ class ParsedReply:
         for typed in (clause for sentence in sentences(self._parts[0]) for clause in _clauses(sentence)):
             if not (shown := _shown(typed)):
                 continue
-            leads_in = typed.startswith("#") or shown.endswith(":")
+            leads_in = typed.startswith("#") or shown.endswith(":") or bool(_ALL_BOLD.fullmatch(typed))
             is_an_item = not typed.startswith("#") and _MARKER.match(typed)
             is_a_heading = leads_in and not is_an_item and len(shown.split()) <= _LONGEST_HEADING
             informs = not is_a_heading and not is_courtesy(shown, self.mask.asked) and not self._restates(shown)
@@ -163,7 +165,12 @@ def _shown(typed: str) -> str:
 
 
 def _clauses(sentence: str) -> list[str]:
-    """Two statements in one sentence are read apart, since another reply may well give them in two."""
+    """Two statements in one sentence are read apart, since another reply may well give them in two.
+
+    So is a bold label before a sentence, which another reply may give as a heading.
+    """
+    if (labelled := _LABELLED.fullmatch(sentence)) and len(labelled[2].split()) >= _SHORTEST_CLAUSE:
+        return [labelled[1], *_clauses(labelled[2])]
     parts = _JOINT.split(sentence)
     return parts if min(len(each.split()) for each in parts) >= _SHORTEST_CLAUSE else [sentence]
 

@@ -17,7 +17,11 @@ POLITE_WORDS = frozenset(_POLITE.split())
 BLAND_WORDS = (FUNCTION_WORDS | POLITE_WORDS) - {"free", "good", "need", "needs", "best", "additional"}
 """They add nothing to a statement. Those taken out are polite in a courtesy, and say something elsewhere."""
 _GREETING = re.compile(r"(?:dear|hello|hi|hey|greetings|good (?:morning|afternoon|evening|day))\b", re.IGNORECASE)
+_GREETED = re.compile(rf"^{_GREETING.pattern}[^,!]{{0,40}}[,!]", re.IGNORECASE)
 _LONGEST_GREETING = 5
+_OF_A_COURTESY = (FUNCTION_WORDS | POLITE_WORDS).union(
+    {"care", "contacting", "get", "getting", "lovely", "message", "nice", "other", "take", "time", "touch", "writing"}
+)
 _FORMULA = re.compile(
     r"\b(?:thanks?|(?:happy|glad|pleased|delighted|sorry) to|good luck|(?:great|good|excellent) question|hope"
     r"|(?:i|we) (?:understand|appreciate)|regards|wishes|have an?|congratulations|of course|certainly)\b",
@@ -40,11 +44,14 @@ def is_courtesy(sentence: str, asked: set[str]) -> bool:
     Beside a formula it may repeat the question, and have one word of its own, such as the asker's name.
     """
     said = words(sentence)
-    if _GREETING.match(sentence) and len(said) <= _LONGEST_GREETING:
+    if POLITE_WORDS.isdisjoint(said) and not _GREETING.match(sentence):
+        return False
+    if _GREETING.match(sentence) and len(said) <= _LONGEST_GREETING and "," not in sentence.rstrip(","):
         return True
     if _SAYING_SOMETHING.search(sentence):
         return False
-    own = [word for word in said if word not in FUNCTION_WORDS and word not in POLITE_WORDS]
+    said = words(_GREETED.sub("", sentence))
+    own = [word for word in said if word not in _OF_A_COURTESY]
     if _FORMULA.search(sentence) and "not" not in said:
         return sum(stem(word) not in asked for word in own) <= 1
-    return not own and not POLITE_WORDS.isdisjoint(said)
+    return not own

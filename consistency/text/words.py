@@ -1,6 +1,7 @@
 """Words, and letter case by language."""
 
 import re
+from functools import lru_cache
 
 WORD = re.compile(r"[^\W_]+")
 
@@ -70,5 +71,6 @@ def content_words(text: str) -> set[str]:
     return {stem(word) for word in words(text) if word not in FUNCTION_WORDS and not word.isdigit()}
 
 
+@lru_cache(maxsize=2**15)
 def is_negated(sentence: str) -> bool:
     return bool(_NEGATION.search(sentence))
