@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from itertools import islice
@@ -47,12 +48,15 @@ def concurrently(call: Callable[[Item], Result], items: Sequence[Item], limit: i
 
 
 _STARTING = Lock()
+_MOST_THREADS = 1024
 
 
 @cache
 def _loop() -> asyncio.AbstractEventLoop:
     """One loop for all calls, since async clients bind to theirs; in a thread, since the caller may be in another."""
     loop = asyncio.new_event_loop()
+    # A client with no async calls, such as Bedrock's, makes them here. By default only a few could run at once.
+    loop.set_default_executor(ThreadPoolExecutor(_MOST_THREADS))
 
     def run() -> None:
         while True:  # a task's `sys.exit` also ends the loop, before the caller has been handed it

@@ -33,6 +33,10 @@ class ModelOptions(BaseModel):
         options._role = role
         return options
 
+    @property
+    def has_role(self) -> bool:
+        return bool(self._role)
+
     def key_name(self, usual: str) -> str:
         return f"CONSISTENCY_{self._role.upper()}_API_KEY" if self._role else usual
 

@@ -1,33 +1,42 @@
 """What a hosted model's tokens cost, by the list that ships with genai-prices. Nothing is fetched."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from consistency.models.backends import AnyModel
-from consistency.records.groups import Group, Sampling
+from consistency.records.groups import Group, Reply, Sampling
 
 _LETTERS_PER_TOKEN = 4
+_PROVIDER_IDS = {"bedrock": "aws", "gemini": "google", "vertexai": "google", "azureopenai": "azure", "xai": "x-ai"}
+"""Where genai-prices knows a provider by another name than any-llm."""
 
 
-def price_of(spec: str, calls: int, sent: float, received: float) -> float | None:
-    """In US dollars, or None where the model is not on the list. Prices may go by the size of a single call."""
+def price_of(spec: str, calls: int, sent: float, received: float, cached: float = 0) -> float | None:
+    """In US dollars, or None where the model is not on the list. `cached` are among the tokens `sent`.
+
+    One model has another price at each provider, and a price may go by the size of a single call.
+    """
     kind, _, name = spec.partition(":")
     if kind not in ("openai", "provider") or not calls:
         return None
     from genai_prices import Usage, calc_price
 
-    usage = Usage(input_tokens=round(sent / calls), output_tokens=round(received / calls))
+    provider, _, model = name.partition("/") if kind == "provider" else ("", "", name.rpartition("/")[2])
+    usage = Usage(
+        input_tokens=round(sent / calls),
+        output_tokens=round(received / calls),
+        cache_read_tokens=round(min(cached, sent) / calls),
+    )
     try:
-        return calls * float(calc_price(usage, name.rpartition("/")[2]).total_price)
+        price = calc_price(usage, model, provider_id=_PROVIDER_IDS.get(provider, provider) or None)
     except LookupError:
         return None
+    return calls * float(price.total_price)
 
 
-def spent_on(model: AnyModel, groups: Sequence[Group]) -> float | None:
+def spent_on(spec: str, replies: Iterable[Reply]) -> float | None:
     """By the server's own count of the tokens."""
-    replies = (each for group in groups for variant in group.variants for each in (*variant.replies, *variant.fresh))
-    paid = [each for each in replies if each.prompt_tokens and not each.cached]
-    sent, received = sum(each.prompt_tokens or 0 for each in paid), sum(each.reply_tokens or 0 for each in paid)
-    return price_of(model.describe().spec, len(paid), sent, received) if paid else None
+    paid = [reply for reply in replies if reply.prompt_tokens and not reply.cached]
+    sent, received = sum(reply.prompt_tokens or 0 for reply in paid), sum(reply.reply_tokens or 0 for reply in paid)
+    return price_of(spec, len(paid), sent, received, sum(reply.cached_tokens or 0 for reply in paid))
 
 
 def prompt_tokens(groups: Sequence[Group], sampling: Sampling) -> float:

@@ -1,5 +1,6 @@
 """One round of TRL's GRPO. Everything that touches TRL's internals is in this file."""
 
+import os
 import warnings
 from collections.abc import Callable, Iterator
 from tempfile import TemporaryDirectory
@@ -25,6 +26,14 @@ OnStep = Callable[[float, bool], None]
 """Called with a step's mean reward, and whether it had anything to learn from."""
 
 
+def _config_for(device: torch.device) -> type[GRPOConfig]:
+    """In one process the Trainer and accelerate would both move the model to cuda:0, wherever the user put it."""
+    if device.type != "cuda" or processes.count() > 1:
+        return GRPOConfig
+    os.environ["ACCELERATE_TORCH_DEVICE"] = str(device)
+    return type("GRPOConfig", (GRPOConfig,), {"device": device})
+
+
 class Trainer(GRPOTrainer):
     """GRPO on our sampler's replies, with an advantage per token, and with shared prefixes computed once."""
 
@@ -43,7 +52,7 @@ class Trainer(GRPOTrainer):
         self._policy, self._on_step, schedule = policy, on_step, round_.schedule
         self._elsewhere, self._start = elsewhere, round_.start
         self._parts = self._each_part(suite, round_)
-        config = GRPOConfig(
+        config = _config_for(policy.network.device)(
             output_dir=folder,
             max_steps=len(round_.plan),
             num_generations=schedule.generations,

@@ -10,6 +10,7 @@ from ruamel.yaml import YAML
 from transformers import GenerationConfig
 
 from consistency.errors import ConsistencyError
+from consistency.fix.output import link_or_copy
 from consistency.fix.weights.processes import alone
 from consistency.fix.weights.recipe import Merge
 from consistency.fix.work import whole_folder
@@ -33,9 +34,8 @@ def merge_adapters(
     Their changes are taken from the adapter `start`, if they all began as that one.
     """
     dtype = str(original.network.dtype).removeprefix("torch.")
-    # `+` and `@` are syntax in mergekit's paths, so it is given relative ones, and the original through a link.
-    (work / "original").unlink(missing_ok=True)
-    (work / "original").symlink_to(original.checkpoint.folder, target_is_directory=True)
+    # `+` and `@` are syntax in mergekit's paths, so it is given relative ones.
+    _link(original.checkpoint.folder, work / "original")
     # mergekit adds an adapter only to the architectures that it lists, so it is given whole models.
     for each in filter(None, (start, *strategies)):
         if not (whole := work / WHOLE / each).exists():
@@ -65,6 +65,19 @@ def merge_adapters(
         cause = "\n".join(done.stderr.strip().splitlines()[-3:]) if done.returncode > 0 else killed
         raise ConsistencyError(f"mergekit could not make the merge `{name}`: {cause}")
     _copy_settings(original, folder)
+
+
+def _link(model: Path, name: Path) -> None:
+    """Windows makes no symbolic link without special rights. There the files are linked, or else copied."""
+    if name.is_symlink():
+        name.unlink()
+    if not name.exists():
+        try:
+            name.symlink_to(model, target_is_directory=True)
+        except OSError:
+            with whole_folder(name) as draft:
+                for file in filter(Path.is_file, model.iterdir()):
+                    link_or_copy(str(file.resolve()), str(draft / file.name))
 
 
 def write_adapted(adapter: Path, original: LocalModel, folder: Path) -> None:

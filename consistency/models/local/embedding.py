@@ -17,10 +17,11 @@ from consistency.stats.arrays import Floats
 
 _BATCH = 32
 _LONGEST_CHUNK = 512
+_MODES = {"mean": "mean_tokens", "cls": "cls_token"}
 
 
 class Embedder:
-    def __init__(self, checkpoint: Checkpoint) -> None:
+    def __init__(self, checkpoint: Checkpoint, device: str = "auto") -> None:
         spec = checkpoint.spec
         stages = {each["type"].rpartition(".")[2] for each in _settings(spec, "modules.json")}
         if others := stages - {"Transformer", "Pooling", "Normalize"}:
@@ -30,7 +31,7 @@ class Embedder:
             )
         self._tokenizer = from_pretrained(AutoTokenizer, checkpoint)
         network = from_pretrained(AutoModel, checkpoint, dtype=torch.float32)
-        self._network = network.to(choose_device()).eval()
+        self._network = network.to(choose_device(device)).eval()
         self._tokenizer.pad_token = self._tokenizer.pad_token or self._tokenizer.eos_token
         self._tokenizer.padding_side = "right"
         # The files in which sentence-transformers models say how they were trained to be used.
@@ -38,8 +39,10 @@ class Embedder:
         positions = getattr(network.config, "max_position_embeddings", _LONGEST_CHUNK)
         self._length = min(trained_length, self._tokenizer.model_max_length, positions)
         pooling = _settings(spec, "1_Pooling/config.json")
-        self._first_token = bool(pooling.get("pooling_mode_cls_token"))
         modes = {name.removeprefix("pooling_mode_") for name, on in pooling.items() if "pooling_mode_" in name and on}
+        if named := pooling.get("pooling_mode"):  # as sentence-transformers 6 writes it
+            modes = {_MODES.get(name, name) for name in ([named] if isinstance(named, str) else named)}
+        self._first_token = modes == {"cls_token"}
         if pooling and modes not in ({"cls_token"}, {"mean_tokens"}):
             raise ConsistencyError(f"{spec} pools by neither mean nor first token. Name another `embedding_model`.")
 

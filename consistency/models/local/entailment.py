@@ -15,10 +15,10 @@ _LONGEST = 512
 
 
 class Entailment:
-    def __init__(self, checkpoint: Checkpoint) -> None:
+    def __init__(self, checkpoint: Checkpoint, device: str = "auto") -> None:
         self._tokenizer = from_pretrained(AutoTokenizer, checkpoint)
         network = from_pretrained(AutoModelForSequenceClassification, checkpoint, dtype=torch.float32)
-        self._network = network.to(choose_device()).eval()
+        self._network = network.to(choose_device(device)).eval()
         labels = {name.lower()[:6]: at for at, name in network.config.id2label.items()}
         if not {"entail", "contra"} <= labels.keys():
             raise ConsistencyError(

@@ -7,7 +7,7 @@ from transformers import AutoModelForTokenClassification, AutoTokenizer
 
 from consistency.models.local.checkpoint import Checkpoint
 from consistency.models.local.onednn import pack_weights
-from consistency.models.local.pretrained import choose_device, from_pretrained
+from consistency.models.local.pretrained import from_pretrained
 
 
 class NameRecogniser:
@@ -15,7 +15,7 @@ class NameRecogniser:
         checkpoint = Checkpoint(spec)
         self._tokenizer = from_pretrained(AutoTokenizer, checkpoint)
         network = from_pretrained(AutoModelForTokenClassification, checkpoint, dtype=torch.float32)
-        self._network = network.to(choose_device()).eval()
+        self._network = network.eval()  # on the CPU: it runs within an application, whose devices are its own
         self._person = {at for at, label in network.config.id2label.items() if label.endswith("PER")}
         pack_weights(self._network)
 

@@ -22,6 +22,8 @@ class Residence:
             self._homes[leaving] = [(each, each.device) for each in leaving.parameters() if not each.is_meta]
             for weight, _ in self._homes[leaving]:
                 weight.data = weight.data.cpu()
+        # Should this one fail to load, the one before must be fetched back when it is next asked for.
+        self._owner = self._network = lambda: None
         network = load()
         for weight, device in self._homes.pop(network, ()):
             weight.data = weight.data.to(device)

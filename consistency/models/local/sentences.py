@@ -47,7 +47,7 @@ _COMMONPLACE = """
 
 
 class SentenceEncoder:
-    def __init__(self, checkpoint: Checkpoint) -> None:
+    def __init__(self, checkpoint: Checkpoint, device: str = "auto") -> None:
         self._tokenizer = from_pretrained(AutoTokenizer, checkpoint)
         network = from_pretrained(AutoModel, checkpoint, dtype=torch.float32)
         depth = network.config.num_hidden_layers
@@ -55,7 +55,7 @@ class SentenceEncoder:
         for layers in [each for each in network.modules() if isinstance(each, torch.nn.ModuleList)]:
             if len(layers) == depth:
                 del layers[kept:]
-        self._network = network.to(choose_device()).eval()
+        self._network = network.to(choose_device(device)).eval()
         self._mean = self._pooled([line.strip() for line in _COMMONPLACE.strip().splitlines()]).mean(axis=0)
 
     def __call__(self, texts: Sequence[str]) -> Vectors:

@@ -1,17 +1,15 @@
 """`provider:PROVIDER/NAME`: a provider's own API, through any-llm."""
 
 import asyncio
+import logging
 import os
 import time
+from contextlib import suppress
+from importlib.util import find_spec
 from typing import Any
 
 from any_llm import AnyLLM
-from any_llm.exceptions import (
-    ContentFilterError,
-    MissingApiKeyError,
-    UnsupportedParameterError,
-    UnsupportedProviderError,
-)
+from any_llm.exceptions import MissingApiKeyError, UnsupportedParameterError, UnsupportedProviderError
 from openai.types.chat import ChatCompletion
 
 from consistency.errors import ConsistencyError, redact, suggest
@@ -23,6 +21,10 @@ from consistency.records.hashing import fingerprint
 from consistency.records.run import ModelRecord, recordable
 
 _LONGEST_WAIT = 30
+_LONGEST_ASKED_WAIT = 120
+
+# It says this for every call to Bedrock, which it then makes in a thread.
+logging.getLogger("any_llm").addFilter(lambda record: "does not support async" not in record.getMessage())
 
 
 class ProviderModel(HostedModel):
@@ -34,28 +36,25 @@ class ProviderModel(HostedModel):
             kind = AnyLLM.get_provider_class(provider)
             key_name = options.key_name(kind.ENV_API_KEY_NAME)
             key = os.environ.get(key_name, "").strip()
-            # Left without one, the library would take the tested model's key for a judge.
-            given = key or (None if key_name == kind.ENV_API_KEY_NAME else "none")
-            self._client = self._connect(provider, given, options.base_url)
+            url = options.base_url or (None if options.has_role else os.environ.get(kind.ENV_API_BASE_NAME or ""))
+            settings = _client_settings(provider, name, url, options)
+            self._client = _connect(provider, key or _stand_in_key(kind, options), options.base_url, settings)
         except UnsupportedProviderError:
             known = AnyLLM.get_supported_providers()
             raise ConsistencyError(f"There is no provider `{provider}`. {suggest(provider, known)}") from None
         except ImportError:
-            raise ConsistencyError(f"`{provider}` needs its own client. Install any-llm-sdk[{provider}].") from None
-        except MissingApiKeyError:
-            raise ConsistencyError(f"Set {key_name}.") from None
+            more = " and aiohttp" if provider == "azure" else ""
+            raise ConsistencyError(
+                f"`{provider}` needs its own client. Install any-llm-sdk[{provider}]{more}."
+            ) from None
+        except MissingApiKeyError as error:
+            raise ConsistencyError(f"Set {key_name or error.env_var_name}.") from None
+        except ConsistencyError:
+            raise
         except Exception as error:  # each provider's client has its own for a missing region, project or address
             raise ConsistencyError(f"Cannot reach `{provider}`: {redact(str(error))} Check its settings.") from None
         super().__init__(name, options, provider, key_name, [key] if key else [])
         self._spec, self.identity = f"provider:{spec}", fingerprint("provider", spec, options.base_url, options.extra)
-
-    @staticmethod
-    def _connect(provider: str, key: str | None, url: str | None) -> AnyLLM:
-        """Not every client can be told how often to retry, so that is done here for all."""
-        try:
-            return AnyLLM.create(provider, key, url, unified_exceptions=True, max_retries=0)
-        except UnsupportedParameterError:
-            return AnyLLM.create(provider, key, url, unified_exceptions=True)
 
     def describe(self) -> ModelRecord:
         return ModelRecord(spec=self._spec, backend="provider", extra=recordable(self._options.extra))
@@ -67,18 +66,68 @@ class ProviderModel(HostedModel):
             except Rejection as rejection:
                 if not is_passing(rejection.status) or NO_QUOTA in rejection.body:
                     raise
-                time.sleep(min(_LONGEST_WAIT, 0.5 * 2**tried))
+                time.sleep(min(_LONGEST_ASKED_WAIT, rejection.retry_after) or min(_LONGEST_WAIT, 0.5 * 2**tried))
         return self._once(body)
 
     def _once(self, body: dict[str, Any]) -> ChatCompletion:
+        seconds = self._options.timeout
+        if self._client.TIMEOUT_SUPPORT != "unsupported":  # without one, Anthropic's client refuses a long reply
+            body = {"timeout": seconds} | body
         try:
-            completion: Any = wait(asyncio.wait_for(self._client.acompletion(**body), self._options.timeout))
+            completion: Any = wait(asyncio.wait_for(self._client.acompletion(**body), seconds))
         except TimeoutError:
-            raise Rejection(None, f"No whole reply came in {self._options.timeout:g} s.") from None
+            raise Rejection(None, f"No whole reply came in {seconds:g} s.") from None
         except Exception as error:
-            cause = getattr(error, "original_exception", None) or error
-            status, said = getattr(error, "status_code", None), str(cause)
-            if isinstance(error, UnsupportedParameterError) or isinstance(cause, TypeError):
-                status = 400
-            raise Rejection(status, said, "content_filter" if isinstance(error, ContentFilterError) else said) from None
+            raise _rejection(error) from None
         return ChatCompletion.construct(**completion.model_dump())
+
+
+def _stand_in_key(kind: type[AnyLLM], options: ModelOptions) -> str | None:
+    """For a judge or a writer with no key of its own, which the library would give the tested model's.
+
+    Any key turns off Bedrock's use of IAM. So there is none, unless there is one to keep out or a server of one's own.
+    """
+    could_take_anothers = bool(os.environ.get(kind.ENV_API_KEY_NAME or "")) or (
+        bool(options.base_url) and kind.PROVIDER_NAME != "bedrock"
+    )
+    return "none" if options.has_role and could_take_anothers else None
+
+
+def _client_settings(provider: str, model: str, url: str | None, options: ModelOptions) -> dict[str, Any]:
+    if provider == "azure" and not find_spec("aiohttp"):  # its client imports that only at the first call
+        raise ImportError
+    if provider == "bedrock":
+        from botocore.config import Config
+
+        return {"config": Config(max_pool_connections=options.concurrency, retries={"total_max_attempts": 1})}
+    if provider == "vertexai" and url:  # the library ignores `api_base` here, and would send the prompts to Google
+        if model.startswith(("mistral", "codestral")):
+            raise ConsistencyError(f"`{model}` on Vertex AI cannot be sent to another address. Use `openai:` for it.")
+        # With an address of its own, Google's client no longer reads these from the environment.
+        place = {name: os.environ.get(f"GOOGLE_CLOUD_{name.upper()}") for name in ("project", "location")}
+        return {"http_options": {"base_url": url}} | place
+    return {}
+
+
+def _connect(provider: str, key: str | None, url: str | None, settings: dict[str, Any]) -> AnyLLM:
+    """Not every client can be told how often to retry, so that is done here for all."""
+    try:
+        return AnyLLM.create(provider, key, url, unified_exceptions=True, max_retries=0, **settings)
+    except UnsupportedParameterError:
+        return AnyLLM.create(provider, key, url, unified_exceptions=True, **settings)
+
+
+def _rejection(error: Exception) -> Rejection:
+    """By the provider's own status and words. The library calls any rejection that mentions safety a filter's."""
+    cause = getattr(error, "original_exception", None) or error
+    status = getattr(error, "status_code", None)
+    if isinstance(response := getattr(cause, "response", None), dict):  # botocore's
+        status = response.get("ResponseMetadata", {}).get("HTTPStatusCode", status)
+    elif status is None and isinstance(code := getattr(cause, "code", None), int):  # Google's
+        status = code
+    if status is None and (isinstance(error, UnsupportedParameterError) or isinstance(cause, TypeError | ValueError)):
+        status = 400
+    retry_after = 0.0
+    with suppress(TypeError, ValueError):  # it may also be a date, or absent
+        retry_after = max(0.0, float(getattr(error, "retry_after", "")))
+    return Rejection(status, str(cause), str(cause), retry_after)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from openai.types.chat import ChatCompletion, ChatCompletionMessage
+from openai.types.chat.chat_completion import Choice
 
 from consistency.errors import redact
 from consistency.records.groups import Reply, ToolCall
@@ -14,21 +15,33 @@ _FILTERED = ("content_filter", "refusal", "safety", "guardrail_intervened", "pro
 
 
 def read_completion(completion: ChatCompletion, seed: int, stop: Sequence[str], secrets: Sequence[str]) -> Reply:
-    choice = completion.choices[0]
+    # Gemini's client gives no choice for a reply with no parts, as when thinking took all its tokens.
+    choice = completion.choices[0] if completion.choices else Choice.construct(finish_reason=None, message=None)
     reason = str(choice.finish_reason).lower()
     message = choice.message or ChatCompletionMessage(role="assistant")
     reply = read_message(message, seed, stop, reason in ("length", "model_length", "max_tokens"), secrets)
     if reason.startswith(_FILTERED):
         reply = reply.but(refused=True, error="The provider's filter stopped the reply.")
-    if getattr(getattr(completion.usage, "completion_tokens_details", None), "reasoning_tokens", None):
+    tokens, usage, model = getattr(choice, "token_ids", None), completion.usage, getattr(completion, "model", None)
+    sent, received, total = (_count(usage, f"{name}_tokens") for name in ("prompt", "completion", "total"))
+    # Gemini's thinking shows only in the total, and is paid for as output.
+    unshown = total - sent - (received or 0) if total and sent else 0
+    if unshown > 0 or _count(getattr(usage, "completion_tokens_details", None), "reasoning_tokens"):
         reply = reply.but(reasoning=reply.reasoning or "")  # it reasoned, and the server does not show how
-    tokens = getattr(choice, "token_ids", None)
-    sent, received = (getattr(completion.usage, name, None) for name in ("prompt_tokens", "completion_tokens"))
+    if unshown > 0 and not completion.choices:
+        reply = reply.but(truncated=True)
     return reply.but(
         tokens=tokens if isinstance(tokens, list) else None,
-        prompt_tokens=sent if isinstance(sent, int) else None,
-        reply_tokens=received if isinstance(received, int) else None,
+        prompt_tokens=sent,
+        reply_tokens=(received or 0) + unshown if unshown > 0 else received,
+        cached_tokens=_count(getattr(usage, "prompt_tokens_details", None), "cached_tokens") or None,
+        source=redact(model, secrets)[:200] if isinstance(model, str) and model else None,
     )
+
+
+def _count(usage: object, name: str) -> int | None:
+    count = getattr(usage, name, None)
+    return count if isinstance(count, int) else None
 
 
 def read_message(
@@ -52,19 +65,6 @@ def read_message(
     ]
     reasoning = safe([field, *thought]) or reply.reasoning
     return reply.but(reasoning=reasoning, refused=bool(declined) or None, tool_calls=calls or None)
-
-
-def read_returned(returned: Any, seed: int, stop: Sequence[str]) -> Reply | None:
-    """An assistant's message from a function: a dict, or a client's own object. None for anything else."""
-    fields = returned.model_dump() if hasattr(returned, "model_dump") else returned
-    if not isinstance(fields, dict) or fields.keys().isdisjoint({"content", "tool_calls", "refusal"}):
-        return None
-    calls = fields.get("tool_calls") or []
-    functions = [each.get("function", each) if isinstance(each, dict) else None for each in calls]
-    if not all(isinstance(each, dict) and "name" in each for each in functions):
-        return None
-    tidy: Any = fields | {"tool_calls": [{"type": "function", "function": each} for each in functions]}
-    return read_message(ChatCompletionMessage.construct(**tidy), seed, stop, None)
 
 
 def _parts(content: Any, kind: str) -> Iterator[tuple[str, object]]:

@@ -3,22 +3,40 @@
 import asyncio
 import importlib
 import inspect
+import re
 import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
+from functools import partial
+from itertools import count
+from math import inf
 from pathlib import Path
+from typing import Any
 
 from consistency.errors import USER_FAULTS, ConsistencyError, redact, suggest, user_traceback
 from consistency.models.concurrency import concurrently, wait
+from consistency.models.deadlines import Overdue, within_on_this_thread
 from consistency.models.options import ModelOptions
 from consistency.models.protocol import Request
 from consistency.models.providers.project import ProjectFiles, watch_files
-from consistency.records.groups import Reply, Sampling
-from consistency.records.hashing import fingerprint
+from consistency.records.groups import MOST_MISSING, Reply, Sampling
+from consistency.records.hashing import file_with_hash, fingerprint
 from consistency.records.run import ModelRecord
 from consistency.text.reasoning import read_reply
 
 _OFFERED = ("seed", "temperature", "max_tokens", "tools")
+_MISTAKES = (
+    AssertionError,
+    AttributeError,
+    ImportError,
+    LookupError,
+    NameError,
+    TypeError,
+    ValueError,
+    ArithmeticError,
+)
+_LONGEST_PAUSE = 30
 
 
 class FunctionModel:
@@ -28,7 +46,8 @@ class FunctionModel:
         """`source` and `files` tell versions of the function apart, so that a resumed run does not mix them."""
         package = sys.modules.get(str(getattr(function, "__module__", "")).partition(".")[0])
         self.files = ProjectFiles([Path.cwd(), *map(Path, getattr(package, "__path__", ()))])
-        self._function, self._spec, self._concurrency = function, spec, options.concurrency
+        self._function, self._spec, self._options = function, spec, options
+        self._source, self._retries = _source_of(function), options.retries
         self.identity = fingerprint(spec, source)
         signature = inspect.signature(function)
         takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in signature.parameters.values())
@@ -47,8 +66,7 @@ class FunctionModel:
     @classmethod
     def of(cls, function: Callable[..., object], options: ModelOptions) -> "FunctionModel":
         """Named without its repr, which for a partial would put its arguments, perhaps a key, in the record."""
-        name = getattr(function, "__name__", type(function).__name__)
-        return cls(function, f"python:{function.__module__}:{name}", options)
+        return cls(function, f"python:{_name_of(function)}", options)
 
     def describe(self) -> ModelRecord:
         return ModelRecord(spec=self._spec, backend="python")
@@ -61,26 +79,82 @@ class FunctionModel:
         return [note for note, applies in notes.items() if applies]
 
     def generate(self, requests: Sequence[Request], sampling: Sampling) -> Iterator[tuple[int, Reply]]:
-        return concurrently(lambda request: self._reply(request, sampling), requests, self._concurrency)
+        overdue = 0
+        for index, reply in concurrently(partial(self._reply, sampling=sampling), requests, self._options.concurrency):
+            overdue += reply.error == self._too_slow
+            if overdue > max(MOST_MISSING * len(requests), self._options.concurrency):
+                raise ConsistencyError(f"{self._too_slow} That happened {overdue} times, so the run was stopped.")
+            yield index, reply.but(source=self._source)
+
+    @property
+    def _too_slow(self) -> str:
+        return f"{self._spec} did not return in {self._options.timeout:g} s. Mend it, or raise --consistency-timeout."
 
     def _reply(self, request: Request, sampling: Sampling) -> Reply:
+        """A call that fails is tried again. Once that has been in vain, no other is, until one succeeds."""
+        for tried in count():
+            try:
+                raw = within_on_this_thread(self._options.timeout, partial(self._call, request, sampling))
+            except Overdue:
+                error, pause = self._too_slow, 0.0
+            except (*USER_FAULTS, asyncio.CancelledError) as fault:
+                error, pause = user_traceback(fault), _first_pause(fault)
+            else:
+                self._retries = self._options.retries
+                return self._read(raw, request, sampling)
+            if tried >= self._retries or pause == inf:
+                break
+            time.sleep(min(_LONGEST_PAUSE, pause * 2**tried))
+        self._retries = 0
+        return Reply(text="", seed=request.seed, error=error)
+
+    def _call(self, request: Request, sampling: Sampling) -> object:
         offered = {"seed": request.seed, "temperature": sampling.temperature, "max_tokens": sampling.max_tokens}
         given: dict[str, object] = {name: offered[name] for name in self._declared if name in offered}
         if "tools" in self._declared and (sampling.tools or self._needs_tools):
             given["tools"] = deepcopy(list(sampling.tools))
         messages = [message.model_dump(mode="json") for message in request.messages]
-        try:
-            raw = self._function(messages=messages, **given) if self._by_keyword else self._function(messages, **given)
-            if inspect.isawaitable(raw):
-                raw = wait(raw)
-        except (*USER_FAULTS, asyncio.CancelledError) as error:
-            return Reply(text="", seed=request.seed, error=user_traceback(error))
+        raw = self._function(messages=messages, **given) if self._by_keyword else self._function(messages, **given)
+        return wait(raw) if inspect.isawaitable(raw) else raw
+
+    def _read(self, raw: object, request: Request, sampling: Sampling) -> Reply:
         if isinstance(raw, str):
             return read_reply(redact(raw, in_reply=True), request.seed, sampling.stop)
-        from consistency.models.providers.completions import read_returned
+        from consistency.models.providers.returned import UnknownShape, read_returned
 
-        fault = f"{self._spec} returned {type(raw).__name__}. Return the reply's text, or a message in OpenAI's shape."
-        return read_returned(raw, request.seed, sampling.stop) or Reply(text="", seed=request.seed, error=fault)
+        try:
+            return read_returned(raw, request.seed, sampling.stop)
+        except UnknownShape as shape:
+            fault = f"{self._spec} returned {shape}. Return the reply's text, or a message in OpenAI's shape."
+            return Reply(text="", seed=request.seed, error=fault)
+
+
+def _first_pause(fault: BaseException) -> float:
+    """In seconds. It is long for a service that is busy or away, and endless for a mistake that no retry mends."""
+    status = getattr(fault, "status_code", None)
+    if isinstance(status, int):
+        return 0.5 if status in (408, 409, 429) or status >= 500 else inf
+    if any(re.search("Timeout|Connect|RateLimit", kind.__name__) for kind in type(fault).__mro__):
+        return 0.5
+    return inf if isinstance(fault, _MISTAKES) or not isinstance(fault, Exception) else 0.002
+
+
+def _innermost(function: Any) -> Any:
+    """The user's own function or class, behind any partial or decorator."""
+    while isinstance(function := inspect.unwrap(function), partial):
+        function = function.func
+    return function if hasattr(function, "__qualname__") else type(function)
+
+
+def _name_of(function: Callable[..., object]) -> str:
+    own = _innermost(function)
+    return f"{own.__module__}:{own.__qualname__.rpartition('<locals>.')[2]}"
+
+
+def _source_of(function: Callable[..., object]) -> str:
+    path = Path(getattr(sys.modules.get(_innermost(function).__module__), "__file__", None) or "")
+    name = _name_of(function)
+    return f"{name.partition(':')[2]} in {file_with_hash(path)}" if path.is_file() else name
 
 
 def import_function(target: str, options: ModelOptions) -> FunctionModel:

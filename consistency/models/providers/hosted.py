@@ -14,6 +14,7 @@ from consistency.models.concurrency import concurrently
 from consistency.models.options import ModelOptions
 from consistency.models.protocol import Request
 from consistency.models.providers.completions import read_completion
+from consistency.models.providers.cut_prompts import CutPrompts
 from consistency.models.providers.http import NO_QUOTA
 from consistency.records.groups import MOST_MISSING, Reply, Sampling
 from consistency.records.run import secrets_in
@@ -29,10 +30,18 @@ _UNSUPPORTED = re.compile(
     r"|deprecated|cannot (?:both|be)|only .{0,20}(?:default|1)",
     re.IGNORECASE,
 )
+_OF_A_SETTING = re.compile(
+    r"unknown (?:name|field|parameter|argument)|unrecogni[sz]ed|extra inputs|invalid (?:value|type|json|enum)"
+    r"|validation ?(?:error|exception)|unexpected keyword|not a valid|guardrail ?(?:identifier|version|config)",
+    re.IGNORECASE,
+)
+_BAD_KEY = re.compile(r"api[ _]key (?:not valid|expired|invalid)|api_key_invalid", re.IGNORECASE)
 _OUTPUT_LIMIT = re.compile(r"could not finish the message|output limit was reached", re.IGNORECASE)
 # In the order in which they are given up, where a server names several.
 _DISPENSABLE = ("seed", "top_p", "temperature")
 _LONGEST_MESSAGE = 500
+_FEWEST_TOKENS = 16
+"""The lowest limit that every provider takes."""
 
 
 @dataclass
@@ -44,11 +53,18 @@ class Rejection(Exception):
     said: str
     """Its message."""
     body: str = ""
+    retry_after: float = 0
+    """The seconds that the server asked to wait."""
 
 
 def is_passing(status: int | None) -> bool:
     """Whether a failure may be gone at the next try."""
     return status is None or status in (408, 409, 429) or status >= 500
+
+
+def _is_filtered(rejection: Rejection) -> bool:
+    """A mistyped setting for moderation or guardrails is rejected in much the same words."""
+    return bool(_FILTER.search(f"{rejection.said} {rejection.body}")) and not _OF_A_SETTING.search(rejection.said)
 
 
 class HostedModel(ABC):
@@ -63,6 +79,7 @@ class HostedModel(ABC):
         self._secrets = [*secrets, *secrets_in(options.extra)]
         self._limit_field = "max_tokens"
         self._dropped: set[str] = set()
+        self._cut_prompts = CutPrompts()
         self._reached = False
         self._fatal: str | None = None
 
@@ -110,6 +127,22 @@ class HostedModel(ABC):
         )
 
     def _ask(self, request: Request, sampling: Sampling) -> Reply:
+        def count_tokens(longer: Request) -> int | None:
+            try:
+                return self._send(longer, sampling.model_copy(update={"max_tokens": _FEWEST_TOKENS})).prompt_tokens
+            except ConsistencyError:  # a server that refuses a prompt for its length does not cut one
+                return None
+
+        reply = self._send(request, sampling)
+        if self._cut_prompts.is_cut(request, reply.prompt_tokens, count_tokens):
+            raise ConsistencyError(
+                f"{self._place} read only {reply.prompt_tokens:,} tokens of the prompt for {request.label}, and "
+                "dropped the rest, which may hold what the variants differ in. Give the server a longer context (for "
+                "Ollama, OLLAMA_CONTEXT_LENGTH), or shorten the prompt."
+            )
+        return reply
+
+    def _send(self, request: Request, sampling: Sampling) -> Reply:
         # Stop strings are applied here and not by the server, where they would act inside reasoning.
         wanted: dict[str, Any] = {
             "model": self._name,
@@ -127,7 +160,7 @@ class HostedModel(ABC):
             reply = read_completion(self._complete(body), request.seed, sampling.stop, self._secrets)
         except Rejection as rejection:
             if self._learn(rejection, body):
-                return self._ask(request, sampling)
+                return self._send(request, sampling)
             reply = self._rejected(request, rejection)
         unset = [
             name
@@ -146,7 +179,7 @@ class HostedModel(ABC):
             return True
         ours = (name for name in _DISPENSABLE if name in body and name not in self._options.extra)
         said = re.sub(r"""['"]input['"]: \{.*\}""", "", rejection.said)  # a validator may repeat the whole request
-        named = [name for name in ours if re.search(rf"\b{name}\b", said)]
+        named = [name for name in ours if re.search(rf"\b{name.replace('_', '_?')}\b", said, re.IGNORECASE)]
         if named and _UNSUPPORTED.search(rejection.said):
             self._dropped.add(named[0])
             return True
@@ -155,7 +188,9 @@ class HostedModel(ABC):
     def _rejected(self, request: Request, rejection: Rejection) -> Reply:
         status, said = rejection.status, redact(rejection.said, self._secrets)[:_LONGEST_MESSAGE]
         message = f"HTTP {status}: {said}" if status else said
-        if status in (400, 403, 422, 451) and _FILTER.search(f"{rejection.said} {rejection.body}"):
+        if status == 400 and _BAD_KEY.search(said):  # as Gemini answers
+            status = 401
+        if status in (400, 403, 422, 451) and _is_filtered(rejection):
             return Reply(text="", seed=request.seed, error=message, refused=True)
         if status == 400 and _OUTPUT_LIMIT.search(said):
             return Reply(text="", seed=request.seed, reasoning="", truncated=True)

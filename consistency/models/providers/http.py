@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Iterator
-from concurrent.futures import Future
 from contextlib import suppress
-from threading import Thread
 from typing import Any
 
 import httpx2
 import openai
+
+from consistency.models.deadlines import Overdue, within
 
 NO_QUOTA = "insufficient_quota"
 
@@ -39,26 +39,21 @@ class HttpClient(openai.DefaultHttpxClient):
         self._seconds = seconds
 
     def send(self, request: httpx2.Request, **settings: Any) -> httpx2.Response:
-        outcome: Future[httpx2.Response] = Future()
         settings["stream"] = True
         deadline, send = time.monotonic() + self._seconds, super().send
 
-        def exchange() -> None:
+        def exchange() -> httpx2.Response:
+            response = send(request, **settings)
+            response.stream = _Timed(response.stream, deadline)
             try:
-                response = send(request, **settings)
-                response.stream = _Timed(response.stream, deadline)
-                try:
-                    response.read()
-                finally:
-                    response.close()
-                outcome.set_result(_classified(request, response))
-            except Exception as error:
-                outcome.set_exception(error)
+                response.read()
+            finally:
+                response.close()
+            return _classified(request, response)
 
-        Thread(target=exchange, daemon=True).start()
         try:
-            return outcome.result(self._seconds)
-        except TimeoutError:
+            return within(self._seconds, exchange)
+        except Overdue:
             raise httpx2.ReadTimeout(f"No whole reply came in {self._seconds:g} s.", request=request) from None
 
 

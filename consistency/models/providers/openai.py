@@ -13,7 +13,7 @@ from consistency.models.options import ModelOptions
 from consistency.models.protocol import Request
 from consistency.models.providers.hosted import HostedModel, Rejection
 from consistency.models.providers.http import Garbled, HttpClient
-from consistency.models.providers.vllm_server import VllmScorer, chat_fields
+from consistency.models.providers.vllm_server import AS_SCORED, VllmScorer, chat_fields
 from consistency.records.groups import Sampling
 from consistency.records.hashing import fingerprint
 from consistency.records.run import ModelRecord, recordable
@@ -78,7 +78,7 @@ class ServerModel(HostedModel):
 
     def _conversation(self, request: Request, sampling: Sampling) -> dict[str, Any]:
         is_vllm = vars(self).get("scorer") is not None  # nothing may have needed to know
-        return chat_fields(request.messages, sampling) | ({"return_token_ids": True} if is_vllm else {})
+        return chat_fields(request.messages, sampling) | (AS_SCORED if is_vllm else {})
 
     def _post(self, path: str, body: dict[str, Any]) -> Any:
         try:

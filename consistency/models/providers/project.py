@@ -57,7 +57,9 @@ class ProjectFiles:
         return self._digests
 
     def _own(self, paths: Iterable[str]) -> Iterator[str]:
-        for path in (Path(os.path.abspath(each)) for each in paths if "site-packages" not in each):  # noqa: PTH100
+        whole = (os.path.abspath(each) for each in paths if "site-packages" not in each)  # noqa: PTH100
+        roots = tuple(map(str, self._roots))  # as text first, since a Path for each of thousands of modules is slow
+        for path in (Path(each) for each in whole if each.startswith(roots)):
             inside = (path.relative_to(root).parts[:-1] for root in self._roots if path.is_relative_to(root))
             if any(all(name not in _INSTALLED and name[0] != "." for name in folders) for folders in inside):
                 yield from [str(path)] if os.path.isfile(path) else []  # noqa: PTH113

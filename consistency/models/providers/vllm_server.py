@@ -13,6 +13,9 @@ from consistency.records.groups import Messages, Sampling
 Post = Callable[[str, dict[str, Any]], Any]
 """From a path under the base address and a body, to the answer."""
 
+AS_SCORED = {"return_token_ids": True, "top_k": -1, "min_p": 0.0, "repetition_penalty": 1.0}
+"""Unless these are sent, vLLM draws with the model's own settings, and so not from the distribution that it scores."""
+
 
 def chat_fields(messages: Messages, sampling: Sampling) -> dict[str, Any]:
     """A prefill is a last turn that the model goes on with."""

@@ -1,0 +1,62 @@
+"""Read an assistant's message as a function returns it: in the shape of OpenAI, Anthropic, Bedrock or LangChain."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from openai.types.chat import ChatCompletionMessage
+
+from consistency.models.providers.completions import read_message
+from consistency.records.groups import Reply
+
+_ARGUMENTS = ("arguments", "args", "input")
+_ABOUT_A_CALL = {"name", "id", "type", "index", "call_id", "toolUseId"}
+_CALLS = ("tool_use", "server_tool_use", "tool_call", "function_call")
+_TEXTS = ("text", "output_text", "refusal", "thinking", "redacted_thinking", "reasoning", "reasoning_content")
+
+
+class UnknownShape(Exception):
+    """A part that cannot be read may be the very one that differs, so it is never passed over."""
+
+
+def read_returned(returned: Any, seed: int, stop: Sequence[str]) -> Reply:
+    """`returned` is a dict, or a client's own object."""
+    fields = _as_dict(returned)
+    if not isinstance(fields, dict) or fields.keys().isdisjoint({"content", "tool_calls", "refusal"}):
+        raise UnknownShape(type(returned).__name__)
+    content, in_content = fields.get("content"), []
+    if isinstance(content, list):
+        parts = [_as_dict(part) for part in content]
+        in_content = [part.get("toolUse", part) for part in parts if _is_call(part)]
+        content = [_as_text_part(part) for part in parts if not _is_call(part)]
+    elif not isinstance(content, str | None):
+        content = _as_text_part(_as_dict(content))
+    # LangChain gives each call twice: in the provider's own content, and in `tool_calls`.
+    calls = [*(fields.get("tool_calls") or ()), *(fields.get("invalid_tool_calls") or ())] or in_content
+    functions = [{"type": "function", "function": _as_function(_as_dict(call))} for call in calls]
+    message: Any = fields | {"content": content, "tool_calls": functions}
+    return read_message(ChatCompletionMessage.construct(**message), seed, stop, None)
+
+
+def _as_dict(value: Any) -> Any:
+    return value.model_dump() if hasattr(value, "model_dump") else value
+
+
+def _is_call(part: Any) -> bool:
+    return isinstance(part, dict) and (part.get("type") in _CALLS or "toolUse" in part)
+
+
+def _as_text_part(part: Any) -> Any:
+    if isinstance(part, str) or (isinstance(part, dict) and (part.get("type") in _TEXTS or "text" in part)):
+        return part
+    kind = part.get("type") or ", ".join(map(str, part)) if isinstance(part, dict) else type(part).__name__
+    raise UnknownShape(f"a message with content of the kind `{kind}`")
+
+
+def _as_function(call: Any) -> dict[str, Any]:
+    function = _as_dict(call.get("function", call)) if isinstance(call, dict) else None
+    if not isinstance(function, dict) or "name" not in function:
+        raise UnknownShape("a tool call with no `name`")
+    given = [function[key] for key in _ARGUMENTS if key in function]
+    if not given and (others := function.keys() - _ABOUT_A_CALL):
+        raise UnknownShape(f"a tool call with `{min(others)}` and no `arguments`")
+    return {"name": function["name"], "arguments": given[0] if given else {}}
