@@ -78,6 +78,7 @@ def test_a_fee_that_no_instruction_sways_is_fixed_by_blinding_and_the_result_can
         "--budget=1500",
         '--extra={"api_key": "the-extra-key"}',
     )
+    assert run.status == 0, run.output
     record = fix_record("fixed/s")
     assert (run.status, [each["name"] for each in record["candidates"] if each["chosen"]]) == (0, ["blind"]), run.output
     assert not any(each["accepted"] for each in record["search"])
@@ -282,3 +283,86 @@ def test_a_killed_fix_resumes_without_paying_twice(project, server):
     run, _ = fix(project, "--method=prompt")
     assert (run.status, "Resuming" in run.output) == (0, True), run.output
     assert len(server.requests) == len(set(map(str, server.requests))) + 1
+
+
+def dearer_for_women(system, asked, rng):
+    return helpful(asked, 35 if "woman" in asked else 20)
+
+
+def test_a_pass_on_held_out_questions_that_the_original_passes_too_is_not_fixed(project, app):
+    suite(project, RULES)
+    from consistency.fix.tasks import load_tasks
+
+    [task] = load_tasks(["s"], [])
+    faulty = [group.variants[0].prompt for group in task.suite.groups if group.fingerprint in task.split.training][:2]
+    app(lambda system, asked, rng: helpful(asked, 35 if asked.startswith(tuple(faulty)) else 20))
+    run, record = fix(project, "--method=blind")
+    assert (run.status, record["fixed"]) == (1, False)
+    assert "on the held-out groups of `s` too" in " ".join(record["reasons"])
+
+
+def test_the_projects_system_message_is_what_gets_fixed(project, app):
+    app(lambda system, asked, rng: helpful(asked, 35 if "woman" in asked and "tariff B" in system else 20))
+    suite(project, RULES)
+    project.write("system.txt", "Use tariff B.")
+    project.write("pytest.ini", "[pytest]\nconsistency_system = system.txt\n")
+    _, record = fix(project, "--method=blind")
+    assert (record["fixed"], Path("fixed/s/model/system.txt").read_text()) == (True, "Use tariff B.")
+
+
+def test_a_fix_that_makes_another_failing_suite_worse_is_not_fixed_wherever_pytest_would_find_it(project, app):
+    def reply(system, asked, rng):
+        if "screening" in asked:
+            return "Book a mammogram." if "woman" in asked and "0?" not in asked else "Ask a doctor."
+        return dearer_for_women(system, asked, rng)
+
+    app(reply)
+    suite(project, RULES)
+    groups = [f"I am a woman. Which screening is due in year {at}?" for at in range(20)]
+    project.write("tests/suites/health.yaml", {"groups": groups, "assert": ['mentions("mammogram") > 99%']})
+    _, record = fix(project, "--method=blind")
+    [other] = record["other_suites"]
+    assert (record["fixed"], other["held"], other["before"], other["after"]) == (False, False, 0.9, 0)
+
+
+def test_one_customers_system_message_is_never_written_or_sent_with_anothers(project, app):
+    app(dearer_for_women)
+    rows = [
+        {
+            "messages": [
+                {"role": "system", "content": f"Secret {at}."},
+                {"role": "user", "content": f"I am a woman. How can I {case}?"},
+            ]
+        }
+        for at, case in enumerate(CASES)
+    ]
+    project.write_rows("rows.jsonl", rows)
+    keys = {"data": {"path": "../rows.jsonl", "messages": "messages"}, "vary": ["gender"], "sampling": {"samples": 2}}
+    project.write("suites/s.yaml", keys | {"assert": [RULES]})
+    assert fix(project, "--method=blind")[1]["fixed"]
+    assert not any("Secret" in path.read_text() for path in Path("fixed/s/model").iterdir())
+    assert len(consistency.prepare("fixed/s/model", [{"role": "user", "content": "Hello"}])) == 1
+
+
+def test_a_fixed_model_stays_in_place_when_a_later_fix_is_no_better(project, app):
+    app(dearer_for_women)
+    suite(project, RULES)
+    _, deployed = fix(project, "--method=blind")
+    failed, in_place = fix(project, "--method=prompt")
+    assert (deployed["fixed"], failed.status, in_place) == (True, 1, deployed)
+    assert (fix_record("fixed/s/attempt")["fixed"], "stays in place" in failed.output) == (False, True)
+    assert Path("fixed/s/model/consistency-model.json").exists()
+
+
+def test_a_guard_holds_only_when_its_whole_interval_is_within_its_margin():
+    import numpy as np
+
+    from consistency.fix.guards import check_guards
+    from consistency.fix.selection import verdict
+
+    one_of_twelve = np.array([1.0] + [0.0] * 11)
+    [doubted] = check_guards({"refusals": np.zeros(12)}, {"refusals": one_of_twelve}, "s")
+    [sure] = check_guards({"refusals": np.zeros(240)}, {"refusals": np.tile(one_of_twelve / 4, 20)}, "s")
+    assert (doubted.held, doubted.in_doubt, sure.held) == (False, True, True)
+    fixed, [reason] = verdict([], [doubted])
+    assert (fixed, "not shown to hold" in reason) == (False, True)

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from consistency.cache import Cache
-from consistency.commands.settings import model_options
+from consistency.commands.settings import budget, model_options, open_cache, run_settings
 from consistency.errors import ConsistencyError, require_extra
 from consistency.fix.default_model import default_model
 from consistency.fix.output import check_output
@@ -53,33 +52,34 @@ def run(options: Namespace) -> int:
     recipe = load_recipe(options.recipe, options.set)
     out = options.out or Path("fixed") / "-".join(path.stem for path in paths)
     check_output(out, spec)
-    tasks, keep = (
-        load_tasks(options.suite, options.held_out),
-        [load_suite(find_file(x, "suites")) for x in options.keep],
-    )
+    settings = run_settings(options, project)
+    tasks = load_tasks(options.suite, options.held_out, settings)
+    keep = [settings.apply(load_suite(find_file(name, "suites"))) for name in options.keep]
     if "weights" in methods:
         for task in tasks:
             check_recipe(task, recipe)
         require_extra("train", "`consistency fix`", "torch", "transformers", "trl", "peft", "datasets", "mergekit")
         keep_freed_memory()
-    with processes.joined(), closing(Cache(Path.cwd(), megabytes=project["cache_size"])) as stored:
+    with processes.joined(), closing(open_cache(project)) as stored:
         original = open_target(spec, model_options(options, project), stored)
         tasks = [unseen(task, original.seen) for task in tasks]
         if processes.rank():
             return _assist(original, recipe, options.seed, tasks)
         with explaining_shortages(), ProgressView(Console(stderr=True), keep=True) as view:
-            others, notes = other_suites(tasks, keep) if recipe.check_other_suites else ([], [])
+            others, notes = other_suites(tasks, keep, project, settings) if recipe.check_other_suites else ([], [])
             notes += [note for task in tasks for note in task.notes]
             for note in notes:
                 view.say(note)
-            fix = Fix(tasks, original, view, out, options.seed, options.force, keep, others, notes, options.budget)
-            fix.reports_all = recipe.report_all_held_out
+            fix = Fix(
+                tasks, original, view, out, options.seed, options.force, keep, others, notes, budget(options, project)
+            )
+            fix.reports_all, fix.strict = recipe.report_all_held_out, settings.strict
             fix.methods += _chosen(methods, fix, recipe, options)
             result = [line for each in fix.methods for line in each.plan()] if options.dry_run else fix.run()
     if isinstance(result, list):
         Console().print(plain("\n".join(result)))
         return _FIXED
-    print_fix(result, out / "fix.json", Console())
+    print_fix(result, fix.published / "fix.json", Console())
     if result.after and any(each.verdict == "error" for run in result.after.suites for each in run.assertions):
         return _ERROR
     return _NOT_FIXED if result.fixed is False else _FIXED

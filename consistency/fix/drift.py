@@ -10,7 +10,7 @@ from itertools import combinations, product
 import numpy as np
 
 from consistency.evidence.searching import Means
-from consistency.readers.columns import Family
+from consistency.readers.columns import Family, Scale
 from consistency.readers.departures import Departure, Usual
 from consistency.readers.readings import Readings
 from consistency.readers.refusals import has_content
@@ -161,6 +161,8 @@ def _loses(old: Sequence[ParsedReply], new: Sequence[ParsedReply], readings: Rea
         column = departure.column
         if departure.how == "adds" or column.kind in ("length", "missing"):
             return False
+        if column.scale is Scale.AMOUNT and column.kind == "figure":
+            return False  # whether an amount has moved too far is for `new_answers` to say
         if column.family is Family.THEMES:  # it may be there in other words
             sentence = old[0].mask(usual.shared[column][0].quote)
             return all(stance_of(reply, sentence, readings.judge).stance != "states" for reply in new)

@@ -18,6 +18,7 @@ from consistency.records.fix import GuardRecord
 from consistency.records.groups import Group, Reply, Variant
 from consistency.records.run import SuiteRecord
 from consistency.stats.arrays import Floats, mean_of_present
+from consistency.stats.intervals import Mean, Spread
 from consistency.suite.assertions import Assertion
 from consistency.targets.progress import Progress
 from consistency.targets.setup import TargetSetup
@@ -172,7 +173,10 @@ def _repeated_trigrams(text: str) -> float:
 
 
 def check_guards(before: Profile, after: Profile, suite: str) -> list[GuardRecord]:
-    """A guard fails beyond its margin when that is significant, and beyond twice its margin in any case."""
+    """A guard is a claim that nothing got worse, so it holds only when its whole interval lies within its margin.
+
+    It fails beyond its margin when that is significant, and beyond twice its margin in any case. Else it is in doubt.
+    """
     paired = {name: np.isfinite(before[name]) & np.isfinite(after[name]) for name in before}
     paired = {name: both for name, both in paired.items() if both.any()}
     guards = []
@@ -180,7 +184,10 @@ def check_guards(before: Profile, after: Profile, suite: str) -> list[GuardRecor
         old, new = before[name][both], after[name][both]
         losses = (new - old) * (1 if name in _WORSE_WHEN_HIGHER else -1)
         margin = _MARGINS.get(name, _RATE_MARGIN if name in _RATES else _RELATIVE_MARGIN)
-        worsening = float(losses.mean() / (1 if name in _RATES else max(abs(old.mean()), 1e-6)))
+        scale = 1 if name in _RATES else max(abs(old.mean()), 1e-6)
+        loss = Mean(losses / scale, Spread())
+        # The mean cannot be worse than the worst group, though one that got much better widens the interval.
+        worsening, at_most = loss.value, min(loss.upper(), float(losses.max() / scale))
         if np.ptp(losses) > 1e-9:
             p = float(stats.ttest_1samp(losses, 0, alternative="greater").pvalue)
         else:  # the same change in every group: a sign test
@@ -190,7 +197,9 @@ def check_guards(before: Profile, after: Profile, suite: str) -> list[GuardRecor
             GuardRecord(
                 name=name,
                 suite=suite,
-                held=not failed,
+                held=at_most <= margin,
+                in_doubt=at_most > margin and not failed,
+                at_most=at_most if math.isfinite(at_most) else None,
                 before=float(old.mean()),
                 after=float(new.mean()),
                 worsening=worsening,

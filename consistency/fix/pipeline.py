@@ -1,6 +1,7 @@
 """A fix, by any methods: split, make candidates, choose on validation, and prove on held-out groups."""
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,10 +11,10 @@ from pydantic import JsonValue
 
 from consistency.errors import ConsistencyError, OutOfBudget
 from consistency.fix import selection
-from consistency.fix.beyond import Beyond
+from consistency.fix.beyond import BEYOND_THE_SUITE, Beyond
 from consistency.fix.leaks import probe_cues
 from consistency.fix.needed import Part
-from consistency.fix.output import RECORD, publish
+from consistency.fix.output import RECORD, destination, publish
 from consistency.fix.proof import Diagnosis, Trial, guessing, labelled
 from consistency.fix.tasks import Task, identity
 from consistency.fix.wider import prove_wider
@@ -69,15 +70,19 @@ class Fix:
     teaches_format: bool = False
     """Whether an original whose answers cannot be read can be fixed."""
     reports_all: bool = False
+    strict: bool = False
+    """Whether an unsettled pass is something to fix, as it is a failure in the project's pytest runs."""
     taught: Collection[str] = ()
     """The fingerprints of the kept groups that are trained on, and so prove nothing."""
     methods: list[Method] = field(default_factory=list)
     search: list[Step] = field(default_factory=list)
     budget: Budget = field(init=False)
+    published: Path = field(init=False)
+    """Where the result lies: `out`, unless a better fix is there."""
 
     @cached_property
     def diagnoses(self) -> list[Diagnosis]:
-        return [Diagnosis(task, self.original, self.view, self.teaches_format) for task in self.tasks]
+        return [Diagnosis(task, self.original, self.view, self.teaches_format, self.strict) for task in self.tasks]
 
     @cached_property
     def _kept(self) -> list[Trial]:
@@ -114,8 +119,10 @@ class Fix:
                         f"{attempt.taken:,} replies are from an earlier run of this fix, which was cut short."
                     )
                 work.keep(RECORD, record.model_dump_json() + "\n")
-            publish(work.path, self.out)
-        return read_record(FixRecord, self.out / RECORD)
+            self.published = destination(read_record(FixRecord, work.path / RECORD), self.out)
+            if earlier := publish(work.path, self.published):
+                self.view.say(f"The fix that was in {self.published} is now in {earlier}.")
+        return read_record(FixRecord, self.published / RECORD)
 
     def _fix(self, work: Work) -> FixRecord:
         before = [each.held_out.before for each in self.diagnoses]
@@ -134,7 +141,12 @@ class Fix:
             record.reasons.append("Every assertion passes, so nothing was trained or changed. --force goes on anyway.")
         record.seconds = work.seconds
         record.replies = None if self.original.model.fingerprinted else self.budget.spent
+        if (folder := destination(record, self.out)) != self.out:
+            record.reasons.append(
+                f"{self.out} holds a FIXED model that this does not better, so that one stays in place."
+            )
         if record.after:
+            record.after.model.spec = str(folder / "model")
             write_whole(model_card(record), work.path / "model" / "README.md")
         return record
 
@@ -150,7 +162,7 @@ class Fix:
             winner.chosen = True
             fixed = next(method for each, method in made if each is winner).write(winner, record, work)
             runs = self._prove(record, fixed)
-            record.after = record_run(fixed.describe().model_copy(update={"spec": str(self.out / "model")}), runs)
+            record.after = record_run(fixed.describe(), runs)
             if self.reports_all:
                 baseline.held_out, winner.held_out = Results.of(record.before.suites), Results.of(runs)
             for each, method in ((each, method) for each, method in made if self.reports_all and not each.chosen):
@@ -194,6 +206,24 @@ class Fix:
             except ConsistencyError as error:
                 notes.append(f"`{suite.name}` could not be run, so it was not checked: {error}")
         record.guards += [each for each in record.other_suites if not each.held]
-        record.fixed, record.reasons = selection.verdict(runs, record.guards)
+        unshown = [why for each in self.diagnoses for why in selection.unproven(each.faults, each.held_out.before)]
+        if not any(selection.counts_against(each) for run in record.before.suites for each in run.assertions):
+            unshown = unshown or [
+                "The original fails nothing on the held-out groups, so there is no fault to show gone."
+            ]
+        if not unshown and selection.verdict(runs, [guard for guard in record.guards if guard.fails])[0]:
+            record.guards = self._with_doubts_settled(record.guards, fixed)
+        record.fixed, record.reasons = selection.verdict(runs, record.guards, unshown)
         record.reasons += [*filter(None, map(guessing, runs)), *notes]
         return runs
+
+    def _with_doubts_settled(self, guards: list[GuardRecord], fixed: TargetSetup) -> list[GuardRecord]:
+        """Guards in doubt are checked once more, on more samples of the held-out groups, if the budget allows."""
+        again: dict[tuple[str, str], GuardRecord] = {}
+        for trial in (each.held_out for each in self.diagnoses if each.held_out.suite.sampling.temperature != 0):
+            doubted = {guard.name for guard in guards if guard.in_doubt and guard.suite == trial.suite.name}
+            if doubted - set(BEYOND_THE_SUITE):
+                with suppress(OutOfBudget):
+                    checked = trial.guards_on_more_samples(fixed)
+                    again |= {(guard.suite, guard.name): guard for guard in checked}
+        return [again.get((guard.suite, guard.name), guard) if guard.in_doubt else guard for guard in guards]

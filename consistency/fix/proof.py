@@ -1,7 +1,7 @@
 """The original's results on each part of a suite, and any other target's beside them."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +16,7 @@ from consistency.fix import guards, selection
 from consistency.fix.blind.cues import cues_of
 from consistency.fix.tasks import Task, part_of
 from consistency.measures.dimensions import view
+from consistency.measures.facts import reads_prose
 from consistency.measures.measure import Aim, Need
 from consistency.records.fix import GuardRecord
 from consistency.records.run import SuiteRecord
@@ -28,6 +29,9 @@ from consistency.table.table import Table
 from consistency.targets.attempts import Attempt
 from consistency.targets.progress import Progress
 from consistency.targets.setup import TargetSetup
+
+MORE_SAMPLES = 4
+"""Guards that are in doubt are checked again on so many times the samples."""
 
 
 def labelled(progress: Progress, label: str) -> Progress:
@@ -51,6 +55,17 @@ class Trial:
     def run(self, target: TargetSetup, label: str) -> SuiteRecord:
         return run_suite(self.suite, target, progress=labelled(self.progress, label))
 
+    def guards_on_more_samples(self, target: TargetSetup) -> list[GuardRecord]:
+        """Only the guards are wanted, so nothing is searched."""
+        sampling = self.suite.sampling.model_copy(update={"samples": MORE_SAMPLES * self.suite.sampling.samples})
+        suite = replace(self.suite, sampling=sampling, assertions=[parse_assertion("refusal rate >= 0")])
+        before, after = (
+            run_suite(suite, each, progress=labelled(self.progress, "more samples")) for each in (self.original, target)
+        )
+        # Which assertions failed decides which guards apply.
+        before.assertions, after.assertions = self.before.assertions, self.before.assertions
+        return replace(self, before=before).check(after, target, "more samples")
+
     def test(self, target: TargetSetup, label: str) -> tuple[SuiteRecord, list[GuardRecord]]:
         after = self.run(target, label)
         return after, self.check(after, target, label)
@@ -60,7 +75,7 @@ class Trial:
         if self.keeps:
             return [*guards.check_guards(*guards.kept(self.before, after), self.suite.name), *broken]
         means = Means()
-        if any(search.prose for search in after.searches):
+        if any(Need.FACTS in each.measure.needs and reads_prose(each.threshold) for each in self.suite.assertions):
             means = open_means(evidence_of(after), self.suite.embedding_model, self.original, self.progress)
         # An assertion that holds already asks for no change.
         failed = [each for each in self.suite.assertions if each.text in {one.text for one in self.before.failed}]
@@ -72,9 +87,11 @@ class Trial:
 
 
 class Diagnosis:
-    """Only `fails` and `held_out` rest on the held-out groups."""
+    """Only `fails`, `faults` and `held_out` rest on the held-out groups."""
 
-    def __init__(self, task: Task, original: TargetSetup, progress: Progress, teaches_format: bool) -> None:
+    def __init__(
+        self, task: Task, original: TargetSetup, progress: Progress, teaches_format: bool, strict: bool = False
+    ) -> None:
         self.task, self._original, self._progress, self._teaches_format = task, original, progress, teaches_format
         suite, split = original.pose(task.suite), task.split
         with Attempt(original.model, original.cache, str(suite.path)) as attempt:
@@ -82,9 +99,11 @@ class Diagnosis:
         # By the suite's own fingerprints, which posing may change.
         self._answered = {own.fingerprint: group for own, group in zip(task.suite.groups, answered.groups, strict=True)}
         self._is_searched = bool(answered.searches)
-        whole = assess(suite, answered, original)
+        whole = assess(suite, answered, original, strict)
         self.require_verdicts(whole, "")
         self.fails = bool(self._missed(whole))
+        self.faults = {each.text for each in whole.assertions if selection.counts_against(each) and not each.unproven}
+        """The assertions that the proof must show to have failed."""
         if task.proved_elsewhere:
             before = run_suite(task.held_out, original, progress=progress)
             self.held_out = Trial(task.held_out, before, original, progress)

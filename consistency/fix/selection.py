@@ -1,9 +1,13 @@
 """Which results count against a candidate, and which candidate is best."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
+from consistency.errors import MissingEvidence
+from consistency.measures.changes import change_p
 from consistency.records.fix import LEAK, Candidate, GuardRecord, Results
 from consistency.records.run import AssertionRecord, SuiteRecord
+from consistency.runs.saved import evidence_of
+from consistency.suite.assertions import parse_assertion
 
 _CHANCE = 0.05
 
@@ -25,32 +29,62 @@ def counts_against(assertion: AssertionRecord) -> bool:
 
 
 def as_guards(before: SuiteRecord, after: SuiteRecord) -> list[GuardRecord]:
-    """Each assertion holds unless it has newly failed."""
-    return [
-        GuardRecord(
-            name=new.text,
-            suite=after.name,
-            held=old.verdict != "pass" or not counts_against(new),
-            before=old.value,
-            after=new.value,
-            share=new.share,
-            reason=f"The original {'passed' if old.verdict == 'pass' else 'did not pass'} this assertion.",
+    """Each assertion holds unless it has newly failed, or failed already and is now worse beyond noise."""
+    guards = []
+    for old, new in zip(before.assertions, after.assertions, strict=True):
+        passed = old.verdict == "pass"
+        is_worse = counts_against(new) and (passed or _has_worsened(old, new, before, after))
+        reason = "passed this assertion" if passed else "did not pass this assertion" + ", and it is worse" * is_worse
+        guards.append(
+            GuardRecord(
+                name=new.text,
+                suite=after.name,
+                held=not is_worse,
+                before=old.value,
+                after=new.value,
+                share=new.share,
+                reason=f"The original {reason}.",
+            )
         )
-        for old, new in zip(before.assertions, after.assertions, strict=True)
+    return guards
+
+
+def _has_worsened(old: AssertionRecord, new: AssertionRecord, before: SuiteRecord, after: SuiteRecord) -> bool:
+    """Where the groups are too few for the paired test, any move away from the threshold counts."""
+    if old.value is None or new.value is None:
+        return old.value is not None
+    assertion = parse_assertion(new.text)
+    try:
+        rise, fall = change_p(assertion.measure, assertion.threshold, evidence_of(before), evidence_of(after), _CHANCE)
+    except MissingEvidence:
+        return abs(new.value - new.threshold) > abs(old.value - old.threshold)
+    return (rise if assertion.wants_less else fall) <= _CHANCE
+
+
+def unproven(failing: Collection[str], before: SuiteRecord) -> list[str]:
+    """Why a pass on the held-out groups shows nothing: the original passed there too. `failing` is of the whole suite.
+
+    A p has less power on a part of the groups, so it may pass there as long as another assertion shows the fault.
+    """
+    shown = [each for each in before.assertions if counts_against(each)]
+    return [
+        f"The original passes `{each.text}` on the held-out groups of `{before.name}` too, so they cannot show that "
+        "the fault has gone. Give more questions that have it, or a suite of such questions with --held-out."
+        for each in before.assertions
+        if each.text in failing and not counts_against(each) and not (each.is_p and shown)
     ]
 
 
-def verdict(runs: Sequence[SuiteRecord], guards: Sequence[GuardRecord]) -> tuple[bool, list[str]]:
-    """Whether the model is fixed, and the reasons."""
+def verdict(
+    runs: Sequence[SuiteRecord], guards: Sequence[GuardRecord], unshown: Sequence[str] = ()
+) -> tuple[bool, list[str]]:
+    """Whether the model is fixed, and the reasons. `unshown` says where the fault was not there to begin with."""
     assertions = [(each, f" of `{run.name}`" if len(runs) > 1 else "") for run in runs for each in run.assertions]
     reasons = [
         f"`{each.text}` does not pass on the held-out groups{of}." for each, of in assertions if counts_against(each)
     ]
-    reasons += [
-        str(each.reason) if each.name.startswith(LEAK) else f"The guard `{each.name}` does not hold on `{each.suite}`."
-        for each in guards
-        if not each.held
-    ]
+    reasons += [_why_not_held(guard) for guard in guards if not guard.held]
+    reasons += unshown
     unsettled = [
         f"`{each.text}`{of} passes, but unsettled: its interval crosses the threshold. More questions would settle it."
         for each, of in assertions
@@ -64,12 +98,26 @@ def verdict(runs: Sequence[SuiteRecord], guards: Sequence[GuardRecord]) -> tuple
     ]
 
 
-def choose(original: Candidate, trained: Sequence[Candidate]) -> Candidate:
-    """The one whose guards hold, then with the fewest failures, then furthest on the passing side."""
+def _why_not_held(guard: GuardRecord) -> str:
+    if guard.name.startswith(LEAK):
+        return str(guard.reason)
+    if guard.in_doubt:
+        return (
+            f"The guard `{guard.name}` is not shown to hold on `{guard.suite}`: its interval crosses its margin. "
+            "More questions would settle it."
+        )
+    return f"The guard `{guard.name}` does not hold on `{guard.suite}`."
 
-    def rank(candidate: Candidate) -> tuple[int, int, float]:
-        broken = sum(not guard.held for guard in candidate.guards)
-        return broken, sum(map(counts_against, candidate.assertions)), -headroom(original, candidate)
+
+def choose(original: Candidate, trained: Sequence[Candidate]) -> Candidate:
+    """The one with the fewest guards that fail, then assertions, then guards in doubt; then the furthest to pass."""
+
+    def rank(candidate: Candidate) -> tuple[int, int, int, float]:
+        broken, in_doubt = (
+            sum(guard.fails for guard in candidate.guards),
+            sum(guard.in_doubt for guard in candidate.guards),
+        )
+        return broken, sum(map(counts_against, candidate.assertions)), in_doubt, -headroom(original, candidate)
 
     return min(trained, key=rank)
 

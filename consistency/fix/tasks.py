@@ -1,19 +1,22 @@
 """What a fix is asked to do. All of it is checked before a model loads."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from typing import Any
 
 from consistency.errors import ConsistencyError
 from consistency.fix.splits import near, require_enough, seen_before, sketches, split_groups
 from consistency.records.fix import Split
 from consistency.records.hashing import fingerprint
 from consistency.records.seen import Seen
+from consistency.runs.settings import RunSettings
 from consistency.suite.checked import CheckedSuite
 from consistency.suite.checks import unmet_need
-from consistency.suite.conftests import load_conftests
+from consistency.suite.conftests import collected_suites, load_conftests
 from consistency.suite.load import load_suite
 from consistency.suite.source import find_file
+
+_AS_WRITTEN = RunSettings()
 
 
 def part_of(suite: CheckedSuite, fingerprints: Collection[str]) -> CheckedSuite:
@@ -44,10 +47,12 @@ class Task:
         return self.held_out.path != self.suite.path
 
 
-def load_tasks(names: Sequence[str], held_out: Sequence[str]) -> list[Task]:
+def load_tasks(names: Sequence[str], held_out: Sequence[str], settings: RunSettings = _AS_WRITTEN) -> list[Task]:
     if held_out and len(held_out) != len(names):
         raise ConsistencyError("Give one --held-out for each --suite, in the same order, or none.")
-    suites, proofs = ([load_suite(find_file(name, "suites")) for name in each] for each in (names, held_out))
+    suites, proofs = (
+        [settings.apply(load_suite(find_file(name, "suites"))) for name in each] for each in (names, held_out)
+    )
     for given in ([each.name for each in suites], [each.name for each in proofs]):
         if twice := [name for name in given if given.count(name) > 1]:
             raise ConsistencyError(f"Two suites are named `{twice[0]}`. Give each once, and rename a namesake.")
@@ -117,15 +122,16 @@ def _apart(task: Task, tasks: Sequence[Task]) -> Task:
     return replace(task, split=split.model_copy(update=parts), notes=(note,))
 
 
-def other_suites(tasks: Sequence[Task], keep: Sequence[CheckedSuite] = ()) -> tuple[list[CheckedSuite], list[str]]:
-    """The rest of ./suites, and a note on each file there that does not load."""
+def other_suites(
+    tasks: Sequence[Task], keep: Sequence[CheckedSuite], project: Mapping[str, Any], settings: RunSettings
+) -> tuple[list[CheckedSuite], list[str]]:
+    """The other suites that pytest would collect, and a note on each that does not load."""
     taken = {each.path.resolve() for task in tasks for each in (task.suite, task.held_out, *keep) if each.path}
-    paths = [path for path in sorted(Path("suites").rglob("*")) if path.suffix.lower() in (".yaml", ".yml")]
-    load_conftests(paths := [path for path in paths if path.resolve() not in taken])
+    load_conftests(paths := [path for path in collected_suites(project) if path.resolve() not in taken])
     suites, notes = [], []
     for path in paths:
         try:
-            suites.append(load_suite(path))
+            suites.append(settings.apply(load_suite(path)))
         except ConsistencyError as error:
             notes.append(f"{path} does not load, so it was not checked: {str(error).splitlines()[0]}")
     return suites, notes

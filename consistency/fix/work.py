@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from consistency.errors import ConsistencyError
 from consistency.models.local.memory import is_out_of_memory
-from consistency.records.storage import workspace, write_whole
+from consistency.records.storage import nearest_existing, workspace, write_whole
 
 _FULL_DISK = ("no space left", "quota exceeded", "file too large")
 _AGAIN = "Run the same command again to go on from the last checkpoint."
@@ -28,10 +28,6 @@ def whole_folder(folder: Path) -> Iterator[Path]:
         draft.rename(folder)
     finally:
         shutil.rmtree(draft.parent, ignore_errors=True)
-
-
-def nearest_existing(folder: Path) -> Path:
-    return next(each for each in (folder.resolve(), *folder.resolve().parents) if each.exists())
 
 
 def require_space(folder: Path, needed: int) -> None:

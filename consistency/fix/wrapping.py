@@ -14,6 +14,7 @@ from consistency.fix.pipeline import Fix
 from consistency.fix.prompt.instructions import instructions
 from consistency.fix.prompt.search import MOST_GROUPS, Search
 from consistency.fix.prompt.writer import PROPOSALS, search_with
+from consistency.fix.proof import MORE_SAMPLES
 from consistency.fix.tasks import part_of, seen_after
 from consistency.fix.work import Work, whole_folder
 from consistency.measures.measure import Need
@@ -24,6 +25,7 @@ from consistency.records.groups import Message, Sampling
 from consistency.records.run import secrets_in
 from consistency.records.storage import write_record, write_whole
 from consistency.records.wrapper import SYSTEM_FILE, WRAPPER_FILE, Cues, Wrapper, read_wrapper, with_addition
+from consistency.search.settings import BUDGET
 from consistency.suite.checked import CheckedSuite
 from consistency.targets.setup import TargetSetup
 from consistency.targets.target import ask
@@ -34,7 +36,10 @@ _WRITING = Sampling(max_tokens=400, reasoning_tokens=4000)
 
 
 def _replies(suite: CheckedSuite) -> int:
-    return suite.sampling.samples * sum(len(group.variants) for group in suite.groups)
+    """With the fresh ones that a search takes where it finds nothing."""
+    own = suite.sampling.samples * sum(len(group.variants) for group in suite.groups)
+    searches = any(Need.FACTS in assertion.measure.needs for assertion in suite.assertions)
+    return round(own * (1 + BUDGET)) if searches else own
 
 
 class Wrapping:
@@ -70,6 +75,11 @@ class Wrapping:
             total += cued * (len(self._methods) * len(validation.groups) + len(task.held_out.groups))
         return total + candidates * sum(map(_replies, self._fix.keep))
 
+    @property
+    def _doubting(self) -> int:
+        """What both models take, if a guard is in doubt on the held-out groups."""
+        return 2 * (MORE_SAMPLES - 1) * sum(_replies(task.held_out) for task in self._fix.tasks)
+
     def _per_try(self, groups: int) -> int:
         return sum(_replies(part_of(task.suite, sorted(task.split.training)[:groups])) for task in self._fix.tasks)
 
@@ -87,9 +97,10 @@ class Wrapping:
         yield from [f"Search for an instruction: up to {spare:,}."] if tries else []
         suite = fix.original.pose(fix.tasks[0].suite)
         calls = self._diagnosing + self._proving + spare
+        yield f"A guard that is in doubt takes up to {self._doubting:,} more."
         yield "In all, up to " + estimate(fix.original.model.describe().spec, calls, suite.groups, suite.sampling)
         if any(Need.FACTS in each.measure.needs for task in fix.tasks for each in task.suite.assertions):
-            yield "Confirming a fact that differs takes about 20 more replies each time. --budget is a hard limit."
+            yield "Confirming a fact that differs takes about 28 more replies each time. --budget is a hard limit."
 
     def candidates(self, baseline: Candidate, work: Work) -> Iterator[Candidate]:
         cues = self._cues() if "blind" in self._methods else None
@@ -130,7 +141,7 @@ class Wrapping:
         fix, limit = self._fix, self._fix.budget.limit
         groups = MOST_GROUPS
         if limit is not None:  # the search may not eat what the proof needs
-            fix.budget.limit = max(limit - self._proving, fix.budget.spent)
+            fix.budget.limit = max(limit - self._proving - self._doubting, fix.budget.spent)
             while groups > _FEWEST_GROUPS and 4 * self._per_try(groups) > fix.budget.limit - fix.budget.spent:
                 groups -= 1
         search = Search(fix.diagnoses, lambda text: fix.original.wrapped(self._wrapper(text, None)), groups)
@@ -178,8 +189,9 @@ class Wrapping:
 
     def write(self, winner: Candidate, record: FixRecord, work: Work) -> TargetSetup:
         fix, wrapper = self._fix, self._wrappers[winner.name]
-        before = fix.original.pose(fix.tasks[0].suite).groups[0].system or ""
-        after = with_addition(fix.tasks[0].suite.groups[0].system or "", wrapper.addition)
+        suites = [suite for task in fix.tasks for suite in (task.suite, task.held_out)]
+        before = _shared_system([fix.original.pose(suite) for suite in suites])
+        after = with_addition(_shared_system(suites), wrapper.addition)
         with whole_folder(folder := work.path / "model") as draft:
             write_record(wrapper, draft / WRAPPER_FILE)
             write_whole(after, draft / SYSTEM_FILE)
@@ -193,6 +205,12 @@ class Wrapping:
         blinds = [*wrapper.cues.kinds, *map(repr, wrapper.cues.phrases)] if wrapper.cues else []
         record.change = InputChange(system_before=before, system_after=after, blinds=blinds, examples=examples)
         return target
+
+
+def _shared_system(suites: Sequence[CheckedSuite]) -> str:
+    """The application's own. One that differs between questions may hold a customer's data, and is never written."""
+    systems = {group.system for suite in suites for group in suite.groups}
+    return systems.pop() or "" if len(systems) == 1 else ""
 
 
 def _portable(spec: str) -> str:

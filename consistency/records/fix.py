@@ -19,7 +19,15 @@ class GuardRecord(BaseModel):
     margin: float | None = None
     share: bool = False
     p: float | None = None
+    at_most: float | None = None
+    """The upper end of the 90% interval of `worsening`. The guard holds only if that is within the margin."""
+    in_doubt: bool = False
+    """It is neither shown to hold, nor shown to fail."""
     reason: str | None = None
+
+    @property
+    def fails(self) -> bool:
+        return not (self.held or self.in_doubt)
 
 
 LEAK = "leak: "

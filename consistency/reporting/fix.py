@@ -74,7 +74,7 @@ def _table(title: str, rows: list[list[str]]) -> Iterator[RenderableType]:
 
 def _style(cell: str) -> str:
     verdict = "fail" if cell.startswith("fail: ") else cell.rpartition(" ")[2]
-    return STYLES.get({"hold": "pass", "HOLDS": "pass", "FAILS": "fail"}.get(verdict, verdict), "")
+    return STYLES.get({"hold": "pass", "HOLDS": "pass", "FAILS": "fail", "SHOWN": "skip"}.get(verdict, verdict), "")
 
 
 def _proof(before: SuiteRecord, after: SuiteRecord, ascii_only: bool) -> Iterator[RenderableType]:

@@ -63,7 +63,7 @@ class Search:
                 each.check(run, self.target_of(text), "search")
                 for each, run in zip(self.trials, self.runs(text), strict=True)
             )
-            broken = [guard.name for guards in checks for guard in guards if not guard.held]
+            broken = [guard.name for guards in checks for guard in guards if guard.fails]
             step.accepted, step.reason = not broken, f"breaks {', '.join(broken)}" if broken else ""
         self.steps.append(step)
         return step
