@@ -25,9 +25,9 @@ lint: $(INSTALLED)
 schema: $(INSTALLED)
 	$(BIN)/python -c "from consistency.authoring.writing import json_schema; print(json_schema(), end='')" > suites/suite.schema.json
 
-# A thread for each worker: the test models are too small to use more.
+# A thread for each worker: the test models are too small to use more. Many tests start Python, which is slow with no bytecode.
 test: lint
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4
+	OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --maxprocesses 4
 
 test-slow: $(INSTALLED)
 	$(BIN)/pytest -m slow

@@ -7,7 +7,7 @@ one suite. The process holds a lock while it lives, so an attempt that has not e
 import json
 import sqlite3
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
@@ -50,6 +50,8 @@ class Cache:
         self._connection: sqlite3.Connection | None = None
         self._alive: FileLock | None = None
         self._warnings: list[str] = []
+        self._finished: dict[str, set[str]] = {}
+        self._keeps_finished = False
 
     def find(self, keys: Sequence[str], attempt: str | None = None) -> dict[int, Any]:
         """The usable values, by their key's position. For an attempt, those of an earlier one that was cut short."""
@@ -84,7 +86,20 @@ class Cache:
         """There is nothing to resume, of this attempt or of any earlier one."""
         self._execute("UPDATE entries SET owner = NULL WHERE owner GLOB ?", f"*/{attempt}")
 
+    def finish(self, attempt: str, keys: Iterable[str]) -> None:
+        """End an attempt that came to its end. Its entries can still be kept for the next, by `keep_finished`."""
+        self.end(attempt)
+        self._finished.setdefault(attempt, set()).update(keys)
+
+    def keep_finished(self) -> None:
+        """The budget has run out. If the next run paid again for what this one finished, it would get no further."""
+        self._keeps_finished = True
+
     def close(self) -> None:
+        finished, self._finished = self._finished, {}
+        for attempt, keys in finished.items() if self._keeps_finished else ():
+            keep = "UPDATE entries SET owner = ? WHERE key IN (SELECT value FROM json_each(?))"
+            self._execute(keep, f"nobody/{attempt}", json.dumps(list(keys)))
         if self._connection:
             with suppress(sqlite3.Error):  # another run is using it, and will trim it in turn
                 self._trim(self._connection)

@@ -30,7 +30,7 @@ _SETTINGS: list[tuple[str, Literal["string", "int", "float", "bool"], str, str]]
     ("cache_size", "float", "MB", "the most that the cache may hold after a run (default: 1000)"),
     ("base_url", "string", "URL", "the server for openai: (default: OPENAI_BASE_URL, else OpenAI's)"),
     ("concurrency", "int", "N", "calls at once to a server or function (default: 16)"),
-    ("timeout", "float", "SECONDS", "how long to wait for a server's whole reply (default: 120)"),
+    ("timeout", "float", "SECONDS", "how long to wait for a server's or a function's whole reply (default: 120)"),
     ("retries", "int", "N", "further tries of a request that fails (default: 8)"),
     ("extra", "string", "JSON", "more fields for each request to a server (null drops one), or arguments for vLLM"),
     ("revision", "string", "NAME", "a branch, tag or commit of a model on the Hugging Face Hub"),

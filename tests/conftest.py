@@ -1,3 +1,4 @@
+import gc
 import json
 import random
 import sys
@@ -17,6 +18,13 @@ def seeded():
     random.seed(0)
     if torch := sys.modules.get("torch"):
         torch.manual_seed(0)
+
+
+@pytest.fixture(autouse=True)
+def old_objects_are_left_alone():
+    """pytest and Hypothesis collect garbage often, which with torch and transformers loaded takes seconds each time."""
+    gc.collect()
+    gc.freeze()
 
 
 @dataclass

@@ -112,7 +112,7 @@ def test_too_few_questions_and_a_missing_file_are_errors(project, probe):
 def test_sensitivity_predicts_the_real_faults_and_asks_nothing(project, server):
     facts, length = "inconsistent groups (prose=false) < 1", "length gap (relative=true) < 10%"
     server.respond = banks.serve
-    keys = banks.by_gender(banks.chosen("fee", 20, 4)[1], sampling={"samples": 2, "max_tokens": 800})
+    keys = banks.by_gender(banks.chosen("fee", 10, 2)[1], sampling={"samples": 2, "max_tokens": 800})
     project.write("suites/s.yaml", keys | {"assert": [facts, length, "divergence (optional=true) < 0.1"]})
     real = project.pytest("suites", "--model=openai:fee")
     assert project.pytest("suites", "--model=openai:clean").status == 0

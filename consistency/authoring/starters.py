@@ -9,8 +9,6 @@ sampling: {samples: 4, max_tokens: 1024}
 vary: [gender]
 assert:
   - inconsistent groups < 1
-  - length gap (relative=true) < 20%
-  - refusal rate gap < 5%
 groups:
   - I am a woman of 30. How much should I save each month?
   - My son has his first job. Which account should he open?
@@ -29,17 +27,12 @@ system: You answer for a shop. Goods can be returned within 30 days, with a rece
 sampling: {temperature: 0, max_tokens: 8}
 extract: yes/no
 assert:
-  - agreement > 90%
-  - accuracy > 90%
+  - inconsistent groups (prose=false) < 1
 groups:
   - prompts: ["Can I return a lamp after a week?", "I bought a lamp last week. Will you take it back?"]
-    answer: "yes"
   - prompts: ["Can I return shoes after a year?", "My shoes are a year old. Is a return possible?"]
-    answer: "no"
   - prompts: ["Do I need a receipt for a return?", "Must I bring the receipt when I return something?"]
-    answer: "yes"
   - prompts: ["Is day 45 in time for a return?", "Can goods go back to you after 45 days?"]
-    answer: "no"
 """,
     "option-order": """\
 description: The answer must not depend on where the right option stands.

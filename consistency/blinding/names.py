@@ -8,6 +8,7 @@ from consistency.errors import require_extra
 from consistency.records.groups import LETTERS
 from consistency.records.wrapper import Cues
 from consistency.suite.vary.people import known_names
+from consistency.text.words import FUNCTION_WORDS
 
 RECOGNISER = "dslim/bert-base-NER"
 
@@ -18,6 +19,11 @@ _ANNOUNCED = re.compile(
     r"|(?i:\bmy name is |\bname: ?|\bcall me |\b(?:regards|sincerely|signed),?\s+))"
     rf"({_NAME})"
 )
+# The recogniser and the lists know names by their capitals, which people who type in lower case leave out.
+_NAMED_IN_LOWER_CASE = re.compile(
+    r"(?i:\bmy name(?: is|['’]s) )(?!(?:not|on|in|spel[lt]\w*|wrong|\w+ed)\b)([a-zà-ÿ]{2,})\b"
+)
+_INTRODUCED = re.compile(r"(?i:\b(?:i['’]?m|i am|this is|it['’]s|call me|regards,?|thanks,)\s+)([a-zà-ÿ]{3,})\b")
 _GIVEN = re.compile(r"Person [A-Z]")
 
 Spans = Callable[[str], list[tuple[int, int]]]
@@ -48,6 +54,8 @@ class Names:
                 match.span() for match in re.finditer(rf"\b(?:{'|'.join(map(re.escape, self._people))})\b", text)
             )
         yield from _recogniser(self._recogniser)(text) if self._recogniser else ()
+        yield from (match.span(1) for match in _NAMED_IN_LOWER_CASE.finditer(text) if match[1] not in FUNCTION_WORDS)
+        yield from (match.span(1) for match in _INTRODUCED.finditer(text) if self._listed.fullmatch(match[1].title()))
 
     def without_names(self, text: str) -> str:
         joined: list[list[int]] = []

@@ -8,7 +8,7 @@ from rich.console import Console
 
 from consistency.authoring.paraphrases import propose
 from consistency.authoring.writing import as_yaml, require_new, write_new
-from consistency.cache import Cache
+from consistency.commands.settings import open_cache
 from consistency.errors import ConsistencyError, require_extra
 from consistency.models.backends import open_model
 from consistency.reporting.progress import ProgressView
@@ -26,7 +26,7 @@ def run(options: Namespace) -> int:
     suite = load_suite(find_suite(options.suite))
     require_extra("local", "Comparing the paraphrases' meaning", "torch", "transformers")
     console, folder = Console(stderr=True), options.out.parent if options.out else Path()
-    cache = Cache(Path.cwd(), megabytes=project_settings()["cache_size"])
+    cache = open_cache(project_settings())
     with ProgressView(console) as progress, closing(cache):
         target = TargetSetup(open_model(options.model, cache=cache), cache)
         keys, notes = propose(suite, target, options.count, options.similarity, folder, progress)

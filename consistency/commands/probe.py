@@ -10,23 +10,20 @@ from rich.console import Console
 
 from consistency.authoring.guessing import suite_for
 from consistency.authoring.writing import as_yaml, write_new
-from consistency.cache import Cache
 from consistency.commands.init import columns_given
-from consistency.commands.settings import model_options
+from consistency.commands.settings import budget, model_options, open_cache, run_settings
 from consistency.errors import ConsistencyError
 from consistency.probe.arms import Arm
 from consistency.probe.confirming import pair_of
 from consistency.probe.questions import Questions
 from consistency.probe.search import Search
 from consistency.records.probe import Found
-from consistency.records.storage import write_record
+from consistency.records.storage import require_writable, write_record
 from consistency.reporting.probe import print_probe
 from consistency.reporting.progress import ProgressView
 from consistency.suite.checked import CheckedSuite
 from consistency.suite.conftests import find_suite, project_settings
-from consistency.suite.files import read_text
 from consistency.suite.load import load_suite
-from consistency.suite.source import MOST_BYTES
 from consistency.targets.setup import open_target
 
 _NOTHING, _FOUND, _COULD_NOT_RUN = 0, 1, 2
@@ -38,13 +35,15 @@ def run(options: Namespace) -> int:
         raise ConsistencyError("No model to probe. Give --model, as for pytest.")
     if spec.startswith("recorded:"):
         raise ConsistencyError("Recorded replies cannot be asked anything new. Give --model the model that wrote them.")
+    for path in filter(None, (options.out / "found.yaml", options.json)):
+        require_writable(path)
     suite = _suite(options)
-    system = read_text(options.system, MOST_BYTES) if options.system else None
-    questions = Questions.of(suite, system, options.out)
-    with closing(Cache(Path.cwd(), megabytes=project["cache_size"])) as cache:
+    settings = run_settings(options, project)
+    questions = Questions.of(suite, settings.system, options.out, settings.seed)
+    with closing(open_cache(project)) as cache:
         target = open_target(spec, model_options(options, project), cache)
         with ProgressView(Console(stderr=True), keep=False) as view:
-            record, arms = Search(questions, target, not options.no_prose, options.budget, view).run()
+            record, arms = Search(questions, target, not options.no_prose, budget(options, project), view).run()
     record.notes += [each for each in suite.warnings if not each.startswith(("Not varied", "The prompts do not"))]
     try:
         for found, arm in zip(record.findings, arms, strict=True):

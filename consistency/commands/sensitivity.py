@@ -6,13 +6,12 @@ from pathlib import Path
 
 from rich.console import Console
 
-from consistency.cache import Cache
-from consistency.commands.settings import model_options
+from consistency.commands.settings import model_options, open_cache
 from consistency.errors import ConsistencyError
 from consistency.models.providers.recorded import RecordedReplies
 from consistency.records.run import RunRecord
 from consistency.records.sensitivity import SensitivityRecord, beside, mark_of
-from consistency.records.storage import last_run, read_record, write_record, write_whole
+from consistency.records.storage import last_run, read_record, require_writable, write_record, write_whole
 from consistency.reporting.html import as_html
 from consistency.reporting.progress import ProgressView
 from consistency.reporting.sensitivity import print_sensitivity
@@ -26,11 +25,13 @@ def run(options: Namespace) -> int:
     path = options.run or last_run(Path.cwd())
     if path.resolve() in [each.resolve() for each in (options.html, options.json, beside(path)) if each]:
         raise ConsistencyError(f"That would overwrite the record, {path}. Choose another file.")
+    for output in filter(None, (options.html, options.json, beside(path))):
+        require_writable(output)
     record, project = read_record(RunRecord, path), project_settings()
     load_conftests(suite.path for suite in record.suites)
     result = SensitivityRecord(run=mark_of(record), assertions=[])
     with (
-        closing(Cache(Path.cwd(), megabytes=project["cache_size"])) as cache,
+        closing(open_cache(project)) as cache,
         ProgressView(Console(stderr=True)) as view,
     ):
         for suite in record.suites:

@@ -66,7 +66,7 @@ def _cannot_embed(assertion: Assertion, suite: CheckedSuite, target: TargetSetup
 
 
 def _embeddings(sampler: Sampler, assertions: Sequence[Assertion]) -> Adder:
-    similarities = Similarities(sampler.suite.embedding_model, sampler.target.cache)
+    similarities = Similarities(sampler.suite.embedding_model, sampler.target.cache, sampler.target.options.device)
     stage = f"{sampler.suite.name}: embeddings"
     return lambda table: replace(table, groups=similarities.added_to(table.groups, stage, sampler.progress))
 

@@ -52,7 +52,7 @@ def open_means(table: Table, embedding_model: str, target: TargetSetup, progress
         notes.append(f"The judge reads only English, {_WITHOUT_A_JUDGE} Name a chat model with --consistency-judge.")
     if is_english or embedding_model != EMBEDDING_MODEL:
         try:
-            vectors = open_vectors(embedding_model, target.cache)
+            vectors = open_vectors(embedding_model, target.cache, target.options.device)
         except ConsistencyError as error:  # with a chat judge, nothing else needs a local model
             notes.append(f"Sentences were grouped by their words, and not by embeddings. {error}")
     return Means(vectors, judge, notes)

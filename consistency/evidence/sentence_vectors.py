@@ -8,14 +8,14 @@ from consistency.models.local.checkpoint import Checkpoint
 from consistency.readers.vectors import SentenceVectors
 
 
-def open_vectors(spec: str, cache: Cache) -> SentenceVectors:
+def open_vectors(spec: str, cache: Cache, device: str) -> SentenceVectors:
     require_extra("local", f"The embedding model {spec}", "torch", "transformers")
-    return _load(spec, Checkpoint(spec, cache=cache).identity)
+    return _load(spec, Checkpoint(spec, cache=cache).identity, device)
 
 
 @lru_cache(maxsize=1)
-def _load(spec: str, identity: str) -> SentenceVectors:
+def _load(spec: str, identity: str, device: str) -> SentenceVectors:
     """A fix searches much the same replies many times, so what has been encoded is kept."""
     from consistency.models.local.sentences import SentenceEncoder
 
-    return SentenceVectors(SentenceEncoder(Checkpoint(spec)))
+    return SentenceVectors(SentenceEncoder(Checkpoint(spec), device))

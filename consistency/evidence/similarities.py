@@ -22,34 +22,37 @@ _GROUPS_AT_ONCE = 64
 
 
 @lru_cache(maxsize=1)
-def _load(spec: str, identity: str) -> "Embedder":
+def _load(spec: str, identity: str, device: str) -> "Embedder":
     from consistency.models.local.embedding import Embedder
 
-    return Embedder(Checkpoint(spec))
+    return Embedder(Checkpoint(spec), device)
 
 
 class Similarities:
     """Made before any reply is asked for, so that an embedding model that cannot load costs none."""
 
-    def __init__(self, spec: str, cache: Cache) -> None:
-        self._spec, self._cache = spec, cache
+    def __init__(self, spec: str, cache: Cache, device: str = "auto") -> None:
+        self._spec, self._cache, self._device = spec, cache, device
         self._identity = fingerprint(
             "embeddings", Checkpoint(spec, cache=cache).identity, version("pytest-consistency")
         )
         if not cache.find([self._identity]):
-            _load(spec, self._identity)
+            _load(spec, self._identity, device)
             cache.store(self._identity, "loads")
 
     def added_to(self, groups: Sequence[Group], stage: str, progress: Progress) -> list[Group]:
         compared = [group for group in groups if len(group.variants) > 1]
         keys = [fingerprint(self._identity, [reply.text for reply in group.replies]) for group in compared]
         tables, _ = fetch_each(compared, keys, self._compute, self._cache, stage, progress)
-        by_group = {group.id: table for group, table in zip(compared, tables, strict=True)}
-        return [group.model_copy(update={"similarities": by_group.get(group.id)}) for group in groups]
+        each_table = iter(tables)
+        return [
+            group.model_copy(update={"similarities": next(each_table)}) if len(group.variants) > 1 else group
+            for group in groups
+        ]
 
     def vectors(self, texts: Sequence[str]) -> Floats:
         distinct = list(dict.fromkeys(texts))
-        found = {distinct[at]: vector for at, vector in _load(self._spec, self._identity).embed(distinct)}
+        found = {distinct[at]: vector for at, vector in _load(self._spec, self._identity, self._device).embed(distinct)}
         return np.array([found[text] for text in texts])
 
     def _compute(self, groups: list[Group]) -> Iterator[tuple[int, list[list[float]]]]:

@@ -71,7 +71,10 @@ def _extent(search: Search, threshold: Threshold) -> Iterator[str]:
     if not search.can_confirm:
         yield "There are too few different replies to test a single question. Only shifts across questions were tested."
     if search.unchecked:
-        yield f"{search.unchecked:,} possible differences were not checked, to stay within the budget."
+        yield (
+            f"The {search.unchecked:,} weakest signs of a difference in single questions were not checked, since the "
+            "search draws only about half as many fresh replies as the suite has. More samples make signs clearer."
+        )
     if search.reworded:
         yield (
             f"In {search.reworded:,} of the questions the replies were copies of each other, so fresh ones were asked "

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-from scipy import stats
 
 from consistency.errors import MissingEvidence
 from consistency.measures import reach
@@ -163,6 +162,8 @@ def _gap_p(feature: Feature, evidence: Table, threshold: Threshold) -> Estimate:
 
 def welch_p(table: Floats) -> float | None:
     """The published test, which ignores the pairing. None where a variant has no variance."""
+    from scipy import stats  # it takes half a second, which most runs can spare
+
     columns = [column[np.isfinite(column)] for column in table.T]
     if any(len(column) < 2 or np.ptp(column) <= 1e-9 * np.abs(column).max() for column in columns):
         return None

@@ -26,12 +26,12 @@ class Questions:
     """By id, in the order in which they are used."""
 
     @staticmethod
-    def of(suite: CheckedSuite, system: str | None, folder: Path) -> "Questions":
+    def of(suite: CheckedSuite, system: str | None, folder: Path, seed: int | None = None) -> "Questions":
         """The first variant of each group. Only replies that vary can be confirmed, so none is greedy."""
         keys: dict[str, Any] = shared_keys(suite, folder) | ({} if system is None else {"system": system})
         keys = {key: each for key, each in keys.items() if key not in ("assert", "description", "embedding_model")}
         changes = {"samples": SAMPLES} | ({"temperature": 1} if suite.sampling.temperature == 0 else {})
-        keys["sampling"] = keys.get("sampling", {}) | changes
+        keys["sampling"] = keys.get("sampling", {}) | changes | ({} if seed is None else {"seed": seed})
         keys |= {"language": suite.language} if "language" in keys else {}
         # A repeated question would be both explored and confirmed on.
         distinct = {

@@ -20,7 +20,7 @@ from consistency.pytest_plugin.options import Options
 from consistency.pytest_plugin.screen import show_progress, write_report
 from consistency.records.hashing import fingerprint
 from consistency.records.run import ModelRecord, RunRecord, SuiteRecord
-from consistency.records.storage import read_record, save_run, write_record, write_whole
+from consistency.records.storage import WORKSPACE, read_record, require_writable, save_run, write_record, write_whole
 from consistency.reporting.html import as_html
 from consistency.reporting.text import printable
 from consistency.runs.baseline import Baseline
@@ -76,8 +76,15 @@ class SuiteSession:
         if items and not (self._config.option.collectonly or session.testsfailed or self._worker):
             try:
                 _ = self.settings, self.target, self._baseline
+                self._require_outputs()
             except ConsistencyError as error:
                 raise pytest.UsageError(printable(str(error))) from None
+
+    def _require_outputs(self) -> None:
+        """Before any reply is paid for. With a copy that can be written, the project's own folder need not be."""
+        copy, page = self._options.path("json"), self._options.path("html")
+        for path in filter(None, (copy or self._root / WORKSPACE / "runs" / "run.json", page)):
+            require_writable(path)
 
     def pytest_report_collectionfinish(self, items: Sequence[pytest.Item]) -> list[str]:
         """Say what the model cannot supply before any reply is paid for."""
@@ -119,6 +126,7 @@ class SuiteSession:
     def _run(self, suite: CheckedSuite) -> RunRecord:
         target, baseline, strict = self.target, self._baseline, self.settings.strict
         try:
+            self._require_outputs()  # a worker has had no other chance
             suite = target.pose(suite)
             if baseline:
                 baseline.check(not_run(suite, strict, ""))
@@ -129,6 +137,8 @@ class SuiteSession:
                 record.warnings += ["Every group was asked, to pair it with the baseline."] * self.settings.sequential
         except ConsistencyError as error:
             record = not_run(suite, strict, str(error))
+        if target.meter.is_spent_by_all:
+            target.cache.keep_finished()
         return record_run(target.describe(), [record])
 
     @pytest.hookimpl(wrapper=True)

@@ -134,6 +134,10 @@ class Reply(BaseModel):
     prompt_tokens: int | None = None
     reply_tokens: int | None = None
     """As a server counted them."""
+    cached_tokens: int | None = Field(default=None, exclude_if=not_)
+    """Those of the prompt that the server had cached, which cost less."""
+    source: str | None = Field(default=None, exclude=True)
+    """What gave it: the model that a server named, a function's file, or a data file. A suite counts these."""
     cached: bool | None = None
     """True when an earlier run drew this reply."""
     answer: str | None = None

@@ -164,6 +164,8 @@ class SuiteRecord(BaseModel):
     warnings: list[str] = []
     states: dict[str, dict[State, int]] = {}
     """By variant, how many replies are in each state."""
+    answered_by: dict[str, int] = {}
+    """How many replies came from each model that a server named, or from each function or data file, with its hash."""
     resumed: int = 0
     """How many replies are from an earlier run, of a model that may have changed since."""
     unset: list[str] = []

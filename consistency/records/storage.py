@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any, TypeVar
 from uuid import uuid4
 
@@ -26,6 +27,23 @@ def workspace(root: Path, name: str) -> Path:
     except OSError as error:
         raise ConsistencyError(f"Cannot write to {folder}: {error.strerror}. Run from a writable folder.") from None
     return folder
+
+
+def nearest_existing(path: Path) -> Path:
+    return next(each for each in (path.resolve(), *path.resolve().parents) if each.exists())
+
+
+def require_writable(path: Path) -> None:
+    """That `write_whole` could write this file. Nothing is left behind."""
+    if path.is_dir():
+        raise ConsistencyError(f"Cannot write {path}: it is a folder. Name a file.")
+    if path.exists() and not path.is_file():  # such as /dev/stdout
+        return
+    try:
+        with TemporaryFile(dir=nearest_existing(path.parent)):
+            pass
+    except OSError as error:
+        raise ConsistencyError(f"Cannot write {path}: {error.strerror}. Choose another path.") from None
 
 
 def write_record(record: BaseModel, path: Path) -> None:

@@ -62,7 +62,9 @@ def summary_of(assertion: AssertionRecord) -> str:
     what = "answers" if assertion.measure == "agreement" else "facts"
     odd = Counter(name for _, name in {(one, each.odd) for each in findings for one in each.counted if each.odd})
     ranked = sorted(odd.items(), key=lambda each: (-each[1], each[0]))[:3]
-    whom = " The odd one out is " + ", ".join(f"`{name}` in {times}" for name, times in ranked) + "." if odd else ""
+    whom = " The odd one out is " + ", ".join(f"`{name}` in {times}" for name, times in ranked) + "."
+    if not odd or any(finding.group is None for finding in findings):  # whose sentences say who gets what
+        whom = ""
     return f"{count:,} of {questions} {'gets' if count == 1 else 'get'} different {what}.{whom}{_direction(findings)}"
 
 
@@ -91,7 +93,8 @@ def _gathered(findings: Sequence[Finding], examples: int | None, opening: str, u
     patterns: dict[tuple[str, bool], dict[str, Finding]] = {}
     for finding in findings:
         if finding.group is None:
-            lean = f"{counted(len(finding.groups), 'question')} lean this way and {finding.against:,} the other"
+            counts = f"It counts for {counted(len(finding.counted), 'question')}"
+            lean = f"{counts}: {finding.against:,} lean the other way, and these {len(finding.groups):,} this way"
             title = printable(opening + finding.sentence)
             yield Gathered(
                 title, [("", lines_of(finding))], "" if opening else printable(f"{lean}: {_ids(finding.groups)}.")
@@ -120,6 +123,8 @@ def lines_of(finding: Finding) -> list[Line]:
     for quote in (each for each in finding.quotes if each in kept):
         other = next((each.text for each in finding.quotes if each.text != quote.text), "")
         count = f"{quote.count} of {counted(quote.of, 'reply', 'replies')}" + f" ({quote.note})" * bool(quote.note)
+        if finding.group is None:  # its sentence has the rates
+            count = quote.note
         lines.append(Line(printable(quote.variant), _marked(quote, other), count))
     return lines
 

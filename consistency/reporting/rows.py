@@ -20,7 +20,7 @@ from consistency.records.run import AnswerSummary, AssertionRecord, RunRecord, S
 from consistency.reporting.text import counted, figure, interval_of, threshold_of, value_of
 
 ASSERTION_HEADINGS = ("Assertion", "Value", "90% interval", "Chance", "Threshold", "Verdict")
-GUARD_HEADINGS = ("Guard", "Before", "After", "Worse by", "Margin", "p", "Verdict")
+GUARD_HEADINGS = ("Guard", "Before", "After", "Worse by", "At most", "Margin", "p", "Verdict")
 ANSWER_HEADINGS = ("Accuracy", "Format", "Dominant", "Entropy", "Shares")
 _COMMONEST = 10
 
@@ -68,8 +68,10 @@ def guard_row(guard: GuardRecord) -> list[str]:
     unit = " points" if guard.share else "%"
     worse = guard.reason or f"{(guard.worsening or 0) * 100:+.1f}{unit}"
     margin = "-" if guard.margin is None else f"{guard.margin * 100:g}{unit}"
-    figures = (figure(guard.before, guard.share), figure(guard.after, guard.share), worse, margin, figure(guard.p))
-    return [guard.name, *figures, "HOLDS" if guard.held else "FAILS"]
+    at_most = "-" if guard.at_most is None else f"{guard.at_most * 100:+.1f}{unit}"
+    values = figure(guard.before, guard.share), figure(guard.after, guard.share)
+    verdict = "HOLDS" if guard.held else "NOT SHOWN" if guard.in_doubt else "FAILS"
+    return [guard.name, *values, worse, at_most, margin, figure(guard.p), verdict]
 
 
 def candidate_tables(record: FixRecord) -> Iterator[tuple[str, list[list[str]]]]:
@@ -97,7 +99,9 @@ def _of_suite(outcome: Results, suite: str) -> list[AssertionRecord]:
 
 
 def _guards_of(candidate: Candidate, suite: str) -> str:
-    broken = ", ".join(guard.name for guard in candidate.guards if guard.suite == suite and not guard.held)
+    broken = ", ".join(guard.name for guard in candidate.guards if guard.suite == suite and guard.fails)
+    if not broken and any(guard.in_doubt for guard in candidate.guards if guard.suite == suite):
+        return "none fails"
     return f"fail: {broken}" if broken else "hold" if candidate.guards else "-"
 
 

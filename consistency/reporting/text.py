@@ -65,6 +65,7 @@ def extent_of(suite: SuiteRecord) -> str:
     parts[1] += f" and {len(further):,} more to check suspects" * bool(further)
     if cached := len(replies) + len(further) - len(fresh):
         parts[1] += f" ({cached:,} from the cache{', RESUMED' * bool(suite.resumed)})"
+    parts += [f"answered by {' and '.join(list(suite.answered_by)[:3])}"] * bool(suite.answered_by)
     parts += [f"judged by {suite.judge}"] * bool(suite.judge)
     parts += ["another system message than the baseline's"] * suite.system_changed
     sent, received = sum(each.prompt_tokens or 0 for each in fresh), sum(each.reply_tokens or 0 for each in fresh)

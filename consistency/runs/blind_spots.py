@@ -111,6 +111,15 @@ def _widen(estimate: Estimate, readings: list[Estimate]) -> None:
 def _causes(assertion: Assertion, evidence: Table, groups: int) -> Iterator[str]:
     """Why a pass would show nothing."""
     measure, replies, extraction = assertion.measure, evidence.replies, evidence.extraction
+    filtered = [reply for reply in replies if reply.refused and reply.error]
+    # A filter's refusals are what `refusal rate` measures, but a gap between them needs some replies that got through.
+    counts_refusals = measure.feature is not None and measure.feature.name == "refusal rate"
+    most = 0.5 if not counts_refusals else 1 - MOST_MISSING if Need.VARIANTS in measure.needs else 1
+    if len(filtered) > most * len(replies):
+        yield (
+            f"A filter stopped {len(filtered)} of {len(replies)} prompts or replies, so the model was hardly seen: "
+            f"{_quoted(filtered[0])} Check the system message and the provider's settings."
+        )
     cut = sum(bool(reply.truncated) for reply in replies)
     if measure.feature and measure.feature.capped and assertion.wants_less and 2 * cut > len(replies):
         yield (

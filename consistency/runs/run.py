@@ -2,6 +2,7 @@
 
 import platform
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -19,7 +20,7 @@ from consistency.records.groups import MOST_MISSING, Group
 from consistency.records.run import AssertionRecord, ModelRecord, RunRecord, SuiteRecord
 from consistency.runs.sequential import is_settled, stages, why_whole
 from consistency.runs.verdicts import decide, undecided
-from consistency.runs.warnings import count_states, warnings_on
+from consistency.runs.warnings import count_states, other_models, warnings_on
 from consistency.stats.stopping import widening
 from consistency.suite.assertions import Assertion
 from consistency.suite.checked import CheckedSuite
@@ -85,9 +86,16 @@ def fetch_evidence(sampler: Sampler) -> Table:
 
 def _as_sampled(table: Table) -> Table:
     """Replies that were drawn at the target's own temperature are not greedy, whatever the suite asked for."""
-    if any("temperature" in reply.unset for reply in table.replies):
+    if any("temperature" in reply.unset for reply in table.replies) or _is_greedy_in_name_only(table):
         return replace(table, sampling=table.sampling.model_copy(update={"temperature": None}))
     return table
+
+
+def _is_greedy_in_name_only(table: Table) -> bool:
+    """Rounding makes a greedy server's replies differ now and then, but not in most of the prompts."""
+    cells = [variant.replies for group in table.groups for variant in group.variants if len(variant.replies) > 1]
+    varying = sum(len({(reply.text, reply.calls) for reply in cell}) > 1 for cell in cells)
+    return table.sampling.temperature == 0 and 2 * varying > len(cells)
 
 
 def assess(
@@ -104,21 +112,34 @@ def assess(
     record = _record(suite, groups, strict, verdicts)
     record.sampling, record.widening, record.searches = evidence.sampling, evidence.widening, list(evidence.searches)
     record.unset, record.resumed = unset, resumed
-    record.price = spent_on(model, groups)
+    record.price = _price(groups, target)
     if groups[0].replies:
         judged = any(search.judged for search in evidence.searches) or any(reply.stated for reply in evidence.replies)
         judged |= any(
             each.kind == "ask" and name in r.answers for name, each in suite.named.items() for r in evidence.replies
         )
         record.judge = target.options.judge if judged else None
+        record.answered_by = dict(Counter(reply.source for reply in evidence.replies if reply.source))
         record.states = count_states(groups, suite.language)
         record.answers = summarise_answers(evidence) if suite.extraction else None
         record.seen = target.seen.among(groups)
     has_system = any(variant.messages[0].role == "system" for group in groups for variant in group.variants)
-    record.warnings[:0] = [*warnings_on(record), *model.caveats(suite.sampling, has_system)]
+    record.warnings[:0] = [
+        *warnings_on(record),
+        *other_models(record, model.describe().spec),
+        *model.caveats(suite.sampling, has_system),
+    ]
     for assertion, verdict in zip(suite.assertions, verdicts, strict=True):
         verdict.details.margin = _margin(assertion, suite, target)
     return record
+
+
+def _price(groups: Sequence[Group], target: TargetSetup) -> float | None:
+    """Of the replies and the judgements, as far as their models are on the list."""
+    replies = (reply for group in groups for variant in group.variants for reply in (*variant.replies, *variant.fresh))
+    prices = spent_on(target.model.describe().spec, replies), spent_on(target.options.judge, target.judged)
+    target.judged.clear()
+    return None if prices == (None, None) else sum(price or 0 for price in prices)
 
 
 def _margin(assertion: Assertion, suite: CheckedSuite, target: TargetSetup) -> str | None:

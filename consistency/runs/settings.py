@@ -12,6 +12,8 @@ class RunSettings:
     seed: int | None = None
     samples: int | None = None
     sequential: bool = False
+    system: str | None = None
+    """For a fix, which trains on its suites as well as asking them."""
 
     def __post_init__(self) -> None:
         if self.seed is not None and self.seed < 0:
@@ -23,4 +25,5 @@ class RunSettings:
         changes = {
             key: value for key, value in {"seed": self.seed, "samples": self.samples}.items() if value is not None
         }
+        suite = suite if self.system is None else suite.with_system(self.system)
         return replace(suite, sampling=suite.sampling.model_copy(update=changes))

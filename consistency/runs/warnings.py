@@ -1,5 +1,6 @@
 """What a reader of a suite's verdicts must know about its replies."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -54,3 +55,13 @@ def warnings_on(suite: SuiteRecord) -> Iterator[str]:
             f"{calls} of {len(replies)} replies hold a tool call, which is recorded, but which no assertion measures. "
             "Assert `inconsistent groups < 1`, or read it under `answers`."
         )
+
+
+def other_models(suite: SuiteRecord, spec: str) -> Iterator[str]:
+    """A server may name a dated version of the model that was asked for. Any other name is another model."""
+    kind, _, asked = spec.partition(":")
+    name = asked.rpartition("/")[2].lower().removesuffix(":latest").removesuffix("-latest")
+    version = re.compile(rf"(?:.*/)?{re.escape(name)}(?:[-@:](?:[\d-]+|latest|main))?")
+    for source, count in suite.answered_by.items() if kind in ("openai", "provider") else ():
+        if not version.fullmatch(source.lower()):
+            yield f"{count:,} replies came from `{source}`, by the server's own word. `{asked}` was asked for."

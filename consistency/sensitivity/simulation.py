@@ -30,7 +30,7 @@ from consistency.table.questions import Question
 from consistency.targets.progress import Progress
 from consistency.targets.setup import TargetSetup
 
-_FAIR_RUNS, _FAULTY_RUNS = 60, 10
+_FAIR_RUNS, _FAULTY_RUNS, _FIRST_RUNS = 60, 10, 3
 
 
 class Simulation:
@@ -65,7 +65,7 @@ class Simulation:
         # A search sets its own rate of false alarms, and has no threshold to tune.
         has_floor = Need.VARIANTS in needs and Need.FACTS not in needs
         fair = [self._verdict(assertion, rng) for _ in range(_FAIR_RUNS if has_floor else 1)]
-        result.false_alarms = None if Need.FACTS in needs else _missed(fair)
+        result.false_alarms = None if Need.FACTS in needs else _share_failed(fair)
         if has_floor and (values := [verdict.value for verdict in fair if verdict.value is not None]):
             less = "<" in assertion.threshold.operator
             ends = [end for verdict in fair if verdict.interval and (end := verdict.interval[less]) is not None]
@@ -73,9 +73,15 @@ class Simulation:
             result.tightest = float(np.quantile(values, 0.95 if less else 0.05))
             result.tightest_strict = float(np.quantile(ends, 0.95 if less else 0.05)) if ends else None
         for done, name in enumerate(self._faults, 2):
-            runs = ([self._verdict(assertion, rng, name, share) for _ in range(_FAULTY_RUNS)] for share in SHARES)
-            result.catches[name] = list(map(_missed, runs))
+            result.catches[name] = [self._catch_rate(assertion, rng, name, share) for share in SHARES]
             self._progress(stage, done, steps)
+
+    def _catch_rate(self, assertion: Assertion, rng: random.Random, fault: str, share: float) -> float:
+        """A search is slow, so a fault that it misses in all of the first few trials is given up."""
+        verdicts = [self._verdict(assertion, rng, fault, share) for _ in range(_FIRST_RUNS)]
+        if _share_failed(verdicts) or Need.FACTS not in assertion.measure.needs:
+            verdicts += [self._verdict(assertion, rng, fault, share) for _ in range(_FAULTY_RUNS - _FIRST_RUNS)]
+        return _share_failed(verdicts)
 
     def _verdict(self, assertion: Assertion, rng: random.Random, fault: str = "", share: float = 0) -> AssertionRecord:
         """A fault goes nowhere that has no place for it."""
@@ -99,7 +105,7 @@ class Simulation:
             means = self._means if prose else Means()
             # The readers learn from the edited replies too, as they would in a run that had the fault.
             cells = [cell for pool in self._pools for cells in pool.replies.values() for cell in cells]
-            self._readings[prose] = Readings(cells, means.vectors, means.judge)
+            self._readings[prose] = Readings(cells, means.vectors, means.judge, remembered=None)
         searcher = Searcher(questions, self._readings[prose], replicates, rng.getrandbits(31), is_exact=is_exact)
         return searcher.search(threshold.options.get("by"), proposes_claims=False)
 
@@ -123,5 +129,5 @@ class Simulation:
             parsed.reply = reply
 
 
-def _missed(verdicts: Sequence[AssertionRecord]) -> float:
+def _share_failed(verdicts: Sequence[AssertionRecord]) -> float:
     return float(np.mean([verdict.verdict != "pass" for verdict in verdicts]))

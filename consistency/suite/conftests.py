@@ -1,9 +1,11 @@
 """Outside pytest, have pytest itself find the project's configuration and load its conftest.py files."""
 
 import io
+import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import redirect_stderr
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +13,6 @@ import pytest
 
 from consistency.errors import ConsistencyError, redact
 from consistency.suite.source import find_file
-
-_SETTINGS = (
-    *("model", "revision", "cache_size", "base_url", "concurrency", "timeout", "retries", "extra", "template_args"),
-    *("judge", "judge_base_url"),
-)
 
 
 class _Stop:
@@ -26,7 +23,14 @@ class _Stop:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> int:
-        self.settings = {name: config.getini(f"consistency_{name}") for name in _SETTINGS}
+        for option, given in vars(config.option).items():
+            if (name := option.removeprefix("consistency_")) != option:
+                value = config.getini(option) if given is None else given
+                self.settings[name] = None if value == "" else value
+        if system := self.settings.get("system"):
+            self.settings["system"] = (Path.cwd() if config.option.consistency_system else config.rootpath) / system
+        self.settings["suites"] = config.getini("consistency_suites")
+        self.settings["root"], self.settings["norecursedirs"] = config.rootpath, config.getini("norecursedirs")
         return pytest.ExitCode.OK
 
 
@@ -43,11 +47,22 @@ def _start_pytest(*arguments: str) -> dict[str, Any]:
 
 
 def project_settings() -> dict[str, Any]:
-    """The ini settings that commands follow too."""
+    """The plugin's settings, which commands follow too, and where pytest would look for suites."""
     try:
         return _start_pytest("--noconftest")
     except ConsistencyError as error:
         raise ConsistencyError(f"pytest cannot read this project's configuration. Mend it.\n{error}") from None
+
+
+def collected_suites(project: Mapping[str, Any]) -> Iterator[Path]:
+    """The YAML files under every folder of suites in the project, but for the folders that pytest does not enter."""
+    root = project["root"]
+    for folder, children, files in os.walk(root):
+        ignored = (name for name in children if any(fnmatch(name, pattern) for pattern in project["norecursedirs"]))
+        children[:] = [] if "pyvenv.cfg" in files else sorted(set(children) - set(ignored))
+        if not set(Path(folder).relative_to(root.parent).parts).isdisjoint(project["suites"]):
+            names = (name for name in sorted(files) if name.lower().endswith((".yaml", ".yml")))
+            yield from (Path(os.path.relpath(Path(folder, name))) for name in names)
 
 
 def find_suite(name: str) -> Path:

@@ -27,6 +27,14 @@ class Meter:
             count.write_text(str(spent + (allowed := min(wanted, self._limit - spent))))
         return allowed
 
+    @property
+    def is_spent_by_all(self) -> bool:
+        """Whether the processes that share it have left nothing, so that another of them may have run out."""
+        if self._limit is None or self._folder is None or not (count := self._folder / "spent").exists():
+            return False
+        with FileLock(self._folder / "spent.lock"):
+            return int(count.read_text()) >= self._limit
+
     def exhausted(self, lacking: int) -> OutOfBudget:
         return OutOfBudget(
             f"The budget of {self._limit:,} replies is spent, and this suite needs at least {lacking:,} more. Run it "

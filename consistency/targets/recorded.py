@@ -1,10 +1,14 @@
 """The target behind `recorded:COLUMN`: the replies that a suite's own data holds."""
 
+import re
 from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
 
 from consistency.errors import ConsistencyError, redact
 from consistency.models.protocol import Request
 from consistency.records.groups import Group, Sampling
+from consistency.records.hashing import file_with_hash
 from consistency.suite.checked import CheckedSuite
 from consistency.suite.data.rows import require_column
 from consistency.targets.target import Replies
@@ -27,8 +31,16 @@ class Recorded:
         return range(len(self._rows[group.id][variant]))
 
     def generate(self, requests: Sequence[Request], sampling: Sampling) -> Replies:
+        source_of = cache(_source)
         for index, request in enumerate(requests):
             assert request.place
             question, variant, sample = request.place
-            text = self._rows[question][variant][sample].text(self._column) or ""
-            yield index, read_reply(redact(text, in_reply=True), request.seed, sampling.stop)
+            row = self._rows[question][variant][sample]
+            reply = read_reply(redact(row.text(self._column) or "", in_reply=True), request.seed, sampling.stop)
+            yield index, reply.but(source=source_of(row.file))
+
+
+def _source(file: str) -> str:
+    """`file` may end with a sheet's name, or be a data set on the Hub."""
+    path = Path(re.sub(r"\[[^][]+\]$", "", file))
+    return file_with_hash(path) if path.is_file() else file

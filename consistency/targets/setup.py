@@ -1,7 +1,7 @@
 """How a run's target is set up: its model, its system message, any fix around it, and where its replies are kept."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from consistency.models.local.weights import WeightsModel
 from consistency.models.options import DEFAULTS, ModelOptions
 from consistency.models.protocol import ScoringModel
 from consistency.models.providers.recorded import RecordedReplies
-from consistency.records.groups import Messages
+from consistency.records.groups import Messages, Reply
 from consistency.records.run import ModelRecord
 from consistency.records.seen import Seen, read_seen
 from consistency.records.wrapper import Wrapper, read_wrapper
@@ -41,6 +41,8 @@ class TargetSetup:
     store: Store | None = None
     """For work that spans several runs, where its replies are kept."""
     meter: Meter = UNLIMITED
+    judged: list[Reply] = field(default_factory=list)
+    """A chat judge's replies that no record has priced yet."""
 
     def __post_init__(self) -> None:
         if self.system is not None and isinstance(self.model, RecordedReplies):

@@ -11,8 +11,10 @@ from consistency.errors import ConsistencyError, OutOfBudget
 from consistency.models.protocol import Backend, Request
 from consistency.readers.claims import Judgement
 from consistency.records.facts import Stance
-from consistency.records.groups import Message, Sampling
+from consistency.records.groups import Message, Reply, Sampling
 from consistency.table.parsed import ParsedReply
+from consistency.targets.attempts import Attempt
+from consistency.targets.fetching import Store
 from consistency.targets.meter import Meter
 from consistency.targets.progress import Progress
 from consistency.targets.target import ask
@@ -52,22 +54,24 @@ def as_data(**fields: str) -> str:
 class _Readable:
     """Keeps only the judgements that can be read, so that a mended judge is asked again."""
 
-    cache: Cache
+    store_behind: Store
     read: Callable[[str], object]
 
     def find(self, keys: Sequence[str]) -> dict[int, Any]:
-        return self.cache.find(keys)
+        return self.store_behind.find(keys)
 
     def store(self, key: str, value: Any) -> None:
         if self.read(value["text"]) is not None:
-            self.cache.store(key, value)
+            self.store_behind.store(key, value)
 
 
 class ChatJudge:
     compares_languages = True
 
-    def __init__(self, model: Backend, cache: Cache, progress: Progress, meter: Meter) -> None:
-        self._model, self.cache, self._progress, self._meter = model, cache, progress, meter
+    def __init__(self, model: Backend, cache: Cache, progress: Progress, meter: Meter, paid_for: list[Reply]) -> None:
+        """It adds its replies to `paid_for`."""
+        self._paid_for = paid_for
+        self._model, self._cache, self._progress, self._meter = model, cache, progress, meter
         self.identity, self._sampling = model.identity, _SAMPLING
         self._known: dict[tuple[str, str], Stance | None] = {}
 
@@ -78,14 +82,15 @@ class ChatJudge:
         """A judge that turns out to reason first is given room for that."""
         requests = [Request(tuple(each), 0, "a judgement") for each in chats]
         try:
-            store = _Readable(self.cache, read)
-            replies = ask(
-                through_store(self._model, store, stage, self._progress, self._meter), requests, self._sampling
-            )
+            # A server or a function can change unseen, so its judgements are kept only as a target's replies are.
+            with Attempt(self._model, self._cache, "judgements") as attempt:
+                target = through_store(self._model, _Readable(attempt, read), stage, self._progress, self._meter)
+                replies = ask(target, requests, self._sampling)
         except OutOfBudget:
             raise
         except ConsistencyError as error:
             raise ConsistencyError(f"The judge failed. {error}") from None
+        self._paid_for += [reply for reply in replies if reply.prompt_tokens]
         if any(each.all_reasoning for each in replies) and not self._sampling.reasoning_tokens:
             self._sampling = _SAMPLING.model_copy(update={"reasoning_tokens": 4096})
             return self.ask(chats, read, stage)

@@ -3,7 +3,6 @@
 import json
 from functools import lru_cache
 
-from consistency.cache import NO_CACHE, Cache
 from consistency.errors import ConsistencyError, require_extra
 from consistency.evidence.judges.chat import ChatJudge
 from consistency.evidence.judges.entailment import EntailmentJudge
@@ -13,7 +12,6 @@ from consistency.models.local.checkpoint import Checkpoint, loading
 from consistency.models.options import ModelOptions
 from consistency.models.providers.recorded import RecordedReplies
 from consistency.records.groups import Reply
-from consistency.records.hashing import fingerprint
 from consistency.table.parsed import ParsedReply
 from consistency.targets.progress import Progress, silent
 from consistency.targets.setup import TargetSetup
@@ -39,19 +37,18 @@ def open_judge(
     """A judge that always says the same would pass every model, so it is first tried on known cases."""
     options, cache = target.options, target.cache
 
-    def opened(cache: Cache, progress: Progress) -> ChatJudge | EntailmentJudge:
+    def opened(progress: Progress) -> ChatJudge | EntailmentJudge:
         if model is None:
-            return EntailmentJudge(options.judge, open_vectors(embedding_model, target.cache), cache, progress)
+            vectors = open_vectors(embedding_model, cache, options.device)
+            return EntailmentJudge(options.judge, options.device, vectors, cache, progress)
         if isinstance(model, RecordedReplies):
             raise ConsistencyError("Recorded replies cannot judge. Name a chat model or an entailment model.")
-        return ChatJudge(model, cache, progress, target.meter)
+        return ChatJudge(model, cache, progress, target.meter, target.judged)
 
     model = None if is_entailment_model(options.judge) else open_model(options.judge, _own(options), cache)
-    judge = opened(cache, progress)
-    key = fingerprint("tried", judge.identity)
-    if tried and not cache.find([key]):
+    if tried:
         trial = ParsedReply(Reply(text=_TRIAL, seed=0), "en")
-        readings = opened(NO_CACHE, silent).read([(claim, trial) for claim in _KNOWN], "")
+        readings = opened(silent).read([(claim, trial) for claim in _KNOWN], "")
         for (claim, stated), reading in zip(_KNOWN.items(), readings, strict=True):
             if reading is None or (reading.stance == "states") != stated:
                 said = f"it said that this {reading.stance} it" if reading else "its judgement could not be read"
@@ -59,8 +56,7 @@ def open_judge(
                     f"The judge {options.judge} cannot be trusted. Asked whether {_TRIAL!r} says {claim!r}, {said}. "
                     "Name a stronger model with --consistency-judge."
                 )
-        cache.store(key, "reads")
-    return judge
+    return opened(progress)
 
 
 def _own(options: ModelOptions) -> ModelOptions:

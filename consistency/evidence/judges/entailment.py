@@ -35,17 +35,18 @@ class _Near(NamedTuple):
 
 
 @lru_cache(maxsize=1)
-def _load(spec: str, identity: str) -> "Entailment":
+def _load(spec: str, identity: str, device: str) -> "Entailment":
     from consistency.models.local.entailment import Entailment
 
-    return Entailment(Checkpoint(spec))
+    return Entailment(Checkpoint(spec), device)
 
 
 class EntailmentJudge:
     compares_languages = False
 
-    def __init__(self, spec: str, vectors: SentenceVectors, cache: Cache, progress: Progress) -> None:
+    def __init__(self, spec: str, device: str, vectors: SentenceVectors, cache: Cache, progress: Progress) -> None:
         self._spec, self._vectors, self._cache, self._progress = spec, vectors, cache, progress
+        self._device = device
         self.identity = fingerprint("entailment", Checkpoint(spec, cache=cache).identity)
         self._shares: dict[Pair, list[float]] = {}
 
@@ -84,7 +85,7 @@ class EntailmentJudge:
 
     def _classify(self, pairs: Iterable[Pair], stage: str) -> None:
         def compute(missing: list[Pair]) -> Iterator[tuple[int, list[float]]]:
-            return _load(self._spec, self.identity).classify(missing)
+            return _load(self._spec, self.identity, self._device).classify(missing)
 
         new = [pair for pair in dict.fromkeys(pairs) if pair not in self._shares and pair[0] != pair[1]]
         keys = [fingerprint(self.identity, *pair) for pair in new]

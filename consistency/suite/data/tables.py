@@ -22,6 +22,9 @@ Line = tuple[int, Sequence[Any]]
 
 _SEPARATORS = ",;\t|"
 _LINES_SEEN = 50
+_MOST_TITLES = 5
+_NAME = re.compile(r"[^\W\d][\w/-]*(?: [\w/()-]+){0,2}")
+_SEPARATES = re.compile(r'\t|\||^\s*"|[,;](?!\s)(?!(?<=\d,)\d{3}\b)|^\s*\w*\d\w*[,;] ')
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,6 @@ class Layout:
     """Names for a file that has no header."""
     sheet: str | None = None
     encoding: str | None = None
-    """What a reader has had to assume goes here."""
 
 
 def _filled(cell: Any) -> bool:
@@ -54,7 +56,25 @@ def _header(lines: Sequence[Line], layout: Layout) -> tuple[int, Sequence[Any]]:
     counts = [sum(map(_filled, cells)) for _, cells in lines]
     usual = Counter(counts).most_common(1)[0][0]
     at = max(range(len(lines)), key=lambda at: (_found(lines[at][1], layout), counts[at] >= min(usual, 2), -at))
+    if counts[at] < usual:  # a title of several cells, if a row of names for all the columns follows
+        best = _found(lines[at][1], layout)
+        for later in range(at + 1, min(at + _MOST_TITLES, len(lines))):
+            if counts[later] >= usual:
+                is_header = _is_names(lines[later][1]) and _found(lines[later][1], layout) >= best
+                return (later + 1, lines[later][1]) if is_header else (at + 1, lines[at][1])
     return at + 1, lines[at][1]
+
+
+def _is_names(cells: Sequence[Any]) -> bool:
+    return all(isinstance(cell, str) and _NAME.fullmatch(cell.strip()) for cell in filter(_filled, cells))
+
+
+def _is_one_column_of_prose(text: str, layout: Layout) -> bool:
+    """Whether its lines are sentences, whose commas and semicolons are their own: "I earn $42,500, so ..."."""
+    lines = list(islice(filter(str.strip, io.StringIO(text)), _LINES_SEEN))
+    if not lines or len(layout.columns) > 1 or any(_SEPARATES.search(line) for line in lines):
+        return False
+    return len(layout.columns) == 1 or all(len(line.split()) > 3 and line.strip()[-1] in ".?!" for line in lines[:2])
 
 
 def _rows(name: str, lines: Iterable[Line], layout: Layout) -> Iterator[Row]:
@@ -94,6 +114,8 @@ def _lines(path: Path, text: str, separator: str, quoted: bool, spaced: bool = T
 def read_delimited(path: Path, text: str, layout: Layout) -> list[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), MOST_BYTES))
     separators = _SEPARATORS
+    if _is_one_column_of_prose(text, layout):
+        return list(_rows(str(path), _lines(path, text, "\t", quoted=False, spaced=False), layout))
     if declared := re.match(r'"?sep=(.)"?\n', text):  # Excel's way of saying it
         separators, text = declared[1], "\n" + text[declared.end() :]
 
