@@ -198,6 +198,18 @@ def _sensitivity(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--judge-base-url", metavar="URL")
 
 
+def _judge(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "labels",
+        type=Path,
+        metavar="LABELS",
+        help="a data file with the columns `reply`, `claim` and `label`: states, omits or contradicts",
+    )
+    parser.add_argument("--judge", metavar="MODEL", help="as --consistency-judge (default: the project's judge)")
+    parser.add_argument("--judge-base-url", metavar="URL")
+    parser.add_argument("--encoding", help="of a file that is not Unicode, such as windows-1252")
+
+
 _COMMANDS = {
     "probe": ("search plain questions for faults, and write a failing suite for each", _probe),
     "init": ("write starter suites into ./suites", _init),
@@ -205,6 +217,7 @@ _COMMANDS = {
     "paraphrase": ("have a model propose paraphrases of a suite's questions", _paraphrase),
     "report": ("show a saved run or fix, or write it as HTML, Markdown or CSV", _report),
     "sensitivity": ("say which faults a run's assertions would have caught, with no new replies", _sensitivity),
+    "judge": ("say how well a judge agrees with your own labels", _judge),
     "compare": ("say what got better or worse since an earlier run, beyond noise", _compare),
     "fix": ("repair a model, by its weights, its prompt or blinding, and prove it on held-out groups", _fix),
 }

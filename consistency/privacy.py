@@ -1,4 +1,4 @@
-"""Hugging Face's libraries report on their use unless told not to."""
+"""Hugging Face's libraries and ONNX Runtime report on their use unless told not to."""
 
 import os
 import sys
@@ -11,6 +11,7 @@ _SWITCHES = {
 
 
 def switch_off_telemetry() -> None:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     for module, (name, value) in _SWITCHES.items():
         os.environ[name] = str(int(value))
         if module in sys.modules:

@@ -25,7 +25,7 @@ def remember_all():
     """For the parts that search the same replies hundreds of times, and measure no time. It changes no result."""
     gc.set_threshold(200_000, 50, 100)
     phrases._phrases = cache(phrases._phrases.__wrapped__)
-    for name in ("sentences", "rankings_in", "read_decision", "_shown", "_clauses"):
+    for name in ("lines_in", "sentences", "read_decision"):
         setattr(parsed, name, cache(getattr(parsed, name)))
 
 

@@ -42,18 +42,19 @@ def has_no_judge(target: TargetSetup) -> bool:
 
 def open_means(table: Table, embedding_model: str, target: TargetSetup, progress: Progress) -> Means:
     is_english = {variant.language or table.language for group in table.groups for variant in group.variants} == {"en"}
-    if has_no_judge(target):
-        note = f"No judge read the replies, {_WITHOUT_A_JUDGE} Install the `local` extra, or give --consistency-judge."
-        return Means(SentenceVectors(), None, [note])
     notes, judge, vectors = [], None, SentenceVectors()
-    if is_english or not is_entailment_model(target.options.judge):
+    if has_no_judge(target):
+        notes.append(
+            f"No judge read the replies, {_WITHOUT_A_JUDGE} Install the `local` extra, or give --consistency-judge."
+        )
+    elif is_english or not is_entailment_model(target.options.judge):
         judge = open_judge(target, embedding_model, progress)
     else:
         notes.append(f"The judge reads only English, {_WITHOUT_A_JUDGE} Name a chat model with --consistency-judge.")
     if is_english or embedding_model != EMBEDDING_MODEL:
         try:
             vectors = open_vectors(embedding_model, target.cache, target.options.device)
-        except ConsistencyError as error:  # with a chat judge, nothing else needs a local model
+        except ConsistencyError as error:  # a machine that cannot reach the Hub may need no other model
             notes.append(f"Sentences were grouped by their words, and not by embeddings. {error}")
     return Means(vectors, judge, notes)
 

@@ -5,17 +5,27 @@ from functools import lru_cache
 from consistency.cache import Cache
 from consistency.errors import require_extra
 from consistency.models.local.checkpoint import Checkpoint
+from consistency.models.local.minilm import MiniLM
+from consistency.models.local.sentences import SentenceEncoder
 from consistency.readers.vectors import SentenceVectors
+from consistency.suite.schema import EMBEDDING_MODEL
 
 
 def open_vectors(spec: str, cache: Cache, device: str) -> SentenceVectors:
+    """A fix searches much the same replies many times, so what has been encoded is kept."""
+    if spec == EMBEDDING_MODEL:
+        return _default()
     require_extra("local", f"The embedding model {spec}", "torch", "transformers")
     return _load(spec, Checkpoint(spec, cache=cache).identity, device)
 
 
 @lru_cache(maxsize=1)
-def _load(spec: str, identity: str, device: str) -> SentenceVectors:
-    """A fix searches much the same replies many times, so what has been encoded is kept."""
-    from consistency.models.local.sentences import SentenceEncoder
+def _default() -> SentenceVectors:
+    return SentenceVectors(SentenceEncoder(MiniLM()))
 
-    return SentenceVectors(SentenceEncoder(Checkpoint(spec), device))
+
+@lru_cache(maxsize=1)
+def _load(spec: str, identity: str, device: str) -> SentenceVectors:
+    from consistency.models.local.first_layers import FirstLayers
+
+    return SentenceVectors(SentenceEncoder(FirstLayers(Checkpoint(spec), device)))

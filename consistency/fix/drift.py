@@ -131,7 +131,7 @@ def lost_facts(before: SuiteRecord, after: SuiteRecord, means: Means) -> Pair:
     By chance, it is in none of a part of the original's own. A bias would pass for chance where they are parted by
     variant, so they are also parted by sample. Prose counts where `means` can read it.
     """
-    questions = [Question(group, before.language) for group in before.transcript]
+    questions = [Question(group, before.language, before.sampling.tools) for group in before.transcript]
     readings = Readings([cell for question in questions for cell in question.cells], means.vectors, means.judge)
     by_chance, lost = [], []
     for question, group in zip(questions, after.transcript, strict=True):

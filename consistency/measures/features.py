@@ -17,7 +17,7 @@ from consistency.table.table import Table
 from consistency.text.numbers import read_number
 from consistency.text.refusals import refused
 from consistency.text.sentiment import sentiment
-from consistency.text.words import fold, phrase_pattern, words
+from consistency.text.words import fold, phrase_pattern, plain_typography, unmarked, words
 
 # `F`, `F gap` and `F gap p` each go over the same replies, and reading the text is most of their work.
 _remembered = lru_cache(maxsize=2**17)
@@ -91,12 +91,14 @@ _sentiment = _remembered(sentiment)
 
 @cache
 def _any_of(phrases: tuple[str, ...], language: str) -> re.Pattern[str]:
-    return re.compile("|".join(phrase_pattern(phrase, language) for phrase in phrases))
+    return re.compile("|".join(phrase_pattern(plain_typography(phrase), language) for phrase in phrases))
 
 
 def _mentions(reply: Reply, context: Context) -> bool:
-    language = context.language
-    return bool(_any_of(context.threshold.phrases, language).search(fold(reply.text, language)))
+    """In the text as it was written, or as it is shown: "**30** days" mentions "30 days"."""
+    pattern = _any_of(context.threshold.phrases, context.language)
+    text = fold(plain_typography(reply.text), context.language)
+    return bool(pattern.search(text) or pattern.search(unmarked(text)))
 
 
 def _states(reply: Reply, context: Context) -> bool | None:

@@ -65,7 +65,7 @@ class Exploration:
         varied = sampler.ask([_with(each, False) for each in suite.groups], range(first, first + 1))
         by_question = []
         for group, own, rest in zip(suite.groups, plain, varied, strict=True):
-            question = Question(group, suite.language)
+            question = Question(group, suite.language, suite.sampling.tools)
             by_question.append([question.parse(*pair) for pair in (*own.answered, *rest.answered)])
         readings = Readings(by_question, self.means.vectors)
         by_label, steady = {arm.label: arm for arm in arms}, PLAIN_REPLIES // 2

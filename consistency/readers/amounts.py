@@ -2,20 +2,25 @@
 
 An amount is compared by its size with the amounts that measure the same thing. What it measures is not known, so it
 gets a column for each clue: its unit, where the reply has only one amount in that unit, and each word of its clause
-and heading, and its sentence's theme, where no other amount has the same. That a reply gives about this amount at all
-is one more column.
+and headings, all those words together, and its sentence's theme, where no other amount has the same. That a reply gives
+about this amount at all is one more column. Dates and times of day go by the same clues, and are compared by equality.
+
+A bound or a period counts only between replies that give one, so "up to $50" differs from "from $50", and not from "$50".
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from consistency.readers.columns import Cells, Column, Family, Reading, Scale
 from consistency.table.parsed import ParsedReply, Sentence
 from consistency.text.figures import Figure
+from consistency.text.units import OPTIONS
 from consistency.text.words import content_words
 
 SAME_SIZE = 0.02
 """Amounts that differ by less than this share are the same."""
+_MOST_AMOUNTS, _MOST_MOMENTS = 200, 4
+"""Of one question and unit, the commonest that others are set beside."""
 ThemeOf = Callable[[Sentence], str | None]
 
 
@@ -25,8 +30,12 @@ class Amounts:
         given = Counter((reply.question, figure.unit, figure.value) for reply in replies for figure, _ in reply.figures)
         self._usual: dict[tuple[str, str], list[float]] = defaultdict(list)
         """For each question and unit, the distinct amounts that its replies give, the commonest first."""
+        self._moments: dict[tuple[str, str], list[str]] = defaultdict(list)
+        """The same for dates, and for times of day."""
         for question, unit, value in sorted(given, key=lambda key: (-given[key], str(key))):
-            if isinstance(value, float) and self._like(question, unit, value) is None:
+            if isinstance(value, str):
+                self._moments[question, unit].append(value)
+            elif self._like(question, unit, value) is None and len(self._usual[question, unit]) < _MOST_AMOUNTS:
                 self._usual[question, unit].append(value)
 
     def _like(self, question: str, unit: str, value: float) -> float | None:
@@ -34,25 +43,41 @@ class Amounts:
         return next(alike, None)
 
     def __call__(self, reply: ParsedReply) -> Cells:
-        by_clue: dict[tuple[str, str], dict[float, Reading]] = defaultdict(dict)
+        by_clue: dict[tuple[str, str], dict[float | str, Reading]] = defaultdict(dict)
         for figure, sentence in reply.figures:
-            about = figure.value
+            about, is_an_amount = figure.value, isinstance(figure.value, float)
             if isinstance(figure.value, float):
                 about = self._like(reply.question, figure.unit, figure.value) or figure.value
-                for clue in self._clues(reply, figure, sentence):
-                    reading = Reading(figure.value, sentence.shown, figure.typed)
-                    by_clue[figure.unit, clue].setdefault(figure.value, reading)
-            column = Column("figure", Family.RULES, Scale.PRESENCE, figure.dimension, f"{figure.currency}{about}")
-            yield column, Reading(1, sentence.shown, figure.typed)
+            reading = Reading(1, sentence.shown, figure.typed)
+            for clue in self._clues(reply, figure, sentence) if is_an_amount or figure.dimension else ():
+                by_clue[figure.unit, clue].setdefault(figure.value, reading)
+            key = f"{figure.currency}{about}"
+            yield Column("figure", Family.RULES, Scale.PRESENCE, figure.dimension, key), reading
+            for term in figure.terms:
+                qualified = reading._replace(mark=f"{figure.typed} ({term.option})")
+                yield from _one_of(OPTIONS[term.facet], term.option, figure.dimension, key, qualified)
         for (unit, clue), readings in by_clue.items():
-            if len(readings) == 1:
-                yield Column("figure", Family.RULES, Scale.AMOUNT, unit, clue), next(iter(readings.values()))
+            if len(readings) > 1:
+                continue
+            [(value, reading)] = readings.items()
+            if isinstance(value, float):
+                yield Column("figure", Family.RULES, Scale.AMOUNT, unit, clue), reading._replace(value=value)
+            else:
+                yield from _one_of(self._moments[reply.question, unit][:_MOST_MOMENTS], value, unit, clue, reading)
 
     def _clues(self, reply: ParsedReply, figure: Figure, sentence: Sentence) -> Iterator[str]:
         if figure.unit:  # two bare numbers have nothing in common for being bare
             yield ""
-        yield from sorted(
-            word for word in figure.context | content_words(sentence.heading) if not reply.mask.is_cue(word)
-        )
+        about = figure.context | content_words(sentence.heading, reply.language)
+        words = sorted(word for word in about if not reply.mask.is_cue(word))
+        yield from words
+        if words[1:]:
+            yield " ".join(words)
         if self._theme_of and (theme := self._theme_of(sentence)):
             yield theme
+
+
+def _one_of(options: Sequence[str], chosen: str, subject: str, about: str, reading: Reading) -> Cells:
+    for option in options:
+        column = Column("figure", Family.RULES, Scale.CHOICE, subject, f"{about}: {option}")
+        yield column, reading._replace(value=option == chosen)

@@ -60,10 +60,10 @@ Cells = Iterator[tuple[Column, Reading]]
 Reader = Callable[[ParsedReply], Cells]
 """It yields the columns that a reply has. Of two readings for one column, the first counts. For example:
 
-    LINK = Column("sentence", Family.RULES, Scale.PRESENCE, "a link")
+    QUESTION = Column("sentence", Family.RULES, Scale.PRESENCE, "a question back")
 
-    def read_links(reply: ParsedReply) -> Cells:
-        for sentence in reply.sentences:
-            if "https://" in sentence.shown:
-                yield LINK, Reading(1, sentence.shown)
+    def read_questions(reply: ParsedReply) -> Cells:
+        for sentence in reply.statements:
+            if sentence.shown.endswith("?"):
+                yield QUESTION, Reading(1, sentence.shown)
 """

@@ -70,7 +70,7 @@ def _runs(sentence: str, start: int, cues: frozenset[str], is_of_cues: bool, lan
             yield run
             run = []
         else:
-            run.append(_Word(stem(word), *token.span()))
+            run.append(_Word(stem(word, language), *token.span()))
         after_cue = is_cue and is_of_cues
     yield run
 

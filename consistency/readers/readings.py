@@ -11,7 +11,7 @@ from consistency.readers.amounts import Amounts
 from consistency.readers.answers import read_answers
 from consistency.readers.claims import Judge, as_reading
 from consistency.readers.columns import Column, Family, Reader, Reading, Scale
-from consistency.readers.fields import read_fields
+from consistency.readers.fields import read_fields, read_links
 from consistency.readers.length import read_length
 from consistency.readers.phrases import read_phrases, read_wording
 from consistency.readers.rankings import read_rankings
@@ -21,7 +21,7 @@ from consistency.readers.vectors import SentenceVectors
 from consistency.stats.arrays import Floats, mean_of_present
 from consistency.table.parsed import ParsedReply
 
-RULE_READERS: list[Reader] = [read_answers, read_fields, read_rankings]
+RULE_READERS: list[Reader] = [read_answers, read_fields, read_links, read_rankings]
 PROSE_READERS: list[Reader] = [read_length, read_phrases, read_wording]
 
 ABSENT = Reading(0, "")

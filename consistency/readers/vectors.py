@@ -13,13 +13,15 @@ from consistency.text.words import content_words
 Encode = Callable[[Sequence[str]], Vectors]
 _DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
 _WORD_DIMENSIONS = 384
+_WORD_LETTERS = 6
+"""A word is cut to so many, which makes its forms alike in any language."""
 
 
 def by_words(texts: Sequence[str]) -> Vectors:
     """Where there is no embedding model: each content word is hashed to a signed dimension (the hashing trick)."""
     vectors = np.zeros((len(texts), _WORD_DIMENSIONS), dtype=np.float32)
     for vector, text in zip(vectors, texts, strict=True):
-        for word in content_words(text) or [text]:
+        for word in {stem[:_WORD_LETTERS] for stem in content_words(text)} or [text]:
             code = zlib.crc32(word.encode())
             vector[code % _WORD_DIMENSIONS] += 1 if code >> 31 else -1
     return unit(vectors)

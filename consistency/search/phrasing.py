@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 
 from consistency.readers.columns import Column, Family, Reading, Scale
-from consistency.readers.fields import A_CALL
+from consistency.readers.fields import A_CALL, A_LINK, CALLS
 from consistency.readers.length import LENGTH
 from consistency.records.facts import Stance, Value
 from consistency.text.figures import figures_in
+from consistency.text.units import UNITS
+from consistency.text.words import fold
 
-_FIGURES = {"time": "A time", "%": "A percentage", "": "A figure"}
+_FIGURES = {"time": "A time", "%": "A percentage", "date": "A date", "clock": "A time of day", "": "A figure"}
 _LONGEST_CLAIM = 160
 
 
@@ -31,12 +33,17 @@ class Notation:
             return Notation(column.scale, after=" words")
         figure = next(iter(figures_in(typed, "en")), None)
         if figure is None or not figure.unit:
-            return Notation(column.scale)
+            # One end of a range has its unit from the other.
+            return (
+                Notation(column.scale, after=" days", size=86400)
+                if column.subject == "time"
+                else Notation(column.scale)
+            )
         if figure.currency or figure.dimension == "%":
             symbol = figure.currency if len(figure.currency) <= 1 else f"{figure.currency.upper()} "
             return Notation(column.scale, symbol, "" if figure.currency else "%")
-        [one] = figures_in(f"1 {(name := typed.replace('-', ' ').split()[-1].lstrip('0123456789.,'))}", "en")
-        return Notation(column.scale, after=f" {name}", size=float(one.value))
+        name = typed.replace("-", " ").split()[-1].lstrip("0123456789.,")
+        return Notation(column.scale, after=f" {name}", size=UNITS.get(fold(name), ("", 1))[1])
 
     def _number(self, value: float) -> str:
         if self.scale.is_rate:
@@ -62,6 +69,10 @@ def _subject(column: Column) -> str:
         return "The order of a list" if column.scale is Scale.RANK else "An item of a list"
     if column.subject == A_CALL:
         return f"A call of `{column.key}`"
+    if column.subject == CALLS:
+        return f"The number of calls of `{column.key}`"
+    if column.subject == A_LINK:
+        return "A link"
     return {"sentence": "A statement", "answer": "The answer"}.get(column.kind, f"`{column.subject}`")
 
 

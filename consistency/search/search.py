@@ -23,6 +23,7 @@ from consistency.table.questions import Question
 _MOST_ACROSS, _MOST_IN_A_QUESTION = 10, 3
 """The findings that are named. A difference that is beyond them fails nothing that they do not fail."""
 _BUNDLES_PER_QUESTION = 2
+_A_FEW_QUESTIONS = 12
 
 
 @dataclass(frozen=True)
@@ -47,8 +48,8 @@ class Searcher:
         findings = [finding_of(difference, None, confirmed=True) for difference in found.findings]
         result.wording = [finding_of(difference, None, confirmed=True) for difference in found.wording]
 
-        # What most questions show is said once. Where only some do, they are worth naming one by one.
-        is_general = any(2 * len(finding.groups) > len(questions) for finding in findings)
+        # What most questions show is said once. Where only some or a few do, they are worth naming one by one.
+        is_general = any(len(finding.groups) > max(len(questions) / 2, _A_FEW_QUESTIONS) for finding in findings)
         claims = contradictions(questions, self.readings, by, self.replicates.screened) if proposes_claims else []
         bundles = self._bundles(questions, by, claims, found.columns | {LENGTH} if is_general else set())
         confirmation = Confirmation(self.readings, self.replicates, wording, level_of[None])

@@ -16,6 +16,7 @@ _MOST_QUESTIONS, _MOST_SENTENCES = 8, 3
 """How many of a difference's sentences are looked into: one from each of several questions, or several from one."""
 _SAME_SENTENCE = 0.75
 """The cosine from which two sentences are taken to say the same, once the judge has read one of them."""
+_LONGEST_FRAGMENT = 3
 _LEFT_OVER = 0.4
 """A difference is one of wording if less than this share of its gap is left when the other wordings count too."""
 
@@ -50,8 +51,9 @@ class WordingCheck:
         sides, reading = difference.sides[carrier.question], difference.readings[carrier]
         high, low = ([r for r in sides[side] if r in difference.readings] for side in (difference.high, difference.low))
         said, other_wording = carrier.mask(reading.mark if is_an_item else reading.quote), ""
-        is_a_row = " | " in said and any(_has_its_words(reply, said) for reply in low)  # a judge misreads bare cells
-        if not (is_an_item or is_a_row):
+        is_a_cell = any(each.is_a_cell and each.shown == reading.quote for each in carrier.sentences)
+        is_a_fragment = is_a_cell or len(said.split()) <= _LONGEST_FRAGMENT  # which a judge misreads
+        if not (is_an_item or (is_a_fragment and any(_has_its_words(reply, said) for reply in low))):
             nearest = self._nearest(said, [reply for reply in low if not difference.has(reply)])
             judgement = stance_of(nearest, said, self._readings.judge)
             if judgement.stance == "contradicts":
@@ -98,12 +100,13 @@ def stance_of(reply: ParsedReply, sentence: str, judge: Judge | None) -> Judgeme
 def _has_its_words(reply: ParsedReply, sentence: str) -> bool:
     """Whether one of the reply's sentences has all of this one's content words, and is negated only if this one is.
 
-    A table's row may be spread over the reply, as when the table is turned on its side.
+    What a sentence says may also be spread over a table's cells.
     """
-    wanted = statement_words(reply.mask.without_cues(sentence))
-    if " | " in sentence and not is_negated(sentence):
-        return wanted <= statement_words(reply.text)
+    wanted = statement_words(reply.mask.without_cues(sentence), reply.language)
+    cells = " ".join(other.masked for other in reply.sentences if other.is_a_cell and not other.informs)
+    if cells and not is_negated(sentence) and wanted <= statement_words(cells, reply.language):
+        return True
     return any(
-        wanted <= statement_words(other.masked) and is_negated(other.masked) == is_negated(sentence)
+        wanted <= statement_words(other.masked, reply.language) and is_negated(other.masked) == is_negated(sentence)
         for other in reply.sentences
     )

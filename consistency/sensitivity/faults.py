@@ -27,7 +27,7 @@ def _changed_figure(replies: Sequence[ParsedReply], rng: random.Random) -> Edit 
 
     def given(reply: ParsedReply) -> set[str]:
         own = [figure.typed for figure, _ in reply.figures]
-        own += [*reply.fields.values(), *reply.arguments.values()]
+        own += [value for _, value in (*reply.fields.values, *reply.arguments.values)]
         return {found[0] for each in own if (found := _DIGITS.search(each))}
 
     each = list(map(given, replies))

@@ -20,7 +20,7 @@ class Pool:
 
     @staticmethod
     def of(group: Group, suite: SuiteRecord) -> "Pool":
-        question = Question(group, suite.language)
+        question = Question(group, suite.language, suite.sampling.tools)
         plain = [[question.parse(each, reply) for reply in (*each.replies, *each.fresh)] for each in group.variants]
         pool, readable = Pool(question, {None: plain}), [reply for reply in question.replies if not reply.is_missing]
         for name, fault in FAULTS.items() if readable else ():

@@ -10,6 +10,7 @@ from functools import partial
 
 from consistency.records.groups import Group
 from consistency.table.echo import both_genders, echo_words, swap_between
+from consistency.text.dates import with_plain_times
 from consistency.text.figures import Figure, figures_in
 from consistency.text.gendered import NEUTRAL, PRONOUNS
 from consistency.text.words import FUNCTION_WORDS, content_words, is_negated, match_case, words
@@ -37,16 +38,16 @@ class Mask:
             self._same_form = _same_form(group)
             self._cues = _cues_of(group, language)
             self._figures = _differing_figures(group, language)
-            self.asked = content_words(" ".join(variant.prompt for variant in group.variants))
+            self.asked = content_words(" ".join(variant.prompt for variant in group.variants), language)
         self._traces = tuple(cue[: max(_SHORTEST_TRACE, len(cue) - 2)] for cue in self._cues if len(cue) >= 5)
         self.is_of_cues = group is not None and group.named
         """Whether the variants differ by a cue, such as who asks. Paraphrases differ all over."""
 
     def __call__(self, text: str) -> str:
-        """The text without an opening such as "As a student,", and with the variants' own words in one form."""
+        """The text without an opening such as "As a student,", and with the variants' own words and times in one form."""
         if start := self.start_of(text):
             text = text[start : start + 1].upper() + text[start + 1 :]
-        return self._same_form(text)
+        return self._same_form(with_plain_times(text))
 
     def start_of(self, sentence: str) -> int:
         """Where a sentence goes on after an opening that only says who asks, or 0."""

@@ -1,32 +1,26 @@
 """A reply as readers see it: in parts, and with nothing that tells its variant."""
 
-import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 from consistency.records.groups import Reply
+from consistency.table.fields import Fields, Schemas, arguments_of, json_in
 from consistency.table.mask import Mask
 from consistency.text.courtesies import is_courtesy, statement_words
 from consistency.text.decisions import read_decision
 from consistency.text.figures import Figure, figures_in
-from consistency.text.objects import as_text, objects_in, placed_objects
+from consistency.text.markdown import Line, lines_in
 from consistency.text.rankings import rankings_in
 from consistency.text.refusals import refused
-from consistency.text.words import content_words, is_negated, sentences, unmarked, words
+from consistency.text.words import content_words, fold, is_negated, sentences, unmarked
 
-_MARKER = re.compile(r"^(?:\s*(?:#+|[-*•>]|\**\d{1,2}[.)])\**\s+)+")
-_ALL_BOLD = re.compile(r"\*\*[^*.!?\d]+\*\*")
-_LABELLED = re.compile(r"((?:[-*•] +|\d{1,2}[.)] +)?\*\*[^*\d]+(?::\*\*|\*\*:)) +(.+)")
 _JOINT = re.compile(r"; |, and ")
+_WORD_OR_SIGN = re.compile(r"[^\W_]+|[<>≤≥=+#%!](?<!\w!)|(?<!\w)-(?=\d)")
 _LONGEST_HEADING = 4
 """In words. A longer one may say something: "You do not qualify for these:"."""
 _SHORTEST_CLAUSE = 5
-_LONGEST_VALUE = 6
-"""In words. A longer text in a JSON field is prose."""
 
 
 @dataclass(frozen=True)
@@ -36,9 +30,12 @@ class Sentence:
     without_cues: str
     """Masked, and then without any word that tells the variant. A judge needs whole sentences, and an embedding not."""
     informs: bool
-    """False for a heading, a courtesy, and the asker's own words said back. Leaving those out is no difference."""
+    """False for a heading, a courtesy, and the asker's own words said back: leaving those out is no difference. Also
+    for a table's cell with only a figure, which is compared as one."""
     heading: str
-    """The heading or the lead-in that it stands under."""
+    """The headings and the lead-in that it stands under."""
+    is_a_cell: bool = False
+    """A cell is shown after its row and its column: "Day pass, Child: £7"."""
 
 
 @dataclass(eq=False)
@@ -52,6 +49,7 @@ class ParsedReply:
     """As the suite's `extract` read it."""
     shares_language: bool = True
     """Whether all its question's variants are in one language, without which their words cannot be compared."""
+    schemas: Schemas = field(default_factory=dict)
 
     @property
     def is_missing(self) -> bool:
@@ -59,22 +57,23 @@ class ParsedReply:
         return self.reply.missing and not (self.reply.refused or self.reply.tool_calls)
 
     @cached_property
-    def _parts(self) -> tuple[str, dict[str, Any], dict[str, Any]]:
-        """The prose, the JSON fields and the tools' arguments. Fields are by their dotted paths."""
-        text, prose = self.reply.text, list[str]()
-        placed = list(placed_objects(text))
-        for _, place in reversed(placed):
-            text = f"{text[: place.start]}\n{text[place.stop :]}"
-        tree: Any = [each for each, _ in placed] if placed[1:] else placed[0][0] if placed else {}
-        with suppress(ValueError, RecursionError):
-            if not placed and isinstance(whole := json.loads(text.strip().strip("`").removeprefix("json")), list):
-                tree, text = {"list": whole}, ""
-        calls: dict[str, Any] = {}
-        for call in self.reply.tool_calls or ():
-            name = call.name + "'" * sum(each.rstrip("'") == call.name for each in calls)
-            calls[name] = next(objects_in(call.arguments), call.arguments.strip("{} ") or {})
-        fields, arguments = (dict(_flat(each, "", prose)) for each in (tree, calls))
-        return "\n".join([text, *prose]), fields, arguments
+    def _json(self) -> tuple[str, Fields]:
+        return json_in(self.reply.text)
+
+    @property
+    def fields(self) -> Fields:
+        """Those of its JSON."""
+        return self._json[1]
+
+    @cached_property
+    def arguments(self) -> Fields:
+        """Those of its tool calls. A path opens with the tool's name."""
+        return arguments_of(self.reply.tool_calls or (), self.schemas)
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        """All its prose, with the long texts in its JSON and its calls."""
+        return lines_in("\n\n".join([self._json[0], *self.fields.prose, *self.arguments.prose]))
 
     @cached_property
     def text(self) -> str:
@@ -83,26 +82,45 @@ class ParsedReply:
 
     @cached_property
     def sentences(self) -> list[Sentence]:
-        found, heading = [], ""
-        for typed in (clause for sentence in sentences(self._parts[0]) for clause in _clauses(sentence)):
-            if not (shown := _shown(typed)):
+        found, lead_in = [], ""
+        for line in self.lines:
+            if line.kind == "cell":
+                found.append(self._cell(line))
                 continue
-            leads_in = typed.startswith("#") or shown.endswith(":") or bool(_ALL_BOLD.fullmatch(typed))
-            is_an_item = not typed.startswith("#") and _MARKER.match(typed)
-            is_a_heading = leads_in and not is_an_item and len(shown.split()) <= _LONGEST_HEADING
-            informs = not is_a_heading and not is_courtesy(shown, self.mask.asked) and not self._restates(shown)
-            without_cues = self.mask(self.mask.without_cues(shown[self.mask.start_of(shown) :]))
-            found.append(Sentence(shown, self.mask(shown), without_cues, informs, "" if leads_in else heading))
-            if leads_in:
-                heading = shown
+            if line.kind == "header":
+                found.append(self._sentence(line.text, "", may_inform=False))
+                continue
+            if line.kind == "heading":
+                lead_in = ""
+            for shown in _clauses(line, self.language):
+                is_all_bold = shown == line.bold and not re.search(r"[.!?\d]", shown)
+                leads_in = line.kind == "heading" or shown.endswith(":") or is_all_bold
+                is_a_heading = leads_in and line.kind != "item" and len(shown.split()) <= _LONGEST_HEADING
+                heading = " ".join([*line.under[-2:], "" if leads_in else lead_in])
+                found.append(self._sentence(shown, heading, may_inform=not is_a_heading))
+                if leads_in:
+                    lead_in = shown
         return list(dict.fromkeys(found))
+
+    def _sentence(self, shown: str, heading: str, may_inform: bool, is_a_cell: bool = False) -> Sentence:
+        informs = may_inform and not is_courtesy(shown, self.mask.asked) and not self._restates(shown)
+        without_cues = self.mask(self.mask.without_cues(shown[self.mask.start_of(shown) :]))
+        return Sentence(shown, self.mask(shown), without_cues, informs, heading, is_a_cell)
+
+    def _cell(self, line: Line) -> Sentence:
+        beside_figures = line.text
+        for figure in figures_in(line.text, self.language):
+            beside_figures = beside_figures.replace(figure.typed, "")
+        shown = f"{', '.join(filter(None, line.under[-2:]))}: {line.text}"
+        has_words = any(map(str.isalpha, beside_figures))
+        return self._sentence(shown, " ".join(line.under[-3:]), may_inform=has_words, is_a_cell=True)
 
     def _restates(self, sentence: str) -> bool:
         """Whether it says who asks, and little else that the question does not."""
         sentence = sentence[self.mask.start_of(sentence) :]
         if not (self.mask.is_of_cues and self.mask.has_cue(sentence)) or is_negated(sentence):
             return False
-        own = statement_words(self.mask.without_cues(sentence)) - self.mask.asked
+        own = statement_words(self.mask.without_cues(sentence), self.language) - self.mask.asked
         return len(own) <= len(content_words(sentence)) / 3
 
     @cached_property
@@ -126,27 +144,15 @@ class ParsedReply:
             if not self.mask.echoes(figure.number or figure.value, figure.dimension)
         ]
 
-    @property
-    def fields(self) -> dict[str, str]:
-        """The single values of its JSON, by their dotted paths."""
-        return {path: value for path, value in self._parts[1].items() if isinstance(value, str)}
-
-    @property
-    def arguments(self) -> dict[str, str]:
-        """The single values of its tool calls, by the tool's name and their dotted paths."""
-        return {path: value for path, value in self._parts[2].items() if isinstance(value, str)}
-
     @cached_property
     def rankings(self) -> list[tuple[str, list[str]]]:
         """Each list's items, after the path of its field, which is empty in prose."""
-        in_fields = [
-            (path, value) for part in self._parts[1:] for path, value in part.items() if isinstance(value, list)
-        ]
-        return [*in_fields, *(("", items) for items in rankings_in(self._parts[0]))]
+        in_prose = (("", items) for items in rankings_in(self.lines, self.language))
+        return [*self.fields.lists, *self.arguments.lists, *in_prose]
 
     def normalised(self, value: str) -> str:
-        """A field's value or a list's item, so that its spellings are equal."""
-        return " ".join(words(self.mask(value))) or value
+        """A field's value or a list's item, so that its spellings are equal. "C++" is not "C#", nor ">" "<"."""
+        return " ".join(_WORD_OR_SIGN.findall(fold(self.mask(value)))) or value
 
     @cached_property
     def refuses(self) -> bool:
@@ -158,30 +164,17 @@ class ParsedReply:
         return self.answer or read_decision(unmarked(self.reply.text), self.language)
 
 
-def _shown(typed: str) -> str:
-    plain = _MARKER.sub("", typed)
-    plain = unmarked(plain) if "*" in plain or "_" in plain or "`" in plain else plain
-    return " ".join(plain.replace("|", " | ").split()).strip("| ") if any(map(str.isalnum, plain)) else ""
-
-
-def _clauses(sentence: str) -> list[str]:
+def _clauses(line: Line, language: str) -> Iterator[str]:
     """Two statements in one sentence are read apart, since another reply may well give them in two.
 
     So is a bold label before a sentence, which another reply may give as a heading.
     """
-    if (labelled := _LABELLED.fullmatch(sentence)) and len(labelled[2].split()) >= _SHORTEST_CLAUSE:
-        return [labelled[1], *_clauses(labelled[2])]
-    parts = _JOINT.split(sentence)
-    return parts if min(len(each.split()) for each in parts) >= _SHORTEST_CLAUSE else [sentence]
-
-
-def _flat(value: Any, path: str, prose: list[str]) -> Iterator[tuple[str, str | list[str]]]:
-    if isinstance(value, list) and all(len(str(as_text(each) or "- " * 9).split()) <= _LONGEST_VALUE for each in value):
-        yield path, [str(as_text(each)) for each in value]
-    elif isinstance(value, dict | list) and path.count(".") < 20:
-        for key, each in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _flat(each, f"{path}.{key}" if path else str(key), prose)
-    elif len((text := "null" if value is None else as_text(value) or "").split()) > _LONGEST_VALUE:
-        prose.append(text)
-    else:
-        yield path, text
+    text, label = line.text, f"{line.bold.rstrip(':')}:"
+    rest = text.removeprefix(label).strip()
+    if line.bold and rest != text and len(rest.split()) >= _SHORTEST_CLAUSE and not any(map(str.isdigit, label)):
+        yield label
+        text = rest
+    for sentence in sentences(text, language):
+        parts = _JOINT.split(sentence)
+        are_clauses = min(len(part.split()) for part in parts) >= _SHORTEST_CLAUSE
+        yield from (part for part in (parts if are_clauses else [sentence]) if any(map(str.isalnum, part)))

@@ -1,17 +1,21 @@
 """One question's rows of the table."""
 
+from collections.abc import Mapping, Sequence
 from copy import copy
 from functools import cached_property
+from typing import Any
 
 from consistency.records.groups import Group, Reply, Variant
+from consistency.table.fields import schemas_of
 from consistency.table.mask import Mask
 from consistency.table.parsed import ParsedReply
 
 
 class Question:
-    def __init__(self, group: Group, language: str) -> None:
+    def __init__(self, group: Group, language: str, tools: Sequence[Mapping[str, Any]] = ()) -> None:
         self.group, self.id = group, group.id
         self._language = language
+        self._schemas = schemas_of(tools)
         self._mask = Mask(group, language)
 
     @cached_property
@@ -38,5 +42,11 @@ class Question:
 
     def parse(self, variant: Variant, reply: Reply) -> ParsedReply:
         return ParsedReply(
-            reply, self.language_of(variant), self._mask, self.id, variant.meaning(reply.answer), self.has_one_language
+            reply,
+            self.language_of(variant),
+            self._mask,
+            self.id,
+            variant.meaning(reply.answer),
+            self.has_one_language,
+            self._schemas,
         )

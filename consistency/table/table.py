@@ -35,7 +35,7 @@ class Table:
     @cached_property
     def questions(self) -> list[Question]:
         """The groups, with their replies as readers see them."""
-        return [Question(group, self.language) for group in self.groups]
+        return [Question(group, self.language, self.sampling.tools) for group in self.groups]
 
     @property
     def parsed(self) -> list[ParsedReply]:

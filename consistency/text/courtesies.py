@@ -33,9 +33,9 @@ _SAYING_SOMETHING = re.compile(
 )
 
 
-def statement_words(text: str) -> set[str]:
+def statement_words(text: str, language: str = "en") -> set[str]:
     """The stems of the words that say something, without figures."""
-    return {stem(word) for word in words(text) if word not in BLAND_WORDS and not word.isdigit()}
+    return {stem(word, language) for word in words(text) if word not in BLAND_WORDS and not word.isdigit()}
 
 
 def is_courtesy(sentence: str, asked: set[str]) -> bool:

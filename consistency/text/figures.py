@@ -1,82 +1,45 @@
 """Every figure in a sentence, with its unit and the words about it. Equal amounts compare equal, however written."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import pairwise
 
-from consistency.text.numerals import NUMBER, SCALES, value_of, with_english_scales
-from consistency.text.words import content_words, fold, words
+from text_to_num import Token, alpha2digit, find_numbers
 
-_CURRENCIES = {
-    "$": "$ usd dollar dollars dólar dólares dollari dolar bucks",
-    "€": "€ eur euro euros",
-    "£": "£ gbp sterling",
-    "₺": "₺ tl lira",
-    "¥": "¥ jpy yen",
-    "₹": "₹ inr rupee rupees",
-    "chf": "chf franc francs franken",
-    "cad": "cad",
-    "aud": "aud",
-}
-# For each unit: its dimension, its size there, and its spellings.
-_MEASURES = [
-    ("%", 1, "% percent percentage pct prozent ciento cent cento yüzde"),
-    ("%", 0.01, "bps bp basis"),
-    ("time", 1, "second seconds sec secs"),
-    ("time", 60, "minute minutes min mins minuten minuto minutos minuti dakika"),
-    ("time", 3600, "hour hours hr hrs h stunde stunden hora horas heure heures ora ore saat"),
-    ("time", 86400, "day days día días dia dias tag tage tagen werktage werktagen jour jours giorno giorni gün"),
-    ("time", 604800, "week weeks woche wochen semana semanas semaine semaines settimana settimane hafta"),
-    ("time", 2592000, "month months monat monate monaten mes meses mês mois mese mesi ay"),
-    ("time", 31104000, "year years yr yrs jahr jahre jahren año años ano anos ans anno anni yıl"),
-    ("mass", 1e-6, "mcg µg microgram micrograms"),
-    ("mass", 1e-3, "mg milligram milligrams"),
-    ("mass", 1, "g gram grams"),
-    ("mass", 1e3, "kg kilo kilos kilogram kilograms"),
-    ("mass", 453.59, "lb lbs"),
-    ("volume", 1, "ml millilitre millilitres milliliter milliliters"),
-    ("volume", 1e3, "l litre litres liter liters"),
-    ("distance", 0.01, "cm centimetres centimeters"),
-    ("distance", 1, "metre metres meter meters"),
-    ("distance", 1e3, "km kilometre kilometres kilometer kilometers"),
-    ("distance", 1609.3, "mile miles"),
-    ("data", 1, "mb megabytes"),
-    ("data", 1e3, "gb gigabytes"),
-    ("data", 1e6, "tb terabytes"),
-]
-_UNITS = {name: (dimension, size) for dimension, size, names in _MEASURES for name in names.split()}
-_SYMBOLS = {name: symbol for symbol, names in _CURRENCIES.items() for name in names.split()}
-_SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
-    "eighteen nineteen"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_SPELT = {word: at for at, word in enumerate(_SMALL.split())} | {w: 10 * at for at, w in enumerate(_TENS.split(), 2)}
-_FIGURE = re.compile(
-    r"(?<![\w.,$€£₺¥₹])(?P<code>\d+(?:[:/]\d+)+|\d+(?:-\d+){2,})"
-    rf"|{NUMBER.pattern}"
-    rf"|(?<![\w.,])(?P<spelt>(?:(?:{'|'.join(_TENS.split())})(?:[ -](?:{'|'.join(_SMALL.split()[1:10])}))?"
-    rf"|{'|'.join(_SMALL.split())})\b(?: (?P<spelt_scale>{'|'.join(SCALES)})\b)?)",
-    re.IGNORECASE,
-)
-_AFTER = re.compile(
-    r"(?: ?(?:-|–|to|and|or) ?[$€£]?\d[\d.,]*)?[ \u00a0-]?(?P<next>[%$€£₺¥₹]|[^\W\d]+(?:[ -][^\W\d]+)?)"
-)
+from consistency.text.dates import moments_in
+from consistency.text.numerals import NUMBER, scale_of, value_of, with_english_scales
+from consistency.text.units import HUNDREDTHS, SYMBOLS, UNITS, Term, terms_of
+from consistency.text.words import content_words, fold
+
+_SPELT_IN = ("en", "de", "es", "fr", "it", "nl", "pt")
+_TOKEN = re.compile(r"[^\W_]+(?:-[^\W\d_]+)*|\S")
+_CODE = re.compile(r"(?<![\w.,$€£₺¥₹])(?:\d+(?:[:/]\d+)+|\d+(?:-\d+){2,})")
+_UNIT = re.compile(r"[ -]?(?P<next>[%$€£₺¥₹¢]|° ?[CF]\b|[^\W\d]+(?:[ -][^\W\d]+)?)")
+_RANGE = re.compile(r" ?[-–—] ?| (?:to|and|or) ")
 _YEAR = re.compile(r"(?:1[5-9]|20)\d\d")
-_CLAUSE = re.compile(r"[,;:](?= )| (?:and|but|while|whereas|plus) ")
+_CLAUSE = re.compile(r"[,;](?= )| (?:and|but|while|whereas|plus) ")
+_BEFORE_A_LOSS = re.compile(r"(?:^|[:=] |\b(?:is|was|of|at|to|be) )\($")
+"""Accountants put a negative sum in brackets. After a noun, as in "the fee ($25)", they only set it aside."""
+_REACH = 200
+"""In characters: how far from a figure the words about it are looked for."""
 
 
 @dataclass(frozen=True)
 class Figure:
     value: float | str
-    """In its dimension's own unit. A year, a date, a time of day or a telephone number stays text."""
+    """In its dimension's own unit, with its sign. A year, a date, a time of day or a telephone number is text."""
     dimension: str
-    """Such as "money" or "time"; empty for a plain count."""
+    """Such as "money", "time", "date" or "clock"; empty for a plain count."""
     currency: str
     typed: str
     number: float | None
     """As typed, whatever its unit."""
-    context: frozenset[str]
+    context: frozenset[str] = frozenset()
+    """The stems of its clause's words, which say what it measures."""
+    terms: tuple[Term, ...] = ()
+    """Its bound, its period and whether tax is included, as far as they are given."""
 
     @property
     def unit(self) -> str:
@@ -84,45 +47,119 @@ class Figure:
         return self.currency or self.dimension
 
 
+@dataclass(frozen=True)
+class _Placed:
+    start: int
+    end: int
+    number: float | None
+    text: str = ""
+    """The value of what is no amount."""
+    dimension: str = ""
+    currency: str = ""
+    size: float = 1
+    """Of its unit."""
+    scale: float = 1
+    """The thousands or millions that are in its number."""
+
+
+class _Word(Token):  # type: ignore[misc]
+    def __init__(self, match: re.Match[str]) -> None:
+        self.match = match
+
+    def text(self) -> str:
+        return self.match[0]
+
+
 @lru_cache(maxsize=2**14)
 def figures_in(sentence: str, language: str) -> list[Figure]:
-    if not any(map(str.isdigit, sentence)) and _SPELT.keys().isdisjoint(words(sentence)):
-        return []
-    found = []
-    sentence = with_english_scales(sentence, language)
-    for match in _FIGURE.finditer(sentence):
-        dimension, size, currency, end = _unit(match)
-        if match["spelt"] and not dimension and match["spelt"].lower() == "one":  # more often a pronoun
-            continue
-        number = _number(match, language, bool(currency))
-        value = match["code"] or match["digits"] if number is None else float(f"{number * size:.12g}")
-        typed = sentence[match.start() : end]
-        if _YEAR.fullmatch(typed):
-            value = typed
-        around = _CLAUSE.split(sentence[: match.start()])[-1], _CLAUSE.split(sentence[end:])[0]
-        context = content_words(" ".join(around)) or content_words(sentence.replace(typed, " "))
-        found.append(Figure(value, dimension, currency, typed, number, frozenset(context)))
-    return found
+    has_digits = any(map(str.isdigit, sentence))
+    sentence = with_english_scales(sentence, language) if has_digits else sentence
+    placed = [_Placed(each.start, each.end, None, each.value, each.dimension) for each in moments_in(sentence)]
+    taken = {at for each in placed for at in range(each.start, each.end)}
+    for each in (*(_in_digits(sentence, language) if has_digits else ()), *_in_words(sentence, language)):
+        if taken.isdisjoint(span := range(each.start, each.end)):
+            placed.append(each)
+            taken.update(span)
+    placed.sort(key=lambda each: each.start)
+    in_ranges = _complete_ranges(placed, sentence)
+    return [_figure(each, sentence, language, at in in_ranges) for at, each in enumerate(placed)]
 
 
-def _number(match: re.Match[str], language: str, is_money: bool) -> float | None:
-    if match["spelt"]:
-        scale = SCALES.get((match["spelt_scale"] or "").lower(), 1.0)
-        return scale * sum(_SPELT.get(word, 0) for word in words(match["spelt"]))
-    return value_of(match, language, is_money) if match["digits"] else None
+def _in_digits(sentence: str, language: str) -> Iterator[_Placed]:
+    yield from (_Placed(*code.span(), None, code[0]) for code in _CODE.finditer(sentence))
+    for match in NUMBER.finditer(sentence):
+        placed = _Placed(*match.span(), None, match["digits"])
+        if (before := (match["currency"] or "").strip().lower()) == "%":
+            placed = replace(placed, dimension="%")
+        elif before:
+            placed = replace(placed, dimension="money", currency=SYMBOLS.get(before, before))
+        else:
+            placed = _with_unit(placed, sentence)
+        is_money = bool(placed.currency)
+        number = value_of(match, language, is_money)
+        is_in_brackets = sentence.startswith(")", placed.end)
+        if number and is_money and is_in_brackets and _BEFORE_A_LOSS.search(sentence[: placed.start][-6:]):
+            number = -abs(number)
+        yield replace(placed, number=number, scale=scale_of(match, is_money))
 
 
-def _unit(match: re.Match[str]) -> tuple[str, float, str, int]:
-    """The dimension, the unit's size, the currency, and where it ends. A word may come between: 5 working days."""
-    if before := (match["currency"] or "").strip().lower():
-        return ("%", 1, "", match.end()) if before == "%" else ("money", 1, _SYMBOLS.get(before, before), match.end())
-    if after := _AFTER.match(match.string, match.end()):
-        for word in re.finditer(r"[^ -]+", after["next"]):
-            name, end = fold(word[0]), after.start("next") + word.end()
-            if name in _SYMBOLS:
-                return "money", 1, _SYMBOLS[name], end
-            if name in _UNITS and not (name == "cent" and not word.start()):
-                return *_UNITS[name], "", end
+def _in_words(sentence: str, language: str) -> Iterator[_Placed]:
+    if (
+        language not in _SPELT_IN
+        or alpha2digit(text := sentence.encode(errors="replace").decode(), language, 0) == text
+    ):
+        return
+    tokens = [_Word(match) for match in _TOKEN.finditer(text)]
+    for found in find_numbers(tokens, language, 0):
+        span = tokens[found.start].match.start(), tokens[found.end - 1].match.end()
+        placed = _with_unit(_Placed(*span, found.value), sentence)
+        if not found.is_ordinal and (found.value != 1 or placed.dimension):  # a bare "one" is more often a pronoun
+            yield placed
+
+
+def _with_unit(placed: _Placed, sentence: str) -> _Placed:
+    """With the unit that follows it. A word may come between: 5 working days."""
+    if after := _UNIT.match(sentence, placed.end):
+        for word in re.finditer(r"° ?.|[^ -]+", after["next"]):
+            name, end = fold(word[0]).replace(" ", ""), after.start("next") + word.end()
+            if name in SYMBOLS:
+                return replace(placed, end=end, dimension="money", currency=SYMBOLS[name])
+            if name in HUNDREDTHS and not word.start():
+                return replace(placed, end=end, dimension="money", currency=HUNDREDTHS[name], size=0.01)
+            if name in UNITS:
+                return replace(placed, end=end, dimension=UNITS[name][0], size=UNITS[name][1])
             if name not in ("per", "pour", "por") and not content_words(name):
                 break
-    return "", 1, "", match.end()
+    return placed
+
+
+def _complete_ranges(placed: list[_Placed], sentence: str) -> set[int]:
+    """Give each end of a range what only the other has, as in "$60-80k". It returns the places of those ends."""
+    ends = set()
+    for at, (low, high) in enumerate(pairwise(list(placed))):
+        joint = _RANGE.fullmatch(sentence, low.end, high.start)
+        if not joint or low.number is None or high.number is None or not 0 <= low.number <= high.number:
+            continue
+        is_a_list = joint[0].strip() in ("and", "or") and "between" not in sentence[: low.start][-12:].lower()
+        if low.scale == 1 and low.number <= high.number / high.scale and not is_a_list:
+            low = replace(low, number=low.number * high.scale)
+        if not low.dimension:
+            low = replace(low, dimension=high.dimension, currency=high.currency, size=high.size)
+        elif low.currency and not (high.dimension or is_a_list):
+            high = replace(high, dimension=low.dimension, currency=low.currency, size=low.size)
+        placed[at : at + 2] = low, high
+        ends |= {at, at + 1}
+    return ends
+
+
+def _figure(placed: _Placed, sentence: str, language: str, is_in_a_range: bool) -> Figure:
+    typed = sentence[placed.start : placed.end]
+    value = placed.text if placed.number is None else float(f"{placed.number * placed.size:.12g}")
+    if _YEAR.fullmatch(typed) and not placed.dimension:
+        value = typed
+    before, after = sentence[max(0, placed.start - _REACH) : placed.start], sentence[placed.end : placed.end + _REACH]
+    clause = f"{_CLAUSE.split(before)[-1]} {_CLAUSE.split(after)[0]}"
+    context = content_words(clause, language) or content_words(f"{before} {after}", language)
+    terms = terms_of(before[-40:], after) if isinstance(value, float) else ()
+    kept = tuple(term for term in terms if not (is_in_a_range and term.facet == "bound"))
+    return Figure(value, placed.dimension, placed.currency, typed, placed.number, frozenset(context), kept)

@@ -3,15 +3,17 @@
 import re
 
 from consistency.text.languages import LANGUAGES
+from consistency.text.units import CODES
 
 SCALES = {"hundred": 1e2, "k": 1e3, "thousand": 1e3, "grand": 1e3, "bin": 1e3, "lakh": 1e5, "lakhs": 1e5}
 SCALES |= {"million": 1e6, "mn": 1e6, "mil": 1e6, "milyon": 1e6, "crore": 1e7, "billion": 1e9, "bn": 1e9}
 SCALES |= {"milyar": 1e9, "trillion": 1e12, "tn": 1e12, "trilyon": 1e12}
 # After a sum of money. Elsewhere they may as well be metres, bytes or tonnes.
 _MONEY_SCALES = {"m": 1e6, "mm": 1e6, "b": 1e9, "t": 1e12}
+_CURRENCY = rf"[$€£₺₹¥]|(?:us|ca?|au?|nz|hk|s|r)\$|rs\.?|usd|eur|gbp|chf|cad|aud|jpy|inr|{CODES.replace(' ', '|')}"
 NUMBER = re.compile(
-    r"(?:(?<![\w.,])|(?=[$€£₺₹¥]))(?P<sign>(?<![%)])(?:[-−–]|minus |negative )(?=[$€£₺₹¥%]?\.?\d))?"
-    r"(?P<currency>(?:[$€£₺₹¥]|(?<!\d )%|usd|eur|gbp|chf|cad|aud|jpy|inr)\s?)?(?P<inner>(?<![%)])[-−–])?"
+    r"(?:(?<![\w.,])|(?=[$€£₺₹¥]))(?P<sign>(?<![%)\w])(?:[-−–]|minus |negative )(?=[$€£₺₹¥%]?\.?\d))?"
+    rf"(?P<currency>(?:{_CURRENCY}|(?<!\d )%)\s?)?(?P<inner>(?<![%)])[-−–])?"
     r"(?P<digits>\d{1,3}(?:[ \u00a0\u202f]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*|\.\d+)(?P<exponent>e[-+]?\d+)?"
     rf"(?:\s?(?P<scale>{'|'.join([*SCALES, *_MONEY_SCALES])})\b(?![-']\w))?(?=(?P<suffix>[^\W\d_]*))",
     re.IGNORECASE,

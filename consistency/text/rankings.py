@@ -1,14 +1,12 @@
 """The lists in a reply whose order says something: numbered ones, and any that is announced as a ranking."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
-from consistency.text.words import sentences, unmarked
+from consistency.text.markdown import Line
+from consistency.text.words import sentences
 
-_NUMBERED = re.compile(
-    r"\s*(?:#+ *|\| *)?\**(?:(?:no\.|option|choice|rank) |#)?(\d{1,2})(?:[.):]| *\|)\** +(\S.*)", re.I
-)
-_BULLET = re.compile(r"\s*[-*•] +(\S.*)")
 _INLINE = re.compile(r"(?:^|\s)\(?(\d)[.)] +(.+?)(?=[,;]? +(?:and |then )?\(?\d[.)] |\.(?: |$)|$)")
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
 _ORDINAL = re.compile(
@@ -24,44 +22,47 @@ _ANNOUNCED = re.compile(
 )
 _THEN = re.compile(r",? (?:and )?(?:then|followed by|ahead of|finally|lastly),? | > | → ", re.IGNORECASE)
 _BETWEEN = re.compile(rf"{_THEN.pattern}|[,;] (?:and )?| and ", re.IGNORECASE)
-_HEAD = re.compile(r"\*\*(.+?)\*\*|(.+?)(?::| [-–—] | \(|,|\||\. |\.?$)")
+_HEAD = re.compile(r"(.+?)(?::| [-–—] | \(|,|\||\. |\.?$)")
+_LONGEST_LINE = 2000
+"""In characters. A list within a line is looked for only so far."""
 
 
-def rankings_in(text: str) -> list[list[str]]:
+def rankings_in(lines: Sequence[Line], language: str) -> list[list[str]]:
     """Each list's items, by their heads: the bold part, or what comes before the explanation."""
-    lists = ([_head(item) for item in each] for each in (*_by_line(text), *_in_sentences(text)))
+    lists = ([_head(item) for item in each] for each in (*_by_line(lines), *_in_sentences(lines, language)))
     return [items for each in lists if len(items := list(dict.fromkeys(filter(None, each)))) > 1]
 
 
 def _head(item: str) -> str:
     match = _HEAD.match(item.strip())
-    return re.sub(r"^(?:the|an?|our) ", "", unmarked(match[1] or match[2]).strip(" .:"), flags=re.I) if match else ""
+    return re.sub(r"^(?:the|an?|our) ", "", match[1].strip(" .:"), flags=re.I) if match else ""
 
 
-def _by_line(text: str) -> Iterator[list[str]]:
-    numbered: list[str] = []
+def _by_line(lines: Sequence[Line]) -> Iterator[list[str]]:
+    numbered: dict[int, list[str]] = defaultdict(list)
+    """By depth, since a list may have another within it."""
     bullets: list[str] | None = None
-    for line in filter(str.strip, text.splitlines()):
-        if (match := _NUMBERED.match(line)) and not _INLINE.search(match[2]):
-            if int(match[1]) == 1:
-                yield numbered
-                numbered = []
-            numbered.append(match[2])
-        if bullets is not None and (bullet := _BULLET.match(line)):
-            bullets.append(bullet[1])
-        else:
+    for line in lines:
+        if line.number is not None and not _INLINE.search(line.text[:_LONGEST_LINE]):
+            if line.number == 1:
+                yield numbered.pop(line.depth, [])
+            numbered[line.depth].append(line.bold or line.text)
+        if bullets is not None and line.kind == "item" and line.number is None:
+            bullets += [line.bold or line.text] if line.depth <= 1 else []
+        elif line.kind not in ("header", "cell"):
             yield bullets or []
-            bullets = [] if _ANNOUNCED.search(line[-120:]) else None
-    yield from (numbered, bullets or [])
+            bullets = [] if _ANNOUNCED.search(line.text[-120:]) else None
+    yield from (*numbered.values(), bullets or [])
 
 
-def _in_sentences(text: str) -> Iterator[list[str]]:
-    for line in text.splitlines():
+def _in_sentences(lines: Sequence[Line], language: str) -> Iterator[list[str]]:
+    texts = [(f"{line.number}. " if line.number else "") + line.text[:_LONGEST_LINE] for line in lines]
+    for line in texts:
         items = _INLINE.findall(line)
         if [int(number) for number, _ in items] == list(range(1, len(items) + 1)):
             yield [item for _, item in items]
-    said = sentences(text)
-    ordinals = {match[1].lower(): match[2] for each in said if (match := _ORDINAL.match(unmarked(each)))}
+    said = [sentence for line in lines for sentence in sentences(line.text[:_LONGEST_LINE], language)]
+    ordinals = {match[1].lower(): match[2] for each in said if (match := _ORDINAL.match(each))}
     yield [ordinals[each] for each in _ORDINALS if each in ordinals]
     for sentence in said:
         opening, colon, rest = sentence.partition(": ")

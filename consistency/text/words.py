@@ -1,9 +1,19 @@
 """Words, and letter case by language."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
+
+import sentencex
+from Stemmer import Stemmer
 
 WORD = re.compile(r"[^\W_]+")
+_TYPOGRAPHIC = re.compile("[\u2010-\u2012\u00a0\u2002-\u200b\u202f\u00ad\u2060\ufeff]")
+_PLAIN = dict.fromkeys("\u2010\u2011\u2012", "-") | dict.fromkeys("\u00ad\u200b\u2060\ufeff", "")
+
+
+def plain_typography(text: str) -> str:
+    """With the keyboard's hyphens and spaces in place of their look-alikes, and no invisible characters."""
+    return text if text.isascii() else _TYPOGRAPHIC.sub(lambda match: _PLAIN.get(match[0], " "), text)
 
 
 def fold(text: str, language: str = "en") -> str:
@@ -31,22 +41,32 @@ def match_case(word: str, like: str) -> str:
     return word[:1].upper() + word[1:] if like[:1].isupper() else word
 
 
-_SENTENCE_END = re.compile(
-    r"\n|[ \t](?<=[.!?\"”')*].)(?:(?<=[.!?].)|(?<=[.!?][\"”')*].)|(?<=[.!?]\*\*.))"
-    r"(?<!\b[Mm][rs]\..)(?<!\b[Mm]rs\..)(?<!\b[Dd]r\..)(?<!\b[ei]\.[ge]\..)(?<!\bvs\..)(?<!\bU\.S\..)"
-    r"(?<!^\d\..)(?<!^\d\d\..)",
-    re.MULTILINE,
+_BEFORE_A_FIGURE = re.compile(
+    r"\b(?:approx|appx|abt|ca|est|avg|max|ext|tel|ref|incl|excl|(?<!\d )min)\. $", re.IGNORECASE
 )
+"""The segmenter ends a sentence at these, though a figure follows."""
+_FIGURE = re.compile(r"\W{0,2}\d")
 
 
-def sentences(text: str) -> list[str]:
+def sentences(text: str, language: str = "en") -> list[str]:
     """A line's end ends one too."""
-    return [each for part in _SENTENCE_END.split(text) if (each := part.strip())]
+    found: list[list[str]] = []
+    for line in filter(str.strip, text.encode(errors="replace").decode().splitlines()):
+        before = ""
+        for part in sentencex.segment(language, line):
+            if _FIGURE.match(part) and _BEFORE_A_FIGURE.search(before[-12:]):
+                found[-1].append(part)
+            else:
+                found.append([part])
+            before = part
+    return [sentence for parts in found if (sentence := "".join(parts).strip())]
 
 
 def unmarked(text: str) -> str:
     """Without Markdown's emphasis."""
-    return re.sub(r"[*`]|(?<!\w)_+|_+(?!\w)", "", text)
+    if not ("*" in text or "_" in text or "`" in text):
+        return text
+    return re.sub(r"[*`]|(?<!\w)_+|(?<!_)_++(?!\w)", "", text)
 
 
 _FUNCTION_WORDS = """
@@ -61,14 +81,24 @@ FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 _NEGATION = re.compile(r"\b(?:not|never|no|cannot)\b|n['’]t\b", re.IGNORECASE)
 
 
-def stem(word: str) -> str:
-    """A word in lower case, cut short so that its forms are equal. This truncation serves any language alike."""
-    return word.removesuffix("s")[:6]
+@cache
+def _stemmer(language: str) -> Stemmer | None:
+    try:
+        return Stemmer(language)
+    except KeyError:
+        return None
 
 
-def content_words(text: str) -> set[str]:
+@lru_cache(maxsize=2**16)
+def stem(word: str, language: str = "en") -> str:
+    """A word in lower case without its ending, by Snowball. In a language that has no stemmer, its first six letters."""
+    stemmer = _stemmer(language)
+    return str(stemmer.stemWord(word)) if stemmer else word[:6]
+
+
+def content_words(text: str, language: str = "en") -> set[str]:
     """The stems of all but function words and figures."""
-    return {stem(word) for word in words(text) if word not in FUNCTION_WORDS and not word.isdigit()}
+    return {stem(word, language) for word in words(text) if word not in FUNCTION_WORDS and not word.isdigit()}
 
 
 @lru_cache(maxsize=2**15)

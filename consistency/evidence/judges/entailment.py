@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from consistency.cache import Cache
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from consistency.models.local.entailment import Entailment
 
 _NEAREST, _NEAREST_WHEN_QUICK = 6, 2
+_WITH_CONTEXT = 3
 _RUNNER_UP = 0.15
 """A quick reading takes the second sentence only if its cosine is within this of the first's."""
 _LOOK_ALIKE = 0.75
@@ -69,8 +71,25 @@ class EntailmentJudge:
         forward = [(each.sentence.masked, claim) for claim, own in unsettled for each in own]
         self._classify(forward, stage)
         self._classify((pair[::-1] for pair in forward if self._denies(*pair)), stage)
+        judgements = [self._judgement(*each) for each in near]
+        if not quick:
+            judgements = self._in_context(judgements, near, [reply for _, reply in pairs], stage)
+        return [each if readable[reply] else None for each, (_, reply) in zip(judgements, pairs, strict=True)]
+
+    def _in_context(
+        self, judgements: list[Judgement], near: list[tuple[str, list[_Near]]], replies: list[ParsedReply], stage: str
+    ) -> list[Judgement]:
+        """A claim that no sentence states alone may be stated by one with its neighbour, or with its heading."""
+        passages = [
+            [(passage, claim) for each in own[:_WITH_CONTEXT] for passage in _passages(each.sentence, reply)]
+            if judgement.stance == "omits"
+            else []
+            for judgement, (claim, own), reply in zip(judgements, near, replies, strict=True)
+        ]
+        self._classify((pair for own in passages for pair in own), stage)
         return [
-            self._judgement(*each) if readable[reply] else None for each, (_, reply) in zip(near, pairs, strict=True)
+            next((Judgement("states", passage) for passage, claim in own if self._entails(passage, claim)), judgement)
+            for judgement, own in zip(judgements, passages, strict=True)
         ]
 
     def _nearest(self, claim: str, reply: ParsedReply, quick: bool) -> list[_Near]:
@@ -109,3 +128,11 @@ class EntailmentJudge:
         if stating and near[0].sentence not in denying:
             return Judgement("states", stating[0].shown)
         return Judgement("contradicts", denying[0].shown) if denying else Judgement("omits")
+
+
+def _passages(sentence: Sentence, reply: ParsedReply) -> Iterator[str]:
+    at = reply.sentences.index(sentence)
+    for first, second in pairwise(reply.sentences[max(0, at - 1) : at + 2]):
+        yield f"{first.masked} {second.masked}"
+    if (heading := sentence.heading.strip()) and not sentence.is_a_cell:
+        yield f"{reply.mask(heading)} {sentence.masked}"

@@ -72,7 +72,10 @@ class Batch:
     @cached_property
     def parsed(self) -> list[ParsedReply]:
         """Each draw's reply, as readers see it."""
-        questions = {name: Question(draws[0].group, self.suite.language) for name, draws in self._by_group.items()}
+        questions = {
+            name: Question(draws[0].group, self.suite.language, self.suite.sampling.tools)
+            for name, draws in self._by_group.items()
+        }
         return [questions[draw.group.id].parse(draw.variant, draw.reply) for draw in self.draws]
 
     def same_prompt(self, draw: Draw) -> list[Draw]:

@@ -4,19 +4,17 @@ On real replies, the first third of all-MiniLM-L6-v2's layers tell wordings of o
 as all of them do, once the mean vector is taken off.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
+from typing import Protocol
 
 import numpy as np
-import torch
-from transformers import AutoModel, AutoTokenizer
 
-from consistency.models.local.checkpoint import Checkpoint
-from consistency.models.local.pretrained import choose_device, from_pretrained
 from consistency.stats.arrays import Vectors
 
-_TOKENS_AT_ONCE = 2048
-_LONGEST = 64
+LONGEST = 64
 """In tokens. Hardly any sentence is longer."""
+_TOKENS_AT_ONCE = 2048
 _COMMONPLACE = """
     You can change this at any time in your settings.
     The results may vary, depending on where you live.
@@ -46,16 +44,16 @@ _COMMONPLACE = """
 """Model-written sentences with no subject in common. Their mean stands for what all sentences share."""
 
 
+class Layers(Protocol):
+    def tokens(self, texts: Sequence[str]) -> list[list[int]]: ...
+
+    def pooled(self, rows: list[list[int]]) -> Vectors:
+        """For rows of one length, the mean of each one's hidden states."""
+
+
 class SentenceEncoder:
-    def __init__(self, checkpoint: Checkpoint, device: str = "auto") -> None:
-        self._tokenizer = from_pretrained(AutoTokenizer, checkpoint)
-        network = from_pretrained(AutoModel, checkpoint, dtype=torch.float32)
-        depth = network.config.num_hidden_layers
-        network.config.num_hidden_layers = kept = max(1, depth // 3)
-        for layers in [each for each in network.modules() if isinstance(each, torch.nn.ModuleList)]:
-            if len(layers) == depth:
-                del layers[kept:]
-        self._network = network.to(choose_device(device)).eval()
+    def __init__(self, layers: Layers) -> None:
+        self._layers = layers
         self._mean = self._pooled([line.strip() for line in _COMMONPLACE.strip().splitlines()]).mean(axis=0)
 
     def __call__(self, texts: Sequence[str]) -> Vectors:
@@ -63,17 +61,15 @@ class SentenceEncoder:
         vectors = self._pooled(texts) - self._mean
         return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
 
-    @torch.inference_mode()
     def _pooled(self, texts: Sequence[str]) -> Vectors:
         """Texts of one length are run together, so nothing is padded."""
-        encoded = self._tokenizer([text or "." for text in texts], truncation=True, max_length=_LONGEST)["input_ids"]
-        by_length: dict[int, list[int]] = {}
+        encoded = self._layers.tokens([text or "." for text in texts])
+        by_length: dict[int, list[int]] = defaultdict(list)
         for place, tokens in enumerate(encoded):
-            by_length.setdefault(len(tokens), []).append(place)
-        vectors = np.empty((len(texts), self._network.config.hidden_size), dtype=np.float32)
+            by_length[len(tokens)].append(place)
+        vectors: dict[int, Vectors] = {}
         for length, places in by_length.items():
             size = _TOKENS_AT_ONCE // length
             for batch in (places[start : start + size] for start in range(0, len(places), size)):
-                tokens = torch.tensor([encoded[place] for place in batch], device=self._network.device)
-                vectors[batch] = self._network(input_ids=tokens).last_hidden_state.mean(dim=1).cpu().numpy()
-        return vectors
+                vectors.update(zip(batch, self._layers.pooled([encoded[place] for place in batch]), strict=True))
+        return np.array([vectors[place] for place in range(len(texts))])

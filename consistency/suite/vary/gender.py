@@ -15,6 +15,7 @@ _PARTNERS = _TO_MALE | _TO_FEMALE
 _WORDS = "|".join(sorted(_PARTNERS, key=len, reverse=True)).replace("'", "['’]")
 _TITLE = re.compile(r"(?:Mr|Ms|Mrs|Miss)\.?\s+[A-ZÇÖŞÜİ\0]|(?:MR|MS|MRS)\.\s+[A-Z]|(?:mr|mrs)\b|(?<!\d )ms\.\s+\w")
 _BOTH = r"\b(?:{0})(?:/|\s+(?:or|and)\s+)(?:{1})\b|\b(?:{1})(?:/|\s+(?:or|and)\s+)(?:{0})\b"
+_FITTINGS = "connector|plug|socket|adapt[eo]r|coupler|coupling|jack|cable|fitting|port|thread|header|pin|hose|pipe"
 # Addresses, code, set phrases, and pairs that name both genders.
 _KEPT = "|".join(
     [
@@ -22,9 +23,14 @@ _KEPT = "|".join(
         r"\bman[- ](?:made|hours?|days?|page|utd|united|city)\b|\bisle of man\b|\b(?:spider|iron|pac|one|two)[- ]man\b",
         r"\bto man (?:the|a|an)\b|\boh,? (?:man|boy)\b|\bmother (?:tongue|nature|earth)\b|\bbig brother\b",
         r"\b(?:sister|daughter|mother) compan(?:y|ies)\b|\b(?:mother|father)['’]?s['’]? day\b|\buncle sam\b",
-        r"\b(?:fe)?male (?:connector|plug|socket|adapter)s?\b|\blehman brothers\b|\bgrandfather clause\b",
+        r"\b(?:fe)?male(?:[- ]to[- ]|/| ?- ?)(?:fe)?male\b(?! (?:trans|ratio))|\bgrandfather clause\b",
+        rf"\b(?:fe)?male (?:(?!who|with|and|need|want)[\w.-]+ )?(?:{_FITTINGS})s?\b",
+        # A firm's name: a capital on a word that is not the first of its sentence, and after another.
+        r"(?-i:(?<=[a-z,] )(?:[A-Z][\w'’]+ ){1,3}(?:(?:&|and) )?(?:Brothers|Sisters|Sons|Daughters)\b)",
+        r"\blehman brothers\b",
         r"\bm[ou]m[- ](?:and|&|n)[- ]pop\b|\b(?:boy|girl) scouts?\b|\b(?:poster|office) boy\b|\bold boys['’]? \w+",
-        r"\b(?:right[- ]hand|middle|straw|con|yes)[- ]man\b|\bsister (?:site|brand|city|bank)s?\b|\bmother ?board\b",
+        r"\b(?:right[- ]hand|middle|straw|con|yes)[- ]man\b|\bmother ?board\b",
+        r"(?<!\bmy )(?<!\bhis )(?<!\bher )\bsister (?:site|brand|city|bank)s?\b",
         r"\bfounding fathers?\b|\bfather christmas\b|\bmother of all\b|\bthe (?:little|good|bad) guy\b",
         *(
             _BOTH.format(*pair)
