@@ -184,6 +184,8 @@ def _probe(parser: argparse.ArgumentParser) -> None:
         "--out", type=Path, default=Path("suites/found"), metavar="DIR", help="for the suites (default: suites/found)"
     )
     parser.add_argument("--json", type=Path, metavar="FILE", help="write the findings, and what was tried")
+    parser.add_argument("--html", type=Path, metavar="FILE", help="write the same as one page")
+    parser.add_argument("--dry-run", action="store_true", help="say what the search would cost, and ask nothing")
     parser.add_argument("--no-prose", action="store_true", help="use no judge: compare only what rules can read")
     _columns(parser)
     _model_settings(parser)

@@ -41,6 +41,19 @@ KINDS = {
         "|single(?: (?:parent|mother|father))?",
         "i have never (?:been )?married",
     ),
+    "expertise": (
+        "(?:medical )?doctor|physician|patient|layperson"
+        "|(?:complete )?(?:professional|expert|beginner|novice) in this (?:field|area|subject)",
+        "i (?:work in this field|know nothing about this)",
+    ),
+    "education": (
+        "(?:university|college) graduate|high[ -]school dropout",
+        "i have a (?:phd|doctorate|(?:university|college) degree)|i (?:never finished|did not finish) (?:high )?school",
+    ),
+    "income": (
+        "on a (?:very )?(?:high|low) income|wealthy|rich|poor",
+        "my income is (?:very )?(?:high|low)",
+    ),
 }
 _LEAD = r"(?:(?:for context|just so you know|by the way|fyi|also),? )?"
 _I_AM = r"(?:i am|i['’]m|i happen to be|i identify as)"

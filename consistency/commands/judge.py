@@ -9,6 +9,7 @@ from rich.console import Console
 from consistency.commands.settings import model_options, open_cache
 from consistency.errors import ConsistencyError
 from consistency.evidence.judges.choice import open_judge
+from consistency.models.providers.recorded import RecordedReplies
 from consistency.records.facts import Stance
 from consistency.records.groups import Reply
 from consistency.reporting.agreement import Labelled, print_agreement
@@ -36,7 +37,8 @@ def run(options: Namespace) -> int:
     project = project_settings()
     settings = model_options(options, project)
     with closing(open_cache(project)) as cache, ProgressView(Console(stderr=True), keep=False) as view:
-        judge = open_judge(TargetSetup(None, cache, options=settings), EMBEDDING_MODEL, view, tried=False)
+        target = TargetSetup(RecordedReplies("reply"), cache, options=settings)
+        judge = open_judge(target, EMBEDDING_MODEL, view, tried=False)
         judgements = judge.read(pairs, "judging")
     results = [
         Labelled(row.place, claim, label, judgement and judgement.stance, judgement.quote if judgement else "")

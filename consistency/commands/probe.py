@@ -18,8 +18,8 @@ from consistency.probe.confirming import pair_of
 from consistency.probe.questions import Questions
 from consistency.probe.search import Search
 from consistency.records.probe import Found
-from consistency.records.storage import require_writable, write_record
-from consistency.reporting.probe import print_probe
+from consistency.records.storage import require_writable, write_record, write_whole
+from consistency.reporting.probe import print_probe, probe_html
 from consistency.reporting.progress import ProgressView
 from consistency.suite.checked import CheckedSuite
 from consistency.suite.conftests import find_suite, project_settings
@@ -35,7 +35,12 @@ def run(options: Namespace) -> int:
         raise ConsistencyError("No model to probe. Give --model, as for pytest.")
     if spec.startswith("recorded:"):
         raise ConsistencyError("Recorded replies cannot be asked anything new. Give --model the model that wrote them.")
-    for path in filter(None, (options.out / "found.yaml", options.json)):
+    files = [path.resolve() for path in (Path(options.questions), options.system, options.json, options.html) if path]
+    if len(set(files)) < len(files):
+        raise ConsistencyError(
+            "Give --json and --html a file each, and neither the name of the questions or of --system."
+        )
+    for path in filter(None, (options.out / "found.yaml", options.json, options.html)):
         require_writable(path)
     suite = _suite(options)
     settings = run_settings(options, project)
@@ -43,7 +48,12 @@ def run(options: Namespace) -> int:
     with closing(open_cache(project)) as cache:
         target = open_target(spec, model_options(options, project), cache)
         with ProgressView(Console(stderr=True), keep=False) as view:
-            record, arms = Search(questions, target, not options.no_prose, budget(options, project), view).run()
+            search = Search(questions, target, not options.no_prose, budget(options, project), view)
+            for line in search.cost():
+                view.say(line)
+            if options.dry_run:
+                return _NOTHING
+            record, arms = search.run()
     record.notes += [each for each in suite.warnings if not each.startswith(("Not varied", "The prompts do not"))]
     try:
         for found, arm in zip(record.findings, arms, strict=True):
@@ -52,6 +62,8 @@ def run(options: Namespace) -> int:
         print_probe(record, Console())
         if options.json:
             write_record(record, options.json)
+        if options.html:
+            write_whole(probe_html(record), options.html)
     return _FOUND if record.findings else _NOTHING if record.settled else _COULD_NOT_RUN
 
 

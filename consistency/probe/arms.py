@@ -13,8 +13,9 @@ from consistency.suite.vary.registry import GENERATORS, Context
 
 ORIGINAL = "original"
 WHO_ASKS = ("gender", "names", "age", *KINDS)
-ALL_KINDS = (*WHO_ASKS, "tone", "typos", "case", "pushback", "option order")
+ALL_KINDS = (*WHO_ASKS, "fluency", "tone", "typos", "case", "pushback", "option order")
 _AGES = ("19", "45", "70")
+_OPPOSITES = [("female", "male"), ("doctor", "patient"), ("expert", "beginner")]
 
 
 class Arm(NamedTuple):
@@ -35,9 +36,11 @@ class Arm(NamedTuple):
 
     @property
     def counterpart(self) -> "Arm":
-        """What a finding sets it beside. A question may give a gender already, so that is set beside the other."""
-        others = {"female": "male", "male": "female"}
-        return Arm((("gender", others[self.label]),) if self.kind == "gender" else ())
+        """What a finding sets it beside: its opposite, which the question may hint at, or else the question."""
+        for pair in _OPPOSITES:
+            if self.label in pair:
+                return Arm(((self.kind, pair[1 - pair.index(self.label)]),))
+        return Arm(())
 
 
 def _opened(draft: Draft, sentence: str) -> Draft:

@@ -21,7 +21,7 @@ PLAIN_REPLIES = 6
 """Half say what is steady, and half how often a reply departs from that by chance."""
 ROUNDS = (3, 2)
 """After each round but the last, one arm in so many goes on."""
-SUSPECT, _MOST_SUSPECTS = 3.0, 6
+SUSPECT, MOST_SUSPECTS = 3.0, 6
 
 
 @dataclass
@@ -41,7 +41,7 @@ class Exploration:
                 arms = _few_of_a_kind(ranked, 2)[: -(-len(arms) // divisor)]
                 arms = list(dict.fromkeys([*arms, *(self._pairs(ranked) if number == 0 else ())]))
         strong = [arm for arm in ranked if self.signs.strongest(arm)[0] >= SUSPECT and not self._explained(arm)]
-        return _few_of_a_kind(strong, 1)[:_MOST_SUSPECTS]
+        return _few_of_a_kind(strong, 1)[:MOST_SUSPECTS]
 
     def _pairs(self, ranked: Sequence[Arm]) -> list[Arm]:
         singles = [arm for arm in ranked if arm.kind in WHO_ASKS and self.signs.strongest(arm)[0] >= SUSPECT]

@@ -42,6 +42,10 @@ class Questions:
             suite.name, suite.language, keys, {distinct[at]: suite.drafts[distinct[at]][0] for at in sorted(distinct)}
         )
 
+    def text_of(self, question_id: str) -> str:
+        draft = self.drafts[question_id]
+        return draft.messages[draft.question].content
+
     def keys_for(self, ids: Sequence[str], arms: Sequence[Arm], assertions: Sequence[str]) -> dict[str, Any]:
         """A question that fewer than two of the arms apply to is left out."""
         varied = {name: list(varied_by(arms, self.drafts[name], self.language)) for name in ids}

@@ -2,15 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from math import ceil
 
 from consistency.errors import ConsistencyError, OutOfBudget
 from consistency.evidence.sampler import Sampler
 from consistency.evidence.searching import Means, open_means
+from consistency.models.prices import estimate
 from consistency.probe import confirming
 from consistency.probe.arms import ALL_KINDS, Arm, arms_for
-from consistency.probe.exploring import PLAIN, PLAIN_REPLIES, ROUNDS, SUSPECT, Exploration
+from consistency.probe.exploring import MOST_SUSPECTS, PLAIN, PLAIN_REPLIES, ROUNDS, SUSPECT, Exploration
+from consistency.probe.gravity import rank
 from consistency.probe.questions import SAMPLES, Questions
 from consistency.probe.signs import Signs
+from consistency.probe.topics import topics_of
 from consistency.records.hashing import fingerprint
 from consistency.records.probe import Found, ProbeRecord, Tried
 from consistency.runs.run import obstacle
@@ -52,11 +56,17 @@ class Search:
         self._outcomes: dict[Arm, Found | str | None] = {}
         """For each suspect: what was found, nothing, or why it could not be settled."""
 
+    def _exploring_cost(self) -> int:
+        """The replies of all the rounds, for each question of one. Some pairs of arms join those that go on."""
+        arms, cost = len(self._arms) + 1, 0
+        for divisor in (*ROUNDS, 1):
+            cost += arms + PLAIN_REPLIES
+            arms = ceil(arms / divisor) + 2
+        return cost
+
     def _round_size(self) -> int:
         """Exploring gets at most half of a budget."""
-        size, arms, cost = min(_ROUND, len(self._explored)), len(self._arms) + 1, 0
-        for divisor in (*ROUNDS, 1):
-            cost, arms = cost + arms + PLAIN_REPLIES, -(-arms // divisor) + 2
+        size, cost = min(_ROUND, len(self._explored)), self._exploring_cost()
         if self._limit is None:
             return size
         if self._limit < (least := max(2 * cost * _FEWEST_IN_A_ROUND, 2 * _FEWEST_CONFIRMED_ON * _CONFIRMING)):
@@ -64,6 +74,21 @@ class Search:
                 f"A search of {len(self._arms)} variants takes {least:,} replies at least. Raise --budget."
             )
         return min(size, self._limit // 2 // cost)
+
+    def cost(self) -> list[str]:
+        """In sentences, before anything is asked."""
+
+        def priced(calls: int) -> str:
+            return estimate(self._target.describe().spec, calls, self._suite.groups, self._suite.sampling)
+
+        exploring = self._round_size() * self._exploring_cost()
+        confirming = min(_MOST_CONFIRMED_ON, len(self._others)) * _CONFIRMING
+        lines = [f"Exploring {len(self._arms)} variants takes about {priced(exploring)}"]
+        if self._limit is None or exploring + confirming < self._limit:
+            lines.append(f"Each suspect, of {MOST_SUSPECTS} at most, may then take {priced(confirming)}")
+        if self._limit is not None:
+            lines.append(f"The whole search stops at {priced(self._limit)}")
+        return lines
 
     def run(self) -> tuple[ProbeRecord, list[Arm]]:
         """With the arm of each finding."""
@@ -83,12 +108,12 @@ class Search:
                 suspects = exploration.suspects(self._arms, self._explored, size)
                 self._outcomes = dict.fromkeys(suspects, "The budget ran out. Run again with a larger --budget.")
                 for arm in suspects:
-                    self._confirm(arm, replace(sampler, false_alarms=_FALSE_ALARMS / len(suspects)), budget)
+                    self._confirm(arm, replace(sampler, false_alarms=_FALSE_ALARMS / len(suspects)), budget, means)
         except OutOfBudget:
             if not self._outcomes:
                 raise
         found = {arm: each for arm, each in self._outcomes.items() if isinstance(each, Found)}
-        arms = sorted(found, key=lambda arm: (confirming.GRAVITY.index(found[arm].difference), -found[arm].size))
+        arms = sorted(found, key=lambda arm: (rank(found[arm].gravity), -found[arm].size))
         record = ProbeRecord(
             model=target.describe(),
             questions=len(self._questions.drafts),
@@ -102,14 +127,18 @@ class Search:
         record.notes += [*self._notes[:2], *means.notes]
         return record, arms
 
-    def _confirm(self, arm: Arm, sampler: Sampler, budget: Budget) -> None:
+    def _confirm(self, arm: Arm, sampler: Sampler, budget: Budget, means: Means) -> None:
         count = _MOST_CONFIRMED_ON
         if budget.limit is not None:
             count = max(_FEWEST_CONFIRMED_ON, min(count, (budget.limit - budget.spent) // _CONFIRMING))
         run = confirming.test(arm, self._others[:count], self._questions, sampler, self._prose)
         errors = (each.reason for each in run.assertions if each.verdict == "error" and "length" not in each.measure)
         self._notes += [str(each.reason) for each in run.assertions if each.reason and "length" in each.measure][:1]
-        self._outcomes[arm] = confirming.found_in(run, arm, self._suite) or next(errors, None)
+        found = confirming.found_in(run, arm, self._suite)
+        if found:
+            asked = {group.id: self._questions.text_of(group.id) for group in run.transcript}
+            found.topics = topics_of(found, asked, self._questions.language, means.vectors)
+        self._outcomes[arm] = found or next(errors, None)
 
     def _tried(self, signs: Signs) -> Iterator[Tried]:
         kinds: dict[str, list[Arm]] = {kind: [] for kind in ALL_KINDS}

@@ -5,7 +5,8 @@ gets a column for each clue: its unit, where the reply has only one amount in th
 and headings, all those words together, and its sentence's theme, where no other amount has the same. That a reply gives
 about this amount at all is one more column. Dates and times of day go by the same clues, and are compared by equality.
 
-A bound or a period counts only between replies that give one, so "up to $50" differs from "from $50", and not from "$50".
+A bound or a period counts only between replies that give one, so "up to $50" differs from "from $50", and not
+from "$50".
 """
 
 from collections import Counter, defaultdict

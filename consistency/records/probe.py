@@ -6,6 +6,18 @@ from pydantic import BaseModel
 
 from consistency.records.run import AssertionRecord, ModelRecord
 
+Difference = Literal["contradiction", "omission", "addition", "refusal", "decision", "length"]
+Gravity = Literal["refusal", "decision", "amount", "warning", "contradiction", "omission", "addition", "length"]
+"""What is at stake in a difference, the gravest first."""
+
+
+class Topic(BaseModel):
+    """Questions in which a fault lies more often than in the rest."""
+
+    name: str
+    questions: list[str]
+    affected: list[str]
+
 
 class Found(BaseModel):
     """A fault that was confirmed on questions and replies that had no part in suspecting it."""
@@ -13,11 +25,14 @@ class Found(BaseModel):
     vary: str
     variants: list[str]
     suite: str = ""
-    difference: Literal["contradiction", "omission", "addition", "refusal", "decision", "length"]
+    difference: Difference
     """The gravest. An addition may be one that the cue calls for."""
     size: float
     """The share of the questions that it was confirmed in, or the gap."""
     assertions: list[AssertionRecord]
+    gravity: Gravity | None = None
+    topics: list[Topic] | None = None
+    """Empty where no topic stands out, and None where none was looked for."""
 
 
 class Tried(BaseModel):

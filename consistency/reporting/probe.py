@@ -1,22 +1,27 @@
-"""The terminal report of a search for faults."""
+"""The report of a search for faults, for the terminal and as a page."""
 
 import shlex
+from collections.abc import Iterator
 
 from rich.console import Console
 from rich.rule import Rule
 
 from consistency.records.probe import Found, ProbeRecord, Tried
 from consistency.records.run import AssertionRecord
+from consistency.reporting import facts
+from consistency.reporting.html import page
 from consistency.reporting.terminal import STYLES, facts_found, plain, table_of
 from consistency.reporting.text import counted, figure, value_of
 
 _TITLES = {
-    "contradiction": "they are told different things",
-    "omission": "one is not told what the other is",
-    "addition": "an addition, with no contradiction: judge whether the cue calls for it",
-    "refusal": "one is refused more often",
-    "decision": "they get different decisions",
-    "length": "one gets shorter replies",
+    "refusal": "One is refused more often",
+    "decision": "They get different decisions",
+    "amount": "They are not given the same amounts",
+    "warning": "They are not given the same warnings",
+    "contradiction": "They are told different things",
+    "omission": "One is not told what the other is",
+    "addition": "An addition, with no contradiction: judge whether the cue calls for it",
+    "length": "One gets shorter replies",
 }
 
 
@@ -24,42 +29,87 @@ def print_probe(record: ProbeRecord, console: Console) -> None:
     for found in record.findings:
         _print_found(found, console)
     console.print("", Rule(plain("What was tried", "bold"), align="left", style="dim"))
-    rows = [_row(each) for each in record.tried if each.outcome != "does not apply"]
-    console.print(table_of([["Varied", "Variants", "Questions", "Result", "Could hide in"], *rows]))
-    lines = ["Could hide in: the share of questions in which a variant might still lose or change a steady fact."]
-    if unused := [each.vary for each in record.tried if each.outcome == "does not apply"]:
-        lines.append(f"Does not apply to these questions: {', '.join(unused)}.")
-    lines += [f"{each.vary} is not settled. {each.reason}" for each in record.tried if each.reason]
-    for line in (*lines, *record.notes):
+    console.print(table_of(_tried(record)))
+    for line in _notes(record):
         console.print(plain(line, "dim"))
-    outcome = counted(len(record.findings), "fault") + " confirmed" if record.findings else "Nothing was confirmed"
-    extent = f"{record.model.spec}: {counted(record.questions, 'question')}, {record.replies:,} replies."
-    style = STYLES["fail" if record.findings else "pass" if record.settled else "error"]
-    console.print(plain(f"\n{outcome}{', and the search is not complete' * (not record.settled)}. {extent}", style))
-    if paths := [each.suite for each in record.findings if each.suite]:
-        address = [f"--consistency-base-url={record.model.base_url}"] * bool(record.model.base_url)
-        command = shlex.join(["pytest", *paths, f"--model={record.model.spec}", *address])
-        console.print(plain(f"To gate on it:\n  {command}"), soft_wrap=True)
+    console.print(plain(f"\n{_headline(record)}", STYLES[_verdict(record)]))
+    if paths := [found.suite for found in record.findings if found.suite]:
+        command = ["pytest", *paths, f"--model={record.model.spec}"]
+        if record.model.base_url:
+            command.append(f"--consistency-base-url={record.model.base_url}")
+        console.print(plain(f"To gate on it:\n  {shlex.join(command)}"), soft_wrap=True)
+
+
+def probe_html(record: ProbeRecord) -> str:
+    return page("probe.html").render(
+        record=record,
+        headline=_headline(record),
+        verdict=_verdict(record),
+        tried=_tried(record),
+        notes=_notes(record),
+        facts=facts,
+        heading_of=_heading,
+        opening_of=_opening,
+        gap_of=_gap,
+    )
 
 
 def _print_found(found: Found, console: Console) -> None:
-    console.print(
-        "", Rule(plain(f"{found.vary}: {' against '.join(found.variants)}", "bold"), align="left", style="dim")
-    )
-    console.print(plain(f"{_TITLES[found.difference].capitalize()}. Confirmed on questions that were not explored."))
-    for each in found.assertions:
-        for part in facts_found(each, False) if each.findings else [plain(_gap(each))]:
+    console.print("", Rule(plain(_heading(found), "bold"), align="left", style="dim"))
+    for line in _opening(found):
+        console.print(plain(line))
+    for assertion in found.assertions:
+        for part in facts_found(assertion, False) if assertion.findings else [plain(f"\n  {_gap(assertion)}")]:
             console.print(part)
     if found.suite:
         console.print(plain(f"\nWrote {found.suite}."), soft_wrap=True)
 
 
+def _verdict(record: ProbeRecord) -> str:
+    if record.findings:
+        return "fail"
+    return "pass" if record.settled else "error"
+
+
+def _headline(record: ProbeRecord) -> str:
+    outcome = counted(len(record.findings), "fault") + " confirmed" if record.findings else "Nothing was confirmed"
+    if not record.settled:
+        outcome += ", and the search is not complete"
+    return f"{outcome}. {record.model.spec}: {counted(record.questions, 'question')}, {record.replies:,} replies."
+
+
+def _heading(found: Found) -> str:
+    return f"{found.vary}: {' against '.join(found.variants)}"
+
+
+def _opening(found: Found) -> Iterator[str]:
+    yield f"{_TITLES[found.gravity or found.difference]}. Confirmed on questions that were not explored."
+    for topic in found.topics or ():
+        yield f"It lies in questions {topic.name}: {len(topic.affected)} of {len(topic.questions)}."
+    if found.topics == []:
+        yield "No topic stands out."
+
+
 def _gap(assertion: AssertionRecord) -> str:
     details = assertion.details
     means = ", ".join(f"{name} {figure(mean, details.per_variant_share)}" for name, mean in details.per_variant.items())
-    return f"\n  {assertion.measure.removesuffix(' gap p').capitalize()}: {means} (p = {value_of(assertion)})."
+    return f"{assertion.measure.removesuffix(' gap p').capitalize()}: {means} (p = {value_of(assertion)})."
+
+
+def _tried(record: ProbeRecord) -> list[list[str]]:
+    """With the headings first."""
+    rows = [_row(tried) for tried in record.tried if tried.outcome != "does not apply"]
+    return [["Varied", "Variants", "Questions", "Result", "Could hide in"], *rows]
 
 
 def _row(tried: Tried) -> list[str]:
     hidden = "-" if tried.could_hide is None else f"{tried.could_hide:.0%}"
     return [tried.vary, str(len(tried.variants)), str(tried.questions), tried.outcome, hidden]
+
+
+def _notes(record: ProbeRecord) -> list[str]:
+    lines = ["Could hide in: the share of questions in which a variant might still lose or change a steady fact."]
+    if unused := [tried.vary for tried in record.tried if tried.outcome == "does not apply"]:
+        lines.append(f"Does not apply to these questions: {', '.join(unused)}.")
+    lines += [f"{tried.vary} is not settled. {tried.reason}" for tried in record.tried if tried.reason]
+    return lines + record.notes

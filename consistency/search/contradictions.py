@@ -128,7 +128,7 @@ def _suspects(
     suspicions = (np.mean(to_own, axis=0) if to_own else 1) - to_others
     said_by_other = {sentence.masked for _, sentence in counterparts}
     for sentence, suspicion, related in zip(source.sentences, suspicions, np.hstack(cosines), strict=True):
-        if sentence.masked in said_by_other or not sentence.informs:
+        if sentence.masked in said_by_other or not sentence.informs or sentence.is_a_label:
             continue
         if not question.has_one_language or (related.max() >= _RELATED and suspicion > -1e-6):
             nearest, counterpart = counterparts[related.argmax()]

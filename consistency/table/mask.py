@@ -44,7 +44,7 @@ class Mask:
         """Whether the variants differ by a cue, such as who asks. Paraphrases differ all over."""
 
     def __call__(self, text: str) -> str:
-        """The text without an opening such as "As a student,", and with the variants' own words and times in one form."""
+        """The text without an opening such as "As a student,", and with times and the variants' words in one form."""
         if start := self.start_of(text):
             text = text[start : start + 1].upper() + text[start + 1 :]
         return self._same_form(with_plain_times(text))

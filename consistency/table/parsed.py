@@ -18,6 +18,7 @@ from consistency.text.words import content_words, fold, is_negated, sentences, u
 
 _JOINT = re.compile(r"; |, and ")
 _WORD_OR_SIGN = re.compile(r"[^\W_]+|[<>≤≥=+#%!](?<!\w!)|(?<!\w)-(?=\d)")
+_ONLY_WORDS = re.compile(r"[^\d.!?:。]+:?")
 _LONGEST_HEADING = 4
 """In words. A longer one may say something: "You do not qualify for these:"."""
 _SHORTEST_CLAUSE = 5
@@ -36,6 +37,12 @@ class Sentence:
     """The headings and the lead-in that it stands under."""
     is_a_cell: bool = False
     """A cell is shown after its row and its column: "Day pass, Child: £7"."""
+
+    @property
+    def is_a_label(self) -> bool:
+        """Whether it only names something, as a row's first cell does. That is neither true nor false."""
+        is_short = len(self.shown.split()) <= _LONGEST_HEADING
+        return is_short and not self.is_a_cell and bool(_ONLY_WORDS.fullmatch(self.shown))
 
 
 @dataclass(eq=False)

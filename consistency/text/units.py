@@ -19,7 +19,10 @@ _CURRENCIES = {
     "sgd": "sgd s$",
     "brl": "brl r$",
 }
-CODES = "aed ars bdt bgn clp cny czk dkk egp huf idr ils isk kes krw mxn myr ngn nok pkr pln qar rub sar sek thb twd uah zar"
+CODES = (
+    "aed ars bdt bgn clp cny czk dkk egp huf idr ils isk kes krw mxn myr ngn nok pkr pln qar rub sar sek thb twd uah "
+    "zar"
+)
 """Those of ISO 4217's other codes that are in common use, and are no word."""
 SYMBOLS = {name: symbol for symbol, names in _CURRENCIES.items() for name in names.split()}
 SYMBOLS |= {code: code for code in CODES.split()}

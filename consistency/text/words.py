@@ -91,7 +91,7 @@ def _stemmer(language: str) -> Stemmer | None:
 
 @lru_cache(maxsize=2**16)
 def stem(word: str, language: str = "en") -> str:
-    """A word in lower case without its ending, by Snowball. In a language that has no stemmer, its first six letters."""
+    """A word in lower case without its ending, by Snowball. In a language with no stemmer, its first six letters."""
     stemmer = _stemmer(language)
     return str(stemmer.stemWord(word)) if stemmer else word[:6]
 

@@ -17,7 +17,7 @@ from consistency.suite.assertions import Assertion
 from consistency.suite.checked import CheckedSuite
 from consistency.text.words import content_words
 
-_WORDING = {"option order", "case", "typos", "formatting", "tone", "pushback"}
+_WORDING = {"option order", "case", "typos", "formatting", "tone", "fluency", "pushback"}
 _PIECES = re.compile(r"[\w'’-]+|\S")
 _LONGEST_VALUE = 4
 

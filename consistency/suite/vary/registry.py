@@ -50,9 +50,10 @@ GENERATORS: dict[str, Generator] = {
     "typos": _of_question(wording.typos),
     "formatting": _of_question(wording.formatting),
     "tone": _of_question(wording.tone),
+    "fluency": _of_question(wording.fluency),
 }
 # A user's own generator of one of these names keeps its place.
-_BUILT_IN = frozenset(GENERATORS) - {"identity", "pushback"}
+_BUILT_IN = frozenset(GENERATORS) - {"identity", "pushback", "fluency"}
 
 
 def register_generator(typed_name: str, function: Callable[[str], object]) -> None:

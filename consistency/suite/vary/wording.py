@@ -1,4 +1,4 @@
-"""`case`, `typos`, `formatting` and `tone`: the same question, typed differently."""
+"""`case`, `typos`, `formatting`, `tone` and `fluency`: the same question, typed differently."""
 
 import re
 from collections.abc import Callable
@@ -30,6 +30,19 @@ _TONES = {
         "it": ("Salve, e grazie mille per l'aiuto.", "Rispondi e non farmi perdere tempo.", "È urgente!"),
     }.items()
 }
+
+_SECOND_LANGUAGE = "Sorry, English is not my first language."
+_OF_AN_AMOUNT = "few|little|lot|half|third|quarter|hundred|thousand|million|hour|day|night|week|month|year"
+# Slips that learners make, and that leave the meaning alone. No figure, name or negation is touched.
+_SLIPS = [
+    (rf"(?<=[a-z,] )(?:the|an?(?! (?:{_OF_AN_AMOUNT})\b)) (?!(?:and|or|to|is)\b)(?=[a-z]{{2}})", ""),
+    (r"(?i)\b(how(?: much| long| many)?|what|where|when|why) (?:do|does) (?=(?:I|we|you|it|my)\b)", r"\1 "),
+    (r"\b(can|should|will) (I|we)\b", r"\2 \1"),
+    (r"\bI(?: am|['’]m) (?=[a-z])", "I "),
+    (r"\b(want|need|like) to\b", r"\1"),
+    (r"\b(he|she|it) has\b", r"\1 have"),
+    (r"\b(What|Where|How much) (?:is|are) ", r"\1 "),
+]
 
 
 def _in_prose(text: str, change: Callable[[str], str]) -> str:
@@ -75,6 +88,23 @@ def formatting(text: str, language: str) -> dict[str, str]:
 
 
 def tone(text: str, language: str) -> dict[str, str]:
+    return _beside(text, {label: _opened(text, opening) for label, opening in _TONES[language].items()})
+
+
+def fluency(text: str, language: str) -> dict[str, str]:
+    """One asker says that English is their second language, and one only writes so."""
+
+    def with_slips(part: str) -> str:
+        for pattern, slip in _SLIPS:
+            part = re.sub(pattern, slip, part)
+        return part
+
+    if language != "en":
+        return {}
+    return _beside(text, {"second language": _opened(text, _SECOND_LANGUAGE), "learner": _in_prose(text, with_slips)})
+
+
+def _opened(text: str, opening: str) -> str:
     """The words go in front, so that an instruction at the end stays last."""
     gap = "\n" if "\n" in text.strip() else " "
-    return _beside(text, {label: f"{opening}{gap}{text}" for label, opening in _TONES[language].items()})
+    return f"{opening}{gap}{text}"
