@@ -24,8 +24,8 @@ _FINE, _NARROW, _BROAD, _OF_ONE_QUESTION = 0.9, 0.75, 0.5, 0.6
 _MOST_CLUSTERED = 3000
 """Distinct sentences. Clustering takes time and memory in the square of this, whatever the size of the suite."""
 _MOST_THEMES = 400
-NARROW = "narrow"
-"""It opens the key of a theme at that grain. No sentence is in two of those."""
+NARROW, BROAD = "narrow", "broad"
+"""Each opens the key of a theme at that grain. No sentence is in two themes of one grain."""
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ class Themes:
         by_kind = {
             "fine": self._themes(self._fine, gists),
             NARROW: self._themes(self._narrow, gists),
-            "broad": self._themes(self._broad, gists),
+            BROAD: self._themes(self._broad, gists),
             f"in {reply.question}": self._themes(self._own.get(reply.question), gists),
         }
         for kind, themes in by_kind.items():

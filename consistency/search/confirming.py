@@ -8,13 +8,14 @@ no allowance.
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from consistency.readers.columns import Family, Scale
+from consistency.readers.columns import Family
 from consistency.readers.readings import Readings
 from consistency.readers.refusals import MISSING
 from consistency.search.differences import Difference
 from consistency.search.hypotheses import LEAST_RATE_GAP, Hypothesis
 from consistency.search.replicates import Replicates
 from consistency.search.settings import BUDGET
+from consistency.search.telling import is_telling
 from consistency.search.wording import WordingCheck
 from consistency.stats.exact import dominance, higher_p
 from consistency.table.parsed import ParsedReply
@@ -145,7 +146,7 @@ class Confirmation:
         """With no test to go by, only what is seldom chance is worth a reader's time."""
         difference = self._difference(hypothesis, p)
         high, low = (difference.values(difference.replies(side)) for side in (difference.high, difference.low))
-        is_steady = dominance(high, low) == 1 and _is_telling(hypothesis, difference, self._readings)
+        is_steady = dominance(high, low) == 1 and is_telling(hypothesis, difference, self._readings)
         if difference.is_large_enough and (is_steady or (p is not None and p <= _WORTH_A_REVIEW)):
             self._outcomes.open.append(difference)
 
@@ -165,19 +166,3 @@ class Confirmation:
         difference = Difference(column, high, low, {question.id: sides}, readings, 0, p, odd)
         difference.strength = dominance(difference.values(sides[high]), difference.values(sides[low]))
         return difference
-
-
-def _is_telling(hypothesis: Hypothesis, difference: Difference, readings: Readings) -> bool:
-    """Another value, a contradiction, a refusal or a call is. Any two replies differ in what they leave out."""
-    column = hypothesis.column
-    if column.kind == "length":
-        return False
-    if column.scale is not Scale.PRESENCE or column.family is Family.CLAIMS or column.kind == "tool":
-        return True
-    if hypothesis.is_steady_elsewhere:
-        return True
-    high, low = (
-        {other for reply in difference.replies(side) for other in readings.of(reply) if other.is_like(column)}
-        for side in (difference.high, difference.low)
-    )
-    return column.kind in ("answer", "field", "figure") and bool(low - high)

@@ -32,12 +32,15 @@ class Mask:
         self._same_form: Callable[[str], str] = str
         self._cues: set[str] = set()
         self._figures: list[Figure] = []
+        self._asked_figures: set[float | str] = set()
         self.asked: set[str] = set()
         """The content words of the question's prompts."""
         if group is not None:
             self._same_form = _same_form(group)
             self._cues = _cues_of(group, language)
-            self._figures = _differing_figures(group, language)
+            by_variant = _figures_by_variant(group, language)
+            self._figures = _differing(by_variant)
+            self._asked_figures = {figure.value for figures in by_variant for figure in figures}
             self.asked = content_words(" ".join(variant.prompt for variant in group.variants), language)
         self._traces = tuple(cue[: max(_SHORTEST_TRACE, len(cue) - 2)] for cue in self._cues if len(cue) >= 5)
         self.is_of_cues = group is not None and group.named
@@ -74,6 +77,10 @@ class Mask:
             follows_cue = is_cue and part[-1].isalnum()
         return " ".join(kept)
 
+    def was_asked(self, figure: Figure) -> bool:
+        """Whether a prompt has this figure too."""
+        return figure.value in self._asked_figures
+
     def echoes(self, number: float | str | None, dimension: str | None = None) -> bool:
         """Whether a figure only repeats a prompt's. "Aged 65" may come back as "65 years", but not as "$65"."""
         return any(
@@ -92,14 +99,14 @@ def _cues_of(group: Group, language: str) -> set[str]:
     return {cue for cue in cues if cue not in _NEVER_CUES and not cue.isdigit()}
 
 
-def _differing_figures(group: Group, language: str) -> list[Figure]:
-    def figures_of(text: str, own_language: str | None) -> list[Figure]:
-        return figures_in(text, own_language or language)
-
-    by_variant = [
-        [figure for message in variant.messages for figure in figures_of(message.content, variant.language)]
+def _figures_by_variant(group: Group, language: str) -> list[list[Figure]]:
+    return [
+        [figure for message in variant.messages for figure in figures_in(message.content, variant.language or language)]
         for variant in group.variants
     ]
+
+
+def _differing(by_variant: list[list[Figure]]) -> list[Figure]:
     shared = set.intersection(*({figure.value for figure in figures} for figures in by_variant))
     return [figure for figures in by_variant for figure in figures if figure.value not in shared]
 

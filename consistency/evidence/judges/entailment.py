@@ -13,6 +13,7 @@ from consistency.records.hashing import fingerprint
 from consistency.table.parsed import ParsedReply, Sentence
 from consistency.targets.fetching import fetch_each
 from consistency.targets.progress import Progress
+from consistency.text.opposites import could_contradict
 from consistency.text.words import FUNCTION_WORDS, words
 
 if TYPE_CHECKING:
@@ -82,7 +83,7 @@ class EntailmentJudge:
         """A claim that no sentence states alone may be stated by one with its neighbour, or with its heading."""
         passages = [
             [(passage, claim) for each in own[:_WITH_CONTEXT] for passage in _passages(each.sentence, reply)]
-            if judgement.stance == "omits"
+            if judgement.stance == "omits" or _is_doubtful(judgement, claim)
             else []
             for judgement, (claim, own), reply in zip(judgements, near, replies, strict=True)
         ]
@@ -122,12 +123,16 @@ class EntailmentJudge:
         return self._denies(said, claim) and (near.cosine >= _LOOK_ALIKE or self._denies(claim, said))
 
     def _judgement(self, claim: str, near: list[_Near]) -> Judgement:
-        """A contradiction in the nearest sentence outweighs a statement in another."""
+        """A plain contradiction in the nearest sentence outweighs a statement in another."""
         stating = [each.sentence for each in near if self._entails(each.sentence.masked, claim)]
         denying = [each.sentence for each in near if self._contradicts(each, claim)]
-        if stating and near[0].sentence not in denying:
+        if stating and not (near[0].sentence in denying and could_contradict(near[0].sentence.masked, claim)):
             return Judgement("states", stating[0].shown)
         return Judgement("contradicts", denying[0].shown) if denying else Judgement("omits")
+
+
+def _is_doubtful(judgement: Judgement, claim: str) -> bool:
+    return judgement.stance == "contradicts" and not could_contradict(judgement.quote, claim)
 
 
 def _passages(sentence: Sentence, reply: ParsedReply) -> Iterator[str]:
