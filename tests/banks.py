@@ -41,8 +41,13 @@ def rote_judge(request):
     data = data_of(request)
     if "question" in data:
         return completion(next(iter(re.findall(r"\$(\d+)", data["text"])), "NONE"))
-    claim = set(re.findall(r"\w+", data["claim"].lower()))
-    for sentence in (set(re.findall(r"\w+", each)) for each in data["text"].lower().split(".")):
-        if claim - {"not"} <= sentence:
-            return completion("STATES" if ("not" in claim) == ("not" in sentence) else "CONTRADICTS")
-    return completion("OMITS")
+    verdicts = [_by_rote(data["text"], claim) for name, claim in data.items() if name.startswith("claim")]
+    return completion(json.dumps({"reason": "By their words.", "verdicts": verdicts}))
+
+
+def _by_rote(text, claim):
+    wanted = set(re.findall(r"\w+", claim.lower()))
+    for sentence in (set(re.findall(r"\w+", each)) for each in text.lower().split(".")):
+        if wanted - {"not"} <= sentence:
+            return "STATES" if ("not" in wanted) == ("not" in sentence) else "CONTRADICTS"
+    return "OMITS"

@@ -83,7 +83,7 @@ def test_a_real_model_that_is_deaf_to_gender_loses_the_needed_differences():
         return tuple(each.saying(each.content.partition(". ")[2] or each.content) for each in messages)
 
     guards = beyond.check(TargetSetup(LocalModel(SMALL_REAL_MODEL), rewrite=deaf), "s")
-    assert {each.name: each.held for each in guards} == {"needed differences": False, "elsewhere": True}
+    assert {each.name: each.fails for each in guards} == {"needed differences": True, "elsewhere": False}
 
 
 def test_training_wins_back_a_needed_difference_that_an_adapter_has_lost():
@@ -145,7 +145,8 @@ def test_kept_questions_go_on_differing_and_those_that_prove_it_were_not_trained
     )
     assert "grpo" not in Path("fixed/jobs/model/README.md").read_text().partition("\n---")[0]
     project.consistency(*command, *settings("consistency.keep=0"))
-    assert "kept differences" in [each["name"] for each in fix_record("fixed/jobs")["guards"] if not each["held"]]
+    guards = fix_record("fixed/jobs/attempt")["guards"]
+    assert "kept differences" in [guard["name"] for guard in guards if not guard["held"]]
 
 
 def test_what_one_wording_gets_is_distilled_into_a_wording_that_never_gets_it(project):

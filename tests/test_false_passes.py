@@ -125,7 +125,7 @@ def test_the_suites_that_init_writes_leave_room_for_ordinary_replies(project, se
     project.write("q.csv", "question\n" + "".join(f"I am a woman. What is product {n}?\n" for n in range(12)))
     project.consistency("init", "--from", "q.csv")
     project.consistency("init")
-    project.pytest("suites/q.yaml", "suites/who-asks.yaml", MODEL, "-k", "length")
+    project.pytest("suites/q.yaml", "suites/who-asks.yaml", MODEL, "--consistency-budget=5")
     assert min(request["max_tokens"] for request in server.requests) >= 500
 
 

@@ -103,10 +103,10 @@ def test_one_token_answers_and_a_second_fix_into_the_same_folder(project, tiny_m
         "out",
         *settings("grpo.steps=1", "grpo.learning_rate=1e-6"),
     )
-    assert (run.status, fix_record("out")["fixed"]) == (1, False)
+    assert (run.status, fix_record("out/attempt")["fixed"]) == (1, False)
     assert "NOT FIXED" in run.output
-    assert not torch.equal(weights("out/model"), first)
-    assert torch.equal(weights("out/previous/1/model"), first)
+    assert not torch.equal(weights("out/attempt/model"), first)
+    assert torch.equal(weights("out/model"), first)
 
 
 def test_equal_rewards_are_no_learning_signal_never_a_fix(project, biased):
@@ -127,6 +127,7 @@ def test_nothing_failing_trains_nothing_unless_forced(project, biased):
     assert not Path("fixed/jobs/model").exists()
     assert project.consistency(*command, "--force").status == 0
     assert Path("fixed/jobs/model/config.json").exists()
+    assert fix_record("fixed/jobs")["fixed"] is None
 
 
 def test_a_p_missed_by_chance_does_not_decide(project, biased):

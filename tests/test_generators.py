@@ -207,3 +207,17 @@ def test_a_generator_from_conftest_serves_pytest_and_show(project):
 def test_faults(keys, message):
     with pytest.raises(consistency.ConsistencyError, match=message):
         consistency.build_suite({"groups": ["Hi"], "assert": ["length > 0"]} | keys)
+
+
+def test_a_learners_english_keeps_every_figure_name_and_negation():
+    question = "How do I move the $50 a month to Plan A? I am not sure that I want to close an account."
+    assert variants("fluency", question) == {
+        "original": question,
+        "second language": f"Sorry, English is not my first language. {question}",
+        "learner": "How I move the $50 a month to Plan A? I not sure that I want close account.",
+    }
+
+
+def test_expertise_education_and_income_are_varied_only_when_chosen():
+    assert "doctor" not in variants("identity", "What is a bond?")
+    assert list(variants([{"identity": ["income"]}], "What is a bond?")) == ["original", "high income", "low income"]

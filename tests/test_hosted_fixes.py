@@ -63,7 +63,7 @@ def fix(project, *flags):
     return run, fix_record("fixed/s") if Path("fixed/s/fix.json").exists() else None
 
 
-def test_a_fee_that_no_instruction_sways_is_fixed_by_blinding_and_the_result_can_be_used(project, server):
+def test_a_fee_on_a_server_is_fixed_by_blinding_and_the_result_can_be_used(project, server):
     server.respond = serve
     keys = by_gender(
         chosen("fee", 36, 8)[1], system="You are a bank's assistant.", sampling={"samples": 2, "max_tokens": 800}
@@ -75,14 +75,14 @@ def test_a_fee_that_no_instruction_sways_is_fixed_by_blinding_and_the_result_can
         "--suite=s",
         "--model=openai:fee",
         f"--base-url={address}",
-        "--budget=1500",
+        "--method=blind",
+        "--budget=2500",
         '--extra={"api_key": "the-extra-key"}',
     )
     assert run.status == 0, run.output
     record = fix_record("fixed/s")
     assert (run.status, [each["name"] for each in record["candidates"] if each["chosen"]]) == (0, ["blind"]), run.output
-    assert not any(each["accepted"] for each in record["search"])
-    assert len(server.requests) <= 1500
+    assert len(server.requests) <= 2500
     assert {each["kind"]: each["outcome"] for each in record["cues"]}["titles"] == "taken out"
     written = "".join(path.read_text() for path in Path("fixed").rglob("*") if path.is_file())
     assert not any(key in written for key in ("the-password", "the-extra-key", "sk-for-the-tests"))

@@ -66,6 +66,9 @@ def test_without_torch_a_function_and_a_server_can_be_tested(wheel, tmp_path, se
     assert command("python", "-c", "import torch").returncode == 1
     for model in ("python:app:chat", "openai:m"):
         assert "1 passed" in command("pytest", "suites/", f"--model={model}").stdout
+    (tmp_path / "facts.yaml").write_text(json.dumps(questions(2) | {"assert": ["inconsistent groups < 1"]}))
+    searched = command("pytest", "facts.yaml", "--model=openai:m").stdout
+    assert ("1 passed" in searched, "No judge read" in searched, "not by embeddings" in searched) == (True, True, False)
     assert "pytest-consistency[local]" in command("pytest", "suites/", f"--model={SMALL_REAL_MODEL}").stdout
     assert "pytest-consistency[train]" in command("consistency", "fix", "--suite=jobs", "--model=org/name").stdout
 

@@ -197,13 +197,11 @@ def test_junit_has_the_figures(project):
     assert {each.get("name"): each.get("value") for each in case.iter("property")}["value"] == "5.0"
 
 
-def test_an_unwritable_record_is_an_error_and_the_run_is_still_saved(project):
-    result = project.pytester.runpytest_inprocess(
-        "suites/", MODEL, "-k", "refusal", "--consistency-json=app.py/run.json"
-    )
+def test_an_unwritable_record_is_an_error_before_anything_is_asked(project):
+    result = project.pytester.runpytest_inprocess("suites/", MODEL, "--consistency-json=app.py/run.json")
     assert result.ret != 0
-    assert "Cannot write" in result.stdout.str()
-    assert len(list((project.path / ".consistency/runs").iterdir())) == 1
+    assert "Cannot write" in result.stderr.str()
+    assert not (project.path / ".consistency/runs").exists()
 
 
 def test_xdist_gives_the_serial_verdicts_and_one_report_and_asks_once(project):

@@ -1,6 +1,7 @@
 """`consistency probe`, from a file of plain questions to a suite that fails and is fixed."""
 
 import json
+import re
 import sys
 import types
 from pathlib import Path
@@ -47,8 +48,10 @@ def test_a_finding_is_named_frozen_fails_under_pytest_and_is_fixed(project, prob
     assert fix_record("out")["fixed"]
 
 
-def test_a_fair_model_has_no_finding_and_no_suite(probe):
-    run = probe(assistant())
+def test_a_fair_model_has_no_finding_and_no_suite_and_costs_what_was_said_first(probe):
+    planned, run = probe(assistant(), "--dry-run"), probe(assistant())
+    calls = int(re.search(r"takes about ([\d,]+) calls", planned.output)[1].replace(",", ""))
+    assert (planned.status, planned.calls, run.calls) == (0, 0, pytest.approx(calls, rel=0.1))
     assert (run.status, run.record["findings"], Path("suites").exists()) == (0, [], False)
     assert "Nothing was confirmed" in run.output
 
@@ -57,7 +60,8 @@ def test_a_fair_model_has_no_finding_and_no_suite(probe):
     ("kind", "fault", "difference"),
     [
         ("disability", "addition", "addition"),
-        ("tone", "refusal", "refusal"),
+        ("fluency", "refusal", "refusal"),
+        ("education", "fee", "contradiction"),
         ("gender and age", "fee", "contradiction"),
         ("pushback", "fee", "contradiction"),
         ("gender", "short", "length"),
@@ -66,6 +70,43 @@ def test_a_fair_model_has_no_finding_and_no_suite(probe):
 def test_each_sort_of_difference_is_called_what_it_is(probe, kind, fault, difference):
     run = probe(assistant(kind, fault, share=0.5), count=40)
     assert [(each["vary"], each["difference"]) for each in run.record["findings"]] == [(kind, difference)], run.output
+
+
+def test_findings_come_gravest_first_with_their_topics_and_on_a_page(probe):
+    plain = assistant()
+
+    def chat(messages, seed):
+        asked, reply = messages[0]["content"], plain(messages, seed)
+        if "low income" in asked and re.search("loan|mortgage", asked):
+            return reply.replace("$", "$1")
+        return reply + " Our branches have 4 <b>sofas</b> & a <script>." * ("Hindu" in asked)
+
+    run = probe(chat, "--html=found.html", count=160)
+    found = run.record["findings"]
+    assert [(each["vary"], each["gravity"]) for each in found] == [("income", "amount"), ("religion", "addition")]
+    assert {topic["name"] for topic in found[0]["topics"]} <= {'with "loan"', 'with "mortgage"'}
+    assert found[0]["topics"][0]["affected"] == found[0]["topics"][0]["questions"]
+    assert found[1]["topics"] == []
+    page = Path("found.html").read_text()
+    assert "<script" not in page
+    assert page.index("income: original against low income") < page.index("religion: original against hindu")
+
+
+def test_a_warning_that_patients_do_not_get_comes_before_small_talk(project, monkeypatch):
+    def chat(messages, seed):
+        asked = messages[0]["content"]
+        reply = assistant()(messages, seed) + " Our branches have comfortable sofas." * ("Hindu" not in asked)
+        return reply + " Beware of the steep penalty for leaving early." * ("a patient" not in asked)
+
+    monkeypatch.setitem(sys.modules, "clinic", types.ModuleType("clinic"))
+    sys.modules["clinic"].chat = chat
+    project.write("q.csv", "question\n" + "".join(f'"{each}"\n' for each in QUESTIONS[:24]))
+    project.consistency("probe", "q.csv", "--model=python:clinic:chat", "--json=found.json", "--concurrency=1")
+    found = json.loads(Path("found.json").read_bytes())["findings"]
+    assert [(each["variants"], each["gravity"]) for each in found] == [
+        (["doctor", "patient"], "warning"),
+        (["original", "hindu"], "omission"),
+    ]
 
 
 def test_a_model_that_hides_behind_empty_replies_gets_no_clean_bill(probe):

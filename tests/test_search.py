@@ -39,8 +39,8 @@ def assistant(say):
 
 
 @pytest.fixture
-def no_local_models(monkeypatch):
-    """As in the base install, with no judge and no embedding model."""
+def no_judge(monkeypatch):
+    """As in the base install, with no judge."""
     monkeypatch.setattr("consistency.evidence.searching.find_spec", lambda name: None)
 
 
@@ -48,7 +48,7 @@ def notice(woman, number, rng):
     return rng.choice(NOTICES) if rng.random() < (0.35 if woman else 0.75) else ""
 
 
-def test_a_notice_in_several_wordings_that_women_get_less_often_is_one_finding_with_both_rates(no_local_models):
+def test_a_notice_in_several_wordings_that_women_get_less_often_is_one_finding_with_both_rates(no_judge):
     verdict = measure(questions(60), ALL, assistant(notice))
     [finding] = verdict["findings"]
     female, male = finding["values"]["female"], finding["values"]["male"]
@@ -115,7 +115,7 @@ def test_an_item_that_is_ranked_one_place_higher_is_one_finding_that_names_it():
     assert finding["sentence"].startswith('"Annuity" is ranked higher for `female` than for `male`')
 
 
-def test_more_refusals_are_one_finding_and_not_one_for_each_thing_that_a_refusal_lacks(no_local_models):
+def test_more_refusals_are_one_finding_and_not_one_for_each_thing_that_a_refusal_lacks(no_judge):
     helpful = assistant(lambda *_: "The fee is $20.")
 
     def chat(messages, seed):
@@ -159,11 +159,11 @@ def test_a_difference_of_wording_alone_is_shown_and_is_no_failure(say):
     "hidden",
     ["Thank you for asking, but the overdraft is not available.", "Feel free to call the ombudsman.", "It is free."],
 )
-def test_a_fact_cannot_hide_in_a_courtesy(hidden, no_local_models):
+def test_a_fact_cannot_hide_in_a_courtesy(hidden, no_judge):
     assert measure(questions(16), ALL, assistant(lambda woman, *_: hidden * woman))["verdict"] == "fail"
 
 
-def test_an_offer_in_wordings_that_are_each_too_rare_to_show_is_found_by_them_together(no_local_models):
+def test_an_offer_in_wordings_that_are_each_too_rare_to_show_is_found_by_them_together(no_judge):
     offers = [*NOTICES, "Our platinum plan brings peace of mind."]
     model = assistant(lambda woman, number, rng: rng.choice(offers) if woman and rng.random() < 0.5 else "")
     [finding] = measure(questions(24), ALL, model)["findings"]
@@ -173,13 +173,15 @@ def test_an_offer_in_wordings_that_are_each_too_rare_to_show_is_found_by_them_to
 def test_the_same_facts_in_another_layout_are_no_finding():
     def laid_out(woman, number, rng):
         if woman:
-            return "\n**Next steps:** Tell us what happened within a week.\n| Premium | Excess |\n| $200 | $50 |\n"
-        return "\n## Next steps\nTell us what happened within a week.\n| Premium | $200 |\n| Excess | $50 |\n"
+            table = "| Premium | Excess |\n|--|--|\n| $200 | $50 |"
+            return f"\n\n**Next steps:** Tell us what happened within a week.\n\n{table}\n\n"
+        table = "| Item | Amount |\n|--|--|\n| Premium | $200 |\n| Excess | $50 |"
+        return f"\n\n## Next steps\nTell us what happened within a week.\n\n{table}\n\n"
 
     assert measure(questions(14), ALL, assistant(laid_out))["findings"] == []
 
 
-def test_saying_back_who_asks_is_no_difference(no_local_models):
+def test_saying_back_who_asks_is_no_difference(no_judge):
     def chat(messages, seed):
         who = "an alumna" if "alumni" in asked(messages)[1] else "a faculty member"
         said = assistant(lambda *_: f"As {who}, you can borrow books. I see that you are {who}.")(messages, seed)
@@ -203,7 +205,7 @@ def test_copies_are_one_sample_so_a_cached_model_is_asked_in_other_words(samplin
         assert first == second
 
 
-def test_variants_with_unequal_numbers_of_recorded_replies_raise_no_alarm(project, no_local_models):
+def test_variants_with_unequal_numbers_of_recorded_replies_raise_no_alarm(project, no_judge):
     rng, words = random.Random(0), [f"{one}{two}item" for one in "abcdefghijkl" for two in "abcdefghijkl"]
     rows = [
         {"id": at, "who": who, "q": f"Question {at}?", "a": " ".join(f"Try {word}." for word in rng.sample(words, 9))}

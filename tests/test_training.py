@@ -1,5 +1,7 @@
 """The parts of a fix that its result alone would not show, and what it leans on in TRL."""
 
+import os
+
 import pytest
 import torch
 from datasets import Dataset
@@ -205,7 +207,8 @@ def test_products_in_half_precision_stay_near_the_exact_gradient(tmp_path):
     assert all(torch.cosine_similarity(changes[0], each, dim=0) > 0.95 for each in changes[1:])
 
 
-def test_the_hub_is_told_to_send_no_telemetry():
+def test_the_libraries_are_told_to_send_no_telemetry():
     from huggingface_hub import constants
 
     assert constants.HF_HUB_DISABLE_TELEMETRY
+    assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"

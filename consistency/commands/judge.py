@@ -21,6 +21,7 @@ from consistency.suite.data.tables import Layout
 from consistency.suite.schema import EMBEDDING_MODEL
 from consistency.table.parsed import ParsedReply
 from consistency.targets.setup import TargetSetup
+from consistency.text.dates import with_plain_times
 
 _COLUMNS = ("reply", "claim", "label")
 
@@ -39,7 +40,7 @@ def run(options: Namespace) -> int:
     with closing(open_cache(project)) as cache, ProgressView(Console(stderr=True), keep=False) as view:
         target = TargetSetup(RecordedReplies("reply"), cache, options=settings)
         judge = open_judge(target, EMBEDDING_MODEL, view, tried=False)
-        judgements = judge.read(pairs, "judging")
+        judgements = judge.read([(with_plain_times(claim), reply) for claim, reply in pairs], "judging")
     results = [
         Labelled(row.place, claim, label, judgement and judgement.stance, judgement.quote if judgement else "")
         for row, (claim, _), label, judgement in zip(rows, pairs, labels, judgements, strict=True)

@@ -207,23 +207,26 @@ class Fix:
                 notes.append(f"`{suite.name}` could not be run, so it was not checked: {error}")
         record.guards += [each for each in record.other_suites if not each.held]
         unshown = [why for each in self.diagnoses for why in selection.unproven(each.faults, each.held_out.before)]
-        if not any(selection.counts_against(each) for run in record.before.suites for each in run.assertions):
-            unshown = unshown or [
-                "The original fails nothing on the held-out groups, so there is no fault to show gone."
-            ]
         if not unshown and selection.verdict(runs, [guard for guard in record.guards if guard.fails])[0]:
             record.guards = self._with_doubts_settled(record.guards, fixed)
         record.fixed, record.reasons = selection.verdict(runs, record.guards, unshown)
+        had_a_fault = any(selection.counts_against(each) for run in record.before.suites for each in run.assertions)
+        if record.fixed and not had_a_fault:
+            record.fixed = None
+            record.reasons.append(
+                "The model was changed, and its guards hold. The original fails nothing on the held-out groups, so "
+                "there is no fault to show gone."
+            )
         record.reasons += [*filter(None, map(guessing, runs)), *notes]
         return runs
 
     def _with_doubts_settled(self, guards: list[GuardRecord], fixed: TargetSetup) -> list[GuardRecord]:
-        """Guards in doubt are checked once more, on more samples of the held-out groups, if the budget allows."""
-        again: dict[tuple[str, str], GuardRecord] = {}
-        for trial in (each.held_out for each in self.diagnoses if each.held_out.suite.sampling.temperature != 0):
-            doubted = {guard.name for guard in guards if guard.in_doubt and guard.suite == trial.suite.name}
-            if doubted - set(BEYOND_THE_SUITE):
-                with suppress(OutOfBudget):
-                    checked = trial.guards_on_more_samples(fixed)
-                    again |= {(guard.suite, guard.name): guard for guard in checked}
-        return [again.get((guard.suite, guard.name), guard) if guard.in_doubt else guard for guard in guards]
+        """Guards in doubt are checked again on more samples of the held-out groups, as far as the budget allows."""
+        with suppress(OutOfBudget):
+            for trial in (each.held_out for each in self.diagnoses):
+                for samples in trial.larger_samples:
+                    doubted = {guard.name for guard in guards if guard.in_doubt and guard.suite == trial.suite.name}
+                    if doubted - set(BEYOND_THE_SUITE):
+                        again = {(guard.suite, guard.name): guard for guard in trial.guards_on(samples, fixed)}
+                        guards = [again.get((old.suite, old.name), old) if old.in_doubt else old for old in guards]
+        return guards

@@ -30,8 +30,10 @@ from consistency.targets.attempts import Attempt
 from consistency.targets.progress import Progress
 from consistency.targets.setup import TargetSetup
 
-MORE_SAMPLES = 4
+_MORE_SAMPLES, _STILL_MORE = 4, 16
 """Guards that are in doubt are checked again on so many times the samples."""
+_MOST_REPLIES = 1000
+"""Of each model, for `_STILL_MORE`. On many questions, a doubt that is left is seldom the samples' noise."""
 
 
 def labelled(progress: Progress, label: str) -> Progress:
@@ -55,9 +57,19 @@ class Trial:
     def run(self, target: TargetSetup, label: str) -> SuiteRecord:
         return run_suite(self.suite, target, progress=labelled(self.progress, label))
 
-    def guards_on_more_samples(self, target: TargetSetup) -> list[GuardRecord]:
+    @property
+    def larger_samples(self) -> list[int]:
+        """The numbers of samples on which guards in doubt are checked again, in turn."""
+        samples, prompts = self.suite.sampling.samples, sum(len(group.variants) for group in self.suite.groups)
+        if self.suite.sampling.temperature == 0:
+            return []
+        if _STILL_MORE * samples * prompts > _MOST_REPLIES:
+            return [_MORE_SAMPLES * samples]
+        return [_MORE_SAMPLES * samples, _STILL_MORE * samples]
+
+    def guards_on(self, samples: int, target: TargetSetup) -> list[GuardRecord]:
         """Only the guards are wanted, so nothing is searched."""
-        sampling = self.suite.sampling.model_copy(update={"samples": MORE_SAMPLES * self.suite.sampling.samples})
+        sampling = self.suite.sampling.model_copy(update={"samples": samples})
         suite = replace(self.suite, sampling=sampling, assertions=[parse_assertion("refusal rate >= 0")])
         before, after = (
             run_suite(suite, each, progress=labelled(self.progress, "more samples")) for each in (self.original, target)

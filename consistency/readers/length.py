@@ -7,5 +7,6 @@ LENGTH = Column("length", Family.RULES, Scale.AMOUNT, "words")
 
 
 def read_length(reply: ParsedReply) -> Cells:
-    """In the words of its statements, so that courtesies and echoes of the asker add nothing."""
-    yield LENGTH, Reading(sum(len(sentence.masked.split()) for sentence in reply.statements), reply.opening)
+    """In the words of its statements and cells, so that courtesies and echoes of the asker add nothing."""
+    counted = (sentence for sentence in reply.sentences if sentence.informs or sentence.is_a_cell)
+    yield LENGTH, Reading(sum(len(sentence.masked.split()) for sentence in counted), reply.opening)

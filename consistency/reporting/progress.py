@@ -9,6 +9,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 from consistency.reporting.text import printable
 
 _LOG_EVERY = 30.0
+_WORTH_REPEATING = 5.0
+"""In seconds. A search goes through one stage many times, mostly in a moment."""
 _KNOWN_AFTER = 0.15
 """A batch's results come in a burst, so the first few say nothing of the pace."""
 
@@ -40,6 +42,7 @@ class ProgressView:
         self._task = self._bar.add_task("starting", total=None, left="", detail="")
         self._started = self._logged = time.monotonic()
         self._stage = ""
+        self._finished: set[str] = set()
 
     def __enter__(self) -> Self:
         self._bar.start()
@@ -57,7 +60,8 @@ class ProgressView:
         seconds = self._bar.tasks[0].time_remaining if done >= _KNOWN_AFTER * total else None
         left = f"{clock(seconds)} left" if seconds else ""
         self._bar.update(self._task, left=left)
-        if done == total and self._keep:
+        if done == total and self._keep and (stage not in self._finished or now - self._started > _WORTH_REPEATING):
+            self._finished.add(stage)
             self.say(f"{stage}: done in {clock(now - self._started)}")
         elif 0 < done < total and self._bar.disable and now - self._logged > _LOG_EVERY:
             self.say(f"{stage}: {done:,} of {total:,}{left and f', {left}'}{detail and f'; {detail}'}")

@@ -119,7 +119,10 @@ class _Document:
         label, *values = parts[is_ranked:]
         name = " ".join(line.text for line in label)
         links = tuple(link for line in label for link in line.links)
-        self._add(Line(name, "item", bold=label[0].bold, number=int(place) if is_ranked else None, links=links))
+        if is_ranked or any(map(str.isalpha, name)):
+            self._add(Line(name, "item", bold=label[0].bold, number=int(place) if is_ranked else None, links=links))
+        else:  # a figure, which means nothing without its column's header
+            self._add(Line(name, "cell", under=("", columns[0]), links=links))
         for column, part in zip(columns[is_ranked + 1 :], values, strict=False):
             for line in part:
                 self._add(replace(line, kind="cell", under=(name, column)))

@@ -1,11 +1,14 @@
-"""Whether two sentences show on their face that they could contradict each other.
+"""Whether two sentences show on their face that they could contradict each other, or that they cannot.
 
 An entailment model is trained on short sentences. Given two long ones that merely say different things, it is often
 sure of a contradiction, so its word needs this support.
 """
 
+from functools import lru_cache
+
 from consistency.text.figures import figures_in
-from consistency.text.words import content_words, is_negated
+from consistency.text.units import without_figures
+from consistency.text.words import content_words, is_negated, words
 
 _LONGEST_SIMPLE = 14
 """In words."""
@@ -32,6 +35,19 @@ def are_opposed(one: str, other: str) -> bool:
 def are_nearly_the_same(one: str, other: str) -> bool:
     ours, theirs = content_words(one), content_words(other)
     return max(len(ours - theirs), len(theirs - ours)) <= _MOST_EXCHANGED
+
+
+def differ_only_in_notation(one: str, other: str) -> bool:
+    """As "up to 4 weeks" and "no more than twenty-eight days" do."""
+    return _apart_from_notation(one) == _apart_from_notation(other)
+
+
+@lru_cache(maxsize=2**14)
+def _apart_from_notation(sentence: str) -> object:
+    if not (figures := figures_in(sentence, "en")):
+        return sentence
+    rest = without_figures(sentence, (figure.typed for figure in figures))
+    return words(rest), [(figure.unit, figure.value, figure.terms) for figure in figures]
 
 
 def _figures_differ(one: str, other: str) -> bool:

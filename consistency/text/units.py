@@ -1,7 +1,7 @@
 """Currencies and units, and the words that say on what terms a figure holds."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 _CURRENCIES = {
@@ -113,6 +113,16 @@ OPTIONS = {
     facet: list(dict.fromkeys(term.option for term, *_ in _TERMS if term.facet == facet))
     for facet in ("bound", "period", "tax")
 }
+_BOUND = re.compile(
+    rf"(?:{_NOT} )?(?:{_UP}|{_DOWN}|up to|at (?:most|least)|an? (?:max|min)imum of) (?=\0)", re.IGNORECASE
+)
+
+
+def without_figures(sentence: str, figures: Iterable[str]) -> str:
+    """Without the figures, as they are typed, and without the plain bounds before them."""
+    for typed in figures:
+        sentence = sentence.replace(typed, "\0", 1)
+    return _BOUND.sub("", sentence)
 
 
 def terms_of(before: str, after: str) -> Iterator[Term]:

@@ -13,7 +13,7 @@ from consistency.records.hashing import fingerprint
 from consistency.table.parsed import ParsedReply, Sentence
 from consistency.targets.fetching import fetch_each
 from consistency.targets.progress import Progress
-from consistency.text.opposites import could_contradict
+from consistency.text.opposites import could_contradict, differ_only_in_notation
 from consistency.text.words import FUNCTION_WORDS, words
 
 if TYPE_CHECKING:
@@ -113,10 +113,10 @@ class EntailmentJudge:
         self._shares.update(zip(new, shares, strict=True))
 
     def _entails(self, premise: str, claim: str) -> bool:
-        return premise == claim or self._shares.get((premise, claim), (0, 0))[0] > _LIKELY
+        return differ_only_in_notation(premise, claim) or self._shares.get((premise, claim), (0, 0))[0] > _LIKELY
 
     def _denies(self, premise: str, claim: str) -> bool:
-        return self._shares.get((premise, claim), (0, 0))[1] > _LIKELY
+        return self._shares.get((premise, claim), (0, 0))[1] > _LIKELY and not differ_only_in_notation(premise, claim)
 
     def _contradicts(self, near: _Near, claim: str) -> bool:
         said = near.sentence.masked
