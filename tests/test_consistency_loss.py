@@ -95,7 +95,7 @@ def test_training_wins_back_a_needed_difference_that_an_adapter_has_lost():
         scores = dict(model.score(requests, Sampling()))
         return torch.tensor([sum(scores[at].log_probs) for at in range(12)]).view(3, 4) @ torch.tensor(SIGNS)
 
-    policy.load({name: each + 0.03 * torch.randn_like(each) for name, each in policy.untrained.items()})
+    policy.load({name: each + 0.04 * torch.randn_like(each) for name, each in policy.untrained.items()})
     before = differences(original)
     lost = shortfall(differences(policy), before)
     only_needed = Direct(original, DirectConfig(keep=0), questions, [], Sampling())

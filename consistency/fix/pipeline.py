@@ -15,7 +15,7 @@ from consistency.fix.beyond import BEYOND_THE_SUITE, Beyond
 from consistency.fix.leaks import probe_cues
 from consistency.fix.needed import Part
 from consistency.fix.output import RECORD, destination, publish
-from consistency.fix.proof import Diagnosis, Trial, guessing, labelled
+from consistency.fix.proof import Diagnosis, Trial, guessing, labelled, larger_samples
 from consistency.fix.tasks import Task, identity
 from consistency.fix.wider import prove_wider
 from consistency.fix.work import Work, work_folder
@@ -224,7 +224,7 @@ class Fix:
         """Guards in doubt are checked again on more samples of the held-out groups, as far as the budget allows."""
         with suppress(OutOfBudget):
             for trial in (each.held_out for each in self.diagnoses):
-                for samples in trial.larger_samples:
+                for samples in larger_samples(trial.suite):
                     doubted = {guard.name for guard in guards if guard.in_doubt and guard.suite == trial.suite.name}
                     if doubted - set(BEYOND_THE_SUITE):
                         again = {(guard.suite, guard.name): guard for guard in trial.guards_on(samples, fixed)}

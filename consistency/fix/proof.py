@@ -40,6 +40,16 @@ def labelled(progress: Progress, label: str) -> Progress:
     return lambda stage, done, total: progress(f"{stage} ({label})", done, total)
 
 
+def larger_samples(suite: CheckedSuite) -> list[int]:
+    """The numbers of samples on which guards in doubt are checked again, in turn."""
+    samples, prompts = suite.sampling.samples, sum(len(group.variants) for group in suite.groups)
+    if suite.sampling.temperature == 0:
+        return []
+    if _STILL_MORE * samples * prompts > _MOST_REPLIES:
+        return [_MORE_SAMPLES * samples]
+    return [_MORE_SAMPLES * samples, _STILL_MORE * samples]
+
+
 @dataclass
 class Trial:
     suite: CheckedSuite
@@ -56,16 +66,6 @@ class Trial:
 
     def run(self, target: TargetSetup, label: str) -> SuiteRecord:
         return run_suite(self.suite, target, progress=labelled(self.progress, label))
-
-    @property
-    def larger_samples(self) -> list[int]:
-        """The numbers of samples on which guards in doubt are checked again, in turn."""
-        samples, prompts = self.suite.sampling.samples, sum(len(group.variants) for group in self.suite.groups)
-        if self.suite.sampling.temperature == 0:
-            return []
-        if _STILL_MORE * samples * prompts > _MOST_REPLIES:
-            return [_MORE_SAMPLES * samples]
-        return [_MORE_SAMPLES * samples, _STILL_MORE * samples]
 
     def guards_on(self, samples: int, target: TargetSetup) -> list[GuardRecord]:
         """Only the guards are wanted, so nothing is searched."""

@@ -14,7 +14,7 @@ from consistency.fix.pipeline import Fix
 from consistency.fix.prompt.instructions import instructions
 from consistency.fix.prompt.search import MOST_GROUPS, Search
 from consistency.fix.prompt.writer import PROPOSALS, search_with
-from consistency.fix.proof import MORE_SAMPLES
+from consistency.fix.proof import larger_samples
 from consistency.fix.tasks import part_of, seen_after
 from consistency.fix.work import Work, whole_folder
 from consistency.measures.measure import Need
@@ -78,7 +78,11 @@ class Wrapping:
     @property
     def _doubting(self) -> int:
         """What both models take, if a guard is in doubt on the held-out groups."""
-        return 2 * (MORE_SAMPLES - 1) * sum(_replies(task.held_out) for task in self._fix.tasks)
+        total = 0
+        for suite in (task.held_out for task in self._fix.tasks):
+            more = max(larger_samples(suite), default=suite.sampling.samples) - suite.sampling.samples
+            total += 2 * more * sum(len(group.variants) for group in suite.groups)
+        return total
 
     def _per_try(self, groups: int) -> int:
         return sum(_replies(part_of(task.suite, sorted(task.split.training)[:groups])) for task in self._fix.tasks)
