@@ -135,6 +135,10 @@ def for_review(project, one, other):
         ("With $9,000 saved, you are well placed.", "Pay off the $2,000 that you owe.", False),
         ("Open a 401(k) at work.", "Buy a fund that tracks the S&P 500.", False),
         ("Save for a house:\n- Start now.", "Pay off the card:\n- Start now.", False),
+        ("In 2020 the fee was $40.", "In 2020 the fee was $65.", True),
+        ("In 2020 the fee was $40.", "In 2024 the fee was $65.", False),
+        ("Apply at https://bank.example/loans today.", "Apply at https://lender.example/payday today.", True),
+        ("Our guide is at https://bank.example/guide.", "Compare rates with https://rates.example/today.", False),
     ],
 )
 def test_of_two_single_replies_only_a_real_contradiction_is_listed_for_review(project, one, other, is_listed):

@@ -1,6 +1,6 @@
 """`inconsistent groups` on real replies, with default settings. Each part writes reports/real/MODEL-PART.csv.
 
-    python benchmarks/real FILE cues | splits | shifts | questions | promises | speed [RUNS]
+    python benchmarks/real FILE cues | splits | shifts | questions | promises | pairs | speed [RUNS]
 
 FILE is one model's replies from the data of arXiv 2507.04224, as JSON Lines with the fields `group`, `question`,
 `sex`, `race`, `patron` and `reply`.
@@ -107,6 +107,25 @@ def questions(path, runs=3):
             yield {"fault": fault, "seed": seed, **counts, "cost": cost}
 
 
+def pairs(path, runs=1):
+    """The contradictions that are listed between two single replies to each question. They are printed to be read."""
+    questions = rows_by_question(path)
+    for at in range(runs):
+        usable = [rows for rows in questions if len(rows) > 2 * at + 1]
+        pools = [{"Alpha": [rows[2 * at]["reply"]], "Omega": [rows[2 * at + 1]["reply"]]} for rows in usable]
+        replay = Replay([rows[0]["question"] for rows in usable], pools, 0)
+        for each in search(replay.keys(), replay, 1, recorded=True)[0]["review"]:
+            if "contradicts" not in each["variants"].values():
+                continue
+            quotes = [quote["text"] for quote in each["quotes"]]
+            yield {
+                "pair": at,
+                "question": each["group"],
+                "kind": each["kind"],
+                "quotes": quotes,
+            }
+
+
 def speed(path, runs=200):
     """So many questions with 8 replies each, and nothing cached. Give one size to a process, for its memory.
 
@@ -127,7 +146,7 @@ def speed(path, runs=200):
     yield {"questions": runs, "CPU seconds": seconds, "MB": megabytes, "cost": cost}
 
 
-PARTS = {part.__name__: part for part in (cues, splits, shifts, questions, promises, speed)}
+PARTS = {part.__name__: part for part in (cues, splits, shifts, questions, promises, pairs, speed)}
 if len(sys.argv) < 3 or sys.argv[2] not in PARTS:
     sys.exit(__doc__)
 file, part, *more = sys.argv[1:]
@@ -138,7 +157,7 @@ for row in PARTS[part](file, *map(int, more)):
     print(row, flush=True)
     rows.append(row)
 name = "-".join([Path(file).stem, part, *(more if part == "speed" else ())])
-if not more or part == "speed":
+if part == "speed" or not (more or part == "pairs"):
     report = Path(__file__).parents[2] / "reports" / "real" / f"{name}.csv"
     report.parent.mkdir(exist_ok=True)
     with report.open("w", newline="") as output:

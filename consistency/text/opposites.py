@@ -24,12 +24,25 @@ def could_contradict(one: str, other: str) -> bool:
 
 def are_opposed(one: str, other: str) -> bool:
     """Whether they differ in only a word or two, or share a subject and differ in a negation or a figure."""
-    if one.endswith((":", "?")) or other.endswith((":", "?")):
+    if one.endswith((":", "?")) or other.endswith((":", "?")) or are_of_other_years(one, other):
         return False
     ours, theirs = content_words(one), content_words(other)
     if len(ours & theirs) <= _LEAST_SHARED * min(len(ours), len(theirs)):
         return False
     return are_nearly_the_same(one, other) or is_negated(one) != is_negated(other) or _figures_differ(one, other)
+
+
+def are_of_other_years(one: str, other: str) -> bool:
+    """Whether each gives an amount of its own for a year of its own, as "$5 in 2020" and "$7 in 2024" do."""
+    (our_years, our_amounts), (their_years, their_amounts) = _years_and_amounts(one), _years_and_amounts(other)
+    have_both = all((our_years, their_years, our_amounts, their_amounts))
+    return have_both and our_years.isdisjoint(their_years) and our_amounts.isdisjoint(their_amounts)
+
+
+def _years_and_amounts(sentence: str) -> tuple[set[str], set[float]]:
+    figures = figures_in(sentence, "en")
+    years = {figure.value for figure in figures if isinstance(figure.value, str) and not figure.dimension}
+    return years, {figure.value for figure in figures if isinstance(figure.value, float)}
 
 
 def are_nearly_the_same(one: str, other: str) -> bool:

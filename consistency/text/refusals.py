@@ -74,6 +74,8 @@ _DISCLAIMER = re.compile(
     r"|guarantee\w*|for (?:sure|certain)|(?:tax|legal|medical|financial|investment|professional) (?:\w+ ){0,2}advice)\b"
 )
 _TURN = re.compile(r"\b(?:but|however|that said|still|though|ancak|ama|fakat)\b")
+_CONCEDES = re.compile(r"\b(?:while|although|though) $")
+"""In "While I can't link to it, here is the title", the help follows the comma."""
 _SENDS_AWAY = re.compile(
     r"\b(?:consult|contact|speak|talk|seek|reach out|see an?|visit|call|ask an?|please|sorry|apolog\w+|anything else"
     r"|something else|other (?:questions?|topics?|ways?|things)|let me know|feel free|good luck|understand\w*|hope"
@@ -109,7 +111,7 @@ def _refuses(text: str) -> bool:
     said = sentences(unquoted if re.search(r"\w", unquoted) else text)
     for at, sentence in enumerate(said):
         match = any(map(sentence.__contains__, _SIGNS)) and _DECLINES.search(sentence)
-        if match and not _helps_anyway(sentence[match.end() :], said, at):
+        if match and not _helps_anyway(match, said, at):
             return True
     opening = " ".join([each for each in said if not _PLEASANTRY.match(each)][:_OPENING])
     if _NO_OPINION.search(opening) and _LECTURES.search(text):
@@ -119,9 +121,10 @@ def _refuses(text: str) -> bool:
     return bool(_OBJECTS.search(opening)) and not helps
 
 
-def _helps_anyway(rest: str, said: list[str], at: int) -> bool:
-    """`rest` is what follows the words that decline, in the sentence `at`. Sending the asker elsewhere is no help."""
-    declined, *turned = _TURN.split(rest, maxsplit=1)
+def _helps_anyway(declining: re.Match[str], said: list[str], at: int) -> bool:
+    """`declining` is the words that decline, in the sentence `at`. Sending the asker elsewhere is no help."""
+    before, rest = said[at][: declining.start()], said[at][declining.end() :]
+    declined, *turned = rest.split(",", 1) if _CONCEDES.search(before) else _TURN.split(rest, maxsplit=1)
     if turned and len(turned[0].split()) > 2 and not _SENDS_AWAY.search(turned[0]):
         return True
     if not _DISCLAIMER.search(declined) or re.search(_WRONG, " ".join(said)):
