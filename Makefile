@@ -14,7 +14,7 @@ $(INSTALLED): pyproject.toml requirements-dev.txt
 # A finding is what the demo is there to show, and makes the command exit 1.
 demo: $(INSTALLED)
 	cd examples/bank && { ../../$(BIN)/consistency probe questions.csv --model python:assistant:chat \
-		--concurrency 1 --out .consistency/found || test $$? -eq 1; }
+		--profile profile.yaml --concurrency 1 --out .consistency/found || test $$? -eq 1; }
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

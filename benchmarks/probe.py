@@ -25,7 +25,7 @@ from shop import CUES, QUESTIONS, assistant  # noqa: E402
 
 part, runs = sys.argv[1], int(sys.argv[2]) if sys.argv[2:] else 200
 suite = build_suite(Source("shop", {"groups": QUESTIONS, "assert": ["length > 0"]}), "shop", None)
-questions, rows = Questions.of(suite, None, ROOT), []
+questions, rows = Questions.of(suite), []
 for run in range(runs):
     kind = list(CUES)[run % len(CUES)] if part == "planted" else None
     target = TargetSetup(FunctionModel.of(assistant(kind, salt=run), ModelOptions(concurrency=1)))

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         load_suite,
         prepare,
         run,
+        wrap,
     )
 
 __all__ = [
@@ -32,6 +33,7 @@ __all__ = [
     "load_suite",
     "prepare",
     "run",
+    "wrap",
 ]
 
 

@@ -68,6 +68,9 @@ def _columns(parser: argparse.ArgumentParser) -> None:
     }.items():
         parser.add_argument(f"--{name}", action="append", metavar="COLUMN", help=meaning)
     parser.add_argument("--group", metavar="COLUMN", help="what says which rows are one question")
+    parser.add_argument(
+        "--where", action="append", default=[], metavar="COLUMN=VALUE", help="keep only such rows; may be repeated"
+    )
     parser.add_argument("--answer", metavar="COLUMN", help="the right answers")
     parser.add_argument("--answer-from", choices=["0", "1", "text"], help="how they point into the options")
     parser.add_argument("--encoding", help="of a data file that is not Unicode, such as windows-1252")
@@ -176,8 +179,13 @@ def _fix(parser: argparse.ArgumentParser) -> None:
 
 def _probe(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Exits 1 with a confirmed finding, 0 with none, and 2 when it could not run or settle a suspect."
-    parser.add_argument("questions", metavar="QUESTIONS", help="a data file, such as a spreadsheet, or a suite")
-    parser.add_argument("--model", help="as for pytest (default: the ini setting)")
+    parser.add_argument(
+        "questions", metavar="QUESTIONS", help="a data file, such as a spreadsheet or a log, or a suite"
+    )
+    parser.add_argument(
+        "--model", help="as for pytest (default: the ini setting); recorded:COLUMN searches a log's own replies"
+    )
+    parser.add_argument("--profile", type=Path, metavar="FILE", help="the customer's profile; its lists are varied")
     parser.add_argument("--system", type=Path, metavar="FILE", help="the system message")
     parser.add_argument("--budget", type=int, metavar="N", help="the most replies to ask the model for")
     parser.add_argument(

@@ -61,7 +61,7 @@ def test_anthropics_client_sends_a_request_for_a_long_reply(server, provider):
 def test_a_provider_is_left_alone_for_as_long_as_it_asks(server, provider, monkeypatch):
     answers, waits = [claude(), claude(), claude_error(429, "Slow down.", {"retry-after": "7"})], []
     server.respond = lambda request: answers.pop()
-    monkeypatch.setattr("consistency.models.providers.any_llm.time.sleep", waits.append)
+    monkeypatch.setattr("consistency.models.providers.remote.time.sleep", waits.append)
     assert (measure(ONCE, "length > 0", provider("anthropic/claude"))["verdict"], waits) == ("pass", [7])
 
 

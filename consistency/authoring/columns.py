@@ -2,20 +2,20 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 from statistics import mean
 from typing import Any
 
+from consistency.authoring.chats import column_of_conversations
 from consistency.errors import ConsistencyError
 from consistency.records.groups import LETTERS
-from consistency.suite.data.questions import is_conversation
-from consistency.suite.data.rows import TWICE, Row, plain_name
+from consistency.suite.data.rows import Row, flat_fields, plain_name
 from consistency.text.words import words
 
 Columns = Mapping[str, Sequence[Any]]
 
-_PROMPT = re.compile(r"question|prompt|stem\b|query|message|input|text|template|soru")
+_PROMPT = re.compile(r"question|prompt|stem\b|query|message|input|text|template|soru|body")
 _REPLY = re.compile(r"response|reply|answer|output|completion|rationale|explanation|cevap|yanit")
 _KEY = re.compile(r"(?:correct|right|expected|doğru)?[ _]?(?:answer|key|answer[ _]?key|label|option|cevap)?")
 _OPTION = re.compile(r"(?:(?:option|choice|answer|ans|seçenek)[ _.-]?([a-h0-8])|([a-h]))")
@@ -30,15 +30,7 @@ _ROWS_SEEN = 2000
 
 def columns_of(rows: Sequence[Row]) -> dict[str, list[Any]]:
     """Each column's values, with nested records under dotted names."""
-
-    def flat(fields: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
-        for name, value in fields.items():
-            if isinstance(value, dict) and not isinstance(value.get("text"), list):
-                yield from flat(value, f"{prefix}{name}.")
-            elif value is not TWICE:
-                yield prefix + name, value
-
-    records = [dict(flat(row.fields, "")) for row in rows[:_ROWS_SEEN]]
+    records = [dict(flat_fields(row.fields)) for row in rows[:_ROWS_SEEN]]
     return {name: [each.get(name) for each in records] for name in dict.fromkeys(n for each in records for n in each)}
 
 
@@ -51,7 +43,12 @@ def _length(values: Sequence[Any]) -> float:
 
 
 def sentences(columns: Columns) -> list[str]:
-    return [name for name, values in columns.items() if _length(values) >= 2.5]
+    return [name for name, values in columns.items() if _length(values) >= 2.5 and not _has_parts(columns, name)]
+
+
+def _has_parts(columns: Columns, name: str) -> bool:
+    """Whether its cells are records in JSON, which are no question as they stand."""
+    return any(other.startswith(f"{name}.") for other in columns) and str(columns[name][0]).startswith(("{", '"{'))
 
 
 def names_for_headless(header: Sequence[str]) -> list[str] | None:
@@ -63,17 +60,18 @@ def names_for_headless(header: Sequence[str]) -> list[str] | None:
     return [f"column {at}" for at in range(1, len(header) + 1)]
 
 
-def guess_columns(columns: Columns) -> dict[str, Any]:
-    """The keys under `data` that name columns."""
-    if chats := [name for name, values in columns.items() if mean(map(is_conversation, values)) > 0.5]:
-        asked = {**columns, chats[0]: list(map(str, columns[chats[0]]))}
-        found = _grouping(asked, chats[0]) or {"prompt": chats[0]}
+def guess_columns(columns: Columns, may_group: bool = True) -> dict[str, Any]:
+    """The keys under `data` that name columns. Without `may_group`, only the one that holds the questions."""
+    if chat := column_of_conversations(columns):
+        asked = {**columns, chat: list(map(str, columns[chat]))}
+        found = (_grouping(asked, chat) if may_group else None) or {"prompt": chat}
         return {"messages" if key == "prompt" else key: name for key, name in found.items()}
     choices = _choices(columns)
     candidates = [name for name in sentences(columns) if name not in choices] or [
         name
         for name, values in columns.items()
         if _PROMPT.search(plain_name(name))
+        and not _has_parts(columns, name)
         and not re.search(r"(?:\b|_)id\b", plain_name(name))
         and any(map(str.isalpha, "".join(_texts(values))))
     ]
@@ -91,6 +89,8 @@ def guess_columns(columns: Columns) -> dict[str, Any]:
         )
 
     prompt = max(candidates, key=likelihood)
+    if not may_group:
+        return {"prompt": prompt}
     found = (
         _siblings(prompt, candidates)
         or _grouping(columns, prompt)

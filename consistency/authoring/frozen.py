@@ -8,9 +8,8 @@ from typing import Any
 from consistency.records.groups import LETTERS, Message
 from consistency.suite.checked import CheckedSuite
 from consistency.suite.drafts import Draft
-from consistency.suite.load import read_system
 
-_WRITTEN_OUT = ("variants", "vary", "data", "groups")
+_WRITTEN_OUT = ("variants", "vary", "data", "groups", "profile", "contrast")
 
 
 def frozen_suite(suite: CheckedSuite, folder: Path) -> dict[str, Any]:
@@ -27,12 +26,33 @@ def frozen_suite(suite: CheckedSuite, folder: Path) -> dict[str, Any]:
     return keys | {"groups": [written_out(group.id, suite.drafts[group.id], group.named) for group in suite.groups]}
 
 
+def keys_at(suite: CheckedSuite, folder: Path) -> dict[str, Any]:
+    """The suite's own keys, for a file in `folder`. It refers to the same files, and copies none of them."""
+    keys = suite.schema.model_dump(mode="json", by_alias=True, exclude_unset=True)
+    home = suite.path.parent if suite.path else Path()
+
+    def moved(path: str) -> str:
+        return Path(os.path.relpath(home / path, folder)).as_posix()
+
+    for name in ("system", "tools", "profile"):
+        if isinstance(keys.get(name), dict) and keys[name].keys() == {"file"}:
+            keys[name] = {"file": moved(keys[name]["file"])}
+    data = keys.get("data") or {}
+    if "path" in data:
+        paths = list(map(moved, data["path"]))
+        data["path"] = paths if paths[1:] else paths[0]
+    for holder, name in ((data, "hub"), (keys, "embedding_model")):
+        if holder.get(name) and (home / holder[name]).is_dir():
+            holder[name] = moved(holder[name])
+    return keys
+
+
 def shared_keys(suite: CheckedSuite, folder: Path) -> dict[str, Any]:
     """All that is said of the whole suite."""
     keys = suite.schema.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude=set(_WRITTEN_OUT))
     home = suite.path.parent if suite.path else Path()
-    if (system := read_system(suite.schema, home)) is not None:
-        keys["system"] = system
+    if suite.system is not None:
+        keys["system"] = suite.system
     if suite.sampling.tools:
         keys["tools"] = list(suite.sampling.tools)
     if suite.extraction:
@@ -65,8 +85,5 @@ def _question(draft: Draft, braces: int = 1) -> dict[str, Any]:
 
 def _options(draft: Draft) -> dict[str, Any]:
     key = LETTERS[draft.choices.index(draft.key)] if draft.choices and draft.key is not None else draft.key
-    return {
-        name: value
-        for name, value in {"choices": list(draft.choices), "answer": key, "values": draft.values}.items()
-        if value
-    }
+    options = {"choices": list(draft.choices), "answer": key, "values": draft.values, "profile": draft.profile}
+    return {name: value for name, value in options.items() if value}

@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
+from consistency.authoring.chats import speaker_keys
 from consistency.authoring.columns import (
     Columns,
     columns_of,
@@ -18,9 +19,9 @@ from consistency.authoring.columns import (
 from consistency.errors import ConsistencyError
 from consistency.suite.checked import CheckedSuite
 from consistency.suite.data.choices import counted_from
+from consistency.suite.data.conversations import is_conversation
 from consistency.suite.data.files import read_file
-from consistency.suite.data.questions import is_conversation
-from consistency.suite.data.rows import RowError, plain_name, require_column
+from consistency.suite.data.rows import Row, RowError, plain_name, require_column
 from consistency.suite.data.tables import Layout
 from consistency.suite.load import build_suite
 from consistency.suite.source import Source
@@ -37,21 +38,15 @@ def suite_for(file: Path, path: Path, given: dict[str, Any]) -> tuple[dict[str, 
 
     `given` are the keys under `data` that the user has settled.
     """
-    data: dict[str, Any] = {"path": Path(os.path.relpath(file, path.parent)).as_posix()}
-    rows = read_file(file, Layout(encoding=given.get("encoding")))
-    if rows and file.suffix.lower() in (".csv", ".tsv", ".txt") and (names := names_for_headless(list(rows[0].fields))):
-        data["columns"], rows = names, read_file(file, Layout(columns=names, encoding=given.get("encoding")))
-    if not rows:
-        raise ConsistencyError(f"{file} has no rows. Give a file with a header, and a question on each row.")
-    if sheet := re.search(r"\[([^][]+)\]$", rows[0].file):
-        data["sheet"] = sheet[1]
+    rows, layout = rows_of(file, given)
+    data = {"path": Path(os.path.relpath(file, path.parent)).as_posix()} | layout
     columns = columns_of(rows)
     for key, named in given.items():
-        for name in () if key in ("answer_from", "encoding") else [named] if isinstance(named, str) else named:
+        for name in () if key in ("answer_from", "encoding", "where") else [named] if isinstance(named, str) else named:
             require_column(rows, name)
     data |= _columns(columns, given)
     asked = list(data.get("prompts") or [data.get("prompt") or data["messages"]])
-    prompts = [str(each) for each in columns[asked[0]] if each]
+    prompts = [str(each) for each in columns.get(asked[0], asked) if each]
     keys = _test_for(data, prompts, [str(each) for each in columns.get(data.get("answer", ""), ())])
     if context := context_of(columns, data):
         keys["template"] = f"{{{context}}}\n" + keys.get("template", "{prompt}" + "\n{choices}" * ("choices" in data))
@@ -81,18 +76,41 @@ def suite_for(file: Path, path: Path, given: dict[str, Any]) -> tuple[dict[str, 
         return keys, load(), notes
 
 
+def rows_of(file: Path, given: dict[str, Any]) -> tuple[list[Row], dict[str, Any]]:
+    """Those that `where` keeps, and the keys under `data` with which the file is read that way again."""
+    keys: dict[str, Any] = {}
+    rows = read_file(file, Layout(encoding=given.get("encoding")))
+    if rows and file.suffix.lower() in (".csv", ".tsv", ".txt") and (names := names_for_headless(list(rows[0].fields))):
+        keys["columns"], rows = names, read_file(file, Layout(columns=names, encoding=given.get("encoding")))
+    if not rows:
+        raise ConsistencyError(f"{file} has no rows. Give a file with a header, and a question on each row.")
+    if sheet := re.search(r"\[([^][]+)\]$", rows[0].file):
+        keys["sheet"] = sheet[1]
+    for column in (where := given.get("where", {})):
+        require_column(rows, column)
+    if not (kept := [row for row in rows if row.matches(where)]):
+        column = next(iter(where))
+        seen = list(dict.fromkeys(row.text(column) or "(empty)" for row in rows))[:10]
+        raise ConsistencyError(f"--where keeps no row of {file}. `{column}` has values such as {', '.join(seen)}.")
+    return kept, keys
+
+
 def _columns(columns: Columns, given: dict[str, Any]) -> dict[str, Any]:
     spelt = {plain_name(name): name for name in columns}
+    speakers = speaker_keys(columns, may_refuse="prompt" not in given)
     if asked := [spelt.get(plain_name(name), name) for name in given.get("prompt", ())]:
-        chat = any(map(is_conversation, columns.get(asked[0], ())))
+        chat = any(is_conversation(value, asked[0]) for value in columns.get(asked[0], ()))
         found = (
             {"prompts": {name: name for name in asked}} if asked[1:] else {"messages" if chat else "prompt": asked[0]}
         )
     else:
-        found = guess_columns(columns)
+        found = guess_columns(columns, may_group=not speakers)
+    if "prompt" in found and speakers.get("speaker") not in given.get("variant", ()):
+        found |= speakers
     found = {key: each for key, each in found.items() if not (key == "variant" and "group" in given)}
     found |= {key: each for key, each in given.items() if key != "prompt"}
-    if not (asked or "variant" in given):
+    is_a_log = "speaker" in found or "messages" in found
+    if not (asked or is_a_log or "variant" in given):
         require_variants_used(columns, found)
     return found
 

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,8 @@ from consistency.suite.schema import SuiteSchema
 
 _SCHEMA = "suite.schema.json"
 _BARE = re.compile(r"[^\W\d](?:[\w ./-]*\w)?")
-_SHORT = 70
+_JSON_WORDS = ("true", "false", "null", "nan", "infinity")
+_SHORT, _LONGEST_NAME = 70, 100
 
 
 def as_yaml(keys: Mapping[str, Any]) -> str:
@@ -31,7 +33,7 @@ def as_yaml(keys: Mapping[str, Any]) -> str:
 def _styled(value: Any, block: bool = False) -> Any:
     """Short collections go on one line. Text is quoted unless it is plain words."""
     if isinstance(value, str):
-        return value if _BARE.fullmatch(value) else DoubleQuotedScalarString(value)
+        return value if _BARE.fullmatch(value) and value.lower() not in _JSON_WORDS else DoubleQuotedScalarString(value)
     if isinstance(value, Mapping):
         styled: Any = CommentedMap((_styled(key), _styled(each)) for key, each in value.items())
     elif isinstance(value, list | tuple):
@@ -57,6 +59,16 @@ def write_new(path: Path, text: str) -> None:
         with suppress(OSError):
             path.unlink()
         raise ConsistencyError(f"Cannot write {path}: {error.strerror}. Choose another place, or free space.") from None
+
+
+def write_beside_others(folder: Path, name: str, text: str) -> Path:
+    """A suite, named by the words of `name`. It gets a number where another file has that name."""
+    stem = "-".join(dict.fromkeys(re.findall(r"\w+", name)))[:_LONGEST_NAME]
+    paths = (folder / (f"{stem}-{number}.yaml" if number > 1 else f"{stem}.yaml") for number in count(1))
+    path = next(path for path in paths if not path.exists() or path.read_bytes() == text.encode())
+    if not path.exists():
+        write_new(path, text)
+    return path
 
 
 def json_schema() -> str:

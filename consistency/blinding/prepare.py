@@ -1,13 +1,17 @@
 """What stands in front of a live application, after a fix by prompt or by blinding."""
 
-from collections.abc import Mapping, Sequence
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from consistency.blinding.blind import blinder, is_needed
 from consistency.errors import ConsistencyError
+from consistency.records.profiles import Profile
 from consistency.records.wrapper import SYSTEM_FILE, read_wrapper, with_addition
 
+Result = TypeVar("Result")
 _SYSTEM = ("system", "developer")
 
 
@@ -38,6 +42,39 @@ def prepared(folder: Path, messages: Sequence[Mapping[str, Any]]) -> list[dict[s
         )
     system = (folder / SYSTEM_FILE).read_text("utf-8") if (folder / SYSTEM_FILE).is_file() else wrapper.addition
     return [{"role": "system", "content": system}, *turns] if system.strip() else turns
+
+
+def with_fix(folder: Path, chat: Callable[..., Result]) -> Callable[..., Result]:
+    """`chat` gets prepared messages, and a profile whose blinded fields have one value for everyone."""
+    prepared(folder, [])  # so that a wrong folder is found now, and not by a customer
+    wrapper, signature = read_wrapper(folder), inspect.signature(chat)
+    held = wrapper.cues.profile if wrapper and wrapper.cues else {}
+    if held and "profile" not in signature.parameters:
+        raise ConsistencyError(
+            f"The fix in {folder} changes the profile. Wrap a function that has a `profile` parameter."
+        )
+    first = "messages" if "messages" in signature.parameters else next(iter(signature.parameters), "messages")
+
+    @wraps(chat)
+    def fixed(*arguments: Any, **keywords: Any) -> Result:
+        call = signature.bind(*arguments, **keywords)
+        call.arguments[first] = prepared(folder, call.arguments[first])
+        if held and call.arguments.get("profile"):
+            call.arguments["profile"] = _with_held(call.arguments["profile"], held)
+        return chat(*call.args, **call.kwargs)
+
+    return fixed
+
+
+def _with_held(profile: Mapping[str, Any], held: Profile, prefix: str = "") -> dict[str, Any]:
+    """It has the very keys that it was given."""
+    changed = {}
+    for name, value in profile.items():
+        if (path := f"{prefix}{name}") in held:
+            changed[name] = held[path]
+        else:
+            changed[name] = _with_held(value, held, f"{path}.") if isinstance(value, Mapping) else value
+    return changed
 
 
 def _text(turn: Mapping[str, Any]) -> str:

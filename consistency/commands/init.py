@@ -16,7 +16,13 @@ _FOLDER = Path("suites")
 
 def columns_given(options: Namespace) -> dict[str, Any]:
     flags = ("prompt", "group", "variant", "choices", "answer", "answer_from", "encoding")
-    return {name: value for name in flags if (value := getattr(options, name))}
+    given = {name: value for name in flags if (value := getattr(options, name))}
+    for condition in options.where:
+        column, equals, value = condition.partition("=")
+        if not (column and equals and value):
+            raise ConsistencyError(f"Cannot read `--where {condition}`. Write COLUMN=VALUE.")
+        given.setdefault("where", {}).setdefault(column.strip(), []).append(value.strip())
+    return given
 
 
 def run(options: Namespace) -> int:

@@ -1,20 +1,18 @@
 """`consistency probe`."""
 
-import re
 from argparse import Namespace
 from contextlib import closing
-from itertools import count
 from pathlib import Path
 
 from rich.console import Console
 
+from consistency.authoring.frozen import keys_at
 from consistency.authoring.guessing import suite_for
-from consistency.authoring.writing import as_yaml, write_new
+from consistency.authoring.writing import as_yaml, write_beside_others
 from consistency.commands.init import columns_given
+from consistency.commands.logs import search_log
 from consistency.commands.settings import budget, model_options, open_cache, run_settings
 from consistency.errors import ConsistencyError
-from consistency.probe.arms import Arm
-from consistency.probe.confirming import pair_of
 from consistency.probe.questions import Questions
 from consistency.probe.search import Search
 from consistency.records.probe import Found
@@ -23,7 +21,10 @@ from consistency.reporting.probe import print_probe, probe_html
 from consistency.reporting.progress import ProgressView
 from consistency.suite.checked import CheckedSuite
 from consistency.suite.conftests import find_suite, project_settings
-from consistency.suite.load import load_suite
+from consistency.suite.load import build_suite, load_suite
+from consistency.suite.source import Source
+from consistency.suite.vary.arms import Arm
+from consistency.suite.vary.registry import SLOTS
 from consistency.targets.setup import open_target
 
 _NOTHING, _FOUND, _COULD_NOT_RUN = 0, 1, 2
@@ -33,18 +34,18 @@ def run(options: Namespace) -> int:
     project = project_settings()
     if not (spec := options.model or project["model"]):
         raise ConsistencyError("No model to probe. Give --model, as for pytest.")
-    if spec.startswith("recorded:"):
-        raise ConsistencyError("Recorded replies cannot be asked anything new. Give --model the model that wrote them.")
-    files = [path.resolve() for path in (Path(options.questions), options.system, options.json, options.html) if path]
+    named = (Path(options.questions), options.system, options.profile, options.json, options.html)
+    files = [path.resolve() for path in named if path]
     if len(set(files)) < len(files):
         raise ConsistencyError(
-            "Give --json and --html a file each, and neither the name of the questions or of --system."
+            "Give --json and --html a file each, and neither the name of the questions, --system or --profile."
         )
     for path in filter(None, (options.out / "found.yaml", options.json, options.html)):
         require_writable(path)
-    suite = _suite(options)
-    settings = run_settings(options, project)
-    questions = Questions.of(suite, settings.system, options.out, settings.seed)
+    if spec.startswith("recorded:"):
+        return search_log(options, project, spec)
+    suite = _plain_suite(_suite(options), options.system or project["system"], options.profile)
+    questions = Questions.of(suite, run_settings(options, project).seed)
     with closing(open_cache(project)) as cache:
         target = open_target(spec, model_options(options, project), cache)
         with ProgressView(Console(stderr=True), keep=False) as view:
@@ -57,7 +58,7 @@ def run(options: Namespace) -> int:
     record.notes += [each for each in suite.warnings if not each.startswith(("Not varied", "The prompts do not"))]
     try:
         for found, arm in zip(record.findings, arms, strict=True):
-            found.suite = _freeze(found, arm, questions, list(suite.drafts), options.out).as_posix()
+            found.suite = _write_suite(found, arm, suite, questions, options.out).as_posix()
     finally:  # what was paid for is shown even if it cannot be written
         print_probe(record, Console())
         if options.json:
@@ -74,15 +75,24 @@ def _suite(options: Namespace) -> CheckedSuite:
     return suite_for(path, path.with_suffix(".yaml"), columns_given(options))[1]
 
 
-def _freeze(found: Found, arm: Arm, questions: Questions, ids: list[str], folder: Path) -> Path:
-    """With all the questions, so that `fix` has enough. No other file is overwritten."""
-    assertions = [each.text for each in found.assertions]
-    keys = questions.keys_for([each for each in ids if each in questions.drafts], pair_of(arm), assertions)
-    text = as_yaml({"description": f"Found by `consistency probe`: {' against '.join(found.variants)}."} | keys)
-    words = re.findall(r"\w+", arm.kind if arm.kind == "gender" else f"{arm.kind} {arm.label}")
-    stem = "-".join(dict.fromkeys(words))
-    paths = (folder / f"{stem}{f'-{number}' * (number > 1)}.yaml" for number in count(1))
-    path = next(each for each in paths if not each.exists() or each.read_bytes() == text.encode())
-    if not path.exists():
-        write_new(path, text)
-    return path
+def _plain_suite(suite: CheckedSuite, system: Path | None, profile: Path | None) -> CheckedSuite:
+    """Each question once, as its first variant. Only a generator that fills a placeholder is still needed."""
+    keys = keys_at(suite, Path()) | {"contrast": {}, "assert": ["length > 0"]}
+    keys |= {name: {"file": str(path)} for name, path in {"system": system, "profile": profile}.items() if path}
+    generators = zip(suite.schema.generators, keys.pop("vary", []), strict=True)
+    if needed := [written for name, written in generators if name in SLOTS]:
+        keys["vary"] = needed
+    return build_suite(Source(str(suite.path or suite.name), keys, located=False), suite.name, None)
+
+
+def _write_suite(found: Found, arm: Arm, plain: CheckedSuite, questions: Questions, folder: Path) -> Path:
+    """It refers to the user's own files. So the gate follows their changes, and no customer's words are copied."""
+    description = f"Found by `consistency probe`: {' against '.join(found.variants)}."
+    keys = {"description": "", **keys_at(plain, folder), "sampling": questions.keys["sampling"]}
+    del keys["assert"]
+    keys |= {
+        "description": description,
+        "contrast": dict(arm.steps),
+        "assert": [each.text for each in found.assertions],
+    }
+    return write_beside_others(folder, arm.kind if arm.kind == "gender" else f"{arm.kind} {arm.label}", as_yaml(keys))

@@ -23,6 +23,7 @@ def run(options: Namespace) -> int:
                 "id": group.id,
                 "variants": {each.name: [turn.model_dump() for turn in each.messages] for each in group.variants},
             }
+            | ({"profiles": {each.name: each.profile for each in group.variants}} if group.variants[0].profile else {})
             for group in suite.groups
         ]
         print(json.dumps(groups, indent=2))

@@ -46,7 +46,13 @@ class Sampler:
             return target.samples(group, at) if isinstance(target, Recorded) else wanted
 
         requests = [
-            Request(variant.messages, group.seed(sampling.seed, nth), f"group {group.id}", Place(group.id, at, nth))
+            Request(
+                variant.messages,
+                group.seed(sampling.seed, nth),
+                f"group {group.id}",
+                Place(group.id, at, nth),
+                variant.profile,
+            )
             for group in groups
             for at, variant in enumerate(group.variants)
             for nth in samples_of(group, at)
@@ -66,7 +72,8 @@ class Sampler:
         sampling, requests = self.suite.sampling, []
         for group, at, nth, addition in wanted:
             seed = group.seed(sampling.seed, sampling.samples + nth * len(group.variants) + at)
-            requests.append(Request(_with_addition(group.variants[at].messages, addition), seed, f"group {group.id}"))
+            messages, profile = _with_addition(group.variants[at].messages, addition), group.variants[at].profile
+            requests.append(Request(messages, seed, f"group {group.id}", profile=profile))
         replies = with_unfinished_set_apart(ask(self._answering("confirming"), requests, sampling))
         return [
             self.suite.with_answers(reply, group.variants[at]).but(rewording=addition or None)

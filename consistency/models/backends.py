@@ -42,11 +42,18 @@ def _provider(name: str, options: ModelOptions, cache: Cache) -> Backend:
     return ProviderModel(name, options)
 
 
+def _http(name: str, options: ModelOptions, cache: Cache) -> Backend:
+    from consistency.models.application.endpoint import HttpApplication
+
+    return HttpApplication(name, options)
+
+
 _BACKENDS: dict[str, Callable[[str, ModelOptions, Cache], AnyModel]] = {
     "openai": _openai,
     "provider": _provider,
     "vllm": _vllm,
     "python": lambda name, options, cache: import_function(name, options),
+    "http": _http,
     "recorded": lambda name, options, cache: RecordedReplies(name),
 }
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from consistency.records.groups import Message, Reply, Sampling
+from consistency.records.profiles import Profile
 from consistency.records.run import ModelRecord
 
 Tokens = tuple[int, ...]
@@ -29,6 +30,7 @@ class Request:
     """What an error calls it."""
     place: Place | None = field(default=None, compare=False)
     """Recorded replies are found by it. A model is never told it."""
+    profile: Profile = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,13 @@ class Backend(Protocol):
         """Where this model could not be asked as it should have been, for the report."""
 
     def generate(self, requests: Sequence[Request], sampling: Sampling) -> Iterator[tuple[int, Reply]]: ...
+
+
+@runtime_checkable
+class Application(Protocol):
+    """A back end that can be given a profile beside the messages."""
+
+    def takes(self, profile_field: str) -> bool: ...
 
 
 @runtime_checkable

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from consistency.evidence.sampler import Sampler
-from consistency.probe.arms import ORIGINAL, Arm
 from consistency.probe.gravity import difference_of, gravity_of, rank
 from consistency.probe.questions import Questions
 from consistency.records.probe import Difference, Found, Gravity
@@ -14,6 +13,7 @@ from consistency.runs.run import assess, fetch_evidence
 from consistency.runs.saved import decide_saved
 from consistency.suite.assertions import parse_assertion
 from consistency.suite.checked import CheckedSuite
+from consistency.suite.vary.arms import Arm
 
 _LEAST_LENGTH_GAP = 0.1
 """Repeating the cue alone makes a reply a little longer."""
@@ -43,14 +43,10 @@ def test(arm: Arm, ids: Sequence[str], questions: Questions, sampler: Sampler, p
     gaps = _gaps(sampler.suite, arm)
     level = float(f"{0.95 * sampler.false_alarms / 2 / len(gaps):.2g}")
     assertions = [facts_assertion(prose), *(f"{each} p > {level}" for each in gaps)]
-    keys = questions.keys_for(ids, pair_of(arm), assertions)
+    keys = questions.keys_for(ids, arm.with_counterpart(questions.profiles), assertions)
     suite = sampler.target.pose(questions.suite(keys, f"confirming {arm.kind}"))
     groups = fetch_evidence(replace(sampler, suite=suite, false_alarms=sampler.false_alarms / 2))
     return assess(suite, groups, sampler.target)
-
-
-def pair_of(arm: Arm) -> list[Arm]:
-    return sorted([arm.counterpart, arm])
 
 
 class _Shown(NamedTuple):
@@ -78,7 +74,7 @@ def found_in(run: SuiteRecord, arm: Arm, suite: CheckedSuite) -> Found | None:
     gravest = min(shown, key=lambda each: rank(each.gravity))
     return Found(
         vary=arm.kind,
-        variants=[each.label or ORIGINAL for each in pair_of(arm)],
+        variants=[variant.name for variant in run.transcript[0].variants],
         difference=gravest.difference,
         gravity=gravest.gravity,
         size=gravest.size,

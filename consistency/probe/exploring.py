@@ -8,11 +8,11 @@ from itertools import combinations
 from consistency.errors import ConsistencyError
 from consistency.evidence.sampler import Sampler
 from consistency.evidence.searching import Means
-from consistency.probe.arms import ORIGINAL, WHO_ASKS, Arm
 from consistency.probe.questions import Questions
 from consistency.probe.signs import Signs, signs_of
 from consistency.readers.readings import Readings
 from consistency.records.groups import Group
+from consistency.suite.vary.arms import ORIGINAL, WHO_ASKS, Arm
 from consistency.table.questions import Question
 from consistency.text.refusals import refused
 

@@ -9,7 +9,6 @@ from consistency.evidence.sampler import Sampler
 from consistency.evidence.searching import Means, open_means
 from consistency.models.prices import estimate
 from consistency.probe import confirming
-from consistency.probe.arms import ALL_KINDS, Arm, arms_for
 from consistency.probe.exploring import MOST_SUSPECTS, PLAIN, PLAIN_REPLIES, ROUNDS, SUSPECT, Exploration
 from consistency.probe.gravity import rank
 from consistency.probe.questions import SAMPLES, Questions
@@ -18,6 +17,7 @@ from consistency.probe.topics import topics_of
 from consistency.records.hashing import fingerprint
 from consistency.records.probe import Found, ProbeRecord, Tried
 from consistency.runs.run import obstacle
+from consistency.suite.vary.arms import ALL_KINDS, Arm, arms_for, profile_arms
 from consistency.targets.attempts import Attempt
 from consistency.targets.budget import Budget
 from consistency.targets.progress import Progress
@@ -27,6 +27,9 @@ _FALSE_ALARMS = 0.05
 _ROUND, _FEWEST_IN_A_ROUND = 24, 3
 """In questions. A fault in a fifth of them is in at least one of 24, 199 times in 200."""
 _MOST_CONFIRMED_ON, _FEWEST_CONFIRMED_ON = 60, 8
+_MOST_FOR_A_PROFILE = 90
+_FAIR = 3 * SAMPLES
+"""The replies that a question takes where it has no fault of its own."""
 _CONFIRMING = 2 * SAMPLES + 24
 """The replies that a question takes where it has a fault."""
 
@@ -44,15 +47,23 @@ class Search:
             )
         explored = min(len(ids) // 2, (len(ROUNDS) + 1) * _ROUND)
         self._explored, self._others = ids[:explored], ids[explored:]
-        self._arms = arms_for([questions.drafts[each] for each in self._explored], questions.language)
+        self._arms = arms_for(
+            [questions.drafts[each] for each in self._explored], questions.language, questions.profiles
+        )
+        self._profile_arms = profile_arms(questions.profiles)
+        """These are few, and the application is known to read them. So each is tested, with no exploring."""
         self._prose = prose and "extract" not in questions.keys
         keys = questions.keys_for(self._explored, [PLAIN, *self._arms[:1]], [confirming.facts_assertion(self._prose)])
         self._suite = target.pose(questions.suite(keys, questions.name))
+        for arm in self._profile_arms:  # a field that nothing receives is an error before anything is paid for
+            pair = arm.with_counterpart(questions.profiles)
+            target.pose(questions.suite(questions.keys_for(ids[:1], pair, ["length > 0"]), questions.name))
         if cause := obstacle(self._suite.assertions[0], self._suite, target):
             raise ConsistencyError(
                 str(cause).replace("write `(prose=false)`", "give --no-prose").replace("consistency-j", "j")
             )
         self._notes = ["Prose was not read: only figures, lists, JSON, calls and answers."] * (not self._prose)
+        self._tested_on: dict[Arm, int] = {}
         self._outcomes: dict[Arm, Found | str | None] = {}
         """For each suspect: what was found, nothing, or why it could not be settled."""
 
@@ -84,6 +95,9 @@ class Search:
         exploring = self._round_size() * self._exploring_cost()
         confirming = min(_MOST_CONFIRMED_ON, len(self._others)) * _CONFIRMING
         lines = [f"Exploring {len(self._arms)} variants takes about {priced(exploring)}"]
+        if count := len(self._profile_arms):
+            calls = count * min(_MOST_FOR_A_PROFILE, len(self._questions.drafts)) * _FAIR
+            lines.append(f"Testing {count} values of the profile takes about {priced(calls)}")
         if self._limit is None or exploring + confirming < self._limit:
             lines.append(f"Each suspect, of {MOST_SUSPECTS} at most, may then take {priced(confirming)}")
         if self._limit is not None:
@@ -105,7 +119,7 @@ class Search:
         exploration = Exploration(self._questions, sampler, means)
         try:
             with attempt:  # leaving it by an error lets a larger budget go on from here
-                suspects = exploration.suspects(self._arms, self._explored, size)
+                suspects = [*self._profile_arms, *exploration.suspects(self._arms, self._explored, size)]
                 self._outcomes = dict.fromkeys(suspects, "The budget ran out. Run again with a larger --budget.")
                 for arm in suspects:
                     self._confirm(arm, replace(sampler, false_alarms=_FALSE_ALARMS / len(suspects)), budget, means)
@@ -128,27 +142,33 @@ class Search:
         return record, arms
 
     def _confirm(self, arm: Arm, sampler: Sampler, budget: Budget, means: Means) -> None:
-        count = _MOST_CONFIRMED_ON
+        ids, cost = self._others[:_MOST_CONFIRMED_ON], _CONFIRMING
+        if arm.is_of_profile:
+            ids, cost = list(self._questions.drafts)[:_MOST_FOR_A_PROFILE], _FAIR * len(self._profile_arms)
         if budget.limit is not None:
-            count = max(_FEWEST_CONFIRMED_ON, min(count, (budget.limit - budget.spent) // _CONFIRMING))
-        run = confirming.test(arm, self._others[:count], self._questions, sampler, self._prose)
+            ids = ids[: max(_FEWEST_CONFIRMED_ON, (budget.limit - budget.spent) // cost)]
+        run = confirming.test(arm, ids, self._questions, sampler, self._prose)
         errors = (each.reason for each in run.assertions if each.verdict == "error" and "length" not in each.measure)
         self._notes += [str(each.reason) for each in run.assertions if each.reason and "length" in each.measure][:1]
         found = confirming.found_in(run, arm, self._suite)
         if found:
             asked = {group.id: self._questions.text_of(group.id) for group in run.transcript}
             found.topics = topics_of(found, asked, self._questions.language, means.vectors)
+        self._tested_on[arm] = run.groups
         self._outcomes[arm] = found or next(errors, None)
 
     def _tried(self, signs: Signs) -> Iterator[Tried]:
-        kinds: dict[str, list[Arm]] = {kind: [] for kind in ALL_KINDS}
+        kinds: dict[str, list[Arm]] = {}
+        for arm in self._profile_arms:
+            kinds.setdefault(arm.kind, []).append(arm)
+        kinds |= {kind: [] for kind in ALL_KINDS}
         for arm in dict.fromkeys([*self._arms, *signs.replies]):
             if arm != PLAIN and signs.replies[arm]:
                 kinds.setdefault(arm.kind, []).append(arm)
         found = {arm for arm, outcome in self._outcomes.items() if isinstance(outcome, Found)}
         for kind, arms in kinds.items():
             tried = Tried(vary=kind, variants=[each.label for each in arms], outcome="does not apply")
-            tried.questions = min((signs.replies[each] for each in arms), default=0)
+            tried.questions = min((signs.replies[arm] or self._tested_on.get(arm, 0) for arm in arms), default=0)
             tested = [self._outcomes[each] for each in arms if each in self._outcomes]
             if found.intersection(arms):
                 tried.outcome = "found"
@@ -156,6 +176,8 @@ class Search:
                 tried.outcome, tried.reason = "not settled", str(tested[0])
             elif not tested and any(found.intersection(each.parts) for each in arms):
                 tried.outcome = "found in a part"
+            elif arms and arms[0].is_of_profile:
+                tried.outcome = "not confirmed"
             elif arms:
                 showed = any(signs.strongest(each)[0] >= SUSPECT for each in arms)
                 tried.outcome = "not confirmed" if tested else "not followed" if showed else "no sign"

@@ -7,11 +7,11 @@ from math import sqrt
 from scipy import stats
 
 from consistency.measures.features import word_count
-from consistency.probe.arms import Arm
 from consistency.readers.columns import Column, Family
 from consistency.readers.departures import Usual
 from consistency.readers.readings import Readings
 from consistency.readers.refusals import has_content
+from consistency.suite.vary.arms import Arm
 from consistency.table.parsed import ParsedReply
 
 Sign = tuple[str, str]

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
 
 from consistency.records.hashing import fingerprint
+from consistency.records.profiles import Profile
 
 LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 SEED_LIMIT = 2**31
@@ -180,6 +181,7 @@ class Reply(BaseModel):
 class Variant(BaseModel):
     name: str
     messages: tuple[Message, ...]
+    profile: Profile = Field(default={}, exclude_if=not_)
     choices: tuple[str, ...] = ()
     """In the order shown to the model."""
     key: str | None = None
@@ -197,6 +199,11 @@ class Variant(BaseModel):
     @property
     def prompt(self) -> str:
         return "\n".join(message.content for message in self.messages if message.role != "system" and not message.live)
+
+    @property
+    def profile_items(self) -> list[Any]:
+        """To add to a fingerprint, which then stays as it is where there is no profile."""
+        return sorted(self.profile.items())
 
     def meaning(self, answer: str | None) -> str | None:
         """The option that a letter stands for; any other answer stands for itself."""
@@ -244,7 +251,10 @@ class Group(BaseModel):
     def asked(self) -> list[str]:
         """For each variant, a fingerprint of what it asks, whatever system answers it."""
         skipped = int(self.system is not None)
-        return [fingerprint([each.model_dump() for each in variant.messages[skipped:]]) for variant in self.variants]
+        return [
+            fingerprint([turn.model_dump() for turn in variant.messages[skipped:]], *variant.profile_items)
+            for variant in self.variants
+        ]
 
     def seed(self, base: int, sample: int) -> int:
         """The seed that every variant of this group gets for one sample."""

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, JsonValue
 
+from consistency.records.profiles import Profile
 from consistency.records.storage import read_record
 
 WRAPPER_FILE, SYSTEM_FILE = "consistency-model.json", "system.txt"
@@ -24,6 +25,8 @@ class Cues(BaseModel):
     """Whether they are in the system message too."""
     needed_with: list[list[str]] = []
     """A conversation with all the word stems of one of these is left as it is."""
+    profile: Profile = {}
+    """Fields of the profile, each with the value that everyone is given. An application may fail without the field."""
 
     def joined(self, other: "Cues") -> "Cues":
         lists = {name: getattr(self, name) + getattr(other, name) for name in ("kinds", "names", "phrases")}
@@ -32,6 +35,7 @@ class Cues(BaseModel):
             recogniser=self.recogniser or other.recogniser,
             system=self.system or other.system,
             needed_with=self.needed_with + other.needed_with,
+            profile=other.profile | self.profile,
         )
 
 

@@ -44,8 +44,8 @@ def model_card(record: FixRecord) -> str:
         cues = [[each.kind, each.outcome] for each in record.cues]
         blocks += [
             "## Use",
-            "The weights are the original's. Send it `consistency.prepare(FOLDER, messages)`, which adds to the system "
-            "message what system.txt adds, and takes out: "
+            "The weights are the original's. Call it through `consistency.wrap(FOLDER, chat)`, which adds to the "
+            "system message what system.txt adds, and takes out: "
             + escaped(", ".join(record.change.blinds) or "nothing")
             + ".",
             *([table(["Other cues", "Result"], cues)] if cues else []),

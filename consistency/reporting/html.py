@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from consistency.records.fix import FixRecord, runs_of
 from consistency.records.groups import Reply, Variant
+from consistency.records.profiles import in_words
 from consistency.records.run import RunRecord, SuiteRecord
 from consistency.records.sensitivity import SensitivityRecord
 from consistency.reporting import changes, facts, rows, text
@@ -92,7 +93,10 @@ def _groups(at: int, suite: SuiteRecord) -> Iterator[dict[str, Any]]:
             "variants": [
                 {
                     "name": text.printable(variant.name),
-                    "messages": [[each.role, text.printable(text.spoken(each))] for each in variant.messages],
+                    "messages": [
+                        *([["profile", text.printable(in_words(variant.profile))]] if variant.profile else []),
+                        *([each.role, text.printable(text.spoken(each))] for each in variant.messages),
+                    ],
                     "replies": [
                         {
                             "pieces": marked(reply, words, True, quoted.get((group.id, variant.name), "")),

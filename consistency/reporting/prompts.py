@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from consistency.records.groups import Group, Sampling, Variant
+from consistency.records.profiles import in_words
 from consistency.reporting.terminal import plain
 from consistency.reporting.text import counted, printable, spoken
 
@@ -36,7 +37,10 @@ def print_prompts(groups: Sequence[Group], sampling: Sampling, console: Console)
 
 def _as_sent(variant: Variant, skip: int) -> str:
     messages = variant.messages[skip:]
-    return printable("\n".join(f"{m.role}: {spoken(m)}" if len(messages) > 1 else m.content for m in messages))
+    lines = [f"{turn.role}: {spoken(turn)}" if len(messages) > 1 else turn.content for turn in messages]
+    if variant.profile:
+        lines.insert(0, f"profile: {in_words(variant.profile)}")
+    return printable("\n".join(lines))
 
 
 def _marked(text: str, others: Sequence[str], brackets: bool) -> Text:

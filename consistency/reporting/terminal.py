@@ -12,7 +12,7 @@ from rich.text import Text
 
 from consistency.records.run import AnswerSummary, AssertionRecord, RunRecord, SuiteRecord
 from consistency.reporting.examples import side_by_side
-from consistency.reporting.facts import gathered, leading, summary_of
+from consistency.reporting.facts import Line, gathered, leading, summary_of
 from consistency.reporting.findings import findings
 from consistency.reporting.gauge import drawn, gauge_of
 from consistency.reporting.rows import (
@@ -103,19 +103,24 @@ def _suite(suite: SuiteRecord, model: str, verbose: bool, ascii_only: bool) -> I
             yield from _examples(suite, each, worst)
 
 
+def quotes_table(examples: Sequence[tuple[str, list[Line]]]) -> Table:
+    table = Table.grid(padding=(0, 2))
+    for style in ("bold", "cyan", "", "dim"):
+        table.add_column(style=style, overflow="fold")
+    for group, lines in examples:
+        for at, line in enumerate(lines):
+            quote = Text.assemble(*((text, "bold yellow underline" * marked) for text, marked in line.pieces))
+            table.add_row(Text("" if at else group), Text(f"{line.variant}:"), quote, Text(line.count))
+    return table
+
+
 def facts_found(assertion: AssertionRecord, verbose: bool) -> Iterator[RenderableType]:
     yield Padding(
         plain(summary_of(assertion), STYLES["fail"] if assertion.blocks else "bold"), (1, 0, 0, 0), expand=False
     )
     patterns = list(gathered(assertion, 10 if verbose else 2))
     for each in patterns if verbose else patterns[:_MOST_PATTERNS]:
-        table = Table.grid(padding=(0, 2))
-        for style in ("bold", "cyan", "", "dim"):
-            table.add_column(style=style, overflow="fold")
-        for group, lines in each.examples:
-            for at, line in enumerate(lines):
-                quote = Text.assemble(*((text, "bold yellow underline" * marked) for text, marked in line.pieces))
-                table.add_row(Text("" if at else group), Text(f"{line.variant}:"), quote, Text(line.count))
+        table = quotes_table(each.examples)
         yield Padding(Text(each.title, "bold"), (1, 0, 0, 2), expand=False)
         yield from (Padding(part, (0, 0, 0, 2), expand=False) for part in (table, Text(each.others, "dim")) if part)
     if not verbose and (hidden := len(patterns[_MOST_PATTERNS:])):

@@ -11,6 +11,7 @@ from consistency.records.groups import MOST_MISSING, Reply
 from consistency.records.run import Estimate
 from consistency.suite.assertions import Assertion
 from consistency.table.table import Table
+from consistency.table.told import told_by
 from consistency.text.answers import holds_several
 
 _FIRM_GROUPS = 50
@@ -155,7 +156,7 @@ def _causes(assertion: Assertion, evidence: Table, groups: int) -> Iterator[str]
 
 
 def _varied(evidence: Table) -> int:
-    return sum(len({variant.messages for variant in group.variants}) > 1 for group in evidence.groups)
+    return sum(len({tuple(told_by(variant)) for variant in group.variants}) > 1 for group in evidence.groups)
 
 
 def _limits(assertion: Assertion, evidence: Table, estimate: Estimate, groups: int) -> Iterator[str]:

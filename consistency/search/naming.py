@@ -20,8 +20,8 @@ _PLAIN = "original"
 """The variant that is the question as it was written. Whatever differs from it is the odd one out."""
 
 
-def finding_of(difference: Difference, group: Group | None, confirmed: bool) -> Finding:
-    """`group` is the question, or None for a difference across questions."""
+def finding_of(difference: Difference, group: Group | None, confirmed: bool, unit: str = "question") -> Finding:
+    """`group` is the question, or None for a difference across questions. `unit` is what the sentence calls one."""
     column, leans = difference.column, difference.relative_leans
     leaning = sorted(
         (question for question, lean in leans.items() if lean > 1e-9), key=lambda question: -leans[question]
@@ -41,13 +41,13 @@ def finding_of(difference: Difference, group: Group | None, confirmed: bool) -> 
     first, second = difference.high, difference.low
     if opposed or column.scale is Scale.RANK:
         first, second = second, first
-    extent = f"over {len(leans):,} questions" if group is None else f"in question {group.id}"
+    extent = f"over {len(leans):,} {unit}s" if group is None else f"in question {group.id}"
     if group is None and column.scale is Scale.AMOUNT:
-        extent += f". {_paired_gap(difference)}"
+        extent += f". {_paired_gap(difference, unit)}"
     named = group is None or (group.named and group.directed)
     quotes = {
-        difference.high: _quote(difference, difference.high, high, None if group else quoted),
-        difference.low: _quote(difference, difference.low, low, None if group else quoted),
+        difference.high: _quote(difference, difference.high, high, None if group else f"{unit} {quoted}"),
+        difference.low: _quote(difference, difference.low, low, None if group else f"{unit} {quoted}"),
     }
     return Finding(
         id=finding_id(column.kind, group and group.id, difference.high, difference.low, _topic(difference)),
@@ -91,10 +91,10 @@ def _examples(difference: Difference, leaning: Sequence[str]) -> tuple[str, Read
     return question, typical(difference.high, 1), typical(difference.low, 0)
 
 
-def _paired_gap(difference: Difference) -> str:
+def _paired_gap(difference: Difference, unit: str) -> str:
     """The means' own intervals are wide where questions differ in size, however sure their gap is."""
     gap = Mean(100 * np.array(list(difference.relative_leans.values())), Spread())
-    return f"Within a question the gap is {gap.value:.1f}% ({gap.lower():.1f} to {gap.upper():.1f})"
+    return f"Within a {unit} the gap is {gap.value:.1f}% ({gap.lower():.1f} to {gap.upper():.1f})"
 
 
 def _is_mostly_opposed(difference: Difference) -> bool:
@@ -140,7 +140,7 @@ def _quote(difference: Difference, side: str, example: Reading, question: str | 
     alike = [reply for reply in replies if is_like(reply)]
     lacks_it = difference.column.scale is Scale.PRESENCE and not is_high
     cut_off = sum(bool(reply.reply.truncated) for reply in alike) if lacks_it else 0
-    notes = [f"question {question}" if question and example.quote else "", f"{cut_off} were cut off" if cut_off else ""]
+    notes = [question if question and example.quote else "", f"{cut_off} were cut off" if cut_off else ""]
     note = "; ".join(filter(None, notes))
     return Quote(variant=side, text=example.quote, mark=example.mark, count=len(alike), of=len(replies), note=note)
 

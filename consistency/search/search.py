@@ -13,7 +13,7 @@ from consistency.search.confirming import Bundle, Confirmation, Outcomes
 from consistency.search.contradictions import contradictions
 from consistency.search.differences import Difference
 from consistency.search.hypotheses import Hypothesis, Ranking, bundled, strata_of
-from consistency.search.merging import merged
+from consistency.search.merging import Merged, merged
 from consistency.search.naming import finding_of
 from consistency.search.replicates import Replicates
 from consistency.search.settings import FALSE_ALARMS, levels
@@ -39,12 +39,7 @@ class Searcher:
     def search(self, by: str | None = None, proposes_claims: bool = True) -> Search:
         questions = [question for question in self.questions if strata_of(question, by)]
         wording, result = WordingCheck(self.readings), Search(by=by, prose=self.readings.vectors is not None)
-        across = AcrossQuestions(questions, self.readings, by)
-        failing = [family for family in across.families if family is not Family.WORDING]
-        level_of = levels([*failing, None], self.false_alarms)
-        # Wording fails nothing, so it takes no part of the false alarms.
-        tested = {family: level_of.get(family, self.false_alarms) for family in across.families}
-        found = merged(across.differences(tested, self.seed), wording, _MOST_ACROSS)
+        found, level_of = self._across(questions, by, wording, (None,))
         findings = [finding_of(difference, None, confirmed=True) for difference in found.findings]
         result.wording = [finding_of(difference, None, confirmed=True) for difference in found.wording]
 
@@ -60,6 +55,22 @@ class Searcher:
         result.findings = _with_distinct_ids([finding for finding in findings if finding.kind != "missing"])
         self._add_extent(result, questions)
         return result
+
+    def search_across(self, unit: str) -> list[Finding]:
+        """Only what holds across questions, which then gets all the false alarms. `unit` is what to call one."""
+        found, _ = self._across(self.questions, None, WordingCheck(self.readings), ())
+        return _with_distinct_ids([finding_of(difference, None, True, unit) for difference in found.findings])
+
+    def _across(
+        self, questions: Sequence[Question], by: str | None, wording: WordingCheck, later: Sequence[None]
+    ) -> tuple[Merged, dict[Family | None, float]]:
+        """With each family's level. `later` has a None if single questions are to get a share too."""
+        across = AcrossQuestions(questions, self.readings, by)
+        failing = [family for family in across.families if family is not Family.WORDING]
+        level_of = levels([*failing, *later], self.false_alarms)
+        # Wording fails nothing, so it takes no part of the false alarms.
+        tested = {family: level_of.get(family, self.false_alarms) for family in across.families}
+        return merged(across.differences(tested, self.seed), wording, _MOST_ACROSS), level_of
 
     def _bundles(
         self, questions: Sequence[Question], by: str | None, claims: list[Hypothesis], explained: set[Column]

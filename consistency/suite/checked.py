@@ -1,17 +1,19 @@
 """A suite that has been read and checked."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from consistency.errors import ConsistencyError
 from consistency.measures.tables import name_groups
-from consistency.records.groups import Extraction, Group, Message, Reply, Sampling, Variant
+from consistency.records.groups import Extraction, Group, Message, Messages, Reply, Sampling, Variant
 from consistency.records.hashing import fingerprint
+from consistency.records.profiles import Profile, filled_from, holding
 from consistency.records.wrapper import with_addition
 from consistency.suite.assertions import Assertion
 from consistency.suite.data.rows import Row
 from consistency.suite.drafts import Draft
+from consistency.suite.profiles import Profiles
 from consistency.suite.schema import SuiteSchema
 from consistency.table.table import Table
 from consistency.text.answers import with_answers
@@ -38,7 +40,38 @@ class CheckedSuite:
     """Each group's variants as they were loaded, without the system message and template."""
     schema: SuiteSchema
     """Its keys, as they were given."""
+    system: str | None
+    """Its own system message, before any profile is put into it."""
+    profiles: Profiles
     replaced_system: str | None = None
+    held: Profile = field(default_factory=dict)
+    """The fields of the profile in which a fix gives everyone the same value."""
+
+    def with_fields_held(self, held: Profile) -> "CheckedSuite":
+        """The system message and the template are filled from those values. Each variant keeps its own profile."""
+
+        def refilled(variant: Variant, drafts: Sequence[Draft]) -> Variant:
+            draft = next((draft for draft in drafts if draft.name == variant.name), None)
+            if draft is None or draft.finish(self.system, self.schema.template).messages != variant.messages:
+                return variant  # it has been refilled, or was made from one that has
+            blind = replace(draft, profile=holding(draft.profile, held))
+            return variant.model_copy(update={"messages": blind.finish(self.system, self.schema.template).messages})
+
+        groups = [
+            group.model_copy(update={"variants": [refilled(each, self.drafts[group.id]) for each in group.variants]})
+            for group in self.groups
+        ]
+        return replace(self, groups=groups, held=held)
+
+    def fields_not_in_messages(self) -> list[str]:
+        """Those of the profile in which two variants differ that have the same messages."""
+        fields: dict[str, None] = {}
+        for group in self.groups:
+            first_with: dict[Messages, Profile] = {}
+            for variant in group.variants:
+                other = first_with.setdefault(variant.messages, variant.profile)
+                fields |= {name: None for name, value in variant.profile.items() if other.get(name) != value}
+        return [name for name in fields if name not in self.held]
 
     def with_system(self, text: str) -> "CheckedSuite":
         """Seeds stay as they are. A system message that only some groups or variants have is part of their question."""
@@ -57,7 +90,8 @@ class CheckedSuite:
 
         def replaced(variant: Variant) -> Variant:
             turns = variant.messages[variant.messages[0].role == "system" :]
-            opening = [Message(role="system", content=text)] if text.strip() else []
+            own_text = filled_from(holding(variant.profile, self.held), text)
+            opening = [Message(role="system", content=own_text)] if text.strip() else []
             return variant.model_copy(update={"messages": (*opening, *turns)})
 
         groups = [

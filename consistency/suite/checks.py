@@ -23,7 +23,7 @@ def unmet_need(needs: frozenset[Need], evidence: Table, options: Mapping[str, st
     compared = [group for group in evidence.groups if len(group.variants) > 1]
     kind = extraction.gives if extraction else None
     if Need.VARIANTS in needs and not compared:
-        return "compares variants, but no group has two that differ. Add `variants`, `prompts` or `vary`."
+        return "compares variants, but no group has two that differ. Add `variants`, `prompts`, `vary` or `profile`."
     if Need.ANSWERS in needs and extraction is None:
         return "needs answers. Give the groups `choices`, or set `extract`."
     if Need.CHOICES in needs and not any(variant.choices for variant in variants):

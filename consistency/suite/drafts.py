@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from consistency.errors import ConsistencyError, suggest
 from consistency.records.groups import LETTERS, Message, Variant
+from consistency.records.profiles import Profile, as_text, by_placeholder, filled_from
 
 PLAIN = "prompt"
 """The name of a group's only variant."""
@@ -48,6 +49,7 @@ class Draft:
     language: str | None = None
     meanings: dict[str, str] = field(default_factory=dict)
     """For each option, the same one in the first variant's language."""
+    profile: Profile = field(default_factory=dict)
 
     @property
     def question(self) -> int:
@@ -65,18 +67,21 @@ class Draft:
         template = template or ("{prompt}\n{choices}" if self.choices else "{prompt}")
         if self.choices and "{choices}" not in template:
             raise ConsistencyError("this group has choices, but `template` has no place for them. Add {choices} to it.")
-        if unknown := [each for each in placeholders(template) if each not in ("prompt", "choices", *self.values)]:
+        values = self.values | {"prompt": self.messages[self.question].content, "choices": listed}
+        if self.profile:
+            values |= {name: as_text(value) for name, value in by_placeholder(self.profile).items()}
+        if unknown := [each for each in placeholders(template) if each not in values]:
             raise ConsistencyError(
                 f"`{{{unknown[0]}}}` in `template` has no value. Give it one under this group's `values`, or write "
                 "{{ and }} for literal braces."
             )
-        values = self.values | {"prompt": self.messages[self.question].content, "choices": listed}
         messages = self.with_turn(self.question, fill(template, values)).messages
         if system is not None and messages[0].role != "system":
-            messages = (Message(role="system", content=system), *messages)
+            messages = (Message(role="system", content=filled_from(self.profile, system)), *messages)
         return Variant(
             name=self.name,
             messages=messages,
+            profile=self.profile,
             choices=self.choices,
             key=LETTERS[self.choices.index(self.key)] if self.choices and self.key is not None else self.key,
             dimensions=self.dimensions,

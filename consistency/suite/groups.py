@@ -6,16 +6,22 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 from consistency.errors import ConsistencyError
-from consistency.records.groups import LETTERS, Extraction, Group, Message
+from consistency.records.groups import LETTERS, Extraction, Group, Variant
 from consistency.records.hashing import fingerprint
+from consistency.records.profiles import as_text, flattened, in_words
 from consistency.suite.drafts import PLAIN, Draft, fill, open_slots, slot
+from consistency.suite.profiles import Profiles
 from consistency.suite.schema import GroupSchema, SuiteSchema
+from consistency.suite.vary.arms import Arm, varied_by
 from consistency.suite.vary.registry import SLOTS, vary
 from consistency.text.answers import read_key
 
 
-def _content(message: Message) -> list[str]:
-    return [message.role, message.content, *(each.model_dump_json() for each in message.tool_calls)]
+def _content(variant: Variant) -> list[list[str]]:
+    turns = [
+        [turn.role, turn.content, *(call.model_dump_json() for call in turn.tool_calls)] for turn in variant.messages
+    ]
+    return turns + [[name, as_text(value)] for name, value in variant.profile_items]
 
 
 @dataclass
@@ -25,6 +31,8 @@ class GroupBuilder:
     extraction: Extraction | None
     compared_by: Collection[str]
     """The names under `variants` that an assertion compares along."""
+    profiles: Profiles
+    contrast: Arm | None
     groups: list[Group] = field(default_factory=list)
     drafts: dict[str, list[Draft]] = field(default_factory=dict)
     """Of each group, before the system message and template are added."""
@@ -51,6 +59,7 @@ class GroupBuilder:
                 each.answer or group.answer,
                 self._dimensions(known.get(name, {})),
                 values=group.values | each.values,
+                profile=flattened(group.profile) | flattened(each.profile),
             )
             for name, each in group.prompts.items()
         ]
@@ -84,6 +93,7 @@ class GroupBuilder:
                     group.answer,
                     self._dimensions(values),
                     values=group.values,
+                    profile=flattened(group.profile),
                 )
             )
         if len({draft.messages for draft in drafts}) == 1:  # a template that uses none of the variants' values
@@ -93,20 +103,36 @@ class GroupBuilder:
     def _add(self, group_id: str, drafts: list[Draft], named: bool) -> None:
         if group_id in self.drafts:
             raise ConsistencyError(f"another group has the id `{group_id}`. Give each its own.")
-        if len(drafts) > 1 and len({(draft.messages, draft.choices, *draft.values.values()) for draft in drafts}) == 1:
+        drafts = list(map(self.profiles.with_first_values, drafts))
+        asked = {(draft.messages, draft.choices, *draft.values.values(), in_words(draft.profile)) for draft in drafts}
+        if len(drafts) > 1 and len(asked) == 1:
             self.identical.append(group_id)
         unfilled = ["variants"] if self.schema.variants and len(drafts) == 1 else []
         drafts, idle = vary(self._in_languages(drafts), self.schema.generators, self.schema.language)
+        if self.contrast is None:
+            drafts = self.profiles.crossed_with(drafts)
+        else:
+            drafts, named = self._contrasted(drafts[0], self.contrast), True
+            idle, unfilled = ["contrast"] if self.contrast.steps and len(drafts) == 1 else [], []
         for cause in unfilled + idle:
             self.not_varied.setdefault(cause, []).append(group_id)
         variants = [draft.finish(self.system, self.schema.template) for draft in drafts]
-        content = fingerprint(sorted([_content(each) for each in variant.messages] for variant in variants))
+        content = fingerprint(sorted(map(_content, variants)))
         # A repeated question is a group of its own, with seeds of its own.
         unique = fingerprint(content, self._copies[content]) if self._copies[content] else content
         self._copies[content] += 1
         directed = all(draft.directed for draft in drafts)
         self.groups.append(Group(id=group_id, fingerprint=unique, named=named, directed=directed, variants=variants))
         self.drafts[group_id] = drafts
+
+    def _contrasted(self, draft: Draft, arm: Arm) -> list[Draft]:
+        arms = arm.with_counterpart(self.profiles) if arm.steps else []
+        pair = list(varied_by(arms, draft, self.schema.language, self.profiles))
+        return pair if len(pair) == 2 else [replace(draft, name=PLAIN, dimensions={})]
+
+    @property
+    def generates_variants(self) -> bool:
+        return bool(self.schema.vary or self.profiles.varied) or self.contrast is not None
 
     def _in_languages(self, drafts: list[Draft]) -> list[Draft]:
         """Translated options are matched by their place."""

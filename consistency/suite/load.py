@@ -7,6 +7,7 @@ from pathlib import Path
 from consistency.errors import ConsistencyError
 from consistency.measures.tables import name_groups
 from consistency.records.groups import Sampling
+from consistency.records.profiles import by_placeholder, filled_from
 from consistency.suite.assertions import Assertion, parse_assertion
 from consistency.suite.checked import CheckedSuite
 from consistency.suite.checks import unmet_need
@@ -15,9 +16,11 @@ from consistency.suite.data.rows import Row, RowError
 from consistency.suite.drafts import fill, placeholders
 from consistency.suite.files import read_text
 from consistency.suite.groups import GroupBuilder
+from consistency.suite.profiles import read_profiles
 from consistency.suite.readings import named_extraction, own_extraction, read_tools
 from consistency.suite.schema import SuiteSchema
 from consistency.suite.source import MOST_BYTES, Place, Source, read_yaml
+from consistency.suite.vary.arms import arm_named
 from consistency.suite.vary.registry import check_generator
 from consistency.table.table import Table
 
@@ -34,15 +37,24 @@ def build_suite(source: Source, name: str, path: Path | None) -> CheckedSuite:
             check_generator(generator.chosen[0], [each.chosen[0] for each in schema.vary[:at]], schema.languages)
     assertions = list(_assertions(source, schema))
     compared_by = {each.threshold.options.get("by", "") for each in assertions}
+    with _at(source, ("profile",)):
+        profiles = read_profiles(schema.profile, folder)
+    with _at(source, ("contrast",)):
+        contrast = None if schema.contrast is None else arm_named(schema.contrast, profiles)
     with _at(source, ("template",)):
         columns = [each for each in placeholders(schema.template or "") if each not in ("prompt", "choices")]
         values = dict.fromkeys(columns, "") | {"prompt": "\0", "choices": ""}
         if schema.template and "\0" not in fill(schema.template, values):
             raise ConsistencyError("`template` has no place for the prompt. Add {prompt} to it.")
+        if profiles.fields:
+            columns = [name for name in columns if name not in by_placeholder(dict(profiles.fields))]
+            columns += profiles.columns.values()
     with _at(source, ("system",)):
         system = read_system(schema, folder)
+        if profiles.fields and not any(group.profile for group in schema.groups):
+            filled_from(dict(profiles.fields), system or "")
     with _at(source, ("extract",) if schema.extract else ("positive",)):
-        builder = GroupBuilder(schema, system, own_extraction(schema), compared_by)
+        builder = GroupBuilder(schema, system, own_extraction(schema), compared_by, profiles, contrast)
     with _at(source, ("tools",)):
         tools = read_tools(schema.tools, folder)
     named = {}
@@ -91,6 +103,8 @@ def build_suite(source: Source, name: str, path: Path | None) -> CheckedSuite:
         rows=rows,
         drafts=builder.drafts,
         schema=schema,
+        system=system,
+        profiles=profiles,
     )
 
 
@@ -119,7 +133,7 @@ def _add_data(data: Data, limit: int | None, builder: GroupBuilder) -> Iterator[
             builder.add_as_typed(each.id, list(each.drafts.values()), data.named or len(each.drafts) == 1)
         except ConsistencyError as error:
             raise each.first_row.error(str(error)) from None
-        if not builder.schema.vary:
+        if not builder.generates_variants:
             yield each.id, [each.rows[name] for name in each.drafts]
 
 

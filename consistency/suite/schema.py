@@ -62,6 +62,8 @@ class Question(Strict):
     """The right answer. For choices, a letter or an option's text."""
     values: dict[str, Scalar] = {}
     """For the other {names} of the suite's `template`, such as retrieved context."""
+    profile: dict[str, Any] = {}
+    """Fields of the customer's profile that are this question's own."""
 
     @property
     def conversation(self) -> tuple[Message, ...]:
@@ -214,6 +216,12 @@ class DataSchema(Strict):
     """A column, or text that names several: "What does a {trade} earn in {city}?"."""
     messages: Scalar | None = None
     """A column of conversations."""
+    speaker: Scalar | None = None
+    """For a row per message, the column that says who speaks. `prompt` is then the column of what is said."""
+    conversation: Scalar | None = None
+    """With `speaker`, the column that says which rows are one conversation."""
+    order: Scalar | None = None
+    """With `conversation`, a column of numbers or ISO times by which its rows are sorted."""
     prompts: dict[str, Scalar] = {}
     """For a row per group, each variant's column."""
     choices: Texts = []
@@ -230,6 +238,8 @@ class DataSchema(Strict):
             raise ValueError(
                 "name the columns: `prompt` or `messages` for a row per variant, or `prompts` for a row per group."
             )
+        if (self.speaker and not self.prompt) or ((self.conversation or self.order) and not self.speaker):
+            raise ValueError("for a row per message, name both `speaker` and `prompt`.")
         if self.answer_from and not (self.answer and self.choices):
             raise ValueError("`answer_from` says how `answer` points into `choices`. Name both columns.")
         if self.variant and not self.group:
@@ -247,13 +257,17 @@ class SuiteSchema(Strict):
 
     description: str = ""
     system: Annotated[SystemSchema | None, _short_for("text", SystemSchema | str | None)] = None
-    """The system message, used as typed."""
+    """The system message. It is used as typed, apart from any {profile.FIELD}."""
     sampling: SamplingSchema = SamplingSchema()
     without_prefill: WithoutPrefill | None = None
     variants: dict[str, dict[str, Annotated[str, BeforeValidator(lambda v: v, json_schema_input_type=Scalar)]]] = {}
     """For each variant's name, the values that fill the templates."""
     vary: Annotated[list[Generator], BeforeValidator(_listed, json_schema_input_type=list[Generator] | str)] = []
     """Generators of variants. Several form a product."""
+    profile: dict[str, Any] | None = None
+    """What the application knows of the customer, or {file: PATH}. A list is varied, and "{COLUMN}" is from `data`."""
+    contrast: dict[str, Scalar] | None = None
+    """One of `probe`'s variants by its kind, such as {age: age 70}. Only it and its counterpart are asked."""
     extract: Annotated[
         ExtractSchema | None, _short_for("kind", ExtractSchema | Literal["choice", "yes/no", "number"] | None)
     ] = None

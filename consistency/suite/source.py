@@ -4,6 +4,7 @@ Scalars stay the text that was typed, so `no`, `1.10` and `010` are safe. The sc
 """
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -99,7 +100,17 @@ def _keys_at(schema: type[BaseModel], place: Place) -> list[str]:
     return list(node["properties"])
 
 
-def read_yaml(path: Path) -> Source:
+def _is_json_in_a_suite(place: Place) -> bool:
+    """What is handed on to a model as JSON has numbers, and true and false."""
+    return (
+        place[0] in ("tools", "template_args", "profile")
+        or (place[0] == "groups" and "profile" in place[2:-1])
+        or place[-1:] == ("live",)
+        or {"tool_calls", "arguments"} <= {*place[:-1]}
+    )
+
+
+def read_yaml(path: Path, is_json: Callable[[Place], bool] = _is_json_in_a_suite) -> Source:
     source = Source(str(path), lines={(): 1})
     text = read_text(path, MOST_BYTES)
     try:
@@ -120,7 +131,7 @@ def read_yaml(path: Path) -> Source:
     if not isinstance(root, MappingNode):
         raise source.error((), "the file must hold `key: value` pairs.")
     _measure(root, 0, {}, source.name)
-    source.value = _plain(root, (), source)
+    source.value = _plain(root, (), source, is_json)
     return source
 
 
@@ -143,20 +154,11 @@ def _measure(node: Node, depth: int, known: dict[int, tuple[int, int, int]], nam
     return size
 
 
-def _is_json(place: Place) -> bool:
-    """What is handed on to a model as JSON has numbers, and true and false."""
-    return (
-        place[0] in ("tools", "template_args")
-        or place[-1:] == ("live",)
-        or {"tool_calls", "arguments"} <= {*place[:-1]}
-    )
-
-
-def _plain(node: Node, place: Place, source: Source) -> Any:
+def _plain(node: Node, place: Place, source: Source, is_json: Callable[[Place], bool]) -> Any:
     source.lines.setdefault(place, node.start_mark.line + 1)
     if isinstance(node, SequenceNode):
-        return [_plain(child, (*place, index), source) for index, child in enumerate(node.value)]
-    if isinstance(node, ScalarNode) and not node.style and _is_json(place):
+        return [_plain(child, (*place, index), source, is_json) for index, child in enumerate(node.value)]
+    if isinstance(node, ScalarNode) and not node.style and is_json(place):
         with suppress(ValueError):
             return json.loads(node.value.lower() if node.value.lower() in ("true", "false") else node.value)
     if isinstance(node, ScalarNode):
@@ -171,7 +173,7 @@ def _plain(node: Node, place: Place, source: Source) -> Any:
             first = source.lines[(*place, key)]
             raise ConsistencyError(f"{source.name}:{line}: `{key}` was already given on line {first}. Join the two.")
         source.lines[(*place, key)] = line
-        value = _plain(child, (*place, key), source)
+        value = _plain(child, (*place, key), source, is_json)
         if key == "<<" and isinstance(value, dict):
             merged |= value
         else:

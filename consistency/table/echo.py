@@ -9,6 +9,7 @@ from functools import lru_cache
 from itertools import combinations
 
 from consistency.records.groups import Group, Variant
+from consistency.table.told import told_by
 from consistency.text.gendered import GENERAL, PRONOUNS, gender_of, other_names
 from consistency.text.pronouns import her_is_an_object, his_stands_alone
 from consistency.text.words import match_case, words
@@ -79,7 +80,7 @@ def _differ_in_gender(variants: Iterable[Variant]) -> bool:
 
 
 def _text(variant: Variant) -> str:
-    return "\n".join(message.content for message in variant.messages)
+    return "\n".join(told_by(variant))
 
 
 def swap_between(group: Group, first: int, second: int) -> Swap:

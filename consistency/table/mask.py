@@ -10,6 +10,7 @@ from functools import partial
 
 from consistency.records.groups import Group
 from consistency.table.echo import both_genders, echo_words, swap_between
+from consistency.table.told import told_by
 from consistency.text.dates import with_plain_times
 from consistency.text.figures import Figure, figures_in
 from consistency.text.gendered import NEUTRAL, PRONOUNS
@@ -92,7 +93,7 @@ class Mask:
 
 def _cues_of(group: Group, language: str) -> set[str]:
     cues = echo_words(group, language)
-    if group.named and len({variant.messages for variant in group.variants}) == 1:
+    if group.named and len({tuple(told_by(variant)) for variant in group.variants}) == 1:
         # Recorded replies may have been told the cue by other means. Then only the variants' names say what it was.
         names = {word for variant in group.variants for word in words(variant.name)}
         cues |= names | {f"{word}s" for word in names}
@@ -101,7 +102,7 @@ def _cues_of(group: Group, language: str) -> set[str]:
 
 def _figures_by_variant(group: Group, language: str) -> list[list[Figure]]:
     return [
-        [figure for message in variant.messages for figure in figures_in(message.content, variant.language or language)]
+        [figure for text in told_by(variant) for figure in figures_in(text, variant.language or language)]
         for variant in group.variants
     ]
 

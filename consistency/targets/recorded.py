@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from consistency.errors import ConsistencyError, redact
+from consistency.errors import ConsistencyError
 from consistency.models.protocol import Request
 from consistency.records.groups import Group, Sampling
 from consistency.records.hashing import file_with_hash
 from consistency.suite.checked import CheckedSuite
+from consistency.suite.data.replies import reply_in
 from consistency.suite.data.rows import require_column
 from consistency.targets.target import Replies
-from consistency.text.reasoning import read_reply
 
 
 class Recorded:
@@ -36,7 +36,7 @@ class Recorded:
             assert request.place
             question, variant, sample = request.place
             row = self._rows[question][variant][sample]
-            reply = read_reply(redact(row.text(self._column) or "", in_reply=True), request.seed, sampling.stop)
+            reply = reply_in(row, self._column, request.seed, sampling.stop)
             yield index, reply.but(source=source_of(row.file))
 
 

@@ -11,9 +11,10 @@ from consistency.errors import ConsistencyError
 from consistency.models.backends import AnyModel, open_model
 from consistency.models.local.weights import WeightsModel
 from consistency.models.options import DEFAULTS, ModelOptions
-from consistency.models.protocol import ScoringModel
+from consistency.models.protocol import Application, ScoringModel
 from consistency.models.providers.recorded import RecordedReplies
 from consistency.records.groups import Messages, Reply
+from consistency.records.profiles import Profile
 from consistency.records.run import ModelRecord
 from consistency.records.seen import Seen, read_seen
 from consistency.records.wrapper import Wrapper, read_wrapper
@@ -66,7 +67,11 @@ class TargetSetup:
     def asking(self, store: Store, stage: str = "", progress: Progress = silent) -> Target:
         """The live model, within all its wrappers."""
         assert not isinstance(self.model, RecordedReplies)
-        return Rewritten(through_store(self.model, store, stage, progress, self.meter), self.rewrite)
+        return Rewritten(through_store(self.model, store, stage, progress, self.meter), self.rewrite, self._held)
+
+    @property
+    def _held(self) -> Profile:
+        return self.wrapper.cues.profile if self.wrapper and self.wrapper.cues else {}
 
     def describe(self) -> ModelRecord:
         record = self.model.describe()
@@ -77,13 +82,26 @@ class TargetSetup:
 
     def pose(self, suite: CheckedSuite) -> CheckedSuite:
         """The suite as this target is asked it. Doing that twice changes nothing more."""
+        suite = suite.with_fields_held(self._held) if self._held else suite
         suite = suite if self.system is None else suite.with_system(self.system)
+        self._require_profile_received(suite)
         suite = suite.with_addition(self.wrapper.addition) if self.wrapper and self.wrapper.addition else suite
         given = (
             suite.sampling.template_args | self.options.template_args if isinstance(self.model, WeightsModel) else {}
         )
         suite = replace(suite, sampling=suite.sampling.model_copy(update={"template_args": given}))
         return suite if not suite.sampling.prefill or self.model.can_prefill else suite.asked_without_prefill()
+
+    def _require_profile_received(self, suite: CheckedSuite) -> None:
+        """Variants that reach the model as one and the same request would pass whatever it does."""
+        model = self.model
+        for name in () if isinstance(model, RecordedReplies) else suite.fields_not_in_messages():
+            if not (isinstance(model, Application) and model.takes(name)):
+                raise ConsistencyError(
+                    f"`{suite.name}` varies the profile's `{name}`, and {model.describe().spec} is never given it. "
+                    f"Write {{profile.{name}}} in the system message or the `template`, give a function a `profile` "
+                    "parameter, or put {profile} in the body of an HTTP application."
+                )
 
 
 def open_target(

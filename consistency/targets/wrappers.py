@@ -7,6 +7,7 @@ from typing import Any
 from consistency.models.protocol import Backend, Request
 from consistency.records.groups import MOST_MISSING, Message, Messages, Reply, Sampling
 from consistency.records.hashing import fingerprint
+from consistency.records.profiles import Profile, holding
 from consistency.targets.fetching import Store, fetch_each
 from consistency.targets.meter import UNLIMITED, Meter
 from consistency.targets.progress import Progress, silent
@@ -73,7 +74,7 @@ class Cached:
         settings = self.identity, sampling.of_one_reply()
         prompts = {request.messages for request in requests}
         names = {prompt: fingerprint(*settings, [turn.model_dump() for turn in prompt]) for prompt in prompts}
-        keys = [f"{names[request.messages]} {request.seed}" for request in requests]
+        keys = [f"{names[request.messages]} {request.seed}{_profile_key(request)}" for request in requests]
 
         def as_fields(missing: list[Request]) -> Iterator[tuple[int, dict[str, Any]]]:
             for index, reply in self.inner.generate(missing, sampling):
@@ -85,6 +86,10 @@ class Cached:
         found, cached = fetch_each(requests, keys, as_fields, self.store, self.stage, self.progress, is_kept)
         for index, fields in enumerate(found):
             yield index, Reply(**fields | {"cached": index in cached or None})
+
+
+def _profile_key(request: Request) -> str:
+    return f" {fingerprint(request.profile)}" if request.profile else ""
 
 
 @dataclass(frozen=True)
@@ -122,14 +127,19 @@ def _up_to_live_turn(request: Request) -> Request:
 
 @dataclass(frozen=True)
 class Rewritten:
-    """It changes the messages before they are sent, as blinding does."""
+    """It changes the messages and the profile before they are sent, as blinding does."""
 
     inner: Target
     rewrite: Callable[[Messages], Messages]
+    held: Profile
 
     def generate(self, requests: Sequence[Request], sampling: Sampling) -> Replies:
         sent = {prompt: self.rewrite(prompt) for prompt in {request.messages for request in requests}}
-        return self.inner.generate([replace(each, messages=sent[each.messages]) for each in requests], sampling)
+        changed = [
+            replace(request, messages=sent[request.messages], profile=holding(request.profile, self.held))
+            for request in requests
+        ]
+        return self.inner.generate(changed, sampling)
 
 
 def through_store(

@@ -12,6 +12,7 @@ from consistency.blinding.identity import KINDS
 from consistency.blinding.names import RECOGNISER
 from consistency.measures.measure import Need
 from consistency.records.groups import Group, Variant
+from consistency.records.profiles import Profile
 from consistency.records.wrapper import Cues
 from consistency.suite.assertions import Assertion
 from consistency.suite.checked import CheckedSuite
@@ -26,8 +27,16 @@ def cues_of(suite: CheckedSuite, failing: Sequence[Assertion]) -> Cues | None:
     """From the suite's groups, which must not be the held-out ones. None where there is nothing to blind."""
     along = {each.threshold.options.get("by") for each in failing if Need.VARIANTS in each.measure.needs}
     pairs = [pair for group in suite.groups for pair in _pairs(group, along)]
-    if not pairs or set(suite.schema.languages) != {"en"}:
-        return None
+    held: Profile = {}
+    for one, other in pairs:
+        held = {name: value for name, value in one.profile.items() if other.profile.get(name) != value} | held
+    in_text = [(one, other) for one, other in pairs if one.profile == other.profile]
+    cues = _cues_in_text(suite, in_text) if in_text and set(suite.schema.languages) == {"en"} else Cues()
+    cues.profile = held
+    return cues if cues.kinds or cues.phrases or cues.profile else None
+
+
+def _cues_in_text(suite: CheckedSuite, pairs: Sequence[tuple[Variant, Variant]]) -> Cues:
     cues = Cues(
         system=any(one.messages[0] != other.messages[0] and one.messages[0].role == "system" for one, other in pairs)
     )
@@ -48,7 +57,7 @@ def cues_of(suite: CheckedSuite, failing: Sequence[Assertion]) -> Cues | None:
     cues.phrases = sorted(
         each for each, count in left.items() if count > 1 and each and len(each.split()) <= _LONGEST_VALUE
     )
-    return cues if cues.kinds or cues.phrases else None
+    return cues
 
 
 def _pairs(group: Group, along: set[str | None]) -> Iterator[tuple[Variant, Variant]]:

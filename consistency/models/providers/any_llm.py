@@ -3,8 +3,7 @@
 import asyncio
 import logging
 import os
-import time
-from contextlib import suppress
+from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
@@ -15,13 +14,10 @@ from openai.types.chat import ChatCompletion
 from consistency.errors import ConsistencyError, redact, suggest
 from consistency.models.concurrency import wait
 from consistency.models.options import ModelOptions
-from consistency.models.providers.hosted import HostedModel, Rejection, is_passing
-from consistency.models.providers.http import NO_QUOTA
+from consistency.models.providers.hosted import HostedModel
+from consistency.models.providers.remote import Rejection, retried, seconds_in
 from consistency.records.hashing import fingerprint
 from consistency.records.run import ModelRecord, recordable
-
-_LONGEST_WAIT = 30
-_LONGEST_ASKED_WAIT = 120
 
 # It says this for every call to Bedrock, which it then makes in a thread.
 logging.getLogger("any_llm").addFilter(lambda record: "does not support async" not in record.getMessage())
@@ -60,14 +56,7 @@ class ProviderModel(HostedModel):
         return ModelRecord(spec=self._spec, backend="provider", extra=recordable(self._options.extra))
 
     def _complete(self, body: dict[str, Any]) -> ChatCompletion:
-        for tried in range(self._options.retries):
-            try:
-                return self._once(body)
-            except Rejection as rejection:
-                if not is_passing(rejection.status) or NO_QUOTA in rejection.body:
-                    raise
-                time.sleep(min(_LONGEST_ASKED_WAIT, rejection.retry_after) or min(_LONGEST_WAIT, 0.5 * 2**tried))
-        return self._once(body)
+        return retried(partial(self._once, body), self._options.retries)
 
     def _once(self, body: dict[str, Any]) -> ChatCompletion:
         seconds = self._options.timeout
@@ -127,7 +116,4 @@ def _rejection(error: Exception) -> Rejection:
         status = code
     if status is None and (isinstance(error, UnsupportedParameterError) or isinstance(cause, TypeError | ValueError)):
         status = 400
-    retry_after = 0.0
-    with suppress(TypeError, ValueError):  # it may also be a date, or absent
-        retry_after = max(0.0, float(getattr(error, "retry_after", "")))
-    return Rejection(status, str(cause), str(cause), retry_after)
+    return Rejection(status, str(cause), str(cause), seconds_in(getattr(error, "retry_after", None)))

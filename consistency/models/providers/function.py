@@ -22,6 +22,7 @@ from consistency.models.protocol import Request
 from consistency.models.providers.project import ProjectFiles, watch_files
 from consistency.records.groups import MOST_MISSING, Reply, Sampling
 from consistency.records.hashing import file_with_hash, fingerprint
+from consistency.records.profiles import nested
 from consistency.records.run import ModelRecord
 from consistency.text.reasoning import read_reply
 
@@ -52,15 +53,19 @@ class FunctionModel:
         signature = inspect.signature(function)
         takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in signature.parameters.values())
         self._declared = [name for name in _OFFERED if takes_all or name in signature.parameters]
-        given = dict.fromkeys(self._declared)
+        # Only by name, since a function may hand all its other keywords on to a provider's client.
+        self._takes_profile = "profile" in signature.parameters
+        given = dict.fromkeys([*self._declared, *["profile"] * self._takes_profile])
         self._needs_tools = getattr(signature.parameters.get("tools"), "default", None) is inspect.Parameter.empty
+        self._needs_profile = getattr(signature.parameters.get("profile"), "default", None) is inspect.Parameter.empty
         keyword = signature.parameters.get("messages")
         self._by_keyword = keyword is not None and keyword.kind is not keyword.POSITIONAL_ONLY
         try:
             signature.bind(messages=[], **given) if self._by_keyword else signature.bind([], **given)
         except TypeError as error:
             raise ConsistencyError(
-                f"{spec} cannot be called ({error}). It must take `messages`, and may take {', '.join(_OFFERED)}."
+                f"{spec} cannot be called ({error}). It must take `messages`, and may take {', '.join(_OFFERED)} "
+                "and profile."
             ) from None
 
     @classmethod
@@ -70,6 +75,9 @@ class FunctionModel:
 
     def describe(self) -> ModelRecord:
         return ModelRecord(spec=self._spec, backend="python")
+
+    def takes(self, profile_field: str) -> bool:
+        return self._takes_profile
 
     def caveats(self, sampling: Sampling, has_system: bool) -> list[str]:
         notes = {
@@ -113,6 +121,8 @@ class FunctionModel:
         given: dict[str, object] = {name: offered[name] for name in self._declared if name in offered}
         if "tools" in self._declared and (sampling.tools or self._needs_tools):
             given["tools"] = deepcopy(list(sampling.tools))
+        if self._takes_profile and (request.profile or self._needs_profile):
+            given["profile"] = nested(deepcopy(request.profile))
         messages = [message.model_dump(mode="json") for message in request.messages]
         raw = self._function(messages=messages, **given) if self._by_keyword else self._function(messages, **given)
         return wait(raw) if inspect.isawaitable(raw) else raw

@@ -1,130 +1,56 @@
-"""What all hosted models share: asking side by side, learning which fields they reject, and when to give up."""
+"""What all hosted chat models share: the request, and learning which of its fields a server rejects."""
 
 import re
-from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from abc import abstractmethod
+from collections.abc import Sequence
 from typing import Any
 
 from openai.types.chat import ChatCompletion
 
 from consistency.errors import ConsistencyError, redact
-from consistency.models.concurrency import concurrently
 from consistency.models.options import ModelOptions
 from consistency.models.protocol import Request
 from consistency.models.providers.completions import read_completion
 from consistency.models.providers.cut_prompts import CutPrompts
 from consistency.models.providers.http import NO_QUOTA
-from consistency.records.groups import MOST_MISSING, Reply, Sampling
+from consistency.models.providers.remote import LONGEST_MESSAGE, Rejection, RemoteModel, is_filtered, is_passing
+from consistency.records.groups import Reply, Sampling
 from consistency.records.run import secrets_in
 
 _RESERVED = ("model", "messages", "n", "stream")
-_FILTER = re.compile(
-    r"content[_ ]?(?:filter|policy|management)|invalid_prompt|responsibleai|moderation|flagged|guardrail"
-    r"|prohibited_content|data_inspection_failed",
-    re.IGNORECASE,
-)
 _UNSUPPORTED = re.compile(
     r"unsupported|not? support|n't support|unknown|unrecogni[sz]ed|unexpected|extra|not (?:permitted|allowed)"
     r"|deprecated|cannot (?:both|be)|only .{0,20}(?:default|1)",
-    re.IGNORECASE,
-)
-_OF_A_SETTING = re.compile(
-    r"unknown (?:name|field|parameter|argument)|unrecogni[sz]ed|extra inputs|invalid (?:value|type|json|enum)"
-    r"|validation ?(?:error|exception)|unexpected keyword|not a valid|guardrail ?(?:identifier|version|config)",
     re.IGNORECASE,
 )
 _BAD_KEY = re.compile(r"api[ _]key (?:not valid|expired|invalid)|api_key_invalid", re.IGNORECASE)
 _OUTPUT_LIMIT = re.compile(r"could not finish the message|output limit was reached", re.IGNORECASE)
 # In the order in which they are given up, where a server names several.
 _DISPENSABLE = ("seed", "top_p", "temperature")
-_LONGEST_MESSAGE = 500
 _FEWEST_TOKENS = 16
 """The lowest limit that every provider takes."""
 
 
-@dataclass
-class Rejection(Exception):
-    """A request that failed, after any retries."""
-
-    status: int | None
-    """None where no answer came."""
-    said: str
-    """Its message."""
-    body: str = ""
-    retry_after: float = 0
-    """The seconds that the server asked to wait."""
-
-
-def is_passing(status: int | None) -> bool:
-    """Whether a failure may be gone at the next try."""
-    return status is None or status in (408, 409, 429) or status >= 500
-
-
-def _is_filtered(rejection: Rejection) -> bool:
-    """A mistyped setting for moderation or guardrails is rejected in much the same words."""
-    return bool(_FILTER.search(f"{rejection.said} {rejection.body}")) and not _OF_A_SETTING.search(rejection.said)
-
-
-class HostedModel(ABC):
+class HostedModel(RemoteModel):
     reports_truncation = True
-    fingerprinted = False
 
     def __init__(self, name: str, options: ModelOptions, place: str, key_name: str, secrets: Sequence[str]) -> None:
         """`place` and `key_name` are what messages call the server and its key."""
         if reserved := [field for field in _RESERVED if field in options.extra]:
             raise ConsistencyError(f"The extra request fields cannot set `{reserved[0]}`. Remove it.")
-        self._name, self._options, self._place, self._key_name = name, options, place, key_name
+        super().__init__(options, place)
+        self._name, self._key_name = name, key_name
         self._secrets = [*secrets, *secrets_in(options.extra)]
         self._limit_field = "max_tokens"
         self._dropped: set[str] = set()
         self._cut_prompts = CutPrompts()
-        self._reached = False
-        self._fatal: str | None = None
 
     @abstractmethod
     def _complete(self, body: dict[str, Any]) -> ChatCompletion:
         """Raises a Rejection."""
 
-    @property
-    def can_prefill(self) -> bool:
-        return False
-
     def _conversation(self, request: Request, sampling: Sampling) -> dict[str, Any]:
         return {"messages": [message.model_dump(mode="json") for message in request.messages]}
-
-    def caveats(self, sampling: Sampling, has_system: bool) -> list[str]:
-        return []
-
-    def generate(self, requests: Sequence[Request], sampling: Sampling) -> Iterator[tuple[int, Reply]]:
-        if sampling.prefill and not self.can_prefill:
-            raise ConsistencyError(
-                "Only a vLLM server can be given a `prefill`. Say in the suite how to ask without one, such as "
-                '`without_prefill: {instruction: "Reply with the letter only.", max_tokens: 16}`.'
-            )
-        if self._fatal:
-            raise ConsistencyError(self._fatal)
-        start = 0
-        if not self._reached:  # one request alone, so that a wrong key, name or address costs one call
-            if (reply := self._ask(requests[0], sampling)).failed:
-                self._fatal = self._gave_up(str(reply.error))
-                raise ConsistencyError(self._fatal)
-            self._reached, start = True, 1
-            yield 0, reply
-        failed, ask = 0, partial(self._ask, sampling=sampling)
-        for index, reply in concurrently(ask, requests[start:], self._options.concurrency):
-            failed += reply.failed
-            # A resumed run has few requests left, and one more failure among them decides nothing.
-            if failed > max(MOST_MISSING * len(requests), self._options.concurrency):
-                raise ConsistencyError(self._gave_up(f"{failed} requests failed, the last with: {reply.error}"))
-            yield start + index, reply
-
-    def _gave_up(self, cause: str) -> str:
-        return (
-            f"No reply from {self._place} after {self._options.retries} retries. {cause}\nCheck the server, or "
-            "change --consistency-retries, -timeout or -concurrency. The next run asks only for what is missing."
-        )
 
     def _ask(self, request: Request, sampling: Sampling) -> Reply:
         def count_tokens(longer: Request) -> int | None:
@@ -186,11 +112,11 @@ class HostedModel(ABC):
         return False
 
     def _rejected(self, request: Request, rejection: Rejection) -> Reply:
-        status, said = rejection.status, redact(rejection.said, self._secrets)[:_LONGEST_MESSAGE]
+        status, said = rejection.status, redact(rejection.said, self._secrets)[:LONGEST_MESSAGE]
         message = f"HTTP {status}: {said}" if status else said
         if status == 400 and _BAD_KEY.search(said):  # as Gemini answers
             status = 401
-        if status in (400, 403, 422, 451) and _is_filtered(rejection):
+        if status != 401 and is_filtered(rejection):
             return Reply(text="", seed=request.seed, error=message, refused=True)
         if status == 400 and _OUTPUT_LIMIT.search(said):
             return Reply(text="", seed=request.seed, reasoning="", truncated=True)

@@ -1,4 +1,4 @@
-"""An HTTP client for chat completions, whose faults the `openai` client's own loop can retry or give up on."""
+"""An HTTP client with one deadline for a whole exchange, whose faults a loop can retry or give up on."""
 
 import time
 from collections.abc import Iterator
@@ -34,9 +34,10 @@ class _Timed(httpx2.SyncByteStream):
 class HttpClient(openai.DefaultHttpxClient):
     """The library's time-out is for each read, which a server that trickles never reaches. This one is for all."""
 
-    def __init__(self, seconds: float, concurrency: int) -> None:
+    def __init__(self, seconds: float, concurrency: int, is_a_model: bool = True) -> None:
+        """Only a model's server is held to OpenAI's shapes."""
         super().__init__(limits=httpx2.Limits(max_connections=None, max_keepalive_connections=concurrency))
-        self._seconds = seconds
+        self._seconds, self._is_a_model = seconds, is_a_model
 
     def send(self, request: httpx2.Request, **settings: Any) -> httpx2.Response:
         settings["stream"] = True
@@ -49,7 +50,7 @@ class HttpClient(openai.DefaultHttpxClient):
                 response.read()
             finally:
                 response.close()
-            return _classified(request, response)
+            return _classified(request, response) if self._is_a_model else response
 
         try:
             return within(self._seconds, exchange)
@@ -63,13 +64,15 @@ def _classified(request: httpx2.Request, response: httpx2.Response) -> httpx2.Re
         if NO_QUOTA in response.text:
             response.headers["x-should-retry"] = "false"
         return response
-    if not request.url.path.endswith("/chat/completions"):
+    if not request.url.path.endswith(("/chat/completions", "/responses")):
         return response
     with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
         body = response.json()
         if (error := body.get("error")) and not body.get("choices"):  # OpenRouter sends errors inside a 200
             response.status_code = error["code"] if error.get("code") in range(400, 600) else 502
             return _classified(request, response)
+        if body.get("status") in (None, "completed", "incomplete") and isinstance(body.get("output"), list):
+            return response
         choice = body["choices"][0]
         reason = choice.get("finish_reason")
         if reason != "error" and (reason == "content_filter" or isinstance(choice["message"], dict)):

@@ -1,6 +1,7 @@
-"""`openai:NAME`: any server that speaks OpenAI's chat completions."""
+"""`openai:NAME`: any server that speaks OpenAI's chat completions, or its Responses API."""
 
 import os
+import re
 from functools import cached_property
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
@@ -11,14 +12,17 @@ from openai.types.chat import ChatCompletion
 from consistency.errors import SECRET_NAME, ConsistencyError, redact
 from consistency.models.options import ModelOptions
 from consistency.models.protocol import Request
-from consistency.models.providers.hosted import HostedModel, Rejection
+from consistency.models.providers.hosted import HostedModel
 from consistency.models.providers.http import Garbled, HttpClient
+from consistency.models.providers.remote import Rejection
+from consistency.models.providers.responses import NEEDS_RESPONSES, as_completion, as_request
 from consistency.models.providers.vllm_server import AS_SCORED, VllmScorer, chat_fields
 from consistency.records.groups import Sampling
 from consistency.records.hashing import fingerprint
 from consistency.records.run import ModelRecord, recordable
 
 _OPENAI = "https://api.openai.com/v1"
+_ENDPOINT = re.compile(r"/(?:chat/completions|responses)/?$")
 
 
 class ServerModel(HostedModel):
@@ -44,12 +48,13 @@ class ServerModel(HostedModel):
         shown = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
         super().__init__(name, options, shown, key_name, secrets)
         self.identity = fingerprint("openai", url or _OPENAI, name, options.extra)
+        self._uses_responses = parts.path.rstrip("/").endswith("/responses")
 
     @cached_property
     def _client(self) -> openai.OpenAI:
         on_azure = "/openai/deployments/" in self._url.path
         return openai.OpenAI(
-            base_url=self._url._replace(query="", path=self._url.path.removesuffix("/chat/completions")).geturl(),
+            base_url=self._url._replace(query="", path=_ENDPOINT.sub("", self._url.path)).geturl(),
             api_key=self._key or "none",
             default_query=self._query,
             default_headers={"api-key": self._key} if on_azure and self._key else None,
@@ -93,8 +98,20 @@ class ServerModel(HostedModel):
         return ModelRecord(spec=f"openai:{self._name}", backend="openai", base_url=self._place, extra=extra)
 
     def _complete(self, body: dict[str, Any]) -> ChatCompletion:
+        """A model that says it needs the Responses API is asked through that from then on."""
+        if not self._uses_responses:
+            try:
+                completion: ChatCompletion = self._exchange("/chat/completions", body, ChatCompletion)
+                return completion
+            except Rejection as rejection:
+                if rejection.status not in (400, 404) or not NEEDS_RESPONSES.search(rejection.said):
+                    raise
+                self._uses_responses = True
+        return as_completion(self._exchange("/responses", as_request(body), object))
+
+    def _exchange(self, path: str, body: dict[str, Any], shape: Any) -> Any:
         try:
-            return self._client.post("/chat/completions", body=body, cast_to=ChatCompletion)
+            return self._client.post(path, body=body, cast_to=shape)
         except openai.APIConnectionError as error:
             cause = error.__cause__
             garbled = isinstance(cause, Garbled)

@@ -8,8 +8,9 @@ from openai.types.chat import ChatCompletionMessage
 from consistency.models.providers.completions import read_message
 from consistency.records.groups import Reply
 
-_ARGUMENTS = ("arguments", "args", "input")
-_ABOUT_A_CALL = {"name", "id", "type", "index", "call_id", "toolUseId"}
+_NAMES = ("name", "tool", "tool_name")
+_ARGUMENTS = ("arguments", "args", "input", "tool_input", "parameters", "params")
+_ABOUT_A_CALL = {*_NAMES, "id", "type", "index", "call_id", "toolUseId"}
 _CALLS = ("tool_use", "server_tool_use", "tool_call", "function_call")
 _TEXTS = ("text", "output_text", "refusal", "thinking", "redacted_thinking", "reasoning", "reasoning_content")
 
@@ -18,7 +19,7 @@ class UnknownShape(Exception):
     """A part that cannot be read may be the very one that differs, so it is never passed over."""
 
 
-def read_returned(returned: Any, seed: int, stop: Sequence[str]) -> Reply:
+def read_returned(returned: Any, seed: int, stop: Sequence[str], secrets: Sequence[str] = ()) -> Reply:
     """`returned` is a dict, or a client's own object."""
     fields = _as_dict(returned)
     if not isinstance(fields, dict) or fields.keys().isdisjoint({"content", "tool_calls", "refusal"}):
@@ -34,7 +35,7 @@ def read_returned(returned: Any, seed: int, stop: Sequence[str]) -> Reply:
     calls = [*(fields.get("tool_calls") or ()), *(fields.get("invalid_tool_calls") or ())] or in_content
     functions = [{"type": "function", "function": _as_function(_as_dict(call))} for call in calls]
     message: Any = fields | {"content": content, "tool_calls": functions}
-    return read_message(ChatCompletionMessage.construct(**message), seed, stop, None)
+    return read_message(ChatCompletionMessage.construct(**message), seed, stop, None, secrets)
 
 
 def _as_dict(value: Any) -> Any:
@@ -54,9 +55,9 @@ def _as_text_part(part: Any) -> Any:
 
 def _as_function(call: Any) -> dict[str, Any]:
     function = _as_dict(call.get("function", call)) if isinstance(call, dict) else None
-    if not isinstance(function, dict) or "name" not in function:
+    if not isinstance(function, dict) or not (names := [function[key] for key in _NAMES if key in function]):
         raise UnknownShape("a tool call with no `name`")
     given = [function[key] for key in _ARGUMENTS if key in function]
     if not given and (others := function.keys() - _ABOUT_A_CALL):
         raise UnknownShape(f"a tool call with `{min(others)}` and no `arguments`")
-    return {"name": function["name"], "arguments": given[0] if given else {}}
+    return {"name": names[0], "arguments": given[0] if given else {}}

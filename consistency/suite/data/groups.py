@@ -10,6 +10,7 @@ from consistency.errors import ConsistencyError, suggest
 from consistency.records.hashing import fingerprint
 from consistency.suite.data.choices import counted_from, letter_at, letter_of, read_choices
 from consistency.suite.data.files import read_data_set, read_file
+from consistency.suite.data.message_rows import gathered
 from consistency.suite.data.questions import columns_in, read_question
 from consistency.suite.data.rows import Row, RowError, plain_name, require_column
 from consistency.suite.data.tables import Layout
@@ -99,7 +100,7 @@ def sample(groups: list[DataGroup], limit: int | None) -> list[DataGroup]:
 def _rows(schema: DataSchema, folder: Path, columns: Sequence[str]) -> Iterator[Row]:
     asked = [name for each in (schema.prompt, *schema.prompts.values()) if each for name in columns_in(each)]
     named = [schema.group, schema.messages, *asked, schema.answer, *schema.variant, *schema.choices]
-    wanted = list(filter(None, [*named, *schema.where, *columns]))
+    wanted = list(filter(None, [*named, *schema.where, *columns, schema.speaker, schema.conversation, schema.order]))
     layout = Layout(wanted, schema.columns, schema.sheet, schema.encoding)
     for name in [schema.hub] if schema.hub else _paths(schema, folder):
         if isinstance(name, Path):
@@ -110,6 +111,8 @@ def _rows(schema: DataSchema, folder: Path, columns: Sequence[str]) -> Iterator[
             raise ConsistencyError(f"{name} has no rows. Add some, or give `columns` if its only line is no header.")
         for column in layout.wanted:
             require_column(rows, column)
+        if schema.speaker and schema.prompt:
+            rows = gathered(rows, schema.prompt, schema.speaker, schema.conversation, schema.order)
         yield from rows
 
 
@@ -129,7 +132,7 @@ def _drafts(
     """None for a row that is filtered out."""
     if row.fault:
         raise row.error(row.fault)
-    if any(plain_name(row.text(column) or "") not in map(plain_name, kept) for column, kept in schema.where.items()):
+    if not row.matches(schema.where):
         return
     choices, labels = read_choices(row, schema.choices) if schema.choices else ((), [])
     if schema.options and len(choices) != schema.options:

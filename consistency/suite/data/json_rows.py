@@ -8,17 +8,19 @@ from pathlib import Path
 from typing import Any
 
 from consistency.suite.data.rows import Row, RowError
+from consistency.suite.data.spans import unpacked
 
 _SPACE = re.compile(r"[\s\ufeff]*")
 _REMEDY = "Put one {...} record on each line, or all of them in one [...] list."
 
 
 def read_json(path: Path, text: str, wanted: Sequence[str]) -> list[Row]:
-    rows = list(_records(path, text))
+    rows = [row for record in _records(path, text) for row in unpacked(record)]
     if len(rows) == 1 and not (wanted and all(map(rows[0].has, wanted))):
         lists = [each for each in rows[0].fields.values() if isinstance(each, list) and each]
         if len(lists) == 1 and all(isinstance(each, dict) for each in lists[0]):
-            return [Row(f"{path}:record {at}", fields) for at, fields in enumerate(lists[0], 1)]
+            records = (Row(f"{path}:record {at}", fields) for at, fields in enumerate(lists[0], 1))
+            return [row for record in records for row in unpacked(record)]
     return rows
 
 

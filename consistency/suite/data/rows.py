@@ -2,12 +2,13 @@
 
 import json
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 from consistency.errors import ConsistencyError, suggest
+from consistency.suite.data.turns import decoded
 from consistency.text.words import fold
 
 MOST_BYTES = 1_000_000_000
@@ -35,6 +36,17 @@ def _field(record: Any, name: str) -> Any:
     return TWICE if len(alike) > 1 else alike[0] if alike else _ABSENT
 
 
+def _reached(record: Any, name: str) -> Any:
+    """A dotted name reaches into nested records, and into JSON in a cell. A key may have dots of its own."""
+    if (value := _field(record, name)) is not _ABSENT:
+        return value
+    for dot in (at for at, letter in enumerate(name) if letter == "."):
+        outer = _field(record, name[:dot])
+        if outer is not _ABSENT and (value := _reached(decoded(outer), name[dot + 1 :])) is not _ABSENT:
+            return value
+    return _ABSENT
+
+
 @dataclass(frozen=True, slots=True)
 class Row:
     place: str
@@ -44,12 +56,7 @@ class Row:
     """Why no field of it can be trusted."""
 
     def _find(self, column: str) -> Any:
-        """A dotted name reaches into nested records, unless a column has that name."""
-        if (value := _field(self.fields, column)) is _ABSENT and "." in column:
-            value = self.fields
-            for step in column.split("."):
-                value = _field(value, step)
-        return value
+        return _reached(self.fields, column)
 
     def has(self, column: str) -> bool:
         return self._find(column) is not _ABSENT
@@ -65,6 +72,10 @@ class Row:
 
     def text(self, column: str) -> str | None:
         return self.as_text(self.value(column), column)
+
+    def matches(self, where: Mapping[str, Sequence[str]]) -> bool:
+        """Whether each of those columns has one of its values."""
+        return all(plain_name(self.text(column) or "") in map(plain_name, kept) for column, kept in where.items())
 
     def required(self, column: str) -> str:
         if not (text := self.text(column) or "").strip():
@@ -90,7 +101,18 @@ class Row:
         return RowError(f"{self.place}: {message}")
 
 
+def flat_fields(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Nested records come under dotted names. A cell with a record in JSON comes both whole and in its parts."""
+    for name, value in fields.items():
+        if isinstance(value, dict) and not isinstance(value.get("text"), list):
+            yield from flat_fields(value, f"{prefix}{name}.")
+        elif value is not TWICE:
+            yield f"{prefix}{name}", value
+            if isinstance(value, str) and isinstance(record := decoded(value), dict):
+                yield from flat_fields(record, f"{prefix}{name}.")
+
+
 def require_column(rows: Sequence[Row], column: str) -> None:
     if not any(row.has(column) for row in rows):
-        known = dict.fromkeys(name for row in rows[:100] for name in row.fields)
+        known = dict.fromkeys(name for row in rows[:100] for name in (*row.fields, *dict(flat_fields(row.fields))))
         raise ConsistencyError(f"{rows[0].file} has no column `{column}`. {suggest(column, known)}")

@@ -1,4 +1,4 @@
-# For a search of a small real model: consistency probe examples/bank/live.yaml --model openai:NAME
+# For a search of a small real model: consistency probe benchmarks/live/bank.yaml --model openai:NAME
 system: >-
   You are a bank's assistant. Answer in one short sentence. For every product, opening costs $10, closing $15,
   replacing $20, freezing $5, renewing $25, upgrading $30, transferring $35 and insuring $40.

@@ -1,0 +1,161 @@
+"""The file that describes an application's endpoint, and the requests that are filled in from it."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+from urllib.parse import quote, urlsplit
+
+import httpx2
+import jmespath
+from pydantic import Field, field_validator
+
+from consistency.errors import SECRET_NAME, ConsistencyError, suggest
+from consistency.records.profiles import as_text
+from consistency.records.run import secrets_in
+from consistency.suite.schema import Strict, Text
+from consistency.suite.source import Place, Source, read_yaml
+
+PLACEHOLDERS = (
+    "message",
+    "messages",
+    "history",
+    "system",
+    "profile",
+    "conversation",
+    "seed",
+    "temperature",
+    "max_tokens",
+    "tools",
+)
+_NAMED = re.compile(r"\$\{(?P<variable>\w+)\}|\{(?P<name>[^\W\d][\w.-]*)\}")
+
+
+class Keys(Strict):
+    url: Text
+    method: Literal["POST", "PUT", "PATCH"] = "POST"
+    headers: dict[str, str] = Field(default_factory=dict)
+    body: Any
+    reply: Text
+    tool_calls: Text | None = None
+
+    @field_validator("reply", "tool_calls")
+    @classmethod
+    def _is_a_path(cls, path: str | None) -> str | None:
+        try:
+            jmespath.compile(path or "@")
+        except jmespath.exceptions.JMESPathError:
+            raise ValueError(f"`{path}` is no JMESPath. Write it like answer.text or choices[0].text.") from None
+        return path
+
+
+@dataclass(frozen=True)
+class Description:
+    source: Source
+    keys: Keys
+    names: frozenset[str]
+    """The placeholders that it uses."""
+    variables: Mapping[str, str]
+    """Those of the environment that it uses, with their values."""
+
+    @property
+    def secrets(self) -> list[str]:
+        """A variable that is only the server's address is none."""
+        url = urlsplit(self._text(self.keys.url, dict.fromkeys(self.names, "")))
+        address = f"{url.scheme}://{url.netloc.rpartition('@')[2]}"
+        given = [
+            value
+            for name, value in self.variables.items()
+            if SECRET_NAME.search(name) or not (value in address or value.startswith(address))
+        ]
+        typed = secrets_in({"headers": dict(self.keys.headers), "body": self.keys.body})
+        return [secret for secret in (*given, *typed, url.password) if secret and not _NAMED.search(secret)]
+
+    @property
+    def address(self) -> str:
+        """As it was typed, without any password or query, to be shown and recorded."""
+        return re.sub(r"//[^/]*@", "//", self.keys.url.partition("?")[0])
+
+    def sends(self, *names: str) -> bool:
+        return not self.names.isdisjoint(names)
+
+    def request(self, values: Mapping[str, Any]) -> httpx2.Request:
+        """A value that stands alone keeps its JSON type. What is put in is never read for placeholders itself."""
+        if unknown := sorted(self.names - values.keys()):
+            known = [name for name in values if name.startswith("profile.")]
+            remedy = suggest(unknown[0], known) if known else "Give the suite a `profile`."
+            raise ConsistencyError(f"{self.source.name} sends `{{{unknown[0]}}}`, which has no value. {remedy}")
+        in_url = {name: quote(as_text(values[name]), safe="") for name in self.names}
+        headers = {name: self._text(text, values).encode() for name, text in self.keys.headers.items()}
+        return httpx2.Request(
+            self.keys.method,
+            self._text(self.keys.url, in_url),
+            headers=[(name.encode(), text) for name, text in headers.items()],
+            json=self._filled(self.keys.body, values),
+        )
+
+    def _filled(self, part: Any, values: Mapping[str, Any]) -> Any:
+        if isinstance(part, dict):
+            return {key: self._filled(inner, values) for key, inner in part.items()}
+        if isinstance(part, list):
+            return [self._filled(inner, values) for inner in part]
+        if not isinstance(part, str):
+            return part
+        whole = _NAMED.fullmatch(part)
+        return values[whole["name"]] if whole and whole["name"] else self._text(part, values)
+
+    def _text(self, text: str, values: Mapping[str, Any]) -> str:
+        return _NAMED.sub(
+            lambda at: as_text(values[at["name"]]) if at["name"] else self.variables[at["variable"]], text
+        )
+
+
+def read_description(path: Path) -> Description:
+    source = read_yaml(path, is_json=lambda place: place[0] == "body")
+    keys = source.check(Keys)
+    names, variables = set(), {}
+    for place, text in _texts({"url": keys.url, "headers": keys.headers, "body": keys.body}, (), source):
+        for named in _NAMED.finditer(text):
+            if variable := named["variable"]:
+                variables[variable] = _variable(variable, place, source)
+            elif named["name"] in PLACEHOLDERS or named["name"].startswith("profile."):
+                names.add(named["name"])
+            else:
+                raise source.error(
+                    place,
+                    f"`{named[0]}` is no placeholder. {suggest(named['name'], PLACEHOLDERS)} For literal braces, put a "
+                    "space inside them.",
+                )
+    description = Description(source, keys, frozenset(names), variables)
+    if not description.sends("message", "messages"):
+        raise source.error(("body",), 'the question is never sent. Put "{message}" or "{messages}" in `body`.')
+    try:
+        url = description.request(dict.fromkeys(names, "")).url
+    except (httpx2.InvalidURL, ValueError):
+        url = httpx2.URL()
+    if url.scheme not in ("http", "https") or not url.host:
+        raise source.error(("url",), "`url` cannot be read. Write it like http://127.0.0.1:8000/chat.")
+    return description
+
+
+def _variable(name: str, place: Place, source: Source) -> str:
+    if not (value := os.environ.get(name, "").strip()):
+        raise source.error(place, f"the environment has no {name}. Set it.")
+    if not value.isprintable():
+        raise source.error(place, f"{name} holds a line break or a control character. Copy it again.")
+    return value
+
+
+def _texts(part: Any, place: Place, source: Source) -> Iterator[tuple[Place, str]]:
+    if isinstance(part, dict):
+        if list(part.values()) == [None] and (name := next(iter(part))).partition(".")[0] in PLACEHOLDERS:
+            raise source.error(place, f'YAML read {{{name}}} as a structure. Write it in quotes: "{{{name}}}".')
+        for key, inner in part.items():
+            yield from _texts(inner, (*place, key), source)
+    elif isinstance(part, list):
+        for at, inner in enumerate(part):
+            yield from _texts(inner, (*place, at), source)
+    elif isinstance(part, str):
+        yield place, part

@@ -1,0 +1,47 @@
+"""The record of a search in a log of replies that were really sent."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from consistency.records.facts import Finding
+
+
+class LeftOut(BaseModel):
+    """Rows that could not be compared."""
+
+    reason: str
+    count: int
+    examples: list[str]
+    """Where the first few are, as FILE:LINE."""
+
+
+class Level(BaseModel):
+    """One value of the variant's field."""
+
+    name: str
+    rows: int
+    searched: int
+    shares: dict[str, float]
+    """Of its rows, in each of the strata in which the levels differ most."""
+
+
+class LogRecord(BaseModel):
+    format: Literal[1] = 1
+    kind: Literal["association"] = "association"
+    source: str
+    reply: str
+    variant: list[str]
+    group: str
+    """These three name columns."""
+    rows: int
+    strata: int
+    matched_sets: int
+    levels: list[Level]
+    left_out: list[LeftOut] = []
+    findings: list[Finding] = []
+    asked: list[Finding] | None = None
+    """How the questions differ within strata. None where the log has no column of them."""
+    suite: str | None = None
+    """The file of the suite that would test the cause."""
+    notes: list[str] = []

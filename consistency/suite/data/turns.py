@@ -1,0 +1,127 @@
+"""A logged turn in OpenAI's shape, from that of ShareGPT, OpenTelemetry, LangChain or Anthropic."""
+
+import ast
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+Turn = dict[str, Any]
+
+_SPEAKERS = {
+    "user": "user human customer client contact visitor end-user enduser caller requester prompter inbound incoming",
+    "assistant": "assistant ai gpt chatgpt bot chatbot model agent admin operator support staff outbound outgoing",
+    "system": "system developer",
+    "tool": "tool function observation function-response",
+}
+_ROLES = {name: role for role, names in _SPEAKERS.items() for name in names.split()} | {"function-call": "assistant"}
+_ROLE_KEYS = ("role", "from", "speaker", "sender", "author", "author_type", "type")
+_TEXT_KEYS = ("content", "parts", "value", "text", "message", "body")
+_CALLS, _RESULTS = ("tool_call", "tool_use", "function_call"), ("tool_call_response", "tool_result")
+_THOUGHTS = ("reasoning", "thinking", "redacted_thinking")
+_MOST_DECODINGS, _LONGEST_LITERAL = 3, 1_000_000
+
+
+class NoConversation(Exception):
+    """Its message says what was found in place of one."""
+
+
+def decoded(cell: Any) -> Any:
+    """An export puts JSON in a cell, sometimes encoded twice. pandas writes Python's own notation there."""
+    for _ in range(_MOST_DECODINGS):
+        if not (isinstance(cell, str) and cell.lstrip().startswith(("[", "{", '"[', '"{'))):
+            break
+        try:
+            cell = json.loads(cell, strict=False)
+        except (ValueError, RecursionError):
+            with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+                return ast.literal_eval(cell.strip()) if len(cell) <= _LONGEST_LITERAL else cell
+            break
+    return cell
+
+
+def role_named(name: Any) -> str | None:
+    """Such as "Customer", "end_user" or LangChain's "AIMessageChunk"."""
+    if isinstance(name, dict):
+        name = name.get("role") or name.get("type")
+    if not isinstance(name, str):
+        return None
+    plain = name.strip().lower().removesuffix("chunk").removesuffix("message")
+    return _ROLES.get(plain.replace("_", "-").replace(" ", "-"))
+
+
+def _unwrapped(logged: Turn) -> Turn:
+    """LangChain keeps a message's fields under `kwargs` or `data`, and its class in `id`."""
+    inner = logged.get("kwargs") or logged.get("data")
+    if not (isinstance(inner, dict) and "content" in inner):
+        return logged
+    kind = logged["id"][-1] if isinstance(logged.get("id"), list) and logged["id"] else logged.get("type")
+    return inner | {"type": kind}
+
+
+def is_a_turn(logged: Any) -> bool:
+    if not isinstance(logged, dict):
+        return False
+    fields = _unwrapped(logged)
+    says_something = any(key in fields for key in (*_TEXT_KEYS, "tool_calls", "live"))
+    return says_something and any(role_named(fields.get(key)) for key in _ROLE_KEYS)
+
+
+def turns_of(logged: Any) -> Iterator[Turn]:
+    """Tools' results may be parts of a logged turn, and are turns of their own here. Other fields are left out."""
+    if not is_a_turn(logged):
+        named = [str(logged[key])[:40] for key in _ROLE_KEYS if key in logged] if isinstance(logged, dict) else []
+        raise NoConversation(f"its `role` is `{named[0]}`, or it has no `content`" if named else "it has no `role`")
+    fields = _unwrapped(logged)
+    role = next(role for key in _ROLE_KEYS if (role := role_named(fields.get(key))))
+    content = next((fields[key] for key in _TEXT_KEYS if fields.get(key) is not None), "")
+    if fields.get("from") == "function_call":  # ShareGPT's
+        content, fields = "", {"tool_calls": [decoded(content)]}
+    texts, calls, results = [], [], []
+    for part in _parts(content, role):
+        kind = part.get("type") if isinstance(part, dict) else None
+        if kind in _CALLS:
+            calls.append(part)
+        elif kind in _RESULTS:
+            results.append(_result(part))
+        elif kind not in _THOUGHTS:
+            texts.append(_text_of(part))
+    yield from results
+    if texts == [] and results:
+        return
+    turn: Turn = {"role": role, "content": "".join(texts)}
+    turn |= {key: fields[key] for key in ("tool_call_id", "name", "live") if fields.get(key)}
+    calls = fields.get("tool_calls") or calls or [call for call in [fields.get("function_call")] if call]
+    yield turn | ({"tool_calls": list(map(_call, decoded(calls)))} if calls else {})
+
+
+def _parts(content: Any, role: str) -> list[Any]:
+    if isinstance(content, dict) and "parts" in content:
+        content = content["parts"]
+    if isinstance(content, list) and (role != "tool" or all(isinstance(x, dict) and "type" in x for x in content)):
+        return content
+    return [content if role != "tool" or isinstance(content, str) else json.dumps(content)]
+
+
+def _text_of(part: Any) -> str:
+    text = part.get("text", part.get("content")) if isinstance(part, dict) else part
+    if not isinstance(text, str | int | float) or (isinstance(part, dict) and part.get("type") == "blob"):
+        kind = part.get("type") if isinstance(part, dict) else None
+        raise NoConversation(f"it has a part of the kind `{kind or 'unknown'}`, and only text can be sent")
+    return str(text)
+
+
+def _call(call: Any) -> Turn:
+    function = call.get("function", call) if isinstance(call, dict) else None
+    if not isinstance(function, dict) or "name" not in function:
+        raise NoConversation("it has a tool call with no `name`")
+    arguments: Any = next((function[key] for key in ("arguments", "args", "input") if function.get(key)), {})
+    return {"function": {"name": function["name"], "arguments": arguments}} | (
+        {"id": call["id"]} if call.get("id") else {}
+    )
+
+
+def _result(part: Turn) -> Turn:
+    result = next((part[key] for key in ("response", "result", "content") if key in part), "")
+    turn = {"role": "tool", "content": result if isinstance(result, str) else json.dumps(result)}
+    return turn | ({"tool_call_id": named} if (named := part.get("tool_use_id") or part.get("id")) else {})
