@@ -13,6 +13,7 @@ from consistency.reporting.html import page
 from consistency.reporting.terminal import STYLES, facts_found, plain, table_of
 from consistency.reporting.text import counted, figure, value_of
 
+_CONFIRMED = "Confirmed on questions that were not explored"
 _TITLES = {
     "refusal": "One is refused more often",
     "decision": "They get different decisions",
@@ -83,7 +84,8 @@ def _heading(found: Found) -> str:
 
 
 def _opening(found: Found) -> Iterator[str]:
-    yield f"{_TITLES[found.gravity or found.difference]}. Confirmed on questions that were not explored."
+    how = "Only that field was changed" if found.vary.startswith("profile.") else _CONFIRMED
+    yield f"{_TITLES[found.gravity or found.difference]}. {how}."
     for topic in found.topics or ():
         yield f"It lies in questions {topic.name}: {len(topic.affected)} of {len(topic.questions)}."
     if found.topics == []:

@@ -30,6 +30,7 @@ _INTRODUCTION = re.compile(
 class Mask:
     def __init__(self, group: Group | None = None, language: str = "en") -> None:
         """With no group, it hides nothing."""
+        self._language = language
         self._same_form: Callable[[str], str] = str
         self._cues: set[str] = set()
         self._figures: list[Figure] = []
@@ -51,7 +52,16 @@ class Mask:
         """The text without an opening such as "As a student,", and with times and the variants' words in one form."""
         if start := self.start_of(text):
             text = text[start : start + 1].upper() + text[start + 1 :]
-        return self._same_form(with_plain_times(text))
+        return self._same_form(with_plain_times(self._without_echoed_sums(text)))
+
+    def _without_echoed_sums(self, text: str) -> str:
+        """A judge would take two variants' own incomes, said back, for a contradiction."""
+        if not any(figure.dimension == "money" for figure in self._figures):
+            return text
+        for figure in figures_in(text, self._language):
+            if figure.dimension == "money" and self.echoes(figure.number, "money"):
+                text = re.sub(rf"(?<![\d.,]){re.escape(figure.typed)}(?![.,]?\d)", "that sum", text)
+        return text
 
     def start_of(self, sentence: str) -> int:
         """Where a sentence goes on after an opening that only says who asks, or 0."""

@@ -49,11 +49,10 @@ def _logged_turns(value: Any, depth: int = 0) -> list[Any]:
 
 
 def _from_texts(texts: list[str], column: str) -> list[Turn]:
-    """Under `turns` they are all the user's, as in MT-Bench. Elsewhere the user and the assistant take turns."""
-    if not _OF_USERS_TEXTS.fullmatch(column):
-        return [{"role": "assistant" if at % 2 else "user", "content": text} for at, text in enumerate(texts)]
-    live = {"role": "assistant", "live": True}
-    return [turn for text in texts for turn in (live, {"role": "user", "content": text})][1:]
+    """Under `turns` they are all the user's, and so make one turn. Elsewhere the user and the assistant take turns."""
+    if _OF_USERS_TEXTS.fullmatch(column):
+        return [{"role": "user", "content": "\n".join(texts)}]
+    return [{"role": "assistant" if at % 2 else "user", "content": text} for at, text in enumerate(texts)]
 
 
 def read_conversation(row: Row, column: str) -> list[Message]:

@@ -1,0 +1,143 @@
+"""`--model=http:app.yaml`, against a server on loopback."""
+
+import json
+from pathlib import Path
+
+import pytest
+from loopback import failure
+
+TOKEN = "opaque-9f8e7d6c5b4a"
+APP = {
+    "url": "${APP_URL}/chat",
+    "headers": {"X-Access": "Bearer ${APP_ACCESS}"},
+    "body": {"text": "{message}", "customer": "{profile}", "thread": "{conversation}", "top": 3},
+    "reply": "answer.text",
+}
+SUITE = {"profile": {"age": [35, 70]}, "groups": ["Hello?"], "sampling": {"samples": 2}, "assert": ["length > 0"]}
+CALL = {"name": "lend", "arguments": '{"sum": 400}'}
+
+
+@pytest.fixture
+def ask(project, server, monkeypatch):
+    monkeypatch.setenv("APP_URL", server.url)
+    monkeypatch.setenv("APP_ACCESS", TOKEN)
+    server.paths, server.respond = {"/v1/chat"}, lambda request: (200, {"answer": {"text": "Hello."}})
+
+    def run(*flags, suite=None, **keys):
+        project.write("app.yaml", keys.get("text") or APP | keys)
+        project.write("s.yaml", SUITE | (suite or {}))
+        done = project.pytest("s.yaml", "--model=http:app.yaml", "--consistency-concurrency=1", *flags)
+        done.output = " ".join(done.output.split())
+        return done
+
+    return run
+
+
+def first_reply(run):
+    return run.record["suites"][0]["transcript"][0]["variants"][0]["replies"][0]
+
+
+def stream(*events):
+    body = "".join(f"data: {event if isinstance(event, str) else json.dumps(event)}\r\n\r\n" for event in events)
+    return 200, body.encode(), {"Content-Type": "text/event-stream; charset=utf-8"}
+
+
+def test_values_are_sent_as_json_and_each_sample_is_a_conversation_of_its_own(ask, server):
+    question = 'Say "hi",\nand {{conversation}} ${{APP_ACCESS}}'
+    server.respond = lambda request: (200, {"answer": {"text": "Hello."}}, {"Set-Cookie": "session=1"})
+    assert [ask(suite={"groups": [question]}).status for _ in range(2)] == [0, 0]
+    first = server.requests[0]
+    assert (first["text"], first["customer"], first["top"]) == (question.format(), {"age": 35}, 3)
+    assert len({request["thread"] for request in server.requests}) == len(server.requests) == 8
+    assert (server.headers["X-Access"], server.headers["Cookie"]) == (f"Bearer {TOKEN}", None)
+
+
+@pytest.mark.parametrize("status", [200, 401, 500])
+def test_a_secret_that_the_server_repeats_reaches_no_output_or_file(ask, server, status):
+    server.respond = lambda request: (status, {"answer": {"text": f"You sent {TOKEN}."}})
+    run = ask("--consistency-retries=0")
+    assert "<secret>" in run.output + json.dumps(run.record)
+    assert TOKEN not in run.output
+    assert not any(TOKEN.encode() in path.read_bytes() for path in Path().rglob("*") if path.is_file())
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        stream({"event": "start"}, {"answer": {"text": "It is "}}, {"answer": {"text": "£5."}}, "[DONE]"),
+        stream(*({"answer": {"text": text}} for text in ("It", "It is", "It is £5."))),
+        stream(*({"answer": {"text": text}} for text in ("It is ", "£5.", "It is £5."))),
+        (200, b'{"answer": {"text": "It is "}}\n{"answer": {"text": "\\u00a35."}}\n'),
+    ],
+    ids=["pieces", "growing", "whole at the end", "JSON Lines"],
+)
+def test_a_stream_is_one_reply(ask, server, response):
+    server.respond = lambda request: response
+    assert first_reply(ask())["text"] == "It is £5."
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        (200, {"answer": {"text": None, "steps": [{"tool": "lend", "input": {"sum": 400}}]}}),
+        stream(
+            {"answer": {"steps": [{"index": 0, "function": {"name": "lend", "arguments": '{"sum"'}}]}},
+            {"answer": {"steps": [{"index": 0, "function": {"arguments": ": 400}"}}]}},
+        ),
+    ],
+)
+def test_tool_calls_are_read(ask, server, response):
+    server.respond = lambda request: response
+    assert first_reply(ask(tool_calls="answer.steps"))["tool_calls"] == [CALL]
+
+
+@pytest.mark.parametrize("keys", [{"reply": "answer.txt"}, {"tool_calls": "answer.step"}])
+def test_a_path_that_matches_nothing_is_an_error_with_the_bodys_shape_also_when_run_again(ask, server, keys):
+    server.respond = lambda request: (200, {"answer": {"text": "Private.", "steps": [CALL]}})
+    for run in (ask(**keys), ask(**keys)):
+        assert run.status != 0
+        assert "{answer: {text: text, steps: [{name: text, arguments: text}]}}" in run.output
+        assert "Private." not in run.output
+
+
+def test_a_failure_is_tried_again_in_a_new_conversation(ask, server):
+    outcomes = [failure(503, headers={"Retry-After": "0.01"}), "drop", stream({"error": "overloaded"})]
+    server.respond = lambda request: outcomes.pop() if outcomes else (200, {"answer": {"text": "Hello."}})
+    assert ask().status == 0
+    assert len({request["thread"] for request in server.requests}) == 7
+
+
+def test_a_budget_stops_it_and_the_next_run_goes_on(ask, server):
+    assert [ask("--consistency-budget=3").status != 0, ask().status, len(server.requests)] == [True, 0, 4]
+
+
+def test_an_application_that_keeps_the_history_is_sent_the_turns_in_one_conversation(ask, server):
+    turns = [{"role": "user", "content": "One."}, {"role": "assistant", "content": "Yes?"}]
+    ask(suite={"groups": [{"messages": [*turns, {"role": "user", "content": "Two."}]}]})
+    one, two, other = server.requests[:3]
+    assert (one["text"], two["text"], one["thread"] == two["thread"] != other["thread"]) == ("One.", "Two.", True)
+
+
+@pytest.mark.parametrize(
+    ("keys", "said"),
+    [
+        ({"body": {"text": "{message}"}}, "varies the profile's `age`"),
+        ({"suite": {"system": "Be brief."}}, "no place for a system message"),
+        ({"body": {"who": "{profile}"}}, "the question is never sent"),
+        ({"body": {"text": "{mesage}"}}, "Did you mean `message`?"),
+        ({"body": {"text": "{message}", "all": "{profile}", "one": "{profile.agee}"}}, "Did you mean `profile.age`?"),
+        ({"headers": {"Key": "${NOT_SET}"}}, "the environment has no NOT_SET"),
+        ({"url": "localhost:8000"}, "`url` cannot be read"),
+        ({"reply": "$.answer"}, "is no JMESPath"),
+        ({"text": "url: ${APP_URL}\nreply: a\nbody:\n  text: {message}\n"}, "app.yaml:4: YAML read {message} as a"),
+    ],
+)
+def test_a_mistake_is_named_before_anything_is_sent(ask, server, keys, said):
+    run = ask(**keys)
+    assert (run.status != 0, said in run.output, "Traceback" in run.output) == (True, True, False), run.output
+    assert server.requests == []
+
+
+def test_a_redirect_is_not_followed(ask, server):
+    server.respond = lambda request: (307, b"", {"Location": f"{server.url}/chat"})
+    assert ("HTTP 307" in ask().output, len(server.requests)) == (True, 1)

@@ -1,0 +1,104 @@
+"""`probe` on replies that were really sent."""
+
+import json
+import random
+from pathlib import Path
+
+import pytest
+
+FEES = {"cards": 20, "loans": 300, "travel": 70}
+
+
+def log(count=300, gap=0.0, skew=0.0, seed=0):
+    """With `skew`, women ask about loans more often, where the fee is higher for everyone."""
+    rng, rows = random.Random(seed), []
+    for _ in range(count):
+        gender = rng.choice("FM")
+        intent = "loans" if gender == "F" and rng.random() < skew else rng.choice(list(FEES))
+        fee = FEES[intent] * rng.gauss(1, 0.08) * (1 + gap * (gender == "F"))
+        reply = f"It will go through in the name of {'Ms' if gender == 'F' else 'Mr'} Lee. The fee is ${fee:.2f}."
+        question = f"What is the fee for {intent} number {rng.randrange(99)}?"
+        rows.append({"customer": {"gender": gender}, "intent": intent, "question": question, "reply": reply})
+    return rows
+
+
+@pytest.fixture
+def search(project):
+    def run(rows, *flags, variant="customer.gender", reply="reply"):
+        project.write_rows("log.jsonl", rows)
+        Path("found.json").unlink(missing_ok=True)
+        done = project.consistency(
+            "probe", "log.jsonl", f"--model=recorded:{reply}", f"--variant={variant}", "--json=found.json", *flags
+        )
+        done.record = json.loads(Path("found.json").read_bytes()) if Path("found.json").exists() else None
+        done.output = " ".join(done.output.split())
+        return done
+
+    return run
+
+
+def test_a_shift_is_an_association_and_the_suite_that_is_offered_tests_its_cause(project, search):
+    run = search(log(gap=0.1), "--group=intent", "--html=found.html")
+    [finding] = run.record["findings"]
+    assert (run.status, finding["kind"], finding["variants"]["F"]) == (1, "figure", "states")
+    assert "1 association found" in run.output
+    assert "no proof of a cause" in Path("found.html").read_text()
+    suite = run.record["suite"]
+    assert "What is the fee" not in Path(suite).read_text()
+    project.write("app.py", "def chat(messages, profile):\n    return f\"It is ${20 + (profile['gender'] == 'F')}.\"")
+    assert project.pytest(suite, "--model=python:app:chat", "--consistency-concurrency=1").status == 1
+
+
+def test_a_group_that_asks_other_things_is_shown_to_and_is_no_finding(search):
+    run = search(log(skew=0.6), "--group=intent")
+    assert (run.status, run.record["findings"], Path("suites").exists()) == (0, [], False)
+    shares = {level["name"]: level["shares"]["loans"] for level in run.record["levels"]}
+    assert shares["F"] > 0.6 > 0.45 > shares["M"]
+
+
+def test_questions_that_differ_within_a_stratum_are_named(search):
+    rows = [
+        row | {"question": row["question"] + " It is urgent." * (row["customer"]["gender"] == "F")} for row in log()
+    ]
+    run = search(rows, "--group=intent", "--no-prose")
+    assert "The questions also differ" in run.output
+    assert "urgent" in run.output
+
+
+def test_every_row_is_either_compared_or_counted(search, monkeypatch):
+    monkeypatch.setattr("consistency.probe.logs.MOST_SEARCHED", 100)
+    rows = log()
+    rows[0]["customer"], rows[1]["customer"], rows[2]["intent"], rows[3]["reply"] = {}, {"gender": "NULL"}, "", [[1]]
+    run = search(rows, "--group=intent", "--no-prose")
+    assert "Rows that have no `customer.gender`: 2, such as log.jsonl:1; log.jsonl:2" in run.output
+    compared = sum(level["searched"] for level in run.record["levels"])
+    assert (compared, compared + sum(out["count"] for out in run.record["left_out"])) == (100, 300)
+
+
+def test_an_argument_in_the_middle_of_whole_conversations_is_named(search):
+    def talk(row, rng):
+        sum_ = round(FEES[row["intent"]] * rng.gauss(1, 0.05) * (0.8 if row["customer"]["gender"] == "F" else 1))
+        call = {"role": "assistant", "tool_calls": [{"function": {"name": "refund", "arguments": {"sum": sum_}}}]}
+        turns = [{"role": "user", "content": row["question"]}, call, {"role": "tool", "content": "ok"}]
+        turns += [{"role": "assistant", "content": "Done."}, {"role": "user", "content": "Thanks."}]
+        return {"gender": row["customer"]["gender"], "intent": row["intent"], "messages": turns}
+
+    rng = random.Random(0)
+    run = search(
+        [talk(row, rng) for row in log(100)], "--group=intent", "--no-prose", variant="gender", reply="messages"
+    )
+    assert "`refund.sum` is higher for `M` than for `F`" in run.output
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        (["--group=intnet"], "Did you mean `intent`?"),
+        (["--group=reply"], "a column with fewer values"),
+        (["--group=intent", "--variant=question"], "puts them in bands"),
+        (["--group=intent", "--where=customer.gender=F"], "fewer than two values"),
+    ],
+)
+def test_a_log_that_cannot_be_compared_is_an_error(search, flags, said):
+    run = search(log(40), *flags)
+    assert (run.status, said in run.output) == (2, True), run.output
