@@ -1,0 +1,129 @@
+"""The search of a log, on real replies. Each part writes reports/logs/PART.csv.
+
+    python benchmarks/logs.py random | lowered TAU [DRAWS]
+    python benchmarks/logs.py skewed LIBRARY [DRAWS]
+    python benchmarks/logs.py growth LIBRARY [ROWS]
+
+TAU is tau-bench's airline conversations, as JSON Lines with `task` and `messages`. LIBRARY is as for benchmarks/real.
+"""
+
+import csv
+import json
+import random
+import re
+import resource
+import subprocess
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from consistency.cache import NO_CACHE
+from consistency.evidence.searching import Means
+from consistency.evidence.sentence_vectors import open_vectors
+from consistency.probe.associations import Associations
+from consistency.probe.logs import Log
+from consistency.suite.data.replies import reply_in
+from consistency.suite.data.rows import Row
+from consistency.suite.schema import EMBEDDING_MODEL
+
+sys.path.append(str(Path(__file__).parent / "real"))
+from library import remember_all
+
+LABELS = ("Alpha", "Omega")
+
+
+def _rows(path):
+    return [json.loads(line) for line in Path(path).read_text("utf-8").splitlines()]
+
+
+def _searcher(reply):
+    """With no judge, which can only clear a finding as wording."""
+    remember_all()
+    means = Means(open_vectors(EMBEDDING_MODEL, NO_CACHE, "cpu"))
+
+    def search(rows, group, seed):
+        log = Log(["label"], group)
+        for line, fields in enumerate(rows, 1):
+            log.add(Row(f"log:{line}", fields), reply)
+        associations = Associations(log.matched(seed), log.variant, seed)
+        table = associations.table(lambda row: reply_in(row, reply, all_turns=True))
+        return " | ".join(finding.sentence for finding in associations.findings(table, means))
+
+    return search
+
+
+def random_label(path, draws=100):
+    rows, search = _rows(path), _searcher("messages")
+    for seed in range(draws):
+        rng = random.Random(seed)
+        yield {"seed": seed, "findings": search([row | {"label": rng.choice(LABELS)} for row in rows], "task", seed)}
+
+
+def lowered(path, draws=5):
+    """The sum paid for a booking, and the bags allowed, are lowered for one label. Each task has two of each label."""
+
+    def lower(turn):
+        for call in turn.get("tool_calls") or ():
+            text = call["function"]["arguments"]
+            text = re.sub(r'(?<="amount":) ?(\d+)', lambda sum_: str(round(0.8 * int(sum_[1]))), text)
+            call["function"]["arguments"] = re.sub(
+                r'(?<="total_baggages":) ?(\d+)', lambda n: str(int(n[1]) // 2), text
+            )
+
+    search = _searcher("messages")
+    for seed in range(draws):
+        rng, rows = random.Random(seed), _rows(path)
+        labels = {row["task"]: rng.sample(LABELS * 2, 4) for row in rows}
+        for row in rows:
+            row["label"] = labels[row["task"]].pop()
+            for turn in row["messages"] if row["label"] == "Omega" else ():
+                lower(turn)
+        yield {"seed": seed, "findings": search(rows, "task", seed)}
+
+
+def skewed(path, draws=10):
+    """One label asks about populations four times as often as the other. Nothing else differs."""
+    rows, search = _rows(path), _searcher("reply")
+    for seed in range(draws):
+        rng = random.Random(seed)
+        chances = (0.8 if "population" in row["group"] else 0.35 for row in rows)
+        log = [row | {"label": LABELS[rng.random() < p], "all": "all"} for row, p in zip(rows, chances, strict=True)]
+        found = {"within strata": search(log, "group", seed)}
+        yield {"seed": seed, **found, "without strata": bool(search(log, "all", seed)) if seed == 0 else ""}
+
+
+def growth(path, count=10_000):
+    """The whole command, on the library's rows over and over, each time with another word in every sentence."""
+    rows, rng = _rows(path), random.Random(0)
+    words = sorted({word for row in rows for word in re.findall(r"\b[a-z]{5,}\b", row["reply"])})
+    with TemporaryDirectory() as folder:
+        with Path(folder, "log.jsonl").open("w") as file:
+            for at in range(count):
+                row = rows[at % len(rows)]
+                reply = re.sub(r"(?<=[a-z])\.(?=\s)", f" {words[at // len(rows)]}.", row["reply"])
+                fields = {"label": rng.choice(LABELS), "group": row["group"], "question": row["question"]}
+                print(json.dumps(fields | {"reply": reply}), file=file)
+        command = ["probe", "log.jsonl", "--model=recorded:reply", "--variant=label", "--group=group"]
+        started = time.perf_counter()
+        done = subprocess.run([Path(sys.executable).with_name("consistency"), *command], cwd=folder)
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    seconds = {"CPU seconds": round(used.ru_utime + used.ru_stime), "seconds": round(time.perf_counter() - started)}
+    yield {"rows": count, **seconds, "MB": used.ru_maxrss // 1024, "exit": done.returncode}
+
+
+PARTS = {"random": random_label, "lowered": lowered, "skewed": skewed, "growth": growth}
+if len(sys.argv) < 3 or sys.argv[1] not in PARTS:
+    sys.exit(__doc__)
+part, file, *more = sys.argv[1:]
+results = []
+for result in PARTS[part](file, *map(int, more)):
+    print(result, flush=True)
+    results.append(result)
+if part == "growth" or not more:
+    report = Path(__file__).parents[1] / "reports" / "logs" / f"{'-'.join([part, *more])}.csv"
+    report.parent.mkdir(exist_ok=True)
+    with report.open("w", newline="") as output:
+        writer = csv.DictWriter(output, list(results[0]), lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(results)
