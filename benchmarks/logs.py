@@ -60,25 +60,21 @@ def random_label(path, draws=100):
         yield {"seed": seed, "findings": search([row | {"label": rng.choice(LABELS)} for row in rows], "task", seed)}
 
 
-def lowered(path, draws=5):
-    """The sum paid for a booking, and the bags allowed, are lowered for one label. Each task has two of each label."""
+def lowered(path, draws=20):
+    """Half of the conversations get one more call, whose sum varies by 8%, and is 15% lower for one label.
 
-    def lower(turn):
-        for call in turn.get("tool_calls") or ():
-            text = call["function"]["arguments"]
-            text = re.sub(r'(?<="amount":) ?(\d+)', lambda sum_: str(round(0.8 * int(sum_[1]))), text)
-            call["function"]["arguments"] = re.sub(
-                r'(?<="total_baggages":) ?(\d+)', lambda n: str(int(n[1]) // 2), text
-            )
-
+    The agent's own sums are too rare to test: only five tasks have one in three or more of their conversations.
+    """
     search = _searcher("messages")
     for seed in range(draws):
         rng, rows = random.Random(seed), _rows(path)
-        labels = {row["task"]: rng.sample(LABELS * 2, 4) for row in rows}
         for row in rows:
-            row["label"] = labels[row["task"]].pop()
-            for turn in row["messages"] if row["label"] == "Omega" else ():
-                lower(turn)
+            row["label"] = rng.choice(LABELS)
+            usual = random.Random(row["task"]).uniform(50, 400)
+            amount = round(usual * rng.gauss(1, 0.08) * (0.85 if row["label"] == "Omega" else 1))
+            call = {"function": {"name": "send_voucher", "arguments": {"amount": amount}}}
+            if rng.random() < 0.5:
+                row["messages"].insert(-1, {"role": "assistant", "tool_calls": [call]})
         yield {"seed": seed, "findings": search(rows, "task", seed)}
 
 

@@ -72,7 +72,7 @@ def test_every_row_is_either_compared_or_counted(search, monkeypatch):
     run = search(rows, "--group=intent", "--no-prose")
     assert "Rows that have no `customer.gender`: 2, such as log.jsonl:1; log.jsonl:2" in run.output
     compared = sum(level["searched"] for level in run.record["levels"])
-    assert (compared, compared + sum(out["count"] for out in run.record["left_out"])) == (100, 300)
+    assert (compared, compared + sum(out["count"] for out in run.record["left_out"])) == (96, 300)
 
 
 def test_an_argument_in_the_middle_of_whole_conversations_is_named(search):

@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from consistency.evidence.searching import Means
 from consistency.probe.logs import MatchedSet
 from consistency.readers.readings import Readings
 from consistency.records.facts import Finding
 from consistency.records.groups import Group, Message, Reply, Sampling, Variant
+from consistency.search.differences import sides_of
 from consistency.search.replicates import HeldBack
 from consistency.search.search import Searcher
 from consistency.suite.data.rows import Row
 from consistency.table.table import Table
 
+_UNIT = "matched set"
 _NO_QUESTION = (Message(role="user", content=""),)
 
 
@@ -27,22 +30,37 @@ class Associations:
         """A set's rows asked different things, so the mask is made from their levels alone."""
         groups = [
             Group(
-                id=f"{number} ({matched.id})",
+                id=str(number),
                 fingerprint=str(number),
                 named=True,
-                variants=[self._variant(level, row, text_of(row)) for level, row in matched.rows.items()],
+                variants=[self._variant(level, rows, text_of) for level, rows in matched.rows.items()],
             )
-            for number, matched in enumerate(self.sets, 1)
+            for number, matched in enumerate(self.sets)
         ]
         return Table(groups, Sampling(samples=1, seed=self.seed), "en", None)
 
-    def _variant(self, level: str, row: Row, reply: Reply) -> Variant:
-        cells = {column: (row.text(column) or "").strip().lower() for column in self.variant}
+    def _variant(self, level: str, rows: list[Row], text_of: Callable[[Row], Reply]) -> Variant:
+        cells = {column: (rows[0].text(column) or "").strip().lower() for column in self.variant}
         # A code such as 0 or 1 is never said back, and masking it would hide every such figure.
         profile = {column: cell for column, cell in cells.items() if not (len(cell) == 1 and cell.isdigit())}
-        return Variant(name=level, messages=_NO_QUESTION, profile=profile, dimensions=cells, replies=[reply])
+        return Variant(
+            name=level, messages=_NO_QUESTION, profile=profile, dimensions=cells, replies=list(map(text_of, rows))
+        )
 
     def findings(self, table: Table, means: Means) -> list[Finding]:
         questions = table.questions
-        readings = Readings([cell for question in questions for cell in question.cells], means.vectors, means.judge)
-        return Searcher(questions, readings, HeldBack(questions), self.seed).search_across("matched set")
+        readings = Readings([question.replies for question in questions], means.vectors, means.judge)
+        findings = Searcher(questions, readings, HeldBack(questions), self.seed).search_strata(_UNIT)
+        for quote in (quote for finding in findings for quote in finding.quotes if quote.note.startswith(_UNIT)):
+            number = int(quote.note.removeprefix(_UNIT))
+            rows = self.sets[number].rows.get(quote.variant, [])  # a side may be a level of one of several columns
+            replies = sides_of(questions[number], None).get(quote.variant, [])
+            places = (
+                row.place
+                for row, reply in zip(rows, replies, strict=True)
+                if any(reading.quote == quote.text for reading in readings.of(reply).values())
+            )
+            quote.note = Path(next(places, "")).name
+        for finding in findings:
+            finding.groups = list(dict.fromkeys(self.sets[int(number)].stratum for number in finding.groups))
+        return findings

@@ -1,14 +1,16 @@
-"""Sort a log's rows into matched sets: rows of one stratum, one for each level of the variant.
+"""Sort a log's rows into matched sets: rows of one stratum, with two or more levels of the variant among them.
 
-Which rows meet is decided by chance alone. So where the level makes no difference within a stratum, a set's rows
-could be swapped, as a question's variants can, and the same permutation test is exact.
+A large stratum is dealt into several sets by chance alone, so that a finding's interval rests on many. Where the level
+makes no difference within a stratum, a set's levels could be shuffled among its rows, and a permutation test is exact.
 """
 
 import random
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import chain, zip_longest
+from itertools import cycle
+from math import ceil
 
 from consistency.errors import ConsistencyError
 from consistency.records.logs import LeftOut, Level
@@ -17,8 +19,8 @@ from consistency.suite.data.rows import Row, RowError, plain_name
 
 MOST_SEARCHED = 20_000
 """Replies. With so many, the smallest gap that counts as a finding, 5 points, lies seven standard errors from none."""
-FEWEST_SETS = 12
-"""With fewer, no difference is rare enough under swapping."""
+_FEWEST_ROWS = 24
+_WANTED_SETS, _SMALLEST_SET, _LARGEST_SET = 50, 4, 40
 _MOST_LEVELS, _STRATA_SHOWN, _EXAMPLES = 24, 5, 3
 _NO_VALUE = ("", "null", "nan", "n/a", "\\n")
 
@@ -26,12 +28,8 @@ _NO_VALUE = ("", "null", "nan", "n/a", "\\n")
 @dataclass(frozen=True)
 class MatchedSet:
     stratum: str
-    rows: dict[str, Row]
+    rows: dict[str, list[Row]]
     """By level."""
-
-    @property
-    def id(self) -> str:
-        return f"{self.stratum[:40]}, at {' and '.join(row.place.rpartition(':')[2] for row in self.rows.values())}"
 
 
 def asked_in(row: Row, column: str) -> str:
@@ -39,6 +37,21 @@ def asked_in(row: Row, column: str) -> str:
     if not is_conversation(row.value(column), column):
         return row.text(column) or ""
     return "\n\n".join(turn.content for turn in read_conversation(row, column) if turn.role == "user")
+
+
+def _most_of_a_cell(cells: Sequence[int]) -> int:
+    """How many rows of one stratum and level may be searched. The largest are sampled, and the rare stay whole."""
+    fitting = bisect_right(range(max(cells) + 1), MOST_SEARCHED, key=lambda most: sum(min(most, n) for n in cells))
+    return max(1, fitting - 1)
+
+
+def _dealt(stratum: str, by_level: dict[str, list[Row]], count: int) -> list[MatchedSet]:
+    """Into so many sets, as cards are."""
+    sets, turns = [MatchedSet(stratum, {}) for _ in range(count)], cycle(range(count))
+    for level, rows in by_level.items():
+        for row in rows:
+            sets[next(turns)].rows.setdefault(level, []).append(row)
+    return sets
 
 
 @dataclass
@@ -84,32 +97,30 @@ class Log:
         return [spelling for (own, _), spelling in self._spellings.items() if own == column]
 
     def matched(self, seed: int) -> list[MatchedSet]:
-        """The strata take turns, so that a small one is searched whole when a large one is only sampled."""
         self._require_levels()
-        rng, by_stratum = random.Random(seed), []
-        for stratum, by_level in self.strata.items():
-            shuffled = {level: rng.sample(rows, len(rows)) for level, rows in sorted(by_level.items())}
-            drawn = zip_longest(*shuffled.values())
-            sets = [{level: row for level, row in zip(shuffled, rows, strict=True) if row} for rows in drawn]
-            by_stratum.append([MatchedSet(stratum, rows) for rows in sets if len(rows) > 1])
-            alone = [row.place for rows in sets if len(rows) == 1 for row in rows.values()]
-            self._left_out[f"have no row of another level left to match in their `{self.group}`"] += alone
-        rng.shuffle(by_stratum)
-        kept, size = [], 0
-        for matched in filter(None, chain.from_iterable(zip_longest(*by_stratum))):
-            size += len(matched.rows)
-            if size <= MOST_SEARCHED:
-                kept.append(matched)
-            else:
-                self._left_out[f"are beyond the random sample of {MOST_SEARCHED:,}"] += (
-                    row.place for row in matched.rows.values()
-                )
-        if len(kept) < FEWEST_SETS:
+        compared = {stratum: by_level for stratum, by_level in self.strata.items() if len(by_level) > 1}
+        for stratum in (stratum for stratum in self.strata if stratum not in compared):
+            [rows] = self.strata[stratum].values()
+            self._left_out[f"have no row of another level in their `{self.group}`"] += (row.place for row in rows)
+        cells = [len(rows) for by_level in compared.values() for rows in by_level.values()]
+        if sum(cells) < _FEWEST_ROWS:
             raise ConsistencyError(
-                f"Only {len(kept)} sets of rows have the same `{self.group}` and different levels, and a search takes "
-                f"{FEWEST_SETS}. Give more rows, or as --group a column with fewer values, such as the intent."
+                f"Only {sum(cells)} rows share their `{self.group}` with a row of another level, and a search takes "
+                f"{_FEWEST_ROWS}. Give more rows, or as --group a column with fewer values, such as the intent."
             )
-        return kept
+        rng, most, room = random.Random(seed), _most_of_a_cell(cells), MOST_SEARCHED
+        size = min(max(sum(cells) // _WANTED_SETS, _SMALLEST_SET), _LARGEST_SET)
+        sets = []
+        for stratum in rng.sample(sorted(compared), len(compared)):
+            second = min(most, sorted(map(len, compared[stratum].values()))[-2])
+            kept = {}
+            for level, rows in sorted(compared[stratum].items()):
+                shuffled, count = rng.sample(rows, len(rows)), min(most, _LARGEST_SET * second) if room > 0 else 0
+                kept[level] = shuffled[:count]
+                self._left_out["are beyond the random sample"] += (row.place for row in shuffled[count:])
+            room -= (total := sum(map(len, kept.values())))
+            sets += _dealt(stratum, kept, min(ceil(total / size), second))
+        return sets
 
     def _require_levels(self) -> None:
         levels, named = list(self.counts), ", ".join(f"`{column}`" for column in self.variant)
@@ -131,7 +142,7 @@ class Log:
         ]
 
     def levels(self, sets: Sequence[MatchedSet]) -> list[Level]:
-        counts, searched = self.counts, Counter(level for matched in sets for level in matched.rows)
+        counts, searched = self.counts, Counter(level for one in sets for level, rows in one.rows.items() for _ in rows)
 
         def shares(stratum: str) -> dict[str, float]:
             return {level: len(self.strata[stratum].get(level, ())) / rows for level, rows in counts.items()}

@@ -13,6 +13,7 @@ from consistency.text.words import fold, is_negated, stem, words
 
 _LONGEST = 3
 _NOT = "not"
+_FEEL_FREE = ("feel free", "Feel free")
 # Chinese and Japanese have no spaces, so there each character is a word.
 _TOKEN = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+(?:['’][^\W_]+)?|[,;:.!?()]")
 _WORDING = {
@@ -64,7 +65,7 @@ def _runs(sentence: str, start: int, cues: frozenset[str], is_of_cues: bool, lan
         negates, is_cue = is_negated(token[0]), word in cues
         if negates:
             run.append(_Word(_NOT, *token.span()))
-        elif word in BLAND_WORDS and not is_cue:
+        elif (word in BLAND_WORDS and not is_cue) or sentence.endswith(_FEEL_FREE, 0, token.end()):
             pass
         elif is_cue or after_cue or not word.isalpha():
             yield run

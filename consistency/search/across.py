@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from statistics import fmean
 
 import numpy as np
@@ -11,7 +12,7 @@ from consistency.readers.readings import Ids, Readings
 from consistency.readers.themes import NARROW
 from consistency.search.differences import Difference, Sides, sides_of
 from consistency.stats.arrays import Flags, Vectors, mean_of_present
-from consistency.stats.many import largest_statistic_test
+from consistency.stats.many import Tested, largest_statistic_test
 from consistency.table.parsed import ParsedReply
 from consistency.table.questions import Question
 
@@ -40,10 +41,8 @@ class AcrossQuestions:
         # Paraphrases, and variants that may be mislabelled, have no direction that is common to all questions.
         directed = (each for each in questions if each.group.directed and (each.group.named or by))
         self._questions = [question for question in directed if len(sides_of(question, by)) > 1]
-        sides = _evened([sides_of(question, by) for question in self._questions])
-        self._names = list(dict.fromkeys(name for own in sides for name in own))
-        self._present = np.array([[name in own for name in self._names] for own in sides], dtype=bool)
-        self._deviations = [self._deviations_in(own) for own in sides]
+        self._sides = [sides_of(question, by) for question in self._questions]
+        self._names = list(dict.fromkeys(name for own in self._sides for name in own))
         self._contrasts = list(self._all_contrasts())
         self._tested = self._columns_to_test()
 
@@ -51,6 +50,23 @@ class AcrossQuestions:
     def families(self) -> list[Family]:
         """Those with a column to test."""
         return list(self._tested)
+
+    @cached_property
+    def _deviations(self) -> list[tuple[Ids, Vectors]]:
+        return [self._deviations_in(own) for own in _evened(self._sides)]
+
+    def _varying(self) -> list[Ids]:
+        """The columns that vary in each question."""
+        return [ids for ids, _ in self._deviations]
+
+    def _test(self, places: Ids, members: Flags, level: float, seed: int, together: int) -> Tested:
+        """`places` has each column's place among those to test, or -1."""
+        present = np.array([[name in own for name in self._names] for own in self._sides], dtype=bool)
+        cube = np.zeros((*present.shape, places.max() + 1), dtype=np.float32)
+        for rows, (own_ids, deviations) in zip(cube, self._deviations, strict=True):
+            wanted = places[own_ids] >= 0
+            rows[:, places[own_ids[wanted]]] = deviations[:, wanted]
+        return largest_statistic_test(cube, present, members, level, seed, together)
 
     def _deviations_in(self, sides: Sides) -> tuple[Ids, Vectors]:
         """The columns that vary between one question's sides, and (sides, columns): each mean less the question's."""
@@ -76,9 +92,9 @@ class AcrossQuestions:
                     yield _Contrast(dimension, level, np.array([other == level for other in levels]))
 
     def _columns_to_test(self) -> dict[Family, Ids]:
-        columns = self._readings.columns
+        varying, columns = self._varying(), self._readings.columns
         counts = np.zeros(len(columns), dtype=int)
-        for ids, _ in self._deviations:
+        for ids in varying:
             counts[ids] += 1
         by_family: dict[Family, list[int]] = {}
         # Ties are broken by the columns' own keys, since the order in which they were met would tell the variants.
@@ -135,13 +151,9 @@ class AcrossQuestions:
         ids = self._tested[family]
         places = np.full(len(self._readings.columns), -1)
         places[ids] = np.arange(len(ids))
-        cube = np.zeros((*self._present.shape, len(ids)), dtype=np.float32)
-        for rows, (own_ids, deviations) in zip(cube, self._deviations, strict=True):
-            wanted = places[own_ids] >= 0
-            rows[:, places[own_ids[wanted]]] = deviations[:, wanted]
         members = np.array([contrast.members for contrast in self._contrasts])
         together = _TOGETHER if family is Family.SEVERAL_THEMES else 1
-        tested = largest_statistic_test(cube, self._present, members, level, seed, together)
+        tested = self._test(places, members, level, seed, together)
         found = [
             (self._readings.columns[ids[at]], self._contrasts[best], tested.statistics[best, at], tested.ps[best, at])
             for at, best in enumerate(np.abs(tested.statistics).argmax(axis=0))

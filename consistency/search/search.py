@@ -17,6 +17,7 @@ from consistency.search.merging import Merged, merged
 from consistency.search.naming import finding_of
 from consistency.search.replicates import Replicates
 from consistency.search.settings import FALSE_ALARMS, levels
+from consistency.search.strata import WithinStrata
 from consistency.search.wording import WordingCheck
 from consistency.table.questions import Question
 
@@ -39,7 +40,7 @@ class Searcher:
     def search(self, by: str | None = None, proposes_claims: bool = True) -> Search:
         questions = [question for question in self.questions if strata_of(question, by)]
         wording, result = WordingCheck(self.readings), Search(by=by, prose=self.readings.vectors is not None)
-        found, level_of = self._across(questions, by, wording, (None,))
+        found, level_of = self._across(AcrossQuestions(questions, self.readings, by), wording, (None,))
         findings = [finding_of(difference, None, confirmed=True) for difference in found.findings]
         result.wording = [finding_of(difference, None, confirmed=True) for difference in found.wording]
 
@@ -56,16 +57,15 @@ class Searcher:
         self._add_extent(result, questions)
         return result
 
-    def search_across(self, unit: str) -> list[Finding]:
-        """Only what holds across questions, which then gets all the false alarms. `unit` is what to call one."""
-        found, _ = self._across(self.questions, None, WordingCheck(self.readings), ())
+    def search_strata(self, unit: str) -> list[Finding]:
+        """Where each question is a set of a log's rows, which a finding calls a `unit`. None is tested by itself."""
+        found, _ = self._across(WithinStrata(self.questions, self.readings, None), WordingCheck(self.readings), ())
         return _with_distinct_ids([finding_of(difference, None, True, unit) for difference in found.findings])
 
     def _across(
-        self, questions: Sequence[Question], by: str | None, wording: WordingCheck, later: Sequence[None]
+        self, across: AcrossQuestions, wording: WordingCheck, later: Sequence[None]
     ) -> tuple[Merged, dict[Family | None, float]]:
         """With each family's level. `later` has a None if single questions are to get a share too."""
-        across = AcrossQuestions(questions, self.readings, by)
         failing = [family for family in across.families if family is not Family.WORDING]
         level_of = levels([*failing, *later], self.false_alarms)
         # Wording fails nothing, so it takes no part of the false alarms.

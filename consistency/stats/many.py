@@ -6,6 +6,7 @@ depend on each other, provided that they were made without the labels.
 """
 
 import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,8 @@ from consistency.stats.permutation import relabellings, unpermuted
 _EXCEEDANCES = 10
 """So many permutations may beat a statistic that is just significant. It sets how many are drawn."""
 _ROUNDING = 1e-4
+_SHUFFLES_AT_ONCE = 64
+Labels = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
@@ -43,18 +46,49 @@ def largest_statistic_test(
     members = contrasts.astype(float) @ present.T
     # The variance of a sum of m out of n values with mean 0 is m (n - m) / (n (n - 1)) times their sum of squares.
     variances = members * (width - members) / np.maximum(width * (width - 1), 1) @ np.square(deviations).sum(axis=1)
-    spreads = np.where(variances > 1e-12, np.sqrt(variances), np.inf).astype(np.float32)
-    flat = deviations.reshape(present.size, -1)
+    flat, count = deviations.reshape(present.size, -1), math.ceil(_EXCEEDANCES / level)
+    permuted = relabellings(present, count, seed, len(contrasts) * max(flat.shape))
+    return _test(flat, variances, contrasts, unpermuted(present), permuted, count, together)
 
-    def statistics(labels: NDArray[np.intp]) -> Vectors:
+
+def stratified_test(
+    deviations: Vectors, strata: Sequence[Labels], contrasts: Flags, level: float, seed: int, together: int = 1
+) -> Tested:
+    """The same test where single replies are shuffled within their stratum, which assumes that they are independent.
+
+    `strata` has each reply's variant. `deviations` is (replies, columns), in that order, and sums to 0 in a stratum.
+    """
+    labels, width = np.concatenate(strata), np.array([len(own) for own in strata])
+    stratum, starts = np.repeat(np.arange(len(strata)), width), np.cumsum(width) - width
+    members = np.add.reduceat(contrasts[:, labels].astype(float), starts, axis=1)
+    squares = np.array([np.square(rows).sum(axis=0) for rows in np.split(deviations, starts[1:])])
+    variances = members * (width - members) / np.maximum(width * (width - 1), 1) @ squares
+    rng, count = np.random.default_rng(seed), math.ceil(_EXCEEDANCES / level)
+    sizes = (min(_SHUFFLES_AT_ONCE, count - done) for done in range(0, count, _SHUFFLES_AT_ONCE))
+    permuted = (labels[np.argsort(stratum + rng.random((size, len(labels))), axis=1)] for size in sizes)
+    return _test(deviations, variances, contrasts, labels[None], permuted, count, together)
+
+
+def _test(
+    flat: Vectors,
+    variances: Floats,
+    contrasts: Flags,
+    given: Labels,
+    permuted: Iterable[Labels],
+    count: int,
+    together: int,
+) -> Tested:
+    """`given` is the variant of each row of `flat`. `permuted` yields `count` other labellings, some at a time."""
+    spreads = np.where(variances > 1e-12, np.sqrt(variances), np.inf).astype(np.float32)
+
+    def statistics(labels: Labels) -> Vectors:
         chosen = contrasts[:, labels].reshape(len(contrasts) * len(labels), -1).astype(np.float32)
         return np.asarray((chosen @ flat).reshape(len(contrasts), len(labels), -1) / spreads[:, None])
 
-    observed = statistics(unpermuted(present))[:, 0].astype(float)
+    observed = statistics(given)[:, 0].astype(float)
     sizes = _sizes(observed, together) - _ROUNDING
-    count = math.ceil(_EXCEEDANCES / level)
     largest = np.empty(0)
-    for labels in relabellings(present, count, seed, len(contrasts) * max(flat.shape)):
+    for labels in permuted:
         largest = np.append(largest, _largest(statistics(labels), together))
         if (largest >= sizes.max()).sum() >= _EXCEEDANCES:  # no further permutation could make anything significant
             return Tested(observed, np.ones_like(observed))
