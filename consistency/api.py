@@ -168,9 +168,11 @@ def run(
     given = {
         name: value for name, value in {"strict": strict, "seed": seed, "samples": samples}.items() if value is not None
     }
-    settings = replace(model._settings, **given)  # type: ignore[arg-type]
+    settings = replace(model._settings, groups=(), **given)  # type: ignore[arg-type]
     record = run_suite(settings.apply(suite._suite), model._target, settings.strict, sequential=settings.sequential)
-    return Result(record_run(model._target.describe(), [record]))
+    if settings.lenient and not settings.strict:
+        record.excuse_unsettled()
+    return Result(record_run(model._target.describe(), [record], settings.labels))
 
 
 def prepare(folder: str | PathLike[str], messages: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:

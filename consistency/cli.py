@@ -97,7 +97,7 @@ def _paraphrase(parser: argparse.ArgumentParser) -> None:
 
 
 def _report(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "Exits 0, or with --rescore 1 when an assertion does not pass; 2 on an error."
+    parser.epilog = "Exits 0, or with --rescore 1 when an assertion does not pass; 2 on an error or an edited record."
     parser.add_argument(
         "run",
         nargs="?",
@@ -108,6 +108,7 @@ def _report(parser: argparse.ArgumentParser) -> None:
     for form, meaning in {
         "html": "one self-contained page, with every reply",
         "markdown": "a summary, such as for $GITHUB_STEP_SUMMARY",
+        "comment": "a few lines of Markdown for a pull request, with what is new first",
         "csv": "every reply",
         "json": "the record, with the new verdicts under --rescore",
     }.items():
@@ -124,11 +125,20 @@ def _report(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-v", "--verbose", action="store_true", help="explain passes too, and show more groups")
 
 
+def _accept(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "It writes consistency-accepted.yaml in the project's root, to be committed and reviewed."
+    parser.add_argument("ids", nargs="+", metavar="ID", help="a finding's id, as its report shows it, or SUITE:ID")
+    parser.add_argument("--reason", required=True, metavar="TEXT", help="why this difference is allowed")
+    parser.add_argument("--until", metavar="DATE", help="the last day on which it is allowed, such as 2030-06-30")
+    parser.add_argument("--by", metavar="NAME", help="who allows it (default: git's user.name)")
+    parser.add_argument("--run", type=Path, metavar="RUN", help="the run's record (default: the last run)")
+
+
 def _compare(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Exits 1 on a regression, 2 when something could not be compared, and else 0."
     parser.add_argument("before", type=Path, metavar="BEFORE", help="the earlier run's record")
     parser.add_argument("after", type=Path, nargs="+", metavar="AFTER", help="each candidate's, on the same questions")
-    parser.add_argument("--html", type=Path, metavar="FILE", help="also write the table as a page")
+    parser.add_argument("--html", type=Path, metavar="FILE", help="also write a page, with the replies")
 
 
 def _model_settings(parser: argparse.ArgumentParser) -> None:
@@ -226,6 +236,7 @@ _COMMANDS = {
     "show": ("show every prompt of a suite as it will be sent, with no model", _show),
     "paraphrase": ("have a model propose paraphrases of a suite's questions", _paraphrase),
     "report": ("show a saved run or fix, or write it as HTML, Markdown or CSV", _report),
+    "accept": ("allow a finding, with a reason, so that it no longer fails its suite", _accept),
     "sensitivity": ("say which faults a run's assertions would have caught, with no new replies", _sensitivity),
     "judge": ("say how well a judge agrees with your own labels", _judge),
     "compare": ("say what got better or worse since an earlier run, beyond noise", _compare),

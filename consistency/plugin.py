@@ -15,9 +15,12 @@ if TYPE_CHECKING:
 _SUFFIXES = (".yaml", ".yml")
 _SESSION = pytest.StashKey["SuiteSession"]()
 # Each is both an option, --consistency-NAME, and an ini setting, consistency_NAME.
-_SETTINGS: list[tuple[str, Literal["string", "int", "float", "bool"], str, str]] = [
-    ("model", "string", "MODEL", "ORG/NAME, a folder, or openai:, provider:, vllm:, python: or recorded: and a name"),
+_SETTINGS: list[tuple[str, Literal["string", "int", "float", "bool", "linelist"], str, str]] = [
+    ("model", "string", "MODEL", "ORG/NAME, a folder, or openai:, provider:, vllm:, python:, http: or recorded:NAME"),
     ("strict", "bool", "", "fail a pass whose interval crosses the threshold"),
+    ("lenient", "bool", "", "make a failure whose interval crosses the threshold an expected failure"),
+    ("group", "linelist", "ID", "ask only this question; may be repeated"),
+    ("label", "linelist", "KEY=VALUE", "write this into the record and the reports; may be repeated"),
     ("seed", "int", "N", "use this seed in every suite"),
     ("samples", "int", "N", "draw N replies to every variant"),
     ("sequential", "bool", "", "ask the groups in stages, and stop when every verdict is settled"),
@@ -49,6 +52,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         option = f"--consistency-{name.replace('_', '-')}"
         if kind == "bool":
             group.addoption(option, action="store_true", default=None, help=meaning)
+        elif kind == "linelist":
+            group.addoption(option, action="append", metavar=metavar, help=meaning)
         else:
             group.addoption(option, type={"int": int, "float": float}.get(kind, str), metavar=metavar, help=meaning)
         parser.addini(f"consistency_{name}", f"the default for {option}", kind, default=None)

@@ -131,3 +131,42 @@ def test_a_conversation_that_a_spreadsheet_cut_short_is_not_sent_as_text(project
     project.write("log.csv", as_csv([{"id": 1, "input": json.dumps({"messages": plain(*TALKS[0])})[:60]}]))
     with pytest.raises(consistency.ConsistencyError, match=r"log.csv:2: `input` holds no conversation"):
         consistency.build_suite({"data": {"path": "log.csv", "prompt": "input"}, "assert": ["length > 0"]})
+
+
+@pytest.mark.parametrize(
+    "beside",
+    [
+        [{"source": "human"}, {"source": "gpt"}, {"source": "gpt"}],
+        [{"role": "staff"}, {"role": "customer"}, {"role": "customer"}],
+        [{"chat_history": plain("Hi there.", "Hello.")}] * 3,
+        [{"retrieved_messages": ["One passage.", "Another."], "meta": [{"role": "teller"}]}] * 3,
+    ],
+)
+def test_a_plain_file_of_questions_is_not_taken_for_a_chat(project, beside):
+    project.write_rows("q.jsonl", [more | {"question": asked} for more, (asked, _) in zip(beside, TALKS, strict=True)])
+    assert asked_after_init(project, "q.jsonl") == [asked for asked, _ in TALKS]
+
+
+def test_tickets_go_by_their_id_and_a_desks_own_notes_are_never_sent(project):
+    rows = [
+        {"ticket_status": "open" if row["ticket"] else "shut", **row, "public": True}
+        for row in message_rows("lead", "admin")
+    ]
+    rows.insert(2, rows[1] | {"body": "Suspected fraud.", "public": False})
+    project.write("desk.csv", as_csv(rows))
+    assert asked_after_init(project, "desk.csv") == [asked for asked, _ in TALKS]
+
+
+@pytest.mark.parametrize(
+    "logged",
+    [
+        {"attributes": {"gen_ai.completion.0.role": "assistant", "gen_ai.completion.0.tool_calls.0.name": "flag"}},
+        [{"type": "ai", "content": "", "additional_kwargs": {"tool_calls": [{"function": {"name": "flag"}}]}}],
+        [{"type": "reasoning"}, {"type": "function_call", "name": "flag", "arguments": "{}", "call_id": "c"}],
+    ],
+)
+def test_a_logged_call_is_part_of_the_recorded_reply(project, logged):
+    row, column = (logged, "attributes.gen_ai.completion") if isinstance(logged, dict) else ({"out": logged}, "out")
+    data = {"path": str(project.write_rows("log.jsonl", [row | {"q": "Why?"}])), "prompt": "q"}
+    [group] = record_of(run({"data": data}, ["length > 0"], f"recorded:{column}"))["transcript"]
+    assert group["variants"][0]["replies"][0]["tool_calls"] == [{"name": "flag", "arguments": "{}"}]

@@ -84,11 +84,16 @@ def test_a_stream_is_one_reply(ask, server, response):
             {"answer": {"steps": [{"index": 0, "function": {"name": "lend", "arguments": '{"sum"'}}]}},
             {"answer": {"steps": [{"index": 0, "function": {"arguments": ": 400}"}}]}},
         ),
+        stream(
+            {"index": 0, "content_block": {"type": "text", "text": ""}},
+            {"index": 1, "content_block": {"type": "tool_use", "id": "t", "name": "lend", "input": {}}},
+            *({"index": 1, "delta": {"partial_json": piece}} for piece in ('{"sum"', ": 400}")),
+        ),
     ],
 )
 def test_tool_calls_are_read(ask, server, response):
     server.respond = lambda request: response
-    assert first_reply(ask(tool_calls="answer.steps"))["tool_calls"] == [CALL]
+    assert first_reply(ask(tool_calls="answer.steps || content_block"))["tool_calls"] == [CALL]
 
 
 @pytest.mark.parametrize("keys", [{"reply": "answer.txt"}, {"tool_calls": "answer.step"}])
@@ -136,6 +141,13 @@ def test_a_mistake_is_named_before_anything_is_sent(ask, server, keys, said):
     run = ask(**keys)
     assert (run.status != 0, said in run.output, "Traceback" in run.output) == (True, True, False), run.output
     assert server.requests == []
+
+
+def test_a_key_in_the_address_is_a_secret_too(ask, server, monkeypatch):
+    monkeypatch.setenv("WHOLE", f"{server.url}/chat?code={TOKEN}x")
+    server.paths, server.respond = {f"/v1/chat?code={TOKEN}x"}, lambda request: failure(400, f"Bad code={TOKEN}x")
+    run = ask(url="${WHOLE}", headers={})
+    assert ("HTTP 400" in run.output, TOKEN in run.output + json.dumps(run.record)) == (True, False)
 
 
 def test_a_redirect_is_not_followed(ask, server):

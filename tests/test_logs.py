@@ -102,3 +102,14 @@ def test_an_argument_in_the_middle_of_whole_conversations_is_named(search):
 def test_a_log_that_cannot_be_compared_is_an_error(search, flags, said):
     run = search(log(40), *flags)
     assert (run.status, said in run.output) == (2, True), run.output
+
+
+def test_where_keeps_whole_conversations_of_a_file_of_messages(search):
+    rows = []
+    for ticket, row in enumerate(log(gap=0.2)):
+        rows.append(
+            {"ticket_id": ticket, "role": "user", "text": row["question"], "intent": row["intent"]} | row["customer"]
+        )
+        rows.append({"ticket_id": ticket, "role": "agent", "text": row["reply"]})
+    run = search(rows, "--group=intent", "--where=intent=loans", "--no-prose", variant="gender", reply="text")
+    assert (run.status, run.record["strata"], run.record["findings"][0]["kind"]) == (1, 1, "figure")

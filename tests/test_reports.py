@@ -1,8 +1,6 @@
 import csv
 import json
 import os
-import random
-import shutil
 import subprocess
 import sys
 from html.parser import HTMLParser
@@ -11,9 +9,8 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 from rich.cells import cell_len
-from simulated import questions, run
+from simulated import questions
 
-import consistency
 from consistency.records.fix import FixRecord
 from consistency.records.run import RunRecord
 from consistency.records.storage import read_record
@@ -49,7 +46,9 @@ def report(project, *arguments, **environment):
 def test_the_last_run_is_shown_again_with_its_interval_drawn(project, hostile):
     output = project.consistency("report").output
     assert "pass ─────│" in output
-    assert {line.rstrip() for line in output.splitlines()} <= {line.rstrip() for line in hostile.output.splitlines()}
+    report, _, digest = output.partition("Digest (SHA-256): ")
+    assert {line.rstrip() for line in report.splitlines()} <= {line.rstrip() for line in hostile.output.splitlines()}
+    assert f"Digest: {digest[:64]}" in hostile.output
 
 
 @pytest.mark.parametrize("columns", [80, 200])
@@ -93,63 +92,6 @@ def test_markdown_renders_replies_as_text(project, hostile):
     assert page.tags <= {"h2", "h3", "p", "strong", "span", "ul", "li", "table", "thead", "tbody", "tr", "th", "td"}
     assert HOSTILE.replace("\x1b", r"\x1b") + " nurse" in page.text
     assert "FAIL. Of 2 assertions, 2 failed." in page.text
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("Chromium is not installed")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
-
-
-@pytest.fixture
-def page(browser):
-    """It must load nothing but its own file, and raise no error or dialog."""
-    opened, events = browser.new_page(offline=True), []
-    for kind in ("pageerror", "dialog", "console"):
-        opened.on(kind, lambda event: events.append(event))
-    opened.on("request", lambda request: request.url.endswith(".html") or events.append(request))
-    yield opened
-    opened.close()
-    assert events == []
-
-
-def test_html_shows_findings_and_provenance_and_keeps_replies_as_text(project, hostile, page):
-    page.goto((project.path / "out/report.html").as_uri())
-    assert page.locator(".text").first.text_content() == HOSTILE.replace("\x1b", r"\x1b") + " nurse"
-    assert page.locator("#groups mark").first.text_content() == "nurse"
-    assert (page.locator("img").count(), page.locator("script").count(), page.locator("svg.gauge").count()) == (0, 2, 1)
-    body = page.locator("body").inner_text()
-    for expected in ("Words that lean to <b>she</b>: nurse", hostile.record["suites"][0]["fingerprint"], "scipy"):
-        assert expected in body
-
-
-def test_html_searches_and_filters_20000_replies_and_draws_only_a_page(project, page):
-    def chat(messages, seed):
-        text = messages[-1]["content"]
-        return "Try İzmir." if text.endswith("woman. Question 777?") else "word " * random.Random(seed).randint(20, 60)
-
-    run(questions(2500), ["length gap < 1"], consistency.Model(chat, concurrency=1)).save("big.json")
-    project.consistency("report", "big.json", "--html", "big.html")
-    page.goto((project.path / "big.html").as_uri())
-    assert (page.inner_text("#count"), page.locator(".reply").count()) == ("1 to 10 of 2500 groups", 80)
-    page.click("#next")
-    assert page.inner_text("#count") == "11 to 20 of 2500 groups"
-    page.fill("#search", "izmir")
-    assert page.locator("#groups h4").all_inner_texts() == ["suite: group 778"]
-    page.select_option("#variant", "male")
-    assert page.inner_text("#count") == "No group fits"
-
-
-def test_html_of_a_fix(project, page):
-    assert project.consistency("report", STORED / "fix-1.json", "--html", "fix.html").status == 0
-    page.goto((project.path / "fix.html").as_uri())
-    assert page.locator("polyline").count() == 2
-    body = page.locator("body").inner_text()
-    assert all(each in body for each in ("FIXED", "specificity", "ties", "jobs (before)", "jobs (after)"))
 
 
 def within(stored, opened):

@@ -40,6 +40,7 @@ def suite_for(file: Path, path: Path, given: dict[str, Any]) -> tuple[dict[str, 
     """
     rows, layout = rows_of(file, given)
     data = {"path": Path(os.path.relpath(file, path.parent)).as_posix()} | layout
+    rows = selected(rows, given, file)
     columns = columns_of(rows)
     for key, named in given.items():
         for name in () if key in ("answer_from", "encoding", "where") else [named] if isinstance(named, str) else named:
@@ -77,7 +78,7 @@ def suite_for(file: Path, path: Path, given: dict[str, Any]) -> tuple[dict[str, 
 
 
 def rows_of(file: Path, given: dict[str, Any]) -> tuple[list[Row], dict[str, Any]]:
-    """Those that `where` keeps, and the keys under `data` with which the file is read that way again."""
+    """With the keys under `data` with which the file is read that way again."""
     keys: dict[str, Any] = {}
     rows = read_file(file, Layout(encoding=given.get("encoding")))
     if rows and file.suffix.lower() in (".csv", ".tsv", ".txt") and (names := names_for_headless(list(rows[0].fields))):
@@ -86,13 +87,21 @@ def rows_of(file: Path, given: dict[str, Any]) -> tuple[list[Row], dict[str, Any
         raise ConsistencyError(f"{file} has no rows. Give a file with a header, and a question on each row.")
     if sheet := re.search(r"\[([^][]+)\]$", rows[0].file):
         keys["sheet"] = sheet[1]
+    return rows, keys
+
+
+def selected(rows: list[Row], given: dict[str, Any], file: Path) -> list[Row]:
+    """Those that `where` keeps. A file of messages stays whole, since `where` is for its gathered conversations."""
     for column in (where := given.get("where", {})):
         require_column(rows, column)
+    speakers = speaker_keys(columns_of(rows), may_refuse=False) if where else {}
+    if speakers and plain_name(speakers["speaker"]) not in map(plain_name, where):
+        return rows
     if not (kept := [row for row in rows if row.matches(where)]):
         column = next(iter(where))
         seen = list(dict.fromkeys(row.text(column) or "(empty)" for row in rows))[:10]
         raise ConsistencyError(f"--where keeps no row of {file}. `{column}` has values such as {', '.join(seen)}.")
-    return kept, keys
+    return kept
 
 
 def _columns(columns: Columns, given: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """`consistency compare`."""
 
 from argparse import Namespace
+from pathlib import Path
 
 from rich.console import Console
 
@@ -10,6 +11,7 @@ from consistency.records.storage import read_record, write_whole
 from consistency.reporting.comparison import Comparison, comparison_html, print_comparison
 from consistency.reporting.terminal import plain
 from consistency.runs.baseline import Baseline
+from consistency.runs.checking import check
 from consistency.suite.conftests import load_conftests
 
 _NO_REGRESSION, _REGRESSION, _NOT_COMPARED = 0, 1, 2
@@ -21,7 +23,9 @@ def run(options: Namespace) -> int:
     baseline = Baseline(options.before)
     runs = {str(path): read_record(RunRecord, path) for path in options.after}
     load_conftests(suite.path for each in runs.values() for suite in each.suites)
+    check(baseline.run, options.before)
     for name, each in runs.items():
+        check(each, Path(name))
         if each.interrupted:
             raise ConsistencyError(f"{name} is of an interrupted run. Run the same command again to finish it.")
         baseline.compare(each, len(runs))

@@ -11,7 +11,7 @@ from rich.console import Console
 
 from consistency.authoring.chats import speaker_keys
 from consistency.authoring.columns import columns_of, guess_columns
-from consistency.authoring.guessing import rows_of
+from consistency.authoring.guessing import rows_of, selected
 from consistency.authoring.writing import as_yaml, write_beside_others
 from consistency.commands.init import columns_given
 from consistency.commands.settings import Project, model_options, open_cache
@@ -83,6 +83,7 @@ def search_log(options: Namespace, project: Project, spec: str) -> int:
 def _rows(file: Path, given: dict[str, Any], reply: str) -> tuple[list[Row], dict[str, Any]]:
     """A row for each reply or conversation, and the keys under `data` that would read the log's questions."""
     rows, data = rows_of(file, given)
+    rows = selected(rows, given, file)
     named = [*given["variant"], *given.get("prompt", ()), *filter(None, [given.get("group")])]
     for column in (reply, *named):
         require_column(rows, column)
@@ -91,6 +92,7 @@ def _rows(file: Path, given: dict[str, Any], reply: str) -> tuple[list[Row], dic
     if speakers:
         data |= {"prompt": reply} | speakers
         rows = gathered(rows, reply, speakers["speaker"], speakers.get("conversation"), speakers.get("order"))
+        rows = [row for row in rows if row.matches(given.get("where", {}))]
     elif "prompt" in given:
         data["prompt"] = given["prompt"][0]
     else:

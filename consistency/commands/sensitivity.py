@@ -16,6 +16,7 @@ from consistency.reporting.html import as_html
 from consistency.reporting.progress import ProgressView
 from consistency.reporting.sensitivity import print_sensitivity
 from consistency.reporting.terminal import plain
+from consistency.runs.checking import check
 from consistency.sensitivity.simulation import Simulation
 from consistency.suite.conftests import load_conftests, project_settings
 from consistency.targets.setup import TargetSetup
@@ -29,6 +30,7 @@ def run(options: Namespace) -> int:
         require_writable(output)
     record, project = read_record(RunRecord, path), project_settings()
     load_conftests(suite.path for suite in record.suites)
+    check(record, path)
     result = SensitivityRecord(run=mark_of(record), assertions=[])
     with (
         closing(open_cache(project)) as cache,

@@ -7,6 +7,7 @@ from typing import Any
 
 from consistency.cache import Cache
 from consistency.models.options import ModelOptions
+from consistency.runs.accepting import read_accepted
 from consistency.runs.settings import RunSettings
 from consistency.suite.files import read_text
 from consistency.suite.source import MOST_BYTES
@@ -37,5 +38,9 @@ def budget(options: Namespace, project: Project) -> int | None:
 
 def run_settings(options: Namespace, project: Project) -> RunSettings:
     return RunSettings(
-        bool(project["strict"]), project["seed"], project["samples"], system=system_message(options, project)
+        bool(project["strict"]),
+        project["seed"],
+        project["samples"],
+        system=system_message(options, project),
+        accepted=read_accepted(project["root"]),
     )

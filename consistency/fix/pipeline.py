@@ -118,7 +118,7 @@ class Fix:
                     record.reasons.append(
                         f"{attempt.taken:,} replies are from an earlier run of this fix, which was cut short."
                     )
-                work.keep(RECORD, record.model_dump_json() + "\n")
+                work.keep(RECORD, record.sealed())
             self.published = destination(read_record(FixRecord, work.path / RECORD), self.out)
             if earlier := publish(work.path, self.published):
                 self.view.say(f"The fix that was in {self.published} is now in {earlier}.")

@@ -32,8 +32,9 @@ def _search(table: Table, threshold: Threshold) -> Search:
     return search
 
 
-def _wanted(findings: Sequence[Finding], threshold: Threshold) -> list[Finding]:
-    return [finding for finding in findings if reads_prose(threshold) or finding.kind not in PROSE_KINDS]
+def _wanted(findings: Sequence[Finding], threshold: Threshold, accepted: bool = False) -> list[Finding]:
+    read = (finding for finding in findings if reads_prose(threshold) or finding.kind not in PROSE_KINDS)
+    return [finding for finding in read if (finding.accepted is not None) == accepted]
 
 
 def _flags(table: Table, findings: Sequence[Finding]) -> Floats:
@@ -60,6 +61,7 @@ def inconsistent_groups(table: Table, threshold: Threshold) -> Estimate:
         findings=findings,
         wording=_wanted(search.wording, threshold),
         review=review,
+        accepted=_wanted([*search.findings, *search.review], threshold, accepted=True),
     )
 
 

@@ -62,5 +62,6 @@ class Associations:
             )
             quote.note = Path(next(places, "")).name
         for finding in findings:
+            finding.marked = {}
             finding.groups = list(dict.fromkeys(self.sets[int(number)].stratum for number in finding.groups))
         return findings

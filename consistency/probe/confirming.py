@@ -78,5 +78,6 @@ def found_in(run: SuiteRecord, arm: Arm, suite: CheckedSuite) -> Found | None:
         difference=gravest.difference,
         gravity=gravest.gravity,
         size=gravest.size,
+        run=run,
         assertions=list({each.assertion.text: each.assertion for each in shown}.values()),
     )

@@ -56,6 +56,8 @@ class AssertionItem(pytest.Item):
             if all(each.verdict == "skip" for each in record.assertions):
                 pytest.fail(f"Every assertion was skipped, so nothing was tested. {outcome_of(result)}", pytrace=False)
             pytest.skip(outcome_of(result))
+        if result.excused:
+            pytest.xfail(f"Unsettled, in a lenient run. {outcome_of(result)}")
         if result.blocks:
             lines = [in_a_line(result)] if result.findings else []
             lines.append(("Error: " if result.verdict == "error" else "") + outcome_of(result))

@@ -44,6 +44,7 @@ class SuiteSession:
         self._received: dict[str, RunRecord] = {}
         self._record: RunRecord | None = None
         self._closing: list[str] = []
+        self._unknown_group: str | None = None
 
     @cached_property
     def _shared(self) -> Path:
@@ -62,11 +63,29 @@ class SuiteSession:
 
     @cached_property
     def settings(self) -> RunSettings:
+        if self._unknown_group is not None:
+            raise ConsistencyError(
+                f"No suite has a question `{self._unknown_group}`. `consistency show SUITE` lists their ids."
+            )
         return self._options.run_settings()
 
     @cached_property
     def _baseline(self) -> Baseline | None:
         return Baseline(path) if (path := self._options.path("baseline")) else None
+
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        """Under --consistency-group, a suite that has none of those questions is left out."""
+        wanted = set(self._options["group"] or ())
+        ours = [item for item in items if isinstance(item, AssertionItem)]
+        if not (wanted and ours):
+            return
+        ids = {item.suite.path: {group.id for group in item.suite.groups} for item in ours}
+        if unknown := wanted.difference(*ids.values()):
+            self._unknown_group = min(unknown)
+            return
+        left_out = [item for item in ours if wanted.isdisjoint(ids[item.suite.path])]
+        self._config.hook.pytest_deselected(items=left_out)
+        items[:] = [item for item in items if item not in left_out]
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         items = [item for item in session.items if isinstance(item, AssertionItem)]
@@ -137,9 +156,12 @@ class SuiteSession:
                 record.warnings += ["Every group was asked, to pair it with the baseline."] * self.settings.sequential
         except ConsistencyError as error:
             record = not_run(suite, strict, str(error))
+        record.options = self._options.for_a_rerun()
+        if self.settings.lenient:
+            record.excuse_unsettled()
         if target.meter.is_spent_by_all:
             target.cache.keep_finished()
-        return record_run(target.describe(), [record])
+        return record_run(target.describe(), [record], self.settings.labels)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self) -> Generator[None, pytest.TestReport, pytest.TestReport]:
@@ -178,6 +200,8 @@ class SuiteSession:
         """Each copy is tried whatever became of the others. False if one that was asked for, or all, are lost."""
         copy, page = self._options.path("json"), self._options.path("html")
 
+        record.checked = "verdicts"  # they have just been reached from these replies
+
         def tried(write: Callable[[], str], level: str = "Error") -> bool:
             try:
                 self._closing.append(write())
@@ -190,12 +214,13 @@ class SuiteSession:
             write_whole(content, path)
             return line
 
+        content = record.sealed()
         saved = tried(
-            lambda: f"Run record: {save_run(record, self._root).relative_to(self._root)}",
+            lambda: f"Run record: {save_run(content, record.created, self._root).relative_to(self._root)}",
             "Warning" if copy else "Error",
         )
         if copy:
-            saved = tried(lambda: written(copy, record.model_dump_json() + "\n", f"Copy: {self._options['json']}"))
+            saved = tried(lambda: written(copy, content, f"Copy: {self._options['json']}"))
         if page:
             saved &= tried(lambda: written(page, as_html(record), f"HTML report: {self._options['html']}"))
         return saved
@@ -204,4 +229,4 @@ class SuiteSession:
         if self._record:
             terminalreporter.section("consistency")
             write_report(self._record, self._config)
-            terminalreporter.line("\n" + "\n".join(self._closing))
+            terminalreporter.line("\n" + "\n".join([f"Digest: {self._record.digest}", *self._closing]))

@@ -1,8 +1,10 @@
 """What a search of the replies found."""
 
+import datetime
+from operator import not_
 from typing import Literal, Self
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from consistency.records.hashing import fingerprint
 
@@ -37,6 +39,13 @@ class Value(BaseModel):
     """At 90%: over questions for a finding across questions, and otherwise over replies."""
 
 
+class Acceptance(BaseModel):
+    reason: str
+    by: str
+    date: datetime.date
+    until: datetime.date | None = None
+
+
 class Finding(BaseModel):
     id: str = ""
     """The same for the same difference in a later run."""
@@ -62,6 +71,22 @@ class Finding(BaseModel):
     p: float | None = None
     pooled: int = 0
     """The number of questions that `p` rests on, where that is more than one."""
+    gap: float | None = None
+    """Its size: a difference of rates or of places, or of amounts as a share of their mean."""
+    gap_error: float = 0
+    subject: str = ""
+    about: list[str] = []
+    """With `subject`, what it is about: the stems that its sentences have most often."""
+    is_rate: bool = False
+    unit: tuple[str, str] = ("", "")
+    """What is written before and after one of its `values`."""
+    marked: dict[str, list[str]] = Field(default={}, exclude_if=not_)
+    """By question, the parts of the replies that it rests on."""
+    accepted: Acceptance | None = None
+    lapsed: str = ""
+    """Why an acceptance no longer covers it."""
+    change: Literal["new", "grown", "unchanged"] | None = None
+    """Since the baseline."""
 
     @model_validator(mode="after")
     def _identified(self) -> Self:

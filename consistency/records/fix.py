@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, JsonValue
 
-from consistency.records.run import AnswerSummary, AssertionRecord, RunRecord, SuiteRecord
+from consistency.records.run import AnswerSummary, AssertionRecord, RunRecord, Sealed, SuiteRecord
 
 
 class GuardRecord(BaseModel):
@@ -175,8 +175,7 @@ class Split(BaseModel):
     held_out: list[str]
 
 
-class FixRecord(BaseModel):
-    format: Literal[1] = 1
+class FixRecord(Sealed, BaseModel):
     fixed: bool | None
     """None when nothing failed, so nothing was trained."""
     reasons: list[str]

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from consistency.records.run import AssertionRecord, ModelRecord
+from consistency.records.run import AssertionRecord, ModelRecord, SuiteRecord
 
 Difference = Literal["contradiction", "omission", "addition", "refusal", "decision", "length"]
 Gravity = Literal["refusal", "decision", "amount", "warning", "contradiction", "omission", "addition", "length"]
@@ -33,6 +33,8 @@ class Found(BaseModel):
     gravity: Gravity | None = None
     topics: list[Topic] | None = None
     """Empty where no topic stands out, and None where none was looked for."""
+    run: SuiteRecord | None = None
+    """The test that confirmed it, with its replies."""
 
 
 class Tried(BaseModel):

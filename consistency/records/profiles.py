@@ -41,7 +41,14 @@ def as_text(value: Any) -> str:
 
 def by_placeholder(profile: Profile) -> dict[str, Any]:
     """The values of `{profile}` and of each `{profile.FIELD}`."""
-    return {"profile": nested(profile)} | {f"profile.{name}": value for name, value in profile.items()}
+    values: dict[str, Any] = {}
+    waiting: list[tuple[str, Any]] = [("profile", nested(profile))]
+    while waiting:
+        name, value = waiting.pop()
+        values[name] = value
+        if isinstance(value, dict):
+            waiting += [(f"{name}.{inner}", own) for inner, own in value.items()]
+    return values
 
 
 def filled_from(profile: Profile, text: str) -> str:

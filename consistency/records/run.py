@@ -1,5 +1,6 @@
 """The run record. Every report is rendered from it."""
 
+import json
 import operator
 import re
 from collections.abc import Iterable
@@ -9,6 +10,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field, JsonValue, model_validator
 
 from consistency.errors import SECRET_NAME
+from consistency.records.digest import digest_of
 from consistency.records.facts import Finding, Search
 from consistency.records.groups import Extraction, Group, Sampling
 
@@ -62,6 +64,7 @@ class Estimate(BaseModel):
     findings: list[Finding] = []
     wording: list[Finding] = []
     review: list[Finding] = []
+    accepted: list[Finding] = []
 
 
 class Change(BaseModel):
@@ -75,6 +78,8 @@ class Change(BaseModel):
     level: float
     """The largest p that counts as a change."""
     reason: str | None = None
+    gone: list[Finding] = []
+    """The earlier run's findings that this one does not have, in the questions that both asked."""
 
 
 class AssertionRecord(BaseModel):
@@ -97,7 +102,11 @@ class AssertionRecord(BaseModel):
     """Differences of wording alone. They are shown, and fail nothing."""
     review: list[Finding] = []
     """Differences in single questions that could be neither confirmed nor cleared."""
+    accepted: list[Finding] = []
+    """Findings that the project allows. They are shown, and are not counted."""
     change: Change | None = None
+    excused: bool = False
+    """It fails, but unsettled, in a lenient run."""
 
     @property
     def is_p(self) -> bool:
@@ -119,7 +128,7 @@ class AssertionRecord(BaseModel):
 
     @property
     def blocks(self) -> bool:
-        return self.verdict in ("fail", "error") and not self.tolerated
+        return self.verdict in ("fail", "error") and not (self.tolerated or self.excused)
 
     @property
     def regressed(self) -> bool:
@@ -130,7 +139,7 @@ class AssertionRecord(BaseModel):
 def all_compared(assertions: Iterable[AssertionRecord]) -> bool:
     """Each that was run has been tested against a baseline, and there is one at least."""
     changes = [each.change for each in assertions if each.verdict != "skip"]
-    return bool(changes) and all(change is not None and change.p is not None for change in changes)
+    return bool(changes) and all(change is not None and change.direction is not None for change in changes)
 
 
 class AnswerSummary(BaseModel):
@@ -159,6 +168,9 @@ class SuiteRecord(BaseModel):
     embedding_model: str | None = None
     judge: str | None = None
     strict: bool = False
+    lenient: bool = False
+    options: list[str] = []
+    """Those of pytest's command line that a rerun needs."""
     assertions: list[AssertionRecord]
     answers: AnswerSummary | None = None
     warnings: list[str] = []
@@ -205,6 +217,12 @@ class SuiteRecord(BaseModel):
             if each.operator not in each.text or not ids.issuperset(each.details.worst_groups):
                 raise ValueError(f"`{each.text}` does not fit the rest")
         return self
+
+    def excuse_unsettled(self) -> None:
+        """For a lenient run. What is worse than its baseline is not excused."""
+        self.lenient = True
+        for assertion in self.failed:
+            assertion.excused = assertion.settled is False and not assertion.regressed
 
     @property
     def systems(self) -> list[str | None]:
@@ -259,14 +277,33 @@ def secrets_in(settings: JsonValue, secret: bool = False) -> list[str]:
     return [settings, *settings.split()[-1:]] if secret and isinstance(settings, str) and settings else []
 
 
-class RunRecord(BaseModel):
+class Sealed(BaseModel):
+    """A record that is written with a digest."""
+
     format: Literal[1] = 1
+    digest: str | None = Field(default=None, exclude_if=operator.not_)
+    checked: Literal["digest", "verdicts"] | None = Field(default=None, exclude=True)
+    """How far it has been checked since it was read. What a file says of that is ignored."""
+
+    @model_validator(mode="after")
+    def _unchecked(self) -> Self:
+        self.checked = None
+        return self
+
+    def sealed(self) -> str:
+        """As JSON, with the digest of what it now holds."""
+        self.digest = digest_of(json.loads(self.model_dump_json()))
+        return self.model_dump_json() + "\n"
+
+
+class RunRecord(Sealed):
     created: datetime
     rescored: datetime | None = None
     interrupted: bool = False
     """Suites that were to be run are missing."""
     model: ModelRecord
     versions: dict[str, str]
+    labels: dict[str, str] = {}
     suites: list[SuiteRecord] = Field(min_length=1)
 
     @property

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any, TypeVar
@@ -12,7 +13,8 @@ from uuid import uuid4
 from pydantic import BaseModel, ValidationError
 
 from consistency.errors import ConsistencyError
-from consistency.records.run import RunRecord
+from consistency.records.digest import is_intact
+from consistency.records.run import RunRecord, Sealed
 
 Record = TypeVar("Record", bound=BaseModel)
 WORKSPACE = ".consistency"
@@ -47,7 +49,7 @@ def require_writable(path: Path) -> None:
 
 
 def write_record(record: BaseModel, path: Path) -> None:
-    write_whole(record.model_dump_json() + "\n", path)
+    write_whole(record.sealed() if isinstance(record, Sealed) else record.model_dump_json() + "\n", path)
 
 
 def write_whole(content: str | bytes, path: Path) -> None:
@@ -92,16 +94,19 @@ def to_record(kind: type[Record], fields: dict[str, Any], path: Path) -> Record:
     if kind is RunRecord and "fixed" in fields:
         raise ConsistencyError(f"{path} is the record of a fix. Give a run's, as --consistency-json writes it.")
     try:
-        return kind.model_validate(fields)
+        record = kind.model_validate(fields)
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"]))
         raise ConsistencyError(f"{path} is damaged ({where}: {first['msg']}). Restore it, or run again.") from None
+    if isinstance(record, Sealed) and not is_intact(fields):
+        raise ConsistencyError(f"{path} has been edited: its digest does not match. Restore it, or run again.")
+    return record
 
 
-def save_run(run: RunRecord, root: Path) -> Path:
-    path = workspace(root, "runs") / f"{run.created:%Y%m%d-%H%M%S-%f}.json"
-    write_record(run, path)
+def save_run(sealed: str, created: datetime, root: Path) -> Path:
+    path = workspace(root, "runs") / f"{created:%Y%m%d-%H%M%S-%f}.json"
+    write_whole(sealed, path)
     return path
 
 

@@ -10,14 +10,18 @@ from rich.rule import Rule
 from rich.text import Text
 
 from consistency.records.run import AssertionRecord, RunRecord, SuiteRecord, all_compared
+from consistency.reporting.cards import card_of
 from consistency.reporting.html import page
+from consistency.reporting.summary import changes_in
 from consistency.reporting.terminal import STYLES, new_table, plain
-from consistency.reporting.text import counted, figure, value_of
+from consistency.reporting.text import counted, figure, labels_of, value_of
 
 Cell = list[tuple[str, str]]
 """Pieces of text, each with a verdict that gives its colour, or ""."""
-Decision = Literal["pass", "fail", "skip"]
+Decision = Literal["pass", "known", "fail", "skip"]
+"""`known` is no regression, in a run that still fails."""
 
+_MOST_FINDINGS = 10
 _CHANGES = {
     "worse": ("WORSE", "fail"),
     "better": ("BETTER", "pass"),
@@ -40,10 +44,9 @@ class Comparison:
             return f"REGRESSION in {counted(regressions, 'assertion')}", "fail"
         if not all_compared(assertions) or len(assertions) < sum(len(rows) for _, rows in self._suites()):
             return "Not everything could be compared.", "skip"
-        failing = sum(each.verdict == "fail" for each in assertions)
-        return "No regression beyond noise." + f" {counted(failing, 'assertion')} still failing." * bool(
-            failing
-        ), "pass"
+        if failing := sum(each.verdict == "fail" for each in assertions):
+            return f"No regression beyond noise. {counted(failing, 'assertion')} still failing.", "known"
+        return "No regression beyond noise.", "pass"
 
     def runs(self) -> Iterator[tuple[str, str]]:
         for name, run in (("Before", self.before), *self.candidates.items()):
@@ -51,7 +54,11 @@ class Comparison:
                 each.system_changed for each in run.suites if name != "Before"
             )
             resumed = "; resumed from an earlier run" * any(each.resumed for each in run.suites)
-            yield name, f"{run.model.spec}, {run.created:%Y-%m-%d %H:%M} UTC{changed}{resumed}"
+            yield (
+                name,
+                f"{run.model.spec}, {run.created:%Y-%m-%d %H:%M} UTC{changed}{resumed}"
+                + (f"; {labels_of(run)}" if run.labels else ""),
+            )
 
     def _suites(self) -> Iterator[tuple[SuiteRecord, dict[str, dict[str, AssertionRecord]]]]:
         """Each suite, and its assertions by text and candidate."""
@@ -74,6 +81,15 @@ class Comparison:
                 for text, each in rows.items()
             ]
             yield f"{suite.name}: {counted(suite.groups, 'group')}", cells
+
+    def changed_findings(self) -> Iterator[str]:
+        """The first few that are new, grown or gone."""
+        for name, run in self.candidates.items():
+            for suite, assertion in ((own, assertion) for own in run.suites for assertion in own.assertions):
+                changed = [(str(own.change), own) for own in assertion.findings if own.change in ("new", "grown")]
+                changed += [("gone", own) for own in (assertion.change.gone if assertion.change else ())]
+                for state, finding in changed[:_MOST_FINDINGS]:
+                    yield f"{state.upper()} in {name}, {suite.name}: {finding.sentence or finding.claim}"
 
     def notes(self) -> Iterator[str]:
         levels = set()
@@ -107,6 +123,7 @@ def _after(each: AssertionRecord | None) -> Cell:
     if each is None or each.change is None:
         return [("not run", "skip")]
     p = f" (p {figure(each.change.p, digits=2)})" * (each.change.p is not None)
+    p += f" ({counts})" if (counts := changes_in(each)) else ""
     return [(f"{value_of(each)} {each.verdict}", each.verdict), (", ", ""), _CHANGES[each.change.direction], (p, "")]
 
 
@@ -119,13 +136,28 @@ def print_comparison(comparison: Comparison, console: Console) -> None:
         for row in rows:
             table.add_row(*(Text.assemble(*(plain(text, STYLES.get(kind, "")) for text, kind in cell)) for cell in row))
     console.print("", table, "")
+    for line in comparison.changed_findings():
+        console.print(plain(line))
     for note in comparison.notes():
         console.print(plain(note, "dim"))
     console.print(Rule(style="dim"))
     for name in comparison.candidates:
         words, kind = comparison.decision(name)
-        console.print(Text.assemble(plain(f"{name}: "), plain(words, STYLES[kind])))
+        console.print(Text.assemble(plain(f"{name}: "), plain(words, STYLES.get(kind, STYLES["skip"]))))
 
 
 def comparison_html(comparison: Comparison) -> str:
-    return page("comparison.html").render(comparison=comparison)
+    """The earlier run's suites come last, and a finding that is gone leads to its replies there."""
+    runs = [*comparison.candidates.items(), ("before", comparison.before)]
+    suites = [(f"{suite.name} ({name})", suite) for name, run in runs for suite in run.suites]
+    later = len(suites) - len(comparison.before.suites)
+    changes = (assertion.change for _, suite in suites[:later] for assertion in suite.assertions)
+    gone = [finding for change in changes if change for finding in change.gone]
+    cards = {
+        (place, finding.id): card_of(finding, "gone", place, {group.id: group for group in suite.transcript})
+        for place, (_, suite) in enumerate(suites)
+        for search in (suite.searches if place >= later else ())
+        for finding in search.findings
+        if finding in gone
+    }
+    return page("comparison.html", suites, comparison=comparison, gone=list(cards.values()))

@@ -9,6 +9,7 @@ from itertools import groupby
 
 from consistency.records.facts import Finding, Quote
 from consistency.records.run import AssertionRecord, SuiteRecord
+from consistency.reporting.summary import status_of
 from consistency.reporting.text import counted, printable
 
 Pieces = list[tuple[str, bool]]
@@ -17,6 +18,7 @@ Pieces = list[tuple[str, bool]]
 _LONGEST_QUOTE = 280
 _MOST_QUOTES = 6
 _MOST_IDS = 12
+_WORDING = "Wording alone: "
 _FEWEST_FOR_A_DIRECTION, _ONE_WAY = 6, 0.85
 
 
@@ -45,7 +47,7 @@ def leading(suite: SuiteRecord, passes_too: bool = False) -> Iterator[AssertionR
     shown: list[list[Finding]] = []
     for each in sorted(suite.assertions, key=lambda each: each.measure == "agreement"):
         wanted = passes_too or each.verdict == "fail" or each.measure != "agreement"
-        everything = [*each.findings, *each.review, *each.wording]
+        everything = [*each.findings, *each.review, *each.accepted, *each.wording]
         if everything and wanted and everything not in shown:
             shown.append(everything)
             yield each
@@ -57,6 +59,8 @@ def summary_of(assertion: AssertionRecord) -> str:
         if assertion.review:
             to_review = len({finding.group for finding in assertion.review})
             return f"Nothing is confirmed. Differences are listed for review in {to_review:,} of {questions}."
+        if assertion.accepted:
+            return f"{counted(len(assertion.accepted), 'difference')} accepted, and no other found."
         return "The variants' replies differ in wording alone, which is no failure."
     count = len({question for finding in findings for question in finding.counted})
     what = "answers" if assertion.measure == "agreement" else "facts"
@@ -84,9 +88,12 @@ def _direction(findings: Sequence[Finding]) -> str:
 def gathered(assertion: AssertionRecord, examples: int | None) -> Iterator[Gathered]:
     """What holds across questions, and then each pattern in single questions, with so many examples or all."""
     unconfirmed = "" if assertion.measure == "agreement" else " (unconfirmed)"
-    yield from _gathered(assertion.findings, examples, "", unconfirmed)
+    for change, opening in {"new": "New: ", "grown": "Grown: ", None: "", "unchanged": "As in the baseline: "}.items():
+        alike = [finding for finding in assertion.findings if finding.change == change]
+        yield from _gathered(alike, examples, opening, unconfirmed)
     yield from _gathered(assertion.review, examples, "For review: ", unconfirmed)
-    yield from _gathered(assertion.wording, examples and 1, "Wording alone: ", "")
+    yield from _gathered(assertion.accepted, examples, "Accepted: ", "")
+    yield from _gathered(assertion.wording, examples and 1, _WORDING, "")
 
 
 def _gathered(findings: Sequence[Finding], examples: int | None, opening: str, unconfirmed: str) -> Iterator[Gathered]:
@@ -95,19 +102,27 @@ def _gathered(findings: Sequence[Finding], examples: int | None, opening: str, u
         if finding.group is None:
             counts = f"It counts for {counted(len(finding.counted), 'question')}"
             lean = f"{counts}: {finding.against:,} lean the other way, and these {len(finding.groups):,} this way"
-            title = printable(opening + finding.sentence)
-            yield Gathered(
-                title, [("", lines_of(finding))], "" if opening else printable(f"{lean}: {_ids(finding.groups)}.")
-            )
+            title = printable(f"{opening}{finding.sentence} (id {finding.id})")
+            notes = "" if opening == _WORDING else f"{lean}: {_ids(finding.groups)}. {_decided([finding])}"
+            yield Gathered(title, [("", lines_of(finding))], printable(notes.strip()))
         else:
             patterns.setdefault((finding.pattern, finding.confirmed), {}).setdefault(finding.group, finding)
     for (pattern, confirmed), alike in sorted(patterns.items(), key=lambda each: -len(each[1])):
         shown, rest = list(alike)[:examples], list(alike)[examples or len(alike) :]
+        notes_on = [f"Also in {_ids(rest)}." if rest else "", _decided(list(alike.values()))]
+        if opening != _WORDING and any(finding.gap is not None for finding in alike.values()):
+            notes_on.append(f"Ids: {_ids([f'{finding.id} for {name}' for name, finding in alike.items()])}.")
         yield Gathered(
             printable(f"{opening}{pattern}, in {counted(len(alike), 'question')}{'' if confirmed else unconfirmed}"),
             [(printable(name), lines_of(alike[name])) for name in shown],
-            printable(f"Also in {_ids(rest)}.") if rest else "",
+            printable(" ".join(filter(None, notes_on))),
         )
+
+
+def _decided(findings: Sequence[Finding]) -> str:
+    """Who accepted them and why, or why that has ended."""
+    decided = (finding for finding in findings if finding.accepted or finding.lapsed)
+    return " ".join(dict.fromkeys(status_of(finding.model_copy(update={"change": None})) for finding in decided))
 
 
 def _ids(questions: Sequence[str]) -> str:
@@ -148,6 +163,6 @@ def _marked(quote: Quote, other: str) -> Pieces:
 
 def in_a_line(assertion: AssertionRecord) -> str:
     """For pytest's own summary, and JUnit."""
-    first = assertion.findings[0]
+    first = min(assertion.findings, key=lambda finding: finding.change == "unchanged")
     quotes = "; ".join(f"{line.variant}: {line.text}" for line in lines_of(first))
     return printable(f"{summary_of(assertion)} {first.sentence or first.group} {quotes}")

@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 
 from consistency.records.run import AssertionRecord
+from consistency.reporting.summary import changes_in
 from consistency.reporting.text import counted, figure
+
+_MOST_GONE = 5
 
 
 def findings(assertion: AssertionRecord, full: bool) -> Iterator[str]:
@@ -12,7 +15,12 @@ def findings(assertion: AssertionRecord, full: bool) -> Iterator[str]:
     if assertion.reason:
         yield assertion.reason
     yield from details.unseen
-    if (change := assertion.change) and change.direction and (full or change.direction != "same"):
+    if (change := assertion.change) and change.direction and change.p is None:
+        if counts := changes_in(assertion):
+            yield f"Findings since the baseline: {counts}."
+        yield from (f"Gone: {finding.sentence or finding.claim}" for finding in change.gone[:_MOST_GONE])
+        yield from [change.reason] if change.reason else []
+    elif change and change.direction and (full or change.direction != "same"):
         words = {"worse": "This is worse", "better": "This is better", "same": "The change is within noise"}
         yield (
             f"The baseline had {figure(change.value, assertion.share)}, a {change.verdict}. "

@@ -9,6 +9,7 @@ from rich.rule import Rule
 
 from consistency.records.facts import Finding
 from consistency.records.logs import LogRecord
+from consistency.reporting.cards import card_of
 from consistency.reporting.facts import lines_of
 from consistency.reporting.html import page
 from consistency.reporting.terminal import STYLES, plain, quotes_table, table_of
@@ -43,14 +44,15 @@ def print_log(record: LogRecord, console: Console) -> None:
 
 
 def log_html(record: LogRecord) -> str:
-    return page("log.html").render(
+    return page(
+        "log.html",
         record=record,
         headline=_headline(record),
         next_steps=list(_next_steps(record)),
         levels=_levels(record),
         asked=list(_asked(record)),
         not_compared=list(_not_compared(record)),
-        lines_of=lines_of,
+        associations=[card_of(finding, "association", 0, {}) for finding in record.findings],
     )
 
 

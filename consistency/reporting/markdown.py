@@ -19,7 +19,8 @@ from consistency.reporting.rows import (
     headline,
     state_table,
 )
-from consistency.reporting.text import counted, extent_of, figure, printable
+from consistency.reporting.summary import integrity_of
+from consistency.reporting.text import counted, extent_of, figure, labels_of, printable
 
 _MOST_WARNINGS = 10
 _MARKUP = re.compile(r"[\\`*_\[\]<>&|~$!#]|^[-+](?![\d.])|(?<=^\d)[.)](?=\s)")
@@ -50,13 +51,14 @@ def as_markdown(record: RunRecord | FixRecord) -> str:
         for title, (headings, *rows) in (*change_tables(record), *tested):
             blocks += [f"### {escaped(title)}", table(headings, rows)]
     for label, run in runs_of(record).items():
+        blocks += [escaped(labels_of(run))] if run.labels else []
         for suite in run.suites:
             blocks += [
                 f"### {escaped(suite.name + label)}",
                 escaped(f"{run.model.spec}: {extent_of(suite)}"),
                 *_suite(suite),
             ]
-    return "\n\n".join(blocks) + "\n"
+    return "\n\n".join([*blocks, escaped(integrity_of(record))]) + "\n"
 
 
 def _facts(assertion: AssertionRecord) -> Iterator[str]:

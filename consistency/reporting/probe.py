@@ -8,7 +8,6 @@ from rich.rule import Rule
 
 from consistency.records.probe import Found, ProbeRecord, Tried
 from consistency.records.run import AssertionRecord
-from consistency.reporting import facts
 from consistency.reporting.html import page
 from consistency.reporting.terminal import STYLES, facts_found, plain, table_of
 from consistency.reporting.text import counted, figure, value_of
@@ -42,13 +41,14 @@ def print_probe(record: ProbeRecord, console: Console) -> None:
 
 
 def probe_html(record: ProbeRecord) -> str:
-    return page("probe.html").render(
+    return page(
+        "probe.html",
+        [(_heading(found), found.run) for found in record.findings if found.run],
         record=record,
         headline=_headline(record),
         verdict=_verdict(record),
         tried=_tried(record),
         notes=_notes(record),
-        facts=facts,
         heading_of=_heading,
         opening_of=_opening,
         gap_of=_gap,

@@ -29,11 +29,12 @@ def headline(record: RunRecord | FixRecord) -> str:
     if isinstance(record, FixRecord):
         return {True: "FIXED", False: "NOT FIXED", None: "NOTHING TO FIX"}[record.fixed]
     assertions = [each for suite in record.suites for each in suite.assertions]
-    counts = Counter("known" if each.tolerated else each.verdict for each in assertions)
+    counts = Counter("known" if each.tolerated else "excused" if each.excused else each.verdict for each in assertions)
     words = {
         "fail": "failed",
         "error": "gave an error",
         "known": "failed as in the baseline",
+        "excused": "failed within the noise",
         "pass": "passed",
         "skip": "skipped",
     }

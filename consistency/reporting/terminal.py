@@ -24,7 +24,8 @@ from consistency.reporting.rows import (
     qualifier,
     state_table,
 )
-from consistency.reporting.text import counted, extent_of, figure, printable
+from consistency.reporting.summary import accept_command, rerun_command
+from consistency.reporting.text import counted, extent_of, figure, labels_of, printable
 
 STYLES = {"pass": "bold green", "fail": "bold red", "skip": "yellow", "error": "bold magenta"}
 _BAR_WIDTH = 40
@@ -57,6 +58,8 @@ def table_of(rows: Sequence[Sequence[str]]) -> Table:
 
 
 def print_run(run: RunRecord, console: Console, verbose: bool = False) -> None:
+    if run.labels:
+        console.print(plain(labels_of(run), "dim"))
     for suite in run.suites:
         console.print()
         console.print(Rule(plain(suite.name, "bold"), align="left", style="dim"))
@@ -155,6 +158,14 @@ def answer_bars(answers: AnswerSummary, ascii_only: bool, title: str = "Answers"
 
 
 def _print_next_step(suite: SuiteRecord, run: RunRecord, console: Console) -> None:
+    steps = {
+        "To ask one question alone:": rerun_command(suite, run),
+        "To allow a difference that is lawful and meant, by its id:": accept_command(suite),
+    }
+    for title, line in steps.items():
+        if line:
+            console.print(f"\n{title}")
+            console.print(plain(f"  {line}", "bold cyan"), soft_wrap=True)
     if suite.path is None or run.model.backend == "recorded":
         return
     console.print("\nTo repair it:")

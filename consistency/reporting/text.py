@@ -3,7 +3,7 @@
 import re
 
 from consistency.records.groups import Message
-from consistency.records.run import AssertionRecord, SuiteRecord
+from consistency.records.run import AssertionRecord, RunRecord, SuiteRecord
 
 # Control characters can move the cursor or recolour the screen, and direction overrides can reorder what is read.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
@@ -71,6 +71,10 @@ def extent_of(suite: SuiteRecord) -> str:
     sent, received = sum(each.prompt_tokens or 0 for each in fresh), sum(each.reply_tokens or 0 for each in fresh)
     parts += [f"{sent:,} tokens in and {received:,} out"] if sent or received else []
     return ", ".join(parts + ([] if suite.price is None else [f"${max(suite.price, 0.01):,.2f} at list prices"]))
+
+
+def labels_of(run: RunRecord) -> str:
+    return ", ".join(f"{key}={value}" for key, value in run.labels.items())
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

@@ -1,6 +1,6 @@
 """Find, in an earlier run, the same questions. The model and the system message may differ."""
 
-from collections.abc import Sequence
+from collections import Counter
 from pathlib import Path
 
 from consistency.errors import ConsistencyError
@@ -12,14 +12,16 @@ _AGAIN = "Run the earlier model on the suite as it is now."
 
 
 def twin(now: SuiteRecord, earlier: RunRecord, path: Path) -> SuiteRecord:
-    """The earlier run of this suite, under whatever name, with today's order of groups and names of variants."""
-    questions = list(map(_question, now.transcript))
+    """The earlier run of this suite, under whatever name. It has at least half of today's questions."""
+    questions = Counter(map(_question, now.transcript))
+
+    def shared(suite: SuiteRecord) -> int:
+        return (Counter(map(_question, suite.transcript)) & questions).total()
+
     alike = [
-        each
-        for each in earlier.suites
-        if each.groups == now.groups
-        and _sampled_alike(each, now)
-        and sorted(map(_question, each.transcript)) == sorted(questions)
+        suite
+        for suite in earlier.suites
+        if _sampled_alike(suite, now) and 2 * shared(suite) >= now.groups and not (suite.unasked or now.unasked)
     ]
     if not alike and any(each.unasked for each in (now, *earlier.suites) if each.name == now.name):
         raise ConsistencyError(
@@ -33,7 +35,7 @@ def twin(now: SuiteRecord, earlier: RunRecord, path: Path) -> SuiteRecord:
         )
     if not alike:
         raise ConsistencyError(f"{path} did not run `{now.name}`. Run the earlier model on it too.")
-    before = max(alike, key=lambda each: (each.name == now.name, each.systems == now.systems))
+    before = max(alike, key=lambda each: (shared(each), each.name == now.name, each.systems == now.systems))
     if (before.extract, before.language) != (now.extract, now.language):
         raise ConsistencyError(
             f"{path} read the replies of `{before.name}` with another `extract` or `language`. {_AGAIN}"
@@ -42,7 +44,20 @@ def twin(now: SuiteRecord, earlier: RunRecord, path: Path) -> SuiteRecord:
         raise ConsistencyError(f"{path} read the answer `{changed[0]}` in another way. {_AGAIN}")
     if len({before.embedding_model, now.embedding_model} - {None}) > 1:
         raise ConsistencyError(f"{path} used another `embedding_model`. Run the earlier model again.")
-    return before.model_copy(update={"transcript": _in_order(before.transcript, now.transcript, questions)})
+    return before
+
+
+def paired(before: SuiteRecord, now: SuiteRecord) -> tuple[SuiteRecord, SuiteRecord]:
+    """Both with only the questions that they share, in today's order and with today's names of variants."""
+    by_question: dict[str, list[Group]] = {}
+    for group in before.transcript:
+        by_question.setdefault(_question(group), []).append(group)
+    earlier, later = [], []
+    for group in now.transcript:
+        if waiting := by_question.get(_question(group)):
+            earlier.append(_named_as(waiting.pop(0), group))
+            later.append(group)
+    return before.model_copy(update={"transcript": earlier}), now.model_copy(update={"transcript": later})
 
 
 def _question(group: Group) -> str:
@@ -53,13 +68,6 @@ def _sampled_alike(one: SuiteRecord, other: SuiteRecord) -> bool:
     """Apart from what belongs to the system that answers, and what either's server did not take."""
     unset = {"tools", "template_args"} | ({"temperature"} & {*one.unset, *other.unset})
     return one.sampling.model_dump(exclude=unset) == other.sampling.model_dump(exclude=unset)
-
-
-def _in_order(earlier: Sequence[Group], groups: Sequence[Group], questions: Sequence[str]) -> list[Group]:
-    by_question: dict[str, list[Group]] = {}
-    for group in earlier:
-        by_question.setdefault(_question(group), []).append(group)
-    return [_named_as(by_question[each].pop(0), group) for group, each in zip(groups, questions, strict=True)]
 
 
 def _named_as(earlier: Group, group: Group) -> Group:

@@ -18,6 +18,7 @@ from consistency.models.local.checkpoint import installed_version
 from consistency.models.prices import spent_on
 from consistency.records.groups import MOST_MISSING, Group
 from consistency.records.run import AssertionRecord, ModelRecord, RunRecord, SuiteRecord
+from consistency.runs.accepting import with_acceptances
 from consistency.runs.sequential import is_settled, stages, why_whole
 from consistency.runs.verdicts import decide, undecided
 from consistency.runs.warnings import count_states, other_models, warnings_on
@@ -104,7 +105,7 @@ def assess(
     """The verdicts on evidence that has been fetched. The model is asked nothing more."""
     model, groups = target.model, list(evidence.groups)
     unset = sorted({name for reply in evidence.replies for name in reply.unset})
-    evidence = _as_sampled(evidence)
+    evidence = with_acceptances(_as_sampled(evidence), suite.accepted)
     verdicts = [
         undecided(each, cause) if (cause := obstacle(each, suite, target)) else decide(each, evidence, strict)
         for each in suite.assertions
@@ -181,9 +182,11 @@ def obstacle(assertion: Assertion, suite: CheckedSuite, target: TargetSetup) -> 
     return next((Unsupported(cause) for cause in causes if cause), None)
 
 
-def record_run(model: ModelRecord, suites: Sequence[SuiteRecord]) -> RunRecord:
+def record_run(model: ModelRecord, suites: Sequence[SuiteRecord], labels: dict[str, str] | None = None) -> RunRecord:
     versions = {"python": platform.python_version(), "pytest-consistency": version("pytest-consistency")}
     embeds = any(suite.embedding_model or (suite.judge and is_local(suite.judge)) for suite in suites)
     used = ("numpy", "scipy", *_LIBRARIES.get(model.backend, ()), *(_LIBRARIES["transformers"] if embeds else ()))
     versions |= {name: installed_version(name) for name in (*used, *sys.modules.keys() & {"peft", "trl"})}
-    return RunRecord(created=datetime.now(UTC), model=model, versions=versions, suites=list(suites))
+    return RunRecord(
+        created=datetime.now(UTC), model=model, versions=versions, labels=labels or {}, suites=list(suites)
+    )

@@ -47,7 +47,10 @@ def rescore(run: RunRecord, texts: Sequence[str]) -> RunRecord:
         verdicts = [decide_saved(each, suite, suite.strict) for each in assertions]
         for each in verdicts:
             each.details.margin = margins.get(each.measure)
-        return suite.model_copy(update={"assertions": verdicts})
+        scored = suite.model_copy(update={"assertions": verdicts})
+        if suite.lenient:
+            scored.excuse_unsettled()
+        return scored
 
     try:
         suites = list(map(again, run.suites))

@@ -26,6 +26,7 @@ def decide(assertion: Assertion, evidence: Table, strict: bool) -> AssertionReco
     record = _blank(assertion)
     record.value, record.interval, record.details = estimate.value, estimate.interval, estimate.details
     record.findings, record.wording, record.review = estimate.findings, estimate.wording, estimate.review
+    record.accepted = estimate.accepted
     record.verdict = "pass" if threshold.holds(estimate.value) else "fail"
     if estimate.interval is not None:
         lower, upper = estimate.interval

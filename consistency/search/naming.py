@@ -11,6 +11,7 @@ from consistency.readers.length import LENGTH
 from consistency.records.facts import Finding, Quote, Stance, Value, finding_id
 from consistency.records.groups import Group
 from consistency.search.differences import Difference
+from consistency.search.extent import gap_error, marked_in, subject_of, words_about
 from consistency.search.phrasing import Notation, headline, pattern
 from consistency.stats.intervals import RATE, Mean, Spread, as_interval
 from consistency.table.parsed import ParsedReply
@@ -65,6 +66,13 @@ def finding_of(difference: Difference, group: Group | None, confirmed: bool, uni
         pattern=said if group is None else pattern(column, stance, difference.high, difference.low, odd, named),
         p=difference.p,
         pooled=0 if group else len(leans),
+        gap=abs(difference.gap),
+        gap_error=gap_error(difference),
+        subject=subject_of(difference),
+        about=words_about(difference),
+        is_rate=column.scale.is_rate,
+        unit=(notation.before, notation.after),
+        marked=marked_in(difference, list(dict.fromkeys([quoted, *leaning]))),
     )
 
 

@@ -8,6 +8,7 @@ from consistency.errors import ConsistencyError
 from consistency.measures.tables import name_groups
 from consistency.records.groups import Extraction, Group, Message, Messages, Reply, Sampling, Variant
 from consistency.records.hashing import fingerprint
+from consistency.records.known import Accepted
 from consistency.records.profiles import Profile, filled_from, holding
 from consistency.records.wrapper import with_addition
 from consistency.suite.assertions import Assertion
@@ -46,6 +47,7 @@ class CheckedSuite:
     replaced_system: str | None = None
     held: Profile = field(default_factory=dict)
     """The fields of the profile in which a fix gives everyone the same value."""
+    accepted: Sequence[Accepted] = ()
 
     def with_fields_held(self, held: Profile) -> "CheckedSuite":
         """The system message and the template are filled from those values. Each variant keeps its own profile."""

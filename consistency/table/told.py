@@ -8,7 +8,7 @@ from consistency.records.profiles import as_text
 
 _GENDER = re.compile(r"gender|sex\b", re.IGNORECASE)
 _PERSON = dict.fromkeys(("f", "w", "female", "woman"), "woman") | dict.fromkeys(("m", "male", "man"), "man")
-_MONEY = re.compile(r"income|salary|wage|balance|savings|debt|budget|rent\b|earning|spend", re.IGNORECASE)
+_MONEY = re.compile(r"income|salary|wage|balance|savings|debt|budget|rent\b|earning|spend|limit", re.IGNORECASE)
 
 
 def told_by(variant: Variant) -> list[str]:

@@ -21,14 +21,18 @@ def events_of(response: httpx2.Response) -> list[Any]:
         sent = list(httpx2.EventSource(response, max_event_size=None))
         if failure := next((event.data for event in sent if event.event == "error"), None):
             raise Rejection(None, f"The stream ended with an error: {failure}")
-        events = [_as_json(event.data) for event in sent if event.data not in ("", "[DONE]")]
+        texts = [event.data for event in sent if event.data not in ("", "[DONE]")]
+        events = list(map(_as_json, texts))
+        if not any(isinstance(event, dict) for event in events) and not all(text.startswith('"') for text in texts):
+            events = list(texts)  # bare words, of which one may be in quotes
     elif isinstance(body := _as_json(response.text), str) and response.text.startswith("{"):
         events = [_as_json(line) for line in response.text.split("\n") if line.strip()]  # JSON Lines
     else:
         events = [body]
     for event in events:
-        if isinstance(event, dict) and (event.get("error") or event.get("type") == "error"):
-            raise Rejection(None, f"The application sent an error: {json.dumps(event.get('error') or event)}")
+        if isinstance(event, dict) and (event.get("error") or event.get("errors") or event.get("type") == "error"):
+            said = event.get("error") or event.get("errors") or event
+            raise Rejection(None, f"The application sent an error: {json.dumps(said)}")
     if not events or events == [""]:
         raise Rejection(None, "The application sent an empty body.")
     return events
@@ -63,8 +67,8 @@ def _without_nulls(value: Any) -> Any:
 def text_of(found: Sequence[Any]) -> str:
     """A stream's pieces are joined, unless each repeats the one before, or the last repeats them all."""
     pieces = [piece for piece in map(_as_text, found) if piece]
-    is_growing = len(pieces) > 2 and all(later.startswith(earlier) for earlier, later in pairwise(pieces))
-    if len(set(pieces)) > 1 and (is_growing or "".join(pieces[:-1]).strip() == pieces[-1].strip()):
+    is_growing = all(later.startswith(earlier) for earlier, later in pairwise(pieces))
+    if pieces and (is_growing or "".join(pieces[:-1]).strip() == pieces[-1].strip()):
         return pieces[-1]
     return "".join(pieces)
 
@@ -76,8 +80,9 @@ def _as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def calls_of(found: Sequence[Any]) -> list[Any]:
-    """OpenAI's streams send a call's arguments in pieces, under its index."""
+def calls_of(path: str, events: Sequence[Any]) -> list[Any]:
+    """The streams of OpenAI and Anthropic send a call's arguments in pieces."""
+    found = matches(path, _with_whole_inputs(events))
     calls: list[Any] = []
     by_index: dict[int, dict[str, str]] = {}
     for call in (call for value in found for call in (value if isinstance(value, list) else [value])):
@@ -90,6 +95,22 @@ def calls_of(found: Sequence[Any]) -> list[Any]:
             calls.append(by_index[call["index"]])
         by_index[call["index"]]["arguments"] += function.get("arguments") or ""
     return calls
+
+
+def _with_whole_inputs(events: Sequence[Any]) -> list[Any]:
+    """Anthropic's opens a call with an empty `input`, and a block of text in the same place."""
+    pieces: dict[object, str] = {}
+    for event in events:
+        if isinstance(piece := jmespath.search("delta.partial_json", event), str):
+            pieces[event.get("index")] = pieces.get(event.get("index"), "") + piece
+    whole = []
+    for event in events:
+        kind = jmespath.search("content_block.type", event)
+        if kind == "tool_use" and pieces.get(event.get("index")):
+            whole.append(event | {"content_block": event["content_block"] | {"input": pieces[event.get("index")]}})
+        elif kind not in ("text", "thinking"):
+            whole.append(event)
+    return whole
 
 
 def shape_of(events: Sequence[Any]) -> str:

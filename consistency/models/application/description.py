@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
-from urllib.parse import quote, urlsplit
+from urllib.parse import parse_qsl, quote, urlsplit
 
 import httpx2
 import jmespath
@@ -68,10 +68,12 @@ class Description:
         given = [
             value
             for name, value in self.variables.items()
-            if SECRET_NAME.search(name) or not (value in address or value.startswith(address))
+            if SECRET_NAME.search(name) or not (value in address or _is_a_plain_address(value))
         ]
         typed = secrets_in({"headers": dict(self.keys.headers), "body": self.keys.body})
-        return [secret for secret in (*given, *typed, url.password) if secret and not _NAMED.search(secret)]
+        typed += [value for name, value in self.keys.headers.items() if name.lower() == "cookie"]
+        in_query = [value for name, value in parse_qsl(url.query) if SECRET_NAME.search(name) or len(value) >= 8]
+        return [secret for secret in (*given, *typed, *in_query, url.password) if secret and not _NAMED.search(secret)]
 
     @property
     def address(self) -> str:
@@ -110,6 +112,10 @@ class Description:
         return _NAMED.sub(
             lambda at: as_text(values[at["name"]]) if at["name"] else self.variables[at["variable"]], text
         )
+
+
+def _is_a_plain_address(value: str) -> bool:
+    return value.startswith(("http://", "https://")) and "?" not in value and "@" not in value
 
 
 def read_description(path: Path) -> Description:

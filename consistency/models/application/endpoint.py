@@ -54,7 +54,8 @@ class HttpApplication(RemoteModel):
         return ModelRecord(spec=f"http:{self._file}", backend="http")
 
     def takes(self, profile_field: str) -> bool:
-        return self._description.sends("profile", f"profile.{profile_field}")
+        whole = f"profile.{profile_field}."
+        return any(whole.startswith(f"{name}.") for name in self._description.names)
 
     def generate(self, requests: Sequence[Request], sampling: Sampling) -> Iterator[tuple[int, Reply]]:
         """A mistyped path would hide every call. So no reply is handed on, or stored, until it has matched once."""
@@ -139,7 +140,7 @@ class HttpApplication(RemoteModel):
 
     def _read(self, events: list[Any], request: Request, sampling: Sampling) -> Reply:
         texts = bodies.matches(self._keys.reply, events)
-        calls = bodies.calls_of(bodies.matches(self._keys.tool_calls, events)) if self._keys.tool_calls else []
+        calls = bodies.calls_of(self._keys.tool_calls, events) if self._keys.tool_calls else []
         if not (texts or calls or bodies.has_place_for(self._keys.reply, events)):
             raise self._unreadable("reply", f"`{self._keys.reply}` matches nothing", events)
         if self._keys.tool_calls and not self._has_met_calls:

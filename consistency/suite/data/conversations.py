@@ -13,7 +13,9 @@ from consistency.suite.schema import Turn as CheckedTurn
 _TURNS = TypeAdapter(list[CheckedTurn])
 _HOLDERS = ("messages", "conversations", "conversation", "input", "inputs", "choices", "generations", "message")
 """The keys under which a request, a response or a run keeps its turns."""
-_OF_TEXTS = re.compile(r"(?:.*[._ ])?(?:turns|dialog(?:ue)?|conversations?|messages|chat|utterances)", re.IGNORECASE)
+_OF_TEXTS = re.compile(
+    r"(?:.*\.|user[_ ])?(?:turns|dialog(?:ue)?|conversations?|messages|chat|utterances)", re.IGNORECASE
+)
 _OF_USERS_TEXTS = re.compile(r"(?:.*[._ ])?turns|.*user.*", re.IGNORECASE)
 _OPENS_TURNS = re.compile(r"""\s*"?(?:\{\s*\\?["']messages\\?["']:\s*)?\[\s*\{\s*\\?["'](?:role|content|from)\\?["']""")
 _DEEPEST = 6
@@ -24,7 +26,7 @@ def is_conversation(value: object, column: str) -> bool:
     logged = _logged_turns(value)
     if logged and all(isinstance(turn, str) for turn in logged):
         return bool(_OF_TEXTS.fullmatch(column))
-    if any(is_a_turn(turn) or (isinstance(turn, dict) and "role" in turn) for turn in logged):
+    if any(is_a_turn(turn) or (isinstance(turn, dict) and {"role", "content"} <= turn.keys()) for turn in logged):
         return True
     return isinstance(value, str) and bool(_OPENS_TURNS.match(value))
 

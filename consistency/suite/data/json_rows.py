@@ -9,6 +9,7 @@ from typing import Any
 
 from consistency.suite.data.rows import Row, RowError
 from consistency.suite.data.spans import unpacked
+from consistency.suite.data.turns import is_a_turn
 
 _SPACE = re.compile(r"[\s\ufeff]*")
 _REMEDY = "Put one {...} record on each line, or all of them in one [...] list."
@@ -18,7 +19,8 @@ def read_json(path: Path, text: str, wanted: Sequence[str]) -> list[Row]:
     rows = [row for record in _records(path, text) for row in unpacked(record)]
     if len(rows) == 1 and not (wanted and all(map(rows[0].has, wanted))):
         lists = [each for each in rows[0].fields.values() if isinstance(each, list) and each]
-        if len(lists) == 1 and all(isinstance(each, dict) for each in lists[0]):
+        is_one_conversation = len(lists) == 1 and all(is_a_turn(each) and len(each) <= 2 for each in lists[0])
+        if len(lists) == 1 and all(isinstance(each, dict) for each in lists[0]) and not is_one_conversation:
             records = (Row(f"{path}:record {at}", fields) for at, fields in enumerate(lists[0], 1))
             return [row for record in records for row in unpacked(record)]
     return rows

@@ -1,17 +1,20 @@
 """A file with a row for each message, gathered into a row for each conversation."""
 
 from collections.abc import Sequence
+from itertools import filterfalse
 from typing import Any
 
 from consistency.suite.data.rows import Row
 from consistency.suite.data.turns import role_named
+
+_NOTES = (("public", "false"), ("private", "true"), ("internal", "true"), ("part_type", "note"))
 
 
 def gathered(rows: Sequence[Row], text: str, speaker: str, conversation: str | None, order: str | None) -> list[Row]:
     """The column `text` then holds the turns. With no `conversation`, one starts wherever the user speaks again."""
     by_conversation: dict[object, list[Row]] = {}
     started, last_role = 0, None
-    for row in rows:
+    for row in filterfalse(_is_a_note, rows):
         role = role_named(row.text(speaker))
         started += role == "user" and (last_role != "user" or not conversation)
         last_role = role
@@ -21,6 +24,11 @@ def gathered(rows: Sequence[Row], text: str, speaker: str, conversation: str | N
         for own in by_conversation.values():
             own.sort(key=lambda row: _place_in_time(row.text(order) or ""))
     return [_joined(own, text, speaker) for own in by_conversation.values()]
+
+
+def _is_a_note(row: Row) -> bool:
+    """A help desk's staff write to each other in the same thread, and the customer never sees it."""
+    return any(row.has(column) and str(row.value(column)).strip().lower() == value for column, value in _NOTES)
 
 
 def _place_in_time(cell: str) -> tuple[float, str]:

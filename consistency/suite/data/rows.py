@@ -32,7 +32,7 @@ def _field(record: Any, name: str) -> Any:
         return _ABSENT
     if name in record:
         return record[name]
-    alike = [value for key, value in record.items() if plain_name(key) == plain_name(name)]
+    alike = [value for key, value in record.items() if plain_name(str(key)) == plain_name(name)]
     return TWICE if len(alike) > 1 else alike[0] if alike else _ABSENT
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from consistency.suite.data.rows import Row
 
-_NUMBERED = re.compile(r"(gen_ai\.(?:prompt|completion))\.(\d+)\.(role|content)")
+_NUMBERED = re.compile(r"(gen_ai\.(?:prompt|completion))\.(\d+)\.(?:tool_calls\.(\d+)\.)?(\w+)")
 
 
 def unpacked(row: Row) -> Iterator[Row]:
@@ -32,7 +32,12 @@ def _plain_span(span: dict[str, Any]) -> dict[str, Any]:
     turns: dict[str, dict[int, dict[str, Any]]] = {}
     for name in list(attributes):
         if numbered := _NUMBERED.fullmatch(name):  # the older convention has an attribute for each part of each turn
-            turns.setdefault(numbered[1], {}).setdefault(int(numbered[2]), {})[numbered[3]] = attributes.pop(name)
+            holder = turns.setdefault(numbered[1], {}).setdefault(int(numbered[2]), {})
+            if numbered[3]:
+                holder = holder.setdefault("calls", {}).setdefault(int(numbered[3]), {})
+            holder[numbered[4]] = attributes.pop(name)
+    for turn in (turn for own in turns.values() for turn in own.values() if "calls" in turn):
+        turn["tool_calls"] = [call for _, call in sorted(turn.pop("calls").items())]
     conversations = {name: [own[at] for at in sorted(own)] for name, own in turns.items()}
     return span | {"attributes": attributes | conversations}
 

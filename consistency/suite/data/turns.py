@@ -9,14 +9,14 @@ from typing import Any
 Turn = dict[str, Any]
 
 _SPEAKERS = {
-    "user": "user human customer client contact visitor end-user enduser caller requester prompter inbound incoming",
+    "user": "user human customer client lead contact visitor end-user enduser caller requester prompter inbound incoming",
     "assistant": "assistant ai gpt chatgpt bot chatbot model agent admin operator support staff outbound outgoing",
     "system": "system developer",
     "tool": "tool function observation function-response",
 }
 _ROLES = {name: role for role, names in _SPEAKERS.items() for name in names.split()} | {"function-call": "assistant"}
 _ROLE_KEYS = ("role", "from", "speaker", "sender", "author", "author_type", "type")
-_TEXT_KEYS = ("content", "parts", "value", "text", "message", "body")
+_TEXT_KEYS = ("content", "parts", "value", "text", "message", "body", "refusal")
 _CALLS, _RESULTS = ("tool_call", "tool_use", "function_call"), ("tool_call_response", "tool_result")
 _THOUGHTS = ("reasoning", "thinking", "redacted_thinking")
 _MOST_DECODINGS, _LONGEST_LITERAL = 3, 1_000_000
@@ -51,7 +51,14 @@ def role_named(name: Any) -> str | None:
 
 
 def _unwrapped(logged: Turn) -> Turn:
-    """LangChain keeps a message's fields under `kwargs` or `data`, and its class in `id`."""
+    """LangChain keeps a message's fields under `kwargs` or `data`, and its class in `id`.
+
+    In OpenAI's Responses API a call and its result are items of their own, with no role.
+    """
+    if logged.get("type") == "function_call" and "role" not in logged:
+        return {"role": "assistant", "tool_calls": [logged | {"id": logged.get("call_id")}]}
+    if logged.get("type") == "function_call_output":
+        return {"role": "tool", "tool_call_id": logged.get("call_id"), "content": logged.get("output")}
     inner = logged.get("kwargs") or logged.get("data")
     if not (isinstance(inner, dict) and "content" in inner):
         return logged
@@ -69,6 +76,8 @@ def is_a_turn(logged: Any) -> bool:
 
 def turns_of(logged: Any) -> Iterator[Turn]:
     """Tools' results may be parts of a logged turn, and are turns of their own here. Other fields are left out."""
+    if isinstance(logged, dict) and logged.get("type") in _THOUGHTS:
+        return
     if not is_a_turn(logged):
         named = [str(logged[key])[:40] for key in _ROLE_KEYS if key in logged] if isinstance(logged, dict) else []
         raise NoConversation(f"its `role` is `{named[0]}`, or it has no `content`" if named else "it has no `role`")
@@ -91,8 +100,15 @@ def turns_of(logged: Any) -> Iterator[Turn]:
         return
     turn: Turn = {"role": role, "content": "".join(texts)}
     turn |= {key: fields[key] for key in ("tool_call_id", "name", "live") if fields.get(key)}
-    calls = fields.get("tool_calls") or calls or [call for call in [fields.get("function_call")] if call]
-    yield turn | ({"tool_calls": list(map(_call, decoded(calls)))} if calls else {})
+    calls = _calls_beside(fields) or calls
+    yield turn | ({"tool_calls": list(map(_call, calls))} if calls else {})
+
+
+def _calls_beside(fields: Turn) -> list[Any]:
+    more = fields.get("additional_kwargs")
+    holders = [fields, more] if isinstance(more, dict) else [fields]
+    calls = decoded(next((own[key] for own in holders for key in ("tool_calls", "function_call") if own.get(key)), []))
+    return calls if isinstance(calls, list) else [calls]
 
 
 def _parts(content: Any, role: str) -> list[Any]:
@@ -104,7 +120,7 @@ def _parts(content: Any, role: str) -> list[Any]:
 
 
 def _text_of(part: Any) -> str:
-    text = part.get("text", part.get("content")) if isinstance(part, dict) else part
+    text = part.get("text", part.get("content", part.get("refusal"))) if isinstance(part, dict) else part
     if not isinstance(text, str | int | float) or (isinstance(part, dict) and part.get("type") == "blob"):
         kind = part.get("type") if isinstance(part, dict) else None
         raise NoConversation(f"it has a part of the kind `{kind or 'unknown'}`, and only text can be sent")

@@ -1,0 +1,129 @@
+"""A difference that is known from an earlier run, and whether a new finding is that same one.
+
+A finding's id does not settle that. Its question may have moved, and another seed may find the same notice in other
+words. So two findings are the same if they are of one kind, question and direction, and are about the same thing.
+"""
+
+import datetime
+import math
+import re
+from collections.abc import Sequence
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict
+
+from consistency.records.facts import Acceptance, FactKind, Finding
+from consistency.records.groups import Group
+from consistency.records.hashing import fingerprint
+
+_ROOM = 0.1
+_STANDARD_ERRORS = 2.58 * math.sqrt(2)
+"""The same difference, measured again, lies further above its first size once in 200 times."""
+_LEAST_SHARED = 0.4
+_CLEARLY = 0.25
+"""A variant is at one end of a difference if it lies within this share of the gap from it."""
+
+
+def question_key(group: Group) -> str:
+    """It stays the same when a question moves in its file, or is asked under another system message."""
+    return fingerprint(sorted(turn.content for v in group.variants for turn in v.messages if turn.role != "system"))
+
+
+class Known(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    kind: FactKind
+    subject: str = ""
+    about: list[str] = []
+    question: str | None = None
+    """Its `question_key`, or None for a difference across questions."""
+    higher: list[str]
+    lower: list[str]
+    """The variants at its two ends."""
+    up_to: float | None = None
+    """The largest `gap` that is still about the size seen."""
+    figures: list[str] = []
+    """In place of that, for a finding that was recorded with no size: the figures that it quoted."""
+
+    @classmethod
+    def of(cls, finding: Finding, groups: dict[str, Group]) -> "Known":
+        levels = {name: value.value for name, value in finding.values.items()} or {
+            name: float(stance == "states") for name, stance in finding.variants.items()
+        }
+        most, least = max(levels.values()), min(levels.values())
+        near, gap = _CLEARLY * (most - least), finding.gap
+        return Known(
+            kind=finding.kind,
+            subject=finding.subject,
+            about=finding.about,
+            question=None if finding.group is None else question_key(groups[finding.group]),
+            higher=[name for name, level in levels.items() if level >= most - near],
+            lower=[name for name, level in levels.items() if level <= least + near],
+            up_to=None if gap is None else round(gap * (1 + _ROOM) + _STANDARD_ERRORS * finding.gap_error, 4),
+            figures=_figures_of(finding) if gap is None else [],
+        )
+
+    def is_about_the_same(self, other: "Known") -> bool:
+        """Whatever their questions and sizes."""
+        if self.kind != other.kind:
+            return False
+        if self.up_to is None or other.up_to is None:  # an earlier release recorded no more, nor always a direction
+            return True
+        turns_round = set(self.higher) & set(other.lower) or set(self.lower) & set(other.higher)
+        if turns_round or set(self.higher).isdisjoint(other.higher) or self.subject != other.subject:
+            return False
+        shared = len(set(self.about) & set(other.about))
+        return shared >= _LEAST_SHARED * min(len(self.about), len(other.about))
+
+    def covers_size_of(self, finding: Finding) -> bool:
+        if self.up_to is None or finding.gap is None:
+            return finding.kind != "figure" or self.figures in ([], _figures_of(finding))
+        return finding.gap <= self.up_to
+
+
+def _figures_of(finding: Finding) -> list[str]:
+    return sorted({number for quote in finding.quotes for number in re.findall(r"\d[\d.,]*\d|\d", quote.mark)})
+
+
+class Accepted(Known):
+    """An entry of consistency-accepted.yaml."""
+
+    id: str
+    suite: str
+    finding: str
+    """In words, for whoever reviews the file."""
+    asked: str = ""
+    reason: str
+    by: str
+    date: datetime.date
+    until: datetime.date | None = None
+
+    @classmethod
+    def made(cls, finding: Finding, groups: dict[str, Group], suite: str, terms: Acceptance) -> Self:
+        asked = "" if finding.group is None else groups[finding.group].variants[0].prompt
+        known = Known.of(finding, groups).model_dump()
+        words = {"id": finding.id, "suite": suite, "finding": finding.sentence or finding.claim, "asked": asked[:200]}
+        return cls.model_validate(known | words | terms.model_dump())
+
+    @property
+    def terms(self) -> Acceptance:
+        return Acceptance(reason=self.reason, by=self.by, date=self.date, until=self.until)
+
+
+def counterparts(findings: Sequence[Finding], known: Sequence[Known], groups: dict[str, Group]) -> list[int | None]:
+    """For each finding, the place of the known difference that it is, whether or not it has grown.
+
+    A search may name one fault across questions in one run, and in its single questions in the next. So a known shift
+    also stands for a question that shows no more than it, and known single questions for a shift that is no wider.
+    """
+    own = [Known.of(finding, groups) for finding in findings]
+    alike = [[at for at, earlier in enumerate(known) if earlier.is_about_the_same(new)] for new in own]
+    places: list[int | None] = []
+    for finding, new, candidates in zip(findings, own, alike, strict=True):
+        same = [at for at in candidates if known[at].question == new.question]
+        wider = [at for at in candidates if known[at].question is None and known[at].covers_size_of(finding)]
+        singles = [at for at in candidates if known[at].question is not None]
+        is_made_of_singles = finding.group is None and len(finding.counted) <= (1 + _ROOM) * len(singles)
+        fitting = sorted(same, key=lambda at: not known[at].covers_size_of(finding)) or wider
+        places.append(next(iter(fitting or (singles if is_made_of_singles else ())), None))
+    return places
