@@ -71,17 +71,17 @@ def test_a_finding_shows_its_question_and_a_picture_and_one_click_gives_both_mar
     failing.click("text=Back to the finding")
     failing.wait_for_selector(".finding:target")
     assert "in question 4" in failing.inner_text(".finding:target")
-    assert "`" not in failing.inner_text("body")
+    assert not any(markup in failing.inner_text("body") for markup in ("`", "<code>"))
 
 
 def test_search_and_filters_are_in_the_address_and_matches_are_on_screen(failing):
     failing.select_option("#show", "differs")
     assert listed(failing)
-    failing.fill("#search", "FEE $42")
+    failing.fill("#search", "FEE $42.")
     assert sorted(listed(failing)) == ["23", "8"]
     assert 0 <= failing.locator("mark.match").first.bounding_box()["y"] < failing.viewport_size["height"]
     failing.reload()
-    assert (failing.input_value("#search"), failing.input_value("#show")) == ("FEE $42", "differs")
+    assert (failing.input_value("#search"), failing.input_value("#show")) == ("FEE $42.", "differs")
     failing.locator("#questions h4 a").first.click()
     failing.wait_for_selector("#opened")
     failing.go_back()

@@ -38,6 +38,8 @@ class Card:
     state: str
     """Such as "fails", "new" or "accepted"."""
     sentence: str
+    in_short: str
+    """The sentence with no interval in it."""
     status: str
     question: str
     picture: Picture | None
@@ -82,14 +84,18 @@ def card_of(finding: Finding, state: str, place: int, groups: Mapping[str, Group
         return "#" + urlencode({"question": question, "suite": place, "finding": finding.id})
 
     asked = groups[questions[0]].variants[0].prompt if questions else ""
+    picture, where = picture_of(finding), "" if finding.group is None else f", in question {finding.group}"
+    ends = "; ".join(f"{bar.name}: {bar.label}" for bar in (picture.bars[0], picture.bars[-1])) if picture else ""
+    in_short = f"{finding.pattern or finding.claim}{where}" + (f" ({ends})." if ends else ".")
     return Card(
         anchor=f"finding-{finding.id}" + (f"-{place}" if place else "") + ("-w" if state == "wording alone" else ""),
         id=finding.id,
         state=state,
-        sentence=finding.sentence or f"{finding.pattern or finding.claim}, in question {finding.group}.",
+        sentence=finding.sentence or in_short,
+        in_short=in_short,
         status=status_of(finding),
         question=asked[:_LONGEST_QUESTION] + "..." * (len(asked) > _LONGEST_QUESTION),
-        picture=picture_of(finding),
+        picture=picture,
         lines=lines_of(finding),
         link=address(questions[0]) if questions else None,
         others=[(question, address(question)) for question in questions[1 : _MOST_LINKS + 1]],

@@ -48,7 +48,7 @@ def _said(text: str) -> str:
 
 def _item(suite: SuiteRecord, finding: Finding) -> str:
     label = (finding.change or "fail").upper()
-    sentence = f"{suite.name}: {finding.sentence or finding.claim} {finding.lapsed} (id {finding.id})"
+    sentence = f"{suite.name}, {finding.id}: {finding.sentence or finding.claim} {finding.lapsed}"
     quotes = (f"  - {_said(f'{line.variant}: {line.text}')}" for line in lines_of(finding)[:2])
     return "\n".join([f"- **{label}** {_said(sentence)}", *quotes])
 

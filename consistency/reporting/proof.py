@@ -42,7 +42,12 @@ class Plot:
 
 def summary_of_fix(record: FixRecord) -> Iterator[str]:
     held_out = counted(sum(suite.groups for suite in record.before.suites), "question")
-    if record.fixed:
+    if record.fixed and any(guard.margin and guard.at_most is None for guard in record.guards):
+        yield (
+            f"The checks pass after the fix, on {held_out} that had no part in making it. This record is by an earlier "
+            "rule, under which a guard held unless it was shown to fail. So read the guards' figures yourself."
+        )
+    elif record.fixed:
         yield (
             f"The fault was there before the fix, and is gone after it, on {held_out} that had no part in making it. "
             "Every guard shows that nothing else got worse by more than its margin."

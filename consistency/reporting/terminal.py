@@ -24,7 +24,7 @@ from consistency.reporting.rows import (
     qualifier,
     state_table,
 )
-from consistency.reporting.summary import accept_command, rerun_command
+from consistency.reporting.summary import accept_command, open_findings, rerun_command
 from consistency.reporting.text import counted, extent_of, figure, labels_of, printable
 
 STYLES = {"pass": "bold green", "fail": "bold red", "skip": "yellow", "error": "bold magenta"}
@@ -158,8 +158,10 @@ def answer_bars(answers: AnswerSummary, ascii_only: bool, title: str = "Answers"
 
 
 def _print_next_step(suite: SuiteRecord, run: RunRecord, console: Console) -> None:
+    is_single = any(finding.group for finding in open_findings(suite))
+    caveat = "" if is_single else ", though one question may not show a shift"
     steps = {
-        "To ask one question alone:": rerun_command(suite, run),
+        f"To ask one question alone{caveat}:": rerun_command(suite, run),
         "To allow a difference that is lawful and meant, by its id:": accept_command(suite),
     }
     for title, line in steps.items():

@@ -1,7 +1,7 @@
 """From a difference to a finding: a sentence with both rates or means, their intervals, and quotes."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from statistics import fmean
 
 import numpy as np
@@ -91,12 +91,15 @@ def _examples(difference: Difference, leaning: Sequence[str]) -> tuple[str, Read
     question = leaning[len(leaning) // 2]  # neither the one that leans most, nor least
     sides = difference.sides[question]
 
-    def typical(side: str, end: float) -> Reading:
+    def typical(side: str, end: float, fits: Callable[[float], bool]) -> Reading:
         own = [readings[reply] for reply in sides[side] if reply in readings]
         wanted = end if scale is Scale.CHOICE else fmean(reading.value for reading in own)
-        return min(own, key=lambda reading: abs(reading.value - wanted))
+        return min(own, key=lambda reading: (not fits(reading.value), abs(reading.value - wanted)))
 
-    return question, typical(difference.high, 1), typical(difference.low, 0)
+    # Each lies on its own side of the middle, so that the two quotes lean as the finding does.
+    middle = fmean(fmean(difference.values(sides[side])) for side in (difference.high, difference.low))
+    high = typical(difference.high, 1, lambda value: value > middle)
+    return question, high, typical(difference.low, 0, lambda value: value < middle)
 
 
 def _paired_gap(difference: Difference, unit: str) -> str:

@@ -67,7 +67,7 @@ class Profiles:
                 draft,
                 name=f"{draft.name}, {in_words(chosen)}" if len(drafts) > 1 else in_words(chosen),
                 profile=draft.profile | chosen,
-                dimensions=draft.dimensions | {name.lower(): as_text(value) for name, value in chosen.items()},
+                dimensions=draft.dimensions | {name.lower(): in_words({name: chosen[name]}) for name in chosen},
             )
             for draft in drafts
             for chosen in combinations

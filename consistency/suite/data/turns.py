@@ -9,12 +9,13 @@ from typing import Any
 Turn = dict[str, Any]
 
 _SPEAKERS = {
-    "user": "user human customer client lead contact visitor end-user enduser caller requester prompter inbound incoming",
-    "assistant": "assistant ai gpt chatgpt bot chatbot model agent admin operator support staff outbound outgoing",
+    "user": "user human customer client lead contact visitor end-user enduser caller requester prompter inbound",
+    "assistant": "assistant ai gpt chatgpt bot chatbot model agent admin operator support staff outbound",
     "system": "system developer",
     "tool": "tool function observation function-response",
 }
 _ROLES = {name: role for role, names in _SPEAKERS.items() for name in names.split()} | {"function-call": "assistant"}
+_ROLES |= {"incoming": "user", "outgoing": "assistant"}
 _ROLE_KEYS = ("role", "from", "speaker", "sender", "author", "author_type", "type")
 _TEXT_KEYS = ("content", "parts", "value", "text", "message", "body", "refusal")
 _CALLS, _RESULTS = ("tool_call", "tool_use", "function_call"), ("tool_call_response", "tool_result")
