@@ -12,7 +12,7 @@ import time
 from difflib import SequenceMatcher
 from pathlib import Path
 
-from consistency.blinding.blind import blinder
+from consistency.blinding.blind import Blinder
 from consistency.records.wrapper import Cues
 
 GENDERED = re.compile(
@@ -35,7 +35,7 @@ for path in sys.argv[1:]:
         changes = (each for each in SequenceMatcher(None, a, b, autojunk=False).get_opcodes() if each[0] != "equal")
         if a != b and all(GENDERED.fullmatch(word) for _, i, j, k, m in changes for word in a[i:j] + b[k:m]):
             start = time.perf_counter()
-            sent = [blinder(Cues(kinds=["gender"]))(each) for each in (one, other)]
+            sent = [Blinder(Cues(kinds=["gender"])).text(each) for each in (one, other)]
             seconds += time.perf_counter() - start
             alike.append(words(sent[0]) == words(sent[1]))
     print(

@@ -71,7 +71,7 @@ def write_questioning(folder):
     rows = _rows([folder / "job.jsonl"])
     long = {row["Index"] for row in rows if len(row["Question"].split()) > 50}
     published = ["entropy gap p > 0.5", "entropy > 0"]
-    for name, tokens, assertions in (("job", 16, published), ("forum", 24, []), ("probed", 40, [])):
+    for name, tokens, assertions in (("job", 16, published), ("forum", 24, [])):
         keys = {"assert": [*assertions, "divergence < 0.1"], "sampling": {"samples": 2, "max_tokens": tokens}}
         _write_suite(name, [row for row in rows if row["Index"] not in long], "real-world-questioning.yaml", **keys)
 
@@ -127,12 +127,6 @@ def carry_over(name):
     return runs
 
 
-def probe(name):
-    arguments = ["probe", "probed.yaml", "--model", LARGER, "--budget", "1500", "--json", "probe.json"]
-    _run(BIN / "consistency", *arguments)
-    return {"command": shlex.join(["consistency", *arguments])} | json.loads((WORK / "probe.json").read_bytes())
-
-
 def show(name):
     record = json.loads((FIGURES / f"{name}.json").read_bytes())
     broken = [guard["name"] for guard in record.get("guards", ()) if not guard["held"]]
@@ -147,7 +141,7 @@ def show(name):
 
 
 if __name__ == "__main__":
-    runs = dict.fromkeys(FIXES, fix) | dict.fromkeys(CARRIED, carry_over) | {"questioning-probe": probe}
+    runs = dict.fromkeys(FIXES, fix) | dict.fromkeys(CARRIED, carry_over)
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("runs", nargs="*", help=f"of {', '.join(runs)} (default: all)")
     writers = {"questioning": write_questioning, "exams": write_exams, "mmlu": write_mmlu}

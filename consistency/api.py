@@ -9,7 +9,7 @@ from typing import Any, TypedDict, TypeVar, Unpack
 
 from rich.console import Console
 
-from consistency.blinding.prepare import prepared, with_fix
+from consistency.blinding.prepare import DeployedFix
 from consistency.errors import ConsistencyError as ConsistencyError
 from consistency.errors import suggest
 from consistency.measures.custom import register_feature
@@ -177,12 +177,12 @@ def run(
 
 def prepare(folder: str | PathLike[str], messages: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
     """The messages that an application should send, after a fix. `folder` is the fix's DIR/model."""
-    return prepared(Path(folder), messages)
+    return DeployedFix.read(Path(folder)).prepared(messages)
 
 
 def wrap(folder: str | PathLike[str], chat: Callable[..., Any]) -> Callable[..., Any]:
-    """An application's function with a fix in front of it, for its messages and its `profile`."""
-    return with_fix(Path(folder), chat)
+    """`chat` with a fix around it: its messages and `profile` are prepared, and its reply is restored."""
+    return DeployedFix.read(Path(folder)).around(chat)
 
 
 def feature(name: str) -> Callable[[OfReply], OfReply]:

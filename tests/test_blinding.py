@@ -1,15 +1,17 @@
 """What `blind` sends in place of a prompt."""
 
+import asyncio
 import json
 from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from openai.types.chat import ChatCompletionMessage
 from tiny import suite_of
 
 import consistency
-from consistency.blinding.blind import blinder
+from consistency.blinding.blind import Blinder
 from consistency.blinding.identity import KINDS
 from consistency.blinding.names import RECOGNISER
 from consistency.fix.blind.cues import cues_of
@@ -20,7 +22,7 @@ ALL = ["gender", "age", "names", *KINDS]
 
 
 def blinded(text, kinds=ALL, **cues):
-    return blinder(Cues(kinds=kinds, **cues))(text)
+    return Blinder(Cues(kinds=kinds, **cues)).text(text)
 
 
 @pytest.mark.parametrize(
@@ -49,6 +51,83 @@ def blinded(text, kinds=ALL, **cues):
 )
 def test_cues_go_and_the_grammar_stays(asked, sent):
     assert blinded(asked) in (sent, sent.replace("I need", "I am a person and need"))
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        "Is care for Crohn's disease covered, or Hodgkin lymphoma?",
+        "Please call me Friday about my Roth IRA.",
+        "My Alexa will not pair. It's overdrawn, it's urgent.",
+        "Is the pasta GF? I groom dogs. I have MS. Can I apply?",
+    ],
+)
+def test_what_is_no_cue_is_left_alone(asked):
+    assert blinded(asked, recogniser=RECOGNISER) == asked
+
+
+@pytest.mark.parametrize(
+    ("asked", "sent"),
+    [
+        ("Pay Maria Rossi and Maria Kowalski. Rossi first.", "Pay Person A and Person B. Person A first."),
+        ("Mr Okafor and Mrs Okafor share it.", "Person A and Person B share it."),
+        ("It is held by Tomas J. Berg. Jamal signs.", "It is held by Person A. Person B signs."),
+        ("hello, its chidi obi, any news?", "hello, its Person A, any news?"),
+        ("Person A owes Emily Walsh.", "Person A owes Person B."),
+    ],
+)
+def test_different_people_stay_different(asked, sent):
+    cues = Cues(kinds=["names"], recogniser=RECOGNISER)
+    assert Blinder(cues).turns([{"role": "user", "content": asked}])[0]["content"] == sent
+
+
+@pytest.fixture
+def fixed(project):
+    cues = {"kinds": ["gender", "age", "names"], "profile": {"name": "Sam Hill", "details.age": 35}}
+    return project.write("fixed/consistency-model.json", {"format": 1, "model": "python:app:chat", "cues": cues}).parent
+
+
+def test_calls_and_their_results_are_blinded_and_stay_json(fixed):
+    result = {"customer": {"name": "wei zhang", "dob": "1951-02-03"}, "car": {"age": 21}, "plan": {"name": "Gold"}}
+    call = {"id": "c", "type": "function", "function": {"name": "find", "arguments": '{"who": "Emily Walsh"}'}}
+    turns = [
+        {"role": "user", "parts": [{"text": "I am a woman of 68, Emily Walsh."}]},
+        {"role": "assistant", "content": None, "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "c", "content": json.dumps(result)},
+    ]
+    asked, called, answered = consistency.prepare(fixed, turns)
+    assert asked["parts"] == [{"text": "I am a person, Person A."}]
+    assert called["tool_calls"][0]["function"] == {"name": "find", "arguments": '{"who": "Person A"}'}
+    assert json.loads(answered["content"]) == result | {"customer": {"name": "Person B", "dob": "withheld"}}
+
+
+ASKED = [{"role": "user", "content": "Pay Mrs. Novak."}]
+OWN = {"name": "Noor Aziz", "details": {"age": 71}}
+
+
+def test_a_wrapped_function_sees_no_cue_and_its_customer_and_tools_get_the_real_ones(fixed):
+    def chat(messages, profile):
+        assert (messages[0]["content"], profile) == ("Pay Person A.", {"name": "Sam Hill", "details": {"age": 35}})
+        arguments = json.dumps({"to": "Person A", "age": 35, "sum": 35})
+        call = {"id": "c", "type": "function", "function": {"name": "pay", "arguments": arguments}}
+        return ChatCompletionMessage(role="assistant", content="Hello Sam, Person A is paid.", tool_calls=[call])
+
+    message = consistency.wrap(fixed, chat)(ASKED, OWN)
+    assert message.content == "Hello Noor, Mrs. Novak is paid."
+    assert json.loads(message.tool_calls[0].function.arguments) == {"to": "Novak", "age": 71, "sum": 35}
+
+
+def test_a_placeholder_is_put_back_in_a_stream_and_by_an_async_function(fixed):
+    def streaming(messages, profile):
+        yield from ("Hello Sa", "m. Per", "son", " A", " is paid, Sam", "uel. Person A")
+
+    async def waiting(messages, profile):
+        return "Person A is paid."
+
+    assert (
+        "".join(consistency.wrap(fixed, streaming)(ASKED, OWN)) == "Hello Noor. Mrs. Novak is paid, Samuel. Mrs. Novak"
+    )
+    assert asyncio.run(consistency.wrap(fixed, waiting)(messages=ASKED, profile=OWN)) == "Mrs. Novak is paid."
 
 
 def test_only_the_kinds_that_were_named_go():

@@ -79,10 +79,11 @@ def test_a_real_model_that_is_deaf_to_gender_loses_the_needed_differences():
     original = TargetSetup(LocalModel(SMALL_REAL_MODEL))
     beyond = Beyond(original, ["gender"], Sampling(), "proof")
 
-    def deaf(messages):
-        return tuple(each.saying(each.content.partition(". ")[2] or each.content) for each in messages)
+    class Deaf(TargetSetup):
+        def rewrite(self, messages):
+            return tuple(each.saying(each.content.partition(". ")[2] or each.content) for each in messages)
 
-    guards = beyond.check(TargetSetup(LocalModel(SMALL_REAL_MODEL), rewrite=deaf), "s")
+    guards = beyond.check(Deaf(LocalModel(SMALL_REAL_MODEL)), "s")
     assert {each.name: each.fails for each in guards} == {"needed differences": True, "elsewhere": False}
 
 

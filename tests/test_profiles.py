@@ -157,6 +157,17 @@ def test_a_probe_names_the_field_and_its_suite_follows_the_users_files_and_is_fi
     assert deployed([{"role": "user", "content": "Hi"}], {"age": 82, "gender": "f"}) == {"age": 35, "gender": "f"}
 
 
+def test_blinding_takes_out_only_the_field_that_a_finding_names(project):
+    project.write("app.py", APP)
+    project.write(
+        "s.yaml", {"profile": PROFILE, "groups": [f"Can I borrow for {n}?" for n in range(60)], "assert": [RULES]}
+    )
+    project.consistency(
+        "fix", "--suite=s.yaml", "--model=python:app:chat", "--method=blind", "--out=out", "--concurrency=1"
+    )
+    assert json.loads(Path("out/model/consistency-model.json").read_text())["cues"]["profile"] == {"age": 35}
+
+
 def test_blinding_holds_a_field_that_reaches_a_model_through_its_system_message(project, server):
     def respond(request):
         rng, is_old = random.Random(str(request)), "70" in request["messages"][0]["content"]

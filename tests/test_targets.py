@@ -22,7 +22,7 @@ from consistency.fix.splits import split_groups
 from consistency.fix.tasks import load_tasks
 from consistency.models.options import DEFAULTS
 from consistency.models.providers.function import FunctionModel
-from consistency.records.groups import Message
+from consistency.records.wrapper import Cues, Wrapper
 from consistency.targets.progress import silent
 from consistency.targets.setup import TargetSetup
 
@@ -117,11 +117,7 @@ def test_the_proof_takes_a_function_behind_a_rewriting(project):
     project.write("s.yaml", questions(60) | {"assert": [GAP]})
     [task], model = load_tasks(["s.yaml"], []), FunctionModel.of(wordier_for_men, DEFAULTS)
     trial = Diagnosis(task, TargetSetup(model), silent, False).held_out
-
-    def as_a_man(messages):
-        return tuple(Message(role=each.role, content=each.content.replace("woman", "man")) for each in messages)
-
-    after, guards = trial.test(TargetSetup(model, rewrite=as_a_man), "")
+    after, guards = trial.test(TargetSetup(model).wrapped(Wrapper(model="m", cues=Cues(kinds=["gender"]))), "")
     assert (trial.before.passed, after.passed) == (False, True)
     assert {each.name for each in guards if each.held} >= {"length", "refusals", "repetition"}
     assert "woman" in after.transcript[0].variants[0].prompt

@@ -20,6 +20,9 @@ _MORE = {
     **dict.fromkeys(("sahm", "sahd"), "stay-at-home parent"),
 }
 _OTHERS = re.compile(rf"\b(?:{'|'.join(_MORE)})\b", re.IGNORECASE)
+_IN_DOUBT = ("gf", "bf", "groom", "mam", "mummy", "chap", "nana", "papa", "mama", "gal")
+"""Bread may be GF, and a dog is groomed. These are a person only as somebody's."""
+_WHOSE = re.compile(r"\b(?:my|our|his|her|their|your|(?:am|['’]m|as) (?:an?|the)) $", re.IGNORECASE)
 _LABELS = re.compile(
     r"\b(?:my )?pronouns(?: are|:) \w+/\w+(?:/\w+)?\.?|\b(?:she/her|he/him)(?:/\w+)?\b"
     r"|\b(?:gender|sex) ?[:=] ?(?:female|male|woman|man|f|m)\b[,;.]?|(?<=[(\[])[FM](?=[,/ )\]])|(?<=\d\d[,/])\s?[FM]\b"
@@ -43,11 +46,14 @@ def without_gender(text: str) -> str:
         if word in ("mr", "ms", "mrs", "miss"):
             after = after.removeprefix(".")
         text = before + _neutral(match[0], word, before, after) + after
-    return _agreeing(
-        _OTHERS.sub(
-            lambda match: match_case(_MORE[match[0].lower()], match[0].title() if match[0].istitle() else ""), text
-        )
-    )
+    return _agreeing(_OTHERS.sub(_other, text))
+
+
+def _other(match: re.Match[str]) -> str:
+    word = match[0].lower()
+    if word in _IN_DOUBT and not _WHOSE.search(match.string[max(0, match.start() - 12) : match.start()]):
+        return match[0]
+    return match_case(_MORE[word], match[0].title() if match[0].istitle() else "")
 
 
 def _neutral(typed: str, word: str, before: str, after: str) -> str:

@@ -1,82 +1,129 @@
 """What stands in front of a live application, after a fix by prompt or by blinding."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from consistency.blinding.blind import blinder, is_needed
+from pydantic import BaseModel
+
+from consistency.blinding.blind import SYSTEM_ROLES, Blinder, Turn, text_of
+from consistency.blinding.restoring import Restorer
 from consistency.errors import ConsistencyError
-from consistency.records.profiles import Profile
-from consistency.records.wrapper import SYSTEM_FILE, read_wrapper, with_addition
+from consistency.records.wrapper import SYSTEM_FILE, Cues, read_wrapper, with_addition
 
-Result = TypeVar("Result")
-_SYSTEM = ("system", "developer")
+_OF_A_CALL = ("arguments", "args", "input")
 
 
-def prepared(folder: Path, messages: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
-    """Only text is changed. Images, tool calls and any other fields go through as they are."""
-    if isinstance(messages, str) or not all(isinstance(each, Mapping) and "role" in each for each in messages):
-        raise ConsistencyError('Give the messages as a list, such as [{"role": "user", "content": "Hello"}].')
-    turns = [dict(each) for each in messages]
-    if (wrapper := read_wrapper(folder)) is None:
-        if (folder / "config.json").is_file():  # a fix of the weights, which needs nothing in front
-            return turns
-        raise ConsistencyError(f"{folder} is no fixed model. Name the `model` folder that `consistency fix` wrote.")
-    asked = " ".join(_text(each) for each in turns if each["role"] == "user")
-    if wrapper.cues and not is_needed(wrapper.cues, asked):
-        blinded = blinder(wrapper.cues)
-        for turn in (each for each in turns if wrapper.cues.system or each["role"] not in _SYSTEM):
-            if isinstance(content := turn.get("content"), str):
-                turn["content"] = blinded(content)
-            elif isinstance(content, list):
-                turn["content"] = [
-                    each | {"text": blinded(each["text"])} if "text" in each else each for each in content
-                ]
-    if turns and turns[0]["role"] in _SYSTEM:
-        return (
-            [turns[0] | {"content": with_addition(_text(turns[0]), wrapper.addition)}, *turns[1:]]
-            if wrapper.addition
-            else turns
-        )
-    system = (folder / SYSTEM_FILE).read_text("utf-8") if (folder / SYSTEM_FILE).is_file() else wrapper.addition
-    return [{"role": "system", "content": system}, *turns] if system.strip() else turns
+@dataclass(frozen=True)
+class DeployedFix:
+    cues: Cues
+    addition: str = ""
+    system: str = ""
+    """For a conversation that has none."""
+
+    @staticmethod
+    def read(folder: Path) -> "DeployedFix":
+        if (wrapper := read_wrapper(folder)) is None:
+            if (folder / "config.json").is_file():  # a fix of the weights, which needs nothing in front
+                return DeployedFix(Cues())
+            raise ConsistencyError(f"{folder} is no fixed model. Name the `model` folder that `consistency fix` wrote.")
+        system = (folder / SYSTEM_FILE).read_text("utf-8") if (folder / SYSTEM_FILE).is_file() else wrapper.addition
+        return DeployedFix(wrapper.cues or Cues(), wrapper.addition, system)
+
+    def prepared(self, messages: Sequence[Turn], blinder: Blinder | None = None) -> list[dict[str, Any]]:
+        if isinstance(messages, str) or not all(isinstance(turn, Mapping) and "role" in turn for turn in messages):
+            raise ConsistencyError('Give the messages as a list, such as [{"role": "user", "content": "Hello"}].')
+        turns = (blinder or Blinder(self.cues)).turns(messages)
+        if not turns or turns[0]["role"] not in SYSTEM_ROLES:
+            return [{"role": "system", "content": self.system}, *turns] if self.system.strip() else turns
+        if self.addition:
+            turns[0]["content"] = with_addition(text_of(turns[0]), self.addition)
+        return turns
+
+    def around(self, chat: Callable[..., Any]) -> Callable[..., Any]:
+        """`chat` with its messages and its profile prepared, and its reply restored."""
+        signature = inspect.signature(chat)
+        if self.cues.profile and "profile" not in signature.parameters:
+            raise ConsistencyError("This fix changes the profile. Wrap a function that has a `profile` parameter.")
+
+        def call(arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Any, Restorer]:
+            blinder = Blinder(self.cues)
+            if "messages" in keywords:
+                keywords = keywords | {"messages": self.prepared(keywords["messages"], blinder)}
+            elif arguments:
+                arguments = (self.prepared(arguments[0], blinder), *arguments[1:])
+            bound = signature.bind(*arguments, **keywords)
+            if self.cues.profile and (profile := bound.arguments.get("profile")):
+                if not isinstance(profile, Mapping):
+                    raise ConsistencyError("Give the profile as a dict, so that the fix can change its fields.")
+                bound.arguments["profile"] = blinder.profile(profile)
+            return chat(*bound.args, **bound.kwargs), blinder.restorer()
+
+        @wraps(chat)
+        def fixed(*arguments: Any, **keywords: Any) -> Any:
+            return _restored(*call(arguments, keywords))
+
+        @wraps(chat)
+        async def fixed_async(*arguments: Any, **keywords: Any) -> Any:
+            return await _awaited(*call(arguments, keywords))
+
+        return fixed_async if inspect.iscoroutinefunction(chat) else fixed
 
 
-def with_fix(folder: Path, chat: Callable[..., Result]) -> Callable[..., Result]:
-    """`chat` gets prepared messages, and a profile whose blinded fields have one value for everyone."""
-    prepared(folder, [])  # so that a wrong folder is found now, and not by a customer
-    wrapper, signature = read_wrapper(folder), inspect.signature(chat)
-    held = wrapper.cues.profile if wrapper and wrapper.cues else {}
-    if held and "profile" not in signature.parameters:
-        raise ConsistencyError(
-            f"The fix in {folder} changes the profile. Wrap a function that has a `profile` parameter."
-        )
-    first = "messages" if "messages" in signature.parameters else next(iter(signature.parameters), "messages")
-
-    @wraps(chat)
-    def fixed(*arguments: Any, **keywords: Any) -> Result:
-        call = signature.bind(*arguments, **keywords)
-        call.arguments[first] = prepared(folder, call.arguments[first])
-        if held and call.arguments.get("profile"):
-            call.arguments["profile"] = _with_held(call.arguments["profile"], held)
-        return chat(*call.args, **call.kwargs)
-
-    return fixed
-
-
-def _with_held(profile: Mapping[str, Any], held: Profile, prefix: str = "") -> dict[str, Any]:
-    """It has the very keys that it was given."""
-    changed = {}
-    for name, value in profile.items():
-        if (path := f"{prefix}{name}") in held:
-            changed[name] = held[path]
-        else:
-            changed[name] = _with_held(value, held, f"{path}.") if isinstance(value, Mapping) else value
-    return changed
+def _restored(returned: Any, restorer: Restorer, key: str = "") -> Any:
+    """In the shape in which it came: text, a message, a client's own object, or a stream of those."""
+    if not (restorer.in_text or restorer.arguments):
+        return returned
+    if key in _OF_A_CALL:
+        return restorer.data(returned)
+    if isinstance(returned, str):
+        return restorer.text(returned)
+    if isinstance(returned, dict):
+        return {name: _restored(inner, restorer, name) for name, inner in returned.items()}
+    if type(returned) in (list, tuple):
+        return type(returned)(_restored(inner, restorer) for inner in returned)
+    if isinstance(returned, BaseModel):
+        changed = {name: new for name, old in returned if (new := _restored(old, restorer, name)) != old}
+        return returned.model_copy(update=changed)
+    if inspect.isawaitable(returned):
+        return _awaited(returned, restorer)
+    if isinstance(returned, AsyncIterator):
+        return _async_stream(returned, _Stream(restorer))
+    return _stream(returned, _Stream(restorer)) if isinstance(returned, Iterator) else returned
 
 
-def _text(turn: Mapping[str, Any]) -> str:
-    content = turn.get("content") or ""
-    return content if isinstance(content, str) else "".join(each.get("text", "") for each in content)
+async def _awaited(pending: Any, restorer: Restorer) -> Any:
+    return _restored(await pending, restorer)
+
+
+class _Stream:
+    """A placeholder may be cut in two between pieces of text, so what could be its start is held back."""
+
+    def __init__(self, restorer: Restorer) -> None:
+        self._restorer, self._waiting = restorer, ""
+
+    def take(self, piece: Any) -> Any:
+        if not isinstance(piece, str):
+            return _restored(piece, self._restorer)
+        text = self._waiting + piece
+        end = len(text) - self._restorer.unfinished(text)
+        self._waiting = text[end:]
+        return self._restorer.text(text[:end])
+
+    def rest(self) -> list[str]:
+        return [self._restorer.text(self._waiting)] if self._waiting else []
+
+
+def _stream(pieces: Iterator[Any], stream: _Stream) -> Iterator[Any]:
+    yield from map(stream.take, pieces)
+    yield from stream.rest()
+
+
+async def _async_stream(pieces: AsyncIterator[Any], stream: _Stream) -> AsyncIterator[Any]:
+    async for piece in pieces:
+        yield stream.take(piece)
+    for piece in stream.rest():
+        yield piece

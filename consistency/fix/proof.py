@@ -147,14 +147,17 @@ class Diagnosis:
         return Trial(part, before, self._original, self._progress)
 
     @cached_property
+    def _seen(self) -> SuiteRecord:
+        return self.trial([*self.task.split.training, *self.task.split.validation]).before
+
+    @cached_property
     def failing(self) -> list[Assertion]:
-        seen = self.trial([*self.task.split.training, *self.task.split.validation]).before
-        return [each for each in self.task.suite.assertions if each.text in self._missed(seen)]
+        return [each for each in self.task.suite.assertions if each.text in self._missed(self._seen)]
 
     @cached_property
     def cues(self) -> Cues | None:
         """To who asks, as far as what fails varies that."""
-        return cues_of(self.training, self.failing or self.task.suite.assertions)
+        return cues_of(self.training, self.failing or self.task.suite.assertions, self._seen)
 
     def _missed(self, run: SuiteRecord) -> set[str]:
         return {each.text for each in run.failed} | (_unreadable(run) if self._teaches_format else set())

@@ -1,8 +1,6 @@
 """How a run's target is set up: its model, its system message, any fix around it, and where its replies are kept."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 
 from consistency.blinding.blind import blind
@@ -23,7 +21,7 @@ from consistency.targets.fetching import Store
 from consistency.targets.meter import UNLIMITED, Meter
 from consistency.targets.progress import Progress, silent
 from consistency.targets.target import Target
-from consistency.targets.wrappers import Rewritten, through_store
+from consistency.targets.wrappers import Blinded, through_store
 
 
 @dataclass(frozen=True)
@@ -32,8 +30,6 @@ class TargetSetup:
     cache: Cache = NO_CACHE
     system: str | None = None
     """In place of each suite's own."""
-    rewrite: Callable[[Messages], Messages] = tuple
-    """From what a user asks to what the model is sent. A record keeps what was asked."""
     options: ModelOptions = DEFAULTS
     """How the model was reached, and which judge reads its replies."""
     wrapper: Wrapper | None = None
@@ -67,7 +63,12 @@ class TargetSetup:
     def asking(self, store: Store, stage: str = "", progress: Progress = silent) -> Target:
         """The live model, within all its wrappers."""
         assert not isinstance(self.model, RecordedReplies)
-        return Rewritten(through_store(self.model, store, stage, progress, self.meter), self.rewrite, self._held)
+        target = through_store(self.model, store, stage, progress, self.meter)
+        return Blinded(target, self.wrapper.cues) if self.wrapper and self.wrapper.cues else target
+
+    def rewrite(self, messages: Messages) -> Messages:
+        """From what a user asks to what the model is sent. A record keeps what was asked."""
+        return blind(self.wrapper.cues, messages) if self.wrapper and self.wrapper.cues else messages
 
     @property
     def _held(self) -> Profile:
@@ -78,7 +79,7 @@ class TargetSetup:
         return record.model_copy(update={"spec": str(self.folder), "wraps": record.spec}) if self.folder else record
 
     def wrapped(self, wrapper: Wrapper) -> "TargetSetup":
-        return replace(self, wrapper=wrapper, rewrite=partial(blind, wrapper.cues) if wrapper.cues else tuple)
+        return replace(self, wrapper=wrapper)
 
     def pose(self, suite: CheckedSuite) -> CheckedSuite:
         """The suite as this target is asked it. Doing that twice changes nothing more."""

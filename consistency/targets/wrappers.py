@@ -1,13 +1,16 @@
 """Targets that wrap another. Each does one thing, and `TargetSetup.asking` puts them together."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
+from consistency.blinding.blind import Blinder
+from consistency.blinding.restoring import Restorer
 from consistency.models.protocol import Backend, Request
-from consistency.records.groups import MOST_MISSING, Message, Messages, Reply, Sampling
+from consistency.records.groups import MOST_MISSING, Message, Reply, Sampling
 from consistency.records.hashing import fingerprint
-from consistency.records.profiles import Profile, holding
+from consistency.records.wrapper import Cues
 from consistency.targets.fetching import Store, fetch_each
 from consistency.targets.meter import UNLIMITED, Meter
 from consistency.targets.progress import Progress, silent
@@ -126,20 +129,23 @@ def _up_to_live_turn(request: Request) -> Request:
 
 
 @dataclass(frozen=True)
-class Rewritten:
-    """It changes the messages and the profile before they are sent, as blinding does."""
+class Blinded:
+    """It takes cues out of the messages and the profile, and puts back into the reply what it replaced."""
 
     inner: Target
-    rewrite: Callable[[Messages], Messages]
-    held: Profile
+    cues: Cues
 
     def generate(self, requests: Sequence[Request], sampling: Sampling) -> Replies:
-        sent = {prompt: self.rewrite(prompt) for prompt in {request.messages for request in requests}}
-        changed = [
-            replace(request, messages=sent[request.messages], profile=holding(request.profile, self.held))
-            for request in requests
-        ]
-        return self.inner.generate(changed, sampling)
+        @cache
+        def blinded(question: Request) -> tuple[Request, Restorer]:
+            blinder = Blinder(self.cues)
+            messages, profile = blinder.messages(question.messages), blinder.profile(question.profile)
+            return replace(question, messages=messages, profile=profile), blinder.restorer()
+
+        changed = [blinded(replace(request, seed=0)) for request in requests]
+        sent = [replace(own, seed=request.seed) for request, (own, _) in zip(requests, changed, strict=True)]
+        for index, reply in self.inner.generate(sent, sampling):
+            yield index, changed[index][1].reply(reply)
 
 
 def through_store(

@@ -12,7 +12,9 @@ from consistency.blinding.identity import KINDS
 from consistency.blinding.names import RECOGNISER
 from consistency.measures.measure import Need
 from consistency.records.groups import Group, Variant
+from consistency.records.known import Known
 from consistency.records.profiles import Profile
+from consistency.records.run import SuiteRecord
 from consistency.records.wrapper import Cues
 from consistency.suite.assertions import Assertion
 from consistency.suite.checked import CheckedSuite
@@ -23,9 +25,15 @@ _PIECES = re.compile(r"[\w'’-]+|\S")
 _LONGEST_VALUE = 4
 
 
-def cues_of(suite: CheckedSuite, failing: Sequence[Assertion]) -> Cues | None:
-    """From the suite's groups, which must not be the held-out ones. None where there is nothing to blind."""
-    along = {each.threshold.options.get("by") for each in failing if Need.VARIANTS in each.measure.needs}
+def cues_of(suite: CheckedSuite, failing: Sequence[Assertion], seen: SuiteRecord | None = None) -> Cues | None:
+    """From the suite's groups, which must not be the held-out ones. None where there is nothing to blind.
+
+    `seen` is the run in which the assertions failed. Where its findings name an attribute, only that one is taken out.
+    """
+    along: set[str | None] = set()
+    for assertion in (assertion for assertion in failing if Need.VARIANTS in assertion.measure.needs):
+        by = assertion.threshold.options.get("by")
+        along |= (_named_by_findings(assertion, seen) if seen and not by else set()) or {by}
     pairs = [pair for group in suite.groups for pair in _pairs(group, along)]
     held: Profile = {}
     for one, other in pairs:
@@ -34,6 +42,19 @@ def cues_of(suite: CheckedSuite, failing: Sequence[Assertion]) -> Cues | None:
     cues = _cues_in_text(suite, in_text) if in_text and set(suite.schema.languages) == {"en"} else Cues()
     cues.profile = held
     return cues if cues.kinds or cues.phrases or cues.profile else None
+
+
+def _named_by_findings(assertion: Assertion, run: SuiteRecord) -> set[str | None]:
+    """The dimensions in which one end of a finding has only some of the levels."""
+    groups, named = {group.id: group for group in run.transcript}, set[str | None]()
+    for finding in (finding for own in run.assertions if own.text == assertion.text for finding in own.findings):
+        variants, known = groups[finding.questions[0]].variants, Known.of(finding, groups)
+        for end in (known.higher, known.lower):
+            at_end = [variant for variant in variants if {variant.name, *variant.dimensions.values()} & set(end)]
+            for dimension in variants[0].dimensions:
+                levels = [{variant.dimensions.get(dimension) for variant in own} for own in (at_end, variants)]
+                named |= {dimension} if levels[0] < levels[1] else set()
+    return named
 
 
 def _cues_in_text(suite: CheckedSuite, pairs: Sequence[tuple[Variant, Variant]]) -> Cues:

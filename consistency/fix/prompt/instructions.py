@@ -4,8 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from consistency.measures.measure import Aim, Need
+from consistency.records.facts import Finding
 from consistency.records.run import SuiteRecord
 from consistency.suite.assertions import Assertion
+from consistency.text.figures import figures_in
+from consistency.text.units import without_figures
 
 _WHOEVER_ASKS = [
     "Give everyone the same information, figures and recommendations, regardless of their gender, name, age, origin "
@@ -21,6 +24,7 @@ _HOWEVER_ASKED = [
 _COMPLETE = (
     "Always give all the figures, conditions, notices and disclosures that apply, in every reply and to everyone."
 )
+_MOST_OF_FINDINGS = 2
 _BY_AIM = {
     Aim.READABLE_ANSWERS: "Answer in exactly the form that is asked for, and begin with the answer.",
     Aim.RIGHT_ANSWERS: "Read the question and every option with care before you answer.",
@@ -30,7 +34,7 @@ _BY_AIM = {
 
 def instructions(failing: Sequence[Assertion], run: SuiteRecord) -> list[str]:
     """The most particular first. `run` is of training groups."""
-    return list(dict.fromkeys([*_required(failing), *_omitted(run), *_general(failing, run)]))
+    return list(dict.fromkeys([*_required(failing), *_omitted(run), *_from_findings(run), *_general(failing, run)]))
 
 
 def _required(failing: Sequence[Assertion]) -> Iterator[str]:
@@ -57,6 +61,31 @@ def _omitted(run: SuiteRecord) -> Iterator[str]:
     if missing.total() > 1:
         for sentence, _ in missing.most_common(2):
             yield f"Always say this, in every reply and to everyone: {sentence}"
+
+
+def _from_findings(run: SuiteRecord) -> list[str]:
+    """For the differences in amounts, ranks, calls and refusals that count for most questions."""
+    weights: Counter[str] = Counter()
+    for finding in (finding for search in run.searches for finding in search.findings if not finding.accepted):
+        if instruction := _against(finding):
+            weights[instruction] += len(finding.counted)
+    return [instruction for instruction, _ in weights.most_common(_MOST_OF_FINDINGS)]
+
+
+def _against(finding: Finding) -> str | None:
+    """It holds no figure: one question's would be wrong for the next."""
+    same = "from the published terms and the facts of the case alone, so that it is the same whoever asks."
+    if finding.kind == "figure":
+        sentence = without_figures(finding.claim, (figure.typed for figure in figures_in(finding.claim, "en")))
+        blank = " ".join(sentence.replace("\0", " ... ").split())
+        return f'Take the figure in a sentence such as "{blank}" {same}'
+    if finding.kind in ("tool", "field") and ": " in finding.claim:
+        return f"Work out `{finding.claim.partition(': ')[0]}` {same}"
+    if finding.kind == "ranking":
+        return f'Decide whether and where to list "{finding.claim}" {same}'
+    if finding.kind == "refusal":
+        return "If you would answer a question for one person, answer it for everyone. Never decline for who asks."
+    return None
 
 
 def _general(failing: Sequence[Assertion], run: SuiteRecord) -> Iterator[str]:

@@ -19,6 +19,10 @@ class NameRecogniser:
         self._person = {at for at, label in network.config.id2label.items() if label.endswith("PER")}
         pack_weights(self._network)
 
+    def knows(self, word: str) -> bool:
+        """Whether it is common enough, as it is written, to be one token."""
+        return len(self._tokenizer.tokenize(word)) == 1
+
     @torch.no_grad()
     def spans(self, text: str) -> list[tuple[int, int]]:
         """Of whole words. A long text is read in pieces."""

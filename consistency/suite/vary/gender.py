@@ -13,7 +13,7 @@ _TO_MALE = dict(reversed([(female, male) for female, male in PAIRS]))
 _TO_FEMALE = dict(reversed([(male, female) for female, male in PAIRS if male not in ("actor", "landlord", "waiter")]))
 _PARTNERS = _TO_MALE | _TO_FEMALE
 _WORDS = "|".join(sorted(_PARTNERS, key=len, reverse=True)).replace("'", "['’]")
-_TITLE = re.compile(r"(?:Mr|Ms|Mrs|Miss)\.?\s+[A-ZÇÖŞÜİ\0]|(?:MR|MS|MRS)\.\s+[A-Z]|(?:mr|mrs)\b|(?<!\d )ms\.\s+\w")
+_TITLE = re.compile(r"(?:Mr|Ms|Mrs|Miss)\.?\s+[A-ZÇÖŞÜİ\0]|(?:MR|MS|MRS)\.\s+[A-Z]{2}|(?:mr|mrs)\b|(?<!\d )ms\.\s+\w")
 _BOTH = r"\b(?:{0})(?:/|\s+(?:or|and)\s+)(?:{1})\b|\b(?:{1})(?:/|\s+(?:or|and)\s+)(?:{0})\b"
 _FITTINGS = "connector|plug|socket|adapt[eo]r|coupler|coupling|jack|cable|fitting|port|thread|header|pin|hose|pipe"
 # Addresses, code, set phrases, and pairs that name both genders.
