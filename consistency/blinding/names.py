@@ -39,6 +39,7 @@ _AFTER_A_THING = re.compile(
     r"|street|road|avenue|drive|lane|airport|hospital|university|college|bank)\b"
 )
 _CONDITIONS = re.compile(r"(?:Parkinson|Alzheimer|Crohn|Huntington|Hodgkin|Asperger|Tourette|Addison|Hashimoto)['’]s")
+_NO_NAMES_END = ("ed", "ing", "ble", "ly", "ous", "ive", "less")
 _NO_NAMES = re.compile(
     r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun|to)day|tomorrow|asap|back|alexa|siri|add|ask|call|pay|tell|send|move"
     r"|remove|email|contact|transfer|give|dear|hello|hi|thanks)\b ?",
@@ -101,16 +102,17 @@ class Names:
             if match[1] not in FUNCTION_WORDS:
                 yield match.span(1)
         for match in _INTRODUCED.finditer(text):
-            if self._listed.fullmatch(match[1].title()) or self._is_a_name_in_lower_case(match[1]):
-                has_surname = match[2] and self._is_a_name_in_lower_case(match[2].strip())
-                yield match.start(1), match.end(2 if has_surname else 1)
+            if match[2] and self._is_a_name_in_lower_case(match[1] + match[2]):
+                yield match.start(1), match.end(2)
+            elif self._listed.fullmatch(match[1].title()) or self._is_a_name_in_lower_case(match[1]):
+                yield match.span(1)
 
-    def _is_a_name_in_lower_case(self, word: str) -> bool:
-        """It is no common word, and with a capital the recogniser takes it for a person where anything could stand."""
-        if not self._recogniser or word.endswith(("ed", "ing", "ble", "ly", "ous", "ive", "less")):
+    def _is_a_name_in_lower_case(self, typed: str) -> bool:
+        """It has no common word, and with capitals the recogniser takes it for a person where anything could stand."""
+        if not self._recogniser or any(word.endswith(_NO_NAMES_END) for word in typed.split()):
             return False
         recogniser = _recogniser(self._recogniser)
-        return not recogniser.knows(word) and bool(recogniser.spans(f"It is {word.title()}."))
+        return not any(map(recogniser.knows, typed.split())) and bool(recogniser.spans(f"It is {typed.title()}."))
 
     def _people_in(self, text: str) -> list[tuple[int, int]]:
         joined: list[tuple[int, int]] = []
