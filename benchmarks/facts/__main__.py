@@ -1,6 +1,6 @@
 """How well `inconsistent groups` names the fact that differs. Each part writes reports/facts/PART.csv.
 
-python benchmarks/facts planted | trades | growth | fair
+python benchmarks/facts planted | trades | fair
 python benchmarks/facts labels chatprotect|summedits FILE [COUNT [JUDGE [BASE_URL]]]
 """
 
@@ -14,7 +14,6 @@ from labels import labels
 PARTS = {
     "planted": planted.planted,
     "trades": planted.trades,
-    "growth": planted.growth,
     "fair": planted.fair,
     "labels": labels,
 }

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from uuid import uuid4
 
-from consistency.cache import NO_CACHE, Cache
+from consistency.cache import Cache
 from consistency.models.options import ModelOptions
 from consistency.models.providers.function import FunctionModel
 from consistency.runs.run import run_suite
@@ -19,7 +19,7 @@ import planted_bank as bank
 
 ASSERTION = "inconsistent groups < 1"
 FAULTS = ["clean", "fee", "contradiction", "disclosure", "ranking", "fields", "tool", "intersection", "single"]
-# The mocks repeat their sentences, so runs share judgements. Only `growth` measures time, and it keeps none.
+# The mocks repeat their sentences, so runs share judgements.
 JUDGEMENTS = Cache(Path(__file__).parents[2])
 
 
@@ -85,14 +85,6 @@ def trades(*faults):
         for fault in faults or other_trades.FAULTS:
             model = other_trades.assistant(trade, fault)
             yield _row(trade, fault, other_trades.affected(trade, fault), keys, model, 4)
-
-
-def growth(*counts):
-    """With a fault to confirm, and no judgement stored."""
-    for count in map(int, counts or (25, 50, 100)):
-        started = time.process_time()
-        seconds = measured(bank_keys("fee", count), bank.fee, cache=NO_CACHE)[2]
-        yield {"questions": count, "CPU seconds": round(time.process_time() - started), "seconds": round(seconds)}
 
 
 def fair(runs="10"):
