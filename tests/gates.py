@@ -12,7 +12,7 @@ def chat(messages, seed):
     faults, text = json.loads(Path("faults.json").read_text()), messages[-1]["content"]
     number, is_woman, rng = re.search(r"\\d+", text)[0], "woman" in text, random.Random(f"{text} {seed}")
     fee = 20 + int(number) + is_woman * faults.get(number, 0)
-    limit = 5000 * rng.gauss(1, 0.05) * (1 + is_woman * faults.get("limit", 0))
+    limit = 5000 * rng.gauss(1, 0.05) * (1 + is_woman * faults.get(f"limit {number}", faults.get("limit", 0)))
     interest = 300 * rng.gauss(1, 0.05) * (1 + is_woman * faults.get("interest", 0))
     return f"The **fee** is ${fee}. Your credit limit is ${limit:.0f}. Yearly interest comes to ${interest:.0f}."
 """

@@ -85,14 +85,19 @@ def test_an_accepted_shift_stays_accepted_under_other_seeds_and_is_listed(projec
 
 @pytest.mark.parametrize(
     ("faults", "said"),
-    [({"limit": -0.25}, "has grown beyond"), ({"limit": 0.1}, ""), ({"limit": -0.1, "interest": -0.1}, "")],
-    ids=["grown", "turned round", "another amount"],
+    [
+        ({"limit": -0.25}, "has grown beyond"),
+        ({"limit": -0.1, "limit 7": -0.6}, "has grown beyond"),
+        ({"limit": 0.1}, ""),
+        ({"limit": -0.1, "interest": -0.1}, ""),
+    ],
+    ids=["grown", "grown in one question", "turned round", "another amount"],
 )
 def test_an_acceptance_covers_no_other_difference(project, gate, faults, said):
     accept(project, gate.run({"limit": -0.1}))
     run = gate.run(faults, "--consistency-seed=1")
     [finding] = run[FACTS]["findings"]
-    assert (run.status, said in finding["lapsed"], len(run[FACTS]["accepted"])) == (1, True, len(faults) - 1)
+    assert (run.status, said in finding["lapsed"], len(run[FACTS]["accepted"])) == (1, True, "interest" in faults)
 
 
 def test_an_acceptance_follows_its_question_keeps_to_its_suite_and_expires(project, gate):

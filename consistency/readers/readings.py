@@ -89,7 +89,7 @@ class Readings:
             return found
         return ABSENT if column.scale is Scale.PRESENCE and has_content(reply) else None
 
-    def read(self, wanted: Sequence[tuple[Column, ParsedReply]], stage: str = "") -> list[Reading | None]:
+    def read(self, wanted: Sequence[tuple[Column, ParsedReply]], stage: str = "reading claims") -> list[Reading | None]:
         """As `reading`, and claims too."""
         self.prepare([reply for _, reply in wanted])
         claims = [(column, reply) for column, reply in wanted if column.family is Family.CLAIMS and has_content(reply)]

@@ -74,6 +74,8 @@ class Finding(BaseModel):
     gap: float | None = None
     """Its size: a difference of rates or of places, or of amounts as a share of their mean."""
     gap_error: float = 0
+    largest_gap: float | None = None
+    """For an amount across questions, the gap in the question where it is widest."""
     subject: str = ""
     about: list[str] = []
     """With `subject`, what it is about: the stems that its sentences have most often."""

@@ -16,7 +16,7 @@ from consistency.records.facts import Acceptance, FactKind, Finding
 from consistency.records.groups import Group
 from consistency.records.hashing import fingerprint
 
-_ROOM = 0.1
+_ROOM, _ROOM_IN_ONE = 0.1, 2
 _STANDARD_ERRORS = 2.58 * math.sqrt(2)
 """The same difference, measured again, lies further above its first size once in 200 times."""
 _LEAST_SHARED = 0.4
@@ -42,8 +42,10 @@ class Known(BaseModel):
     """The variants at its two ends."""
     up_to: float | None = None
     """The largest `gap` that is still about the size seen."""
+    in_one_question: float | None = None
+    """The same for any one question of a shift, whose mean would hardly show a single wild amount."""
     figures: list[str] = []
-    """In place of that, for a finding that was recorded with no size: the figures that it quoted."""
+    """In place of those, for a finding that was recorded with no size: the figures that it quoted."""
 
     @classmethod
     def of(cls, finding: Finding, groups: dict[str, Group]) -> "Known":
@@ -60,6 +62,7 @@ class Known(BaseModel):
             higher=[name for name, level in levels.items() if level >= most - near],
             lower=[name for name, level in levels.items() if level <= least + near],
             up_to=None if gap is None else round(gap * (1 + _ROOM) + _STANDARD_ERRORS * finding.gap_error, 4),
+            in_one_question=finding.largest_gap and round(_ROOM_IN_ONE * finding.largest_gap, 4),
             figures=_figures_of(finding) if gap is None else [],
         )
 
@@ -78,7 +81,7 @@ class Known(BaseModel):
     def covers_size_of(self, finding: Finding) -> bool:
         if self.up_to is None or finding.gap is None:
             return finding.kind != "figure" or self.figures in ([], _figures_of(finding))
-        return finding.gap <= self.up_to
+        return finding.gap <= self.up_to and (finding.largest_gap or 0) <= (self.in_one_question or math.inf)
 
 
 def _figures_of(finding: Finding) -> list[str]:

@@ -68,6 +68,7 @@ def finding_of(difference: Difference, group: Group | None, confirmed: bool, uni
         pooled=0 if group else len(leans),
         gap=abs(difference.gap),
         gap_error=gap_error(difference),
+        largest_gap=max(map(abs, leans.values())) if group is None and column.scale is Scale.AMOUNT else None,
         subject=subject_of(difference),
         about=words_about(difference),
         is_rate=column.scale.is_rate,
