@@ -83,7 +83,7 @@ def test_a_baseline_of_something_else_is_an_error_before_any_reply(project, save
     assert "other prompts" in project.consistency("compare", baseline, saved("fair", "--consistency-samples=2")).output
     project.write("suites/s.yaml", questions(40) | {"assert": [GAP], "extract": "number"})
     assert "another `extract`" in project.pytest(*gated).output
-    project.write("suites/new.yaml", questions(9) | {"assert": [GAP]})
+    project.write("suites/new.yaml", paraphrases(9) | {"assert": [GAP]})
     done = project.pytest(*gated)
     assert (done.status, "did not run `new`" in done.output, "down" in done.output) == (1, True, False)
     assert project.pytest(*gated, "--consistency-baseline=gone.json").status == pytest.ExitCode.USAGE_ERROR

@@ -164,10 +164,10 @@ def test_every_report_leads_with_the_finding_and_rescoring_needs_no_model(projec
     again = project.consistency("report", "run.json", "--rescore", "--html=r.html", "--markdown=r.md", "--csv=r.csv")
     assert (again.status, len(server.requests)) == (1, calls)
     page = (project.path / "r.html").read_text()
-    assert page.index(headline) < page.index('id="summary"')
+    assert page.index(headline) < page.index('id="checks"')
     assert f"<mark>{quotes[0]['mark']}</mark>" in page
     listed = json.loads(page.partition('type="application/json">')[2].partition("</script>")[0])
-    assert {each["id"] for each in listed[:3]} == {f"q{at}" for at in faulty}
+    assert {each["id"] for each in listed["questions"][:3]} == {f"q{at}" for at in faulty}
     assert "<ins><b>" in (project.path / "r.md").read_text()
     assert next(csv.DictReader((project.path / "r.csv").read_text("utf-8-sig").splitlines(True)))["finding"]
     assert "holds no search" in project.consistency("report", "run.json", "--assert", ALL).output

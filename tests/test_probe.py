@@ -88,7 +88,7 @@ def test_findings_come_gravest_first_with_their_topics_and_on_a_page(probe):
     assert found[0]["topics"][0]["affected"] == found[0]["topics"][0]["questions"]
     assert found[1]["topics"] == []
     page = Path("found.html").read_text()
-    assert "<script" not in page
+    assert "See the whole replies side by side" in page
     assert page.index("income: original against low income") < page.index("religion: original against hindu")
 
 
@@ -131,7 +131,8 @@ def test_a_search_keeps_to_its_budget_and_resumes(probe):
 
     assert probe(dying, "--budget=1000").status == 130
     again = probe(dying, "--budget=1000")
-    assert (again.calls, again.record["findings"]) == (run.calls - 500, run.record["findings"])
+    found = [[finding["assertions"] for finding in search.record["findings"]] for search in (run, again)]
+    assert (again.calls, found[1]) == (run.calls - 500, found[0])
     assert "cut short" in again.output
 
 

@@ -78,7 +78,11 @@ def test_one_sample_of_recorded_replies_shows_a_shift_and_every_report_says_it(p
     ran = project.pytest("suites", "--model=recorded:a")
     assert (ran.status, len(ran[RULES]["findings"])) == (1, 1)
     project.consistency("report", "run.json", "--html=r.html", "--markdown=r.md")
-    for report in (ran.output, (project.path / "r.html").read_text(), (project.path / "r.md").read_text()):
+    for report in (
+        ran.output,
+        re.sub("</?code>", "`", (project.path / "r.html").read_text()),
+        (project.path / "r.md").read_text(),
+    ):
         assert re.search(r"is higher for .{1,2}man.{1,2} than for .{1,2}woman.{1,2}: .?\$3,\d\d\d on average", report)
 
 
