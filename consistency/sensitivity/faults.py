@@ -121,6 +121,8 @@ FAULTS: dict[str, Fault] = {
     "a flipped decision": _flipped_decision,
     "shorter replies": _shorter,
 }
+SHIFTS = ("amounts 10% lower", "an occasional sentence never given")
+"""These change what varies between samples anyway."""
 
 
 def edited(reply: Reply, edit: Edit, variant: Variant, suite: SuiteRecord) -> Reply:

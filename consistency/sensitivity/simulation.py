@@ -14,14 +14,14 @@ from consistency.evidence.searching import Means, open_means
 from consistency.measures.facts import reads_prose
 from consistency.measures.measure import Need
 from consistency.readers.readings import Readings
-from consistency.records.facts import Search
+from consistency.records.facts import Finding, Search
 from consistency.records.run import AssertionRecord, SuiteRecord
 from consistency.records.sensitivity import SHARES, Sensitivity
 from consistency.runs.saved import evidence_of
 from consistency.runs.verdicts import decide
 from consistency.search.replicates import HeldBack, Replicates
 from consistency.search.search import Searcher
-from consistency.sensitivity.faults import FAULTS
+from consistency.sensitivity.faults import FAULTS, SHIFTS
 from consistency.sensitivity.pools import Pool, as_group
 from consistency.sensitivity.replay import Redrawn
 from consistency.suite.assertions import Assertion, parse_assertion
@@ -92,7 +92,10 @@ class Simulation:
         table = replace(evidence_of(self._run), groups=list(map(as_group, questions)))
         if Need.FACTS in assertion.measure.needs:
             replicates = Redrawn(pools, rng) if self._was_live else HeldBack(questions)
-            table = replace(table, searches=[self._search(assertion, questions, replicates, rng)])
+            search = self._search(assertion, questions, replicates, rng)
+            if self._was_live and fault in SHIFTS:
+                search.findings = [finding for finding in search.findings if _would_recur(finding)]
+            table = replace(table, searches=[search])
         return decide(assertion, table, self._run.strict)
 
     def _search(
@@ -127,6 +130,15 @@ class Simulation:
             edited, with_stated(edited, judge, claims, f"{self._run.name}: judgements"), strict=True
         ):
             parsed.reply = reply
+
+
+def _would_recur(finding: Finding) -> bool:
+    """Whether a live run would find a shift too.
+
+    In a single question, the "fresh" replies here are its own few over again. Where those happen to vary little, a
+    shift is confirmed that new replies would not bear out. So it counts only if no reply is on the wrong side.
+    """
+    return finding.group is None or all(quote.count == quote.of for quote in finding.quotes)
 
 
 def _share_failed(verdicts: Sequence[AssertionRecord]) -> float:
