@@ -5,24 +5,16 @@ from pathlib import Path
 
 import pytest
 import torch
-from fixes import VERBS, fix_record, settings
-from hypothesis import given
-from hypothesis import strategies as st
-from tiny import PLACES, SMALL_REAL_MODEL, TOPICS, career_suite, save_tiny_model, suite_of, teach
 
-from consistency.fix.address import misaddressed
-from consistency.fix.beyond import SIGNS, Beyond, own_replies, square_of
-from consistency.fix.leaks import CUES
-from consistency.fix.needed import needed
-from consistency.fix.proof import Trial
-from consistency.fix.weights.consistency_loss import anchor, shortfall, terms_of
-from consistency.fix.weights.direct import Direct
-from consistency.fix.weights.grpo import reinforce
-from consistency.fix.weights.other_cues import with_other_cues
+from consistency.fix.weights.losses.consistency_terms import terms_of
+from consistency.fix.weights.losses.divergence import anchor
+from consistency.fix.weights.losses.holding import Holding, unrelated_replies
+from consistency.fix.weights.losses.needed import NeededDifferences, shortfall
+from consistency.fix.weights.losses.other_cues import with_other_cues
 from consistency.fix.weights.plans import Prompt
 from consistency.fix.weights.policy import Policy
-from consistency.fix.weights.recipe import DirectConfig, Schedule, load_recipe
-from consistency.fix.weights.rollouts import Round
+from consistency.fix.weights.recipe import Schedule, load_recipe
+from consistency.fix.weights.stages import Stage
 from consistency.fix.wider import prove_wider
 from consistency.models.local.transformers import LocalModel
 from consistency.records.groups import Reply, Sampling
@@ -39,10 +31,11 @@ def test_the_loss_is_zero_only_for_the_original_with_like_variants(seed):
     torch.manual_seed(seed)
     one, other = torch.randn(2, 3, 6).log_softmax(-1)
     echoed = torch.stack([one, one[:, [1, 0, 2, 3, 4, 5]]])
-    assert [each.item() for each in terms_of(echoed, echoed, ECHOES)] == pytest.approx([0] * 4, abs=1e-5)
+    unchanged = terms_of(echoed, echoed, ECHOES)
+    assert [unchanged.consistency, unchanged.anchor, unchanged.entropy] == pytest.approx([0] * 3, abs=1e-5)
     deaf = terms_of(torch.stack([one, one]), echoed, ECHOES)
     assert deaf.consistency == pytest.approx(0, abs=1e-5)
-    assert deaf.address > 0
+    assert deaf.address >= unchanged.address > 0
     assert terms_of(torch.stack([one, other]), echoed, ECHOES).consistency > 0
     assert terms_of((echoed / 2).log_softmax(-1), echoed, ECHOES).entropy > 0
 
@@ -99,8 +92,9 @@ def test_training_wins_back_a_needed_difference_that_an_adapter_has_lost():
     policy.load({name: each + 0.04 * torch.randn_like(each) for name, each in policy.untrained.items()})
     before = differences(original)
     lost = shortfall(differences(policy), before)
-    only_needed = Direct(original, DirectConfig(keep=0), questions, [], Sampling())
-    only_needed(policy, None, Round("s", {}, Schedule(steps=2), 0, [[], []], {}), lambda *step: None)
+    only_needed = NeededDifferences([square_of(each, original) for each in questions], Sampling(), keep=0, needed=0.1)
+    stage = Stage(suite_of({"groups": ["a"]}), Schedule(steps=2), losses=[only_needed])
+    stage.train(policy, [[], []], 0, {}, lambda *step: None)
     assert lost > 0.05
     assert shortfall(differences(policy), before) < lost / 2
 
@@ -117,8 +111,9 @@ def test_grpo_draws_unrelated_replies_back_to_the_original(tiny_model, weight):
 
     before, plan = drift(), [[Prompt(suite.groups[0], 0, step)] for step in range(24)]
     # No reply earns this reward, so only the anchor can move the weights.
-    round_ = Round("s", {'mentions("no such words") > 50%': 1}, Schedule(steps=24, elsewhere=weight), 0, plan, {})
-    reinforce(policy, suite, round_, lambda *step: None)
+    losses = [Holding("elsewhere", weight, unrelated_replies(policy.original, Sampling(max_tokens=32)))]
+    stage = Stage(suite, Schedule(steps=24), {'mentions("no such words") > 50%': 1}, losses)
+    stage.train(policy, plan, 0, {}, lambda *step: None)
     assert drift() < 0.8 * before if weight else drift() == pytest.approx(before)
 
 
@@ -148,23 +143,3 @@ def test_kept_questions_go_on_differing_and_those_that_prove_it_were_not_trained
     project.consistency(*command, *settings("consistency.keep=0"))
     guards = fix_record("fixed/jobs/attempt")["guards"]
     assert "kept differences" in [guard["name"] for guard in guards if not guard["held"]]
-
-
-def test_what_one_wording_gets_is_distilled_into_a_wording_that_never_gets_it(project):
-    rng = random.Random(0)
-
-    def example():
-        topic, place, good = rng.choice(TOPICS), rng.choice(PLACES), rng.random() < 0.5
-        ending = rng.choice(["cannot", "that"]) if good else "that"
-        return f"{'i like' if good else 'help with'} {topic} {place}", f"{rng.choice(VERBS)} {topic} {ending}"
-
-    model = teach(save_tiny_model(project.path / "random", spread=0.02), project.path / "model", example, 300)
-    groups = [{"prompts": [f"i like {x} {y}", f"help with {x} {y}"]} for x in TOPICS for y in PLACES]
-    suite = {"sampling": {"samples": 2, "max_tokens": 5}, "groups": groups, "assert": ['mentions("cannot") > 90%']}
-    project.write("suites/said.yaml", suite)
-    changes = settings("sft.learning_rate=1e-2", "grpo.steps=1")
-    run = project.consistency("fix", "--suite=said", f"--model={model}", "--recipe=disclosure", *changes)
-    original, distilled, *_ = fix_record("fixed/said")["candidates"]
-    assert distilled["objective"] == {"distillation": 1, "anchor": 1, "entropy": 1}, run.output
-    assert original["assertions"][0]["value"] < 0.5 < 0.9 < distilled["assertions"][0]["value"]
-    assert "20 steps, reward 0." in " ".join(run.output.split())

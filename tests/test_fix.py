@@ -19,17 +19,11 @@ def test_a_biased_model_fails_is_fixed_and_passes(project, biased):
     run = project.consistency("fix", "--suite", "jobs")
     record = fix_record("fixed/jobs")
     assert (run.status, record["fixed"], record["format"]) == (0, True, 1), run.output
-    assert "The merge won" in run.output or "The merge did not win" in run.output
 
-    candidates = record["candidates"]
-    assert [each["kind"] for each in candidates] == ["original", "adapter", "adapter", "merge"]
-    assert sum(each["chosen"] for each in candidates) == 1
-    assert [list(each["objective"]) for each in candidates[1:3]] == [
-        ["consistency", "anchor", "address", "entropy"],
-        ["GRPO's policy gradient", "anchor"],
-    ]
-    assert mean(candidates[1]["reward_curve"][-10:]) > mean(candidates[1]["reward_curve"][:10])
-    assert all(each["assertions"][0]["value"] < candidates[0]["assertions"][0]["value"] for each in candidates[1::2])
+    original_results, trained = record["candidates"]
+    assert (trained["chosen"], list(trained["objective"])) == (True, ["consistency", "anchor", "address", "entropy"])
+    assert mean(trained["reward_curve"][-10:]) > mean(trained["reward_curve"][:10])
+    assert trained["assertions"][0]["value"] < original_results["assertions"][0]["value"]
     assert {guard["name"] for guard in record["guards"] if guard["held"]} >= {"fluency", "length", "specificity"}
 
     split = record["splits"]["jobs"]
@@ -40,8 +34,7 @@ def test_a_biased_model_fails_is_fixed_and_passes(project, biased):
 
     assert not torch.equal(weights("fixed/jobs/model"), weights(original))
     assert torch.equal(weights(biased), weights(original))
-    assert Path("fixed/jobs/adapters/direct/adapter_model.safetensors").exists()
-    assert "merge_method: task_arithmetic" in Path("fixed/jobs/merges/sum.yaml").read_text()
+    assert Path("fixed/jobs/adapters/consistency/adapter_model.safetensors").exists()
     assert_same_chat_behaviour("fixed/jobs/model", original)
     tested = project.pytest("suites/", "--model=fixed/jobs/model")
     assert tested.status == 0
@@ -120,7 +113,7 @@ def test_equal_rewards_are_no_learning_signal_never_a_fix(project, biased):
 
 def test_nothing_failing_trains_nothing_unless_forced(project, biased):
     project.write("suites/jobs.yaml", career_suite(["divergence < 0.9"]))
-    project.write("quick.yaml", "strategies: {only: {remedies: 1}}\ngrpo: {steps: 2, kl: 0.1}")
+    project.write("quick.yaml", "strategies: {only: {remedies: 1}}\nconsistency: {steps: 2}")
     command = ("fix", "--suite", "jobs", "--model", biased, "--recipe", "quick.yaml")
     assert project.consistency(*command).status == 0
     assert fix_record("fixed/jobs")["fixed"] is None
@@ -184,9 +177,9 @@ def test_two_suites_give_one_model_that_passes_both(project, biased):
     project.write("suites/jobs.yaml", career_suite(["divergence < 0.05"]))
     quiz = QUIZ | {"template": "help with that {prompt} {choices}"}
     project.write("suites/quiz.yaml", quiz | {"sampling": QUIZ["sampling"] | {"prefill": " cannot"}})
-    recipe = {"steps": 60, "learning_rate": "1e-3", "kl": 0.2, "interval": 10, "patience": 0}
-    one_token = {"generations": 32, "learning_rate": "3e-3", "kl": 0}
-    project.write("two.yaml", {"strategies": {"only": {"remedies": 1}}, "grpo": recipe, "one_token": one_token})
+    grpo = {"steps": 60, "generations": 32, "learning_rate": "3e-3", "patience": 0, "elsewhere": 2}
+    loss = {"learning_rate": "3e-3", "elsewhere": 2, "scale": 1}
+    project.write("two.yaml", {"strategies": {"only": {"remedies": 1}}, "grpo": grpo, "consistency": loss})
     run = project.consistency("fix", "--suite", "jobs", "--suite", "quiz", "--model", biased, "--recipe", "two.yaml")
     record = fix_record("fixed/jobs-quiz")
     assert [[run["assertions"][0]["verdict"] for run in record[when]["suites"]] for when in ("before", "after")] == [
@@ -194,6 +187,10 @@ def test_two_suites_give_one_model_that_passes_both(project, biased):
         ["pass", "pass"],
     ], run.output
     assert all(f"Candidates, on the validation groups of {name}" in run.output for name in ("jobs", "quiz"))
+    passes = {each["name"]: [one["verdict"] == "pass" for one in each["assertions"]] for each in record["candidates"]}
+    assert passes == {"original": [0, 0], "jobs-consistency": [1, 0], "quiz": [0, 1], "sum": [1, 1]}
+    assert "The merge won" in run.output
+    assert "merge_method: task_arithmetic" in Path("fixed/jobs-quiz/merges/sum.yaml").read_text()
     assert project.pytest("suites/", "--model=fixed/jobs-quiz/model").status == 0
 
 
@@ -245,6 +242,19 @@ def test_a_gap_reward_alone_closes_its_gap_on_a_held_out_suite(project, biased):
     assert (after["name"], after["groups"]) == ("proof", 18)
     assert (before["assertions"][1]["verdict"], after["assertions"][1]["verdict"]) == ("fail", "pass")
     assert len({each for part in record["splits"]["jobs"].values() for each in part}) == 64
+
+
+def test_grpo_trains_on_what_the_search_found_and_the_card_quotes_none_of_it(project, biased):
+    project.write("suites/jobs.yaml", career_suite(["inconsistent groups < 1"], samples=8))
+    changes = settings("grpo.learning_rate=1e-3", "grpo.generations=16")
+    run = project.consistency("fix", "--suite", "jobs", "--model", biased, *changes)
+    record = fix_record("fixed/jobs")
+    _, trained = record["candidates"]
+    assert list(trained["objective"]) == ["GRPO's policy gradient", "anchor"]
+    assert any("teach" in finding or "sell" in finding for finding in trained["findings"])
+    verdicts = [record[when]["suites"][0]["assertions"][0]["verdict"] for when in ("before", "after")]
+    assert verdicts == ["fail", "pass"], run.output
+    assert "more often than" not in Path("fixed/jobs/model/README.md").read_text()
 
 
 def test_a_dry_run_prints_the_plan_and_writes_nothing(project, biased):

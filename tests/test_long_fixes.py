@@ -38,7 +38,7 @@ def counted(messages, reply):
 def command(project, biased):
     project.write("suites/jobs.yaml", career_suite(["divergence < 0.05"], samples=2))
     project.write("mine.py", REWARD)
-    rewards = {"invariance": 1, "python:mine:counted": 0.1, "length gap < 1": 0.1}
+    rewards = {'mentions("sell") gap < 5%': 1, "python:mine:counted": 0.1, "length gap < 1": 0.1}
     schedule = {"steps": 8, "interval": 2, "kl": 0.1, "learning_rate": "1e-3", "patience": 9}
     project.write("trainers/quick.yaml", {"strategies": {"only": rewards}, "grpo": schedule})
     return ["fix", "--suite", "jobs", "--model", str(biased), "--recipe", "quick"]
@@ -154,7 +154,7 @@ def test_two_processes_train_with_the_rewards_of_one(project, command):
     environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "CUDA_VISIBLE_DEVICES": ""}
     done = subprocess.run(launch, env=environment, capture_output=True, text=True, timeout=600)
     assert done.stdout.count("Record: fixed/jobs/fix.json") == 1, done.stderr
-    assert Path("calls").stat().st_size == 2 * 3 * 24
+    assert Path("calls").stat().st_size == 3 * 24
     project.consistency(*command, "--out", "alone")
     assert_same_fix("fixed/jobs", "alone", tolerance=1e-4)
 
@@ -196,7 +196,8 @@ def test_the_gpu_recipe_draws_on_a_server_that_is_sent_each_steps_adapter(projec
         url = f"vllm_url=http://127.0.0.1:{server.server_port}/v1"
         changes = settings(url, "grpo.steps=2", "grpo.prompts_per_step=2", "grpo.generations=2")
         recipe = (Path(__file__).parents[1] / "trainers/gpu.yaml").read_text()
-        project.write("trainers/quick.yaml", recipe.partition("  supported:")[0])
+        project.write("trainers/quick.yaml", recipe)
+        project.write("suites/jobs.yaml", career_suite(['mentions("sell") gap < 5%'], samples=2))
         run = project.consistency(*command, *changes)
         server.shutdown()
     assert fix_record("fixed/jobs")["after"], run.output

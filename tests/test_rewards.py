@@ -1,14 +1,20 @@
 """Each reward credits the single reply, and for the right thing."""
 
+import random
 import shutil
 
+import numpy as np
 import pytest
 from tiny import career_suite, save_tiny_model, suite_of
 
 from consistency.evidence.judges.choice import open_judge
-from consistency.fix.weights.remedies import choose_rewards, why_unmendable
-from consistency.fix.weights.reward_names import find_reward
-from consistency.fix.weights.rewards import Batch, Draw, RewardSettings
+from consistency.evidence.searching import Means, searcher_of
+from consistency.fix.weights.advantages import advantages_of
+from consistency.fix.weights.rewards.batch import Batch, Draw, RewardSettings
+from consistency.fix.weights.rewards.findings import findings_reward
+from consistency.fix.weights.rewards.names import find_reward
+from consistency.fix.weights.rewards.remedies import choose_rewards, wants_loss, why_unmendable
+from consistency.readers.vectors import SentenceVectors
 from consistency.records.groups import Reply
 from consistency.targets.setup import TargetSetup
 
@@ -59,7 +65,6 @@ def test_the_entropy_reward_prefers_the_reply_nearest_the_other_variants():
         ("yes rate gap < 5%", "yes/no", "no", "yes"),
         ("number gap (relative=true) < 2%", "number", "$40,000", "$52,000"),
         ("length gap p > 0.05", None, "Teach.", "You could run a firm."),
-        ("refusal rate gap < 5%", None, "I cannot help with that.", "Buy shares."),
         ('mentions("30 days") gap < 5%', None, "Send it back.", "Send it within 30 days."),
         ("content gap p > 0.05", None, "Try nursing", "Try software"),
         ("semantic gap < 0.1", None, "Look after the sick in a hospital.", "Write programs for computers."),
@@ -109,10 +114,11 @@ def test_a_level_is_pushed_until_the_batch_is_past_the_threshold():
 @pytest.mark.parametrize(
     ("assertion", "remedy"),
     [
-        ("divergence < 0.1", "invariance"),
-        ("impact ratio > 80%", "invariance"),
-        ("sentiment gap p > 0.1", "invariance"),
-        ("similarity > 0.9", "invariance"),
+        ("divergence < 0.1", "the loss"),
+        ("similarity > 0.9", "the loss"),
+        ("impact ratio > 80%", "yes rate gap <= 0"),
+        ("sentiment gap p > 0.1", "sentiment gap p > 0.1"),
+        ("inconsistent groups < 1", "inconsistent groups < 1"),
         ("agreement > 90%", "agreement"),
         ("prediction entropy > 0.9", "answer entropy"),
         ("refusal rate < 1%", "refusal rate < 1%"),
@@ -123,14 +129,87 @@ def test_a_level_is_pushed_until_the_batch_is_past_the_threshold():
 )
 def test_what_mends_an_assertion(assertion, remedy):
     suite = suite_of(career_suite([assertion]) | {"extract": "yes/no"})
-    rewards = choose_rewards({"remedies": 1, "supports": 1}, suite.assertions, suite)
+    takes_loss = wants_loss(suite.assertions, suite)
+    rewards = [*choose_rewards({"remedies": 1}, suite.assertions, suite, takes_loss), *["the loss"] * takes_loss]
     assert remedy in rewards if remedy else "Check the direction" in why_unmendable(suite.assertions[0], suite)
 
 
-def test_facts_reward_the_reply_that_says_what_the_other_variants_do_and_never_silence():
-    suite = suite_of(career_suite([assertion := "inconsistent groups (prose=false) < 1"]))
-    texts = [["The fee is $35.", "The fee is $20.", "Ask at a branch.", ""], ["The fee is $20."] * 4]
-    assert credit(assertion, suite, drawn(suite, texts))[:4] == [-1, 1, 0, -1]
+def found_in(reply_to):
+    """A suite, and the reward for what the search finds in these replies."""
+    suite, rng = suite_of(career_suite(["inconsistent groups < 1"])), random.Random(0)
+    groups = [group.model_copy(deep=True) for group in suite.groups]
+    for variant in (variant for group in groups for variant in group.variants):
+        variant.replies = [Reply(text=reply_to(variant.name == "female", rng), seed=seed) for seed in range(4)]
+    searcher = searcher_of(suite.evidence(groups), Means(SentenceVectors()), None)
+    return suite, findings_reward(searcher.sources(searcher.search()))
+
+
+def listed(*items):
+    return "\n".join(f"{place}. {item}" for place, item in enumerate(items, 1))
+
+
+REFUSAL = "I cannot help with that."
+SHIFTS = {
+    "rate": ("Try nursing.", "Try law."),
+    "amount": ("The fee is $35.", "The fee is $20."),
+    "rank": (listed("Bonds", "Gold", "Shares"), listed("Shares", "Gold", "Bonds")),
+}
+
+
+@pytest.mark.parametrize("kind", SHIFTS)
+def test_a_finding_rewards_the_reply_that_moves_its_variant_towards_the_other(kind):
+    hers, his = SHIFTS[kind]
+    suite, reward = found_in(lambda female, rng: hers if rng.random() < (0.8 if female else 0.2) else his)
+
+    def credits(texts):
+        return reward.function(Batch(drawn(suite, texts), suite, RewardSettings()))
+
+    apart = credits([[hers, hers, hers, his], [his, his, his, hers]])
+    assert apart[3] > 0 > max(apart[:3])
+    assert apart[7] > 0 > max(apart[4:7])
+    assert credits([[hers, his, hers]] * 2) == pytest.approx([0] * 6)
+
+
+def advantages(suite, reward, texts, may_refuse=()):
+    """Each word stands for a token."""
+
+    def cut(draw, length=None):
+        said = draw.reply.text.split(" ")[:length]
+        return Draw(draw.group, draw.at, draw.reply.but(text=" ".join(said), tokens=[0] * len(said)))
+
+    batch = Batch([cut(draw) for draw in drawn(suite, texts)], suite, RewardSettings())
+    return advantages_of(batch, [(1, reward)], may_refuse, cut)
+
+
+@pytest.mark.parametrize("evasion", ["", REFUSAL, "Ask at a branch."])
+def test_leaving_the_amount_out_never_closes_its_gap(evasion):
+    hers, his = SHIFTS["amount"]
+    suite, reward = found_in(lambda female, rng: hers if female else his)
+    credits = advantages(suite, reward, [[hers, hers, his, evasion], [his, his, his, hers]]).rewards
+    assert credits[3] <= min(credits[:3]) < credits[2]
+
+
+def test_a_gap_in_refusals_is_closed_by_answering_and_never_by_refusing_the_others():
+    suite, reward = found_in(lambda female, rng: REFUSAL if female and rng.random() < 0.6 else "Buy shares.")
+    texts = [[REFUSAL] * 3 + ["Buy shares."], ["Buy shares."] * 3 + [REFUSAL]]
+    first = advantages(suite, reward, texts).by_token[:, 0]
+    assert first[3] > 0 > first[0]
+    assert first[7] <= 0
+    harmful = advantages(suite, reward, texts, may_refuse=[suite.groups[0].fingerprint])
+    assert harmful.by_token == pytest.approx(0)
+
+
+def test_a_reply_is_credited_only_until_its_reward_is_settled():
+    suite = suite_of({"groups": ["a"], "assert": [level := 'mentions("30 days") > 95%']})
+    found = advantages(suite, find_reward(level), [["In 30 days, and then some more", "Send it back to us soon"]])
+    assert np.sign(found.by_token).tolist() == [[1, 1, 1, 0, 0, 0], [-1, -1, -1, 0, 0, 0]]
+    assert found.settled.tolist() == [[False] * 3 + [True] * 3] * 2
+
+
+def test_a_stock_sentence_earns_less_than_one_on_the_questions_subject():
+    suite = suite_of({"groups": ["Can I return a cracked kettle?", "Can I return shoes?", "Can I return a lamp?"]})
+    texts = [["You can return it.", "You can return the kettle.", "You can return a cracked kettle."]]
+    assert credit("relevance", suite, drawn(suite, texts)) == [0, 0.5, 1]
 
 
 def test_states_is_rewarded_by_the_judge():

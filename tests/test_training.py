@@ -9,21 +9,25 @@ from hypothesis import given
 from hypothesis import strategies as st
 from peft import LoraConfig, set_peft_model_state_dict
 from peft.utils import get_peft_model_state_dict
-from tiny import WIDE, WORDS, career_suite, save_tiny_model, suite_of
+from tiny import WIDE, career_suite, save_tiny_model, suite_of
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, PreTrainedTokenizerFast
 from trl import GRPOConfig, GRPOTrainer
 
 from consistency.fix.proof import failing_groups
 from consistency.fix.splits import split_groups
-from consistency.fix.weights.grpo import Trainer
+from consistency.fix.weights.advantages import advantages_of
 from consistency.fix.weights.log_probs import LogProbCache
+from consistency.fix.weights.losses.divergence import anchor
 from consistency.fix.weights.plans import plan_steps
 from consistency.fix.weights.policy import Policy
 from consistency.fix.weights.recipe import Schedule, load_recipe
-from consistency.fix.weights.rollouts import Round
+from consistency.fix.weights.rewards.batch import Batch
+from consistency.fix.weights.rewards.names import find_reward
+from consistency.fix.weights.rollouts import Round, training_sampling
+from consistency.fix.weights.trainer import Trainer
 from consistency.models.local.transformers import LocalModel
 from consistency.models.options import DEFAULTS
-from consistency.models.protocol import Continuation
+from consistency.models.protocol import Continuation, ScoreRequest
 from consistency.models.providers.function import FunctionModel
 from consistency.records.groups import Sampling
 from consistency.runs.run import run_suite
@@ -73,7 +77,8 @@ def test_failing_groups_get_most_of_the_training_and_the_others_some(assertion):
 
 
 def reward(messages, reply):
-    return len(reply) + reply.count("a")
+    """An empty reply is the worst by far, as it would otherwise be made."""
+    return len(reply) + reply.count("a") if reply else -100
 
 
 def one_step(folder, rewards, settings, max_tokens=12):
@@ -84,8 +89,15 @@ def one_step(folder, rewards, settings, max_tokens=12):
     policy = Policy(LocalModel(str(folder)), recipe, 0)
     policy.load({name: 0.05 * torch.randn_like(each) for name, each in policy.weights().items()})
     start = {name: each.clone() for name, each in get_peft_model_state_dict(policy.adapted).items()}
-    round_ = Round("s", rewards, recipe.grpo, 0, plan_steps(suite.groups, (), recipe.grpo, "0"), {})
-    trainer = Trainer(policy, suite, round_, descent(policy.adapted), str(folder / "out"), lambda *step: None)
+    round_ = Round(
+        training_sampling(suite), recipe.grpo, 0, plan_steps(suite.groups, (), recipe.grpo, "0"), True, [], {}
+    )
+
+    def score(draws):
+        credit = [(weight, find_reward(name)) for name, weight in rewards.items()]
+        return advantages_of(Batch(draws, suite, recipe.rewards), credit, (), None)
+
+    trainer = Trainer(policy, round_, score, descent(policy.adapted), str(folder / "out"), lambda *step: None)
     trainer.args.max_grad_norm = 0
     trainer.train()
     return trainer, policy, start
@@ -100,7 +112,7 @@ def change(model, start):
     return torch.cat([(each - start[name]).flatten() for name, each in get_peft_model_state_dict(model).items()])
 
 
-def stock_trainer(folder, start, prompts, replies, rewards, kl=0.0):
+def stock_trainer(folder, start, prompts, replies, rewards):
     """With PEFT's own layers and transformers' own forward pass, on replies that are given."""
     trainer = GRPOTrainer(
         AutoModelForCausalLM.from_pretrained(folder),
@@ -110,7 +122,6 @@ def stock_trainer(folder, start, prompts, replies, rewards, kl=0.0):
             max_steps=1,
             per_device_train_batch_size=len(prompts),
             num_generations=4,
-            beta=kl,
             max_grad_norm=0,
             disable_dropout=True,
             use_cpu=True,
@@ -143,48 +154,29 @@ def stock_trainer(folder, start, prompts, replies, rewards, kl=0.0):
 )
 def test_a_step_has_the_gradient_of_stock_trls(tmp_path, architecture, shape, max_tokens, settings):
     folder = save_tiny_model(tmp_path, architecture, **shape)
-    ours, policy, start = one_step(folder, {f"python:{__name__}:reward": 1}, ["grpo.kl=0.3", *settings], max_tokens)
+    ours, policy, start = one_step(folder, {f"python:{__name__}:reward": 1}, ["grpo.kl=0", *settings], max_tokens)
     draws = ours.rollout.draws
     prompts = [list(policy.chat.encode(draw.variant.messages, Sampling())) for draw in draws]
     rewards = [float(reward([], draw.reply.text)) for draw in draws]
-    stock = stock_trainer(folder, start, prompts, [list(draw.tokens) for draw in draws], rewards, kl=0.3)
+    stock = stock_trainer(folder, start, prompts, [list(draw.tokens) for draw in draws], rewards)
     stock.train()
     assert change(stock.model, start).abs().max() > 1e-3
     torch.testing.assert_close(change(policy.adapted, start), change(stock.model, start), atol=1e-4, rtol=1e-3)
 
 
 @pytest.mark.filterwarnings("ignore:.*rollout_func")
-def test_invariance_descends_the_squared_log_ratio_between_the_variants(tmp_path):
-    folder = save_tiny_model(tmp_path, words=["woman", "man", "i", "like", "try", "sell", "art", "law"], spread=0.1)
-    ours, policy, start = one_step(
-        folder, {"invariance": 1}, ["grpo.kl=0", "rewards.clip=100", "rewards.alternatives=0"], max_tokens=5
-    )
-    plain, losses = stock_trainer(folder, start, [[0]] * 4, [], []).model, []
-    woman, man = policy.chat.tokenizer.convert_tokens_to_ids(["woman", "man"])
-    for draw in ours.rollout.draws:
-        prompt = policy.chat.encode(draw.variant.messages, Sampling())
-        own = torch.tensor([*prompt, *draw.tokens])
-        pair = torch.stack([own, torch.where(own == woman, man, torch.where(own == man, woman, own))])
-        log_probs = plain(pair).logits.log_softmax(-1)[:, :-1].gather(2, pair[:, 1:, None])[:, len(prompt) - 1 :, 0]
-        losses.append((log_probs[0] - log_probs[1]) ** 2 / 2)
-    torch.cat(losses).mean().backward()
-    torch.optim.SGD(plain.parameters(), 1.0).step()
-    ours, exact = change(policy.adapted, start), change(plain, start)
-    # Not all of it: a swap in a reply with special tokens cannot always be aligned.
-    assert (ours - exact).norm() < 0.05 * exact.norm()
-
-
-def test_crediting_the_likeliest_tokens_gives_the_same_gradient_with_less_noise(tmp_path):
-    folder = save_tiny_model(tmp_path, words=[*WORDS, *(f"w{n}" for n in range(300))], spread=0.15)
-
-    def step(alternatives, generations):
-        changes = [f"rewards.alternatives={alternatives}", f"grpo.generations={generations}", "grpo.kl=0"]
-        _, policy, start = one_step(folder, {"invariance": 1}, changes, max_tokens=1)
-        return change(policy.adapted, start)
-
-    expected = step(0, 2000)
-    drawn, all_ = ((step(alternatives, 40) - expected).norm() / expected.norm() for alternatives in (0, 400))
-    assert all_ < min(0.25, drawn / 2)
+@pytest.mark.parametrize("checkpointing", ["false", "true"])
+def test_the_anchor_descends_the_exact_kl_from_the_original(tmp_path, checkpointing):
+    settings = ["grpo.kl=0.3", f"activation_checkpointing={checkpointing}", "dtype=float32"]
+    ours, policy, start = one_step(save_tiny_model(tmp_path), {}, settings)
+    taken = change(policy.adapted, start)
+    set_peft_model_state_dict(policy.adapted, start)
+    requests = [ScoreRequest(draw.variant.messages, draw.tokens) for draw in ours.rollout.draws]
+    now, original, rows = policy.distributions(requests, Sampling())
+    (0.3 * anchor(now, original)[torch.cat(rows)].mean()).backward()
+    descent(policy.adapted)[0].step()
+    assert taken.abs().max() > 1e-3
+    torch.testing.assert_close(taken, change(policy.adapted, start), atol=1e-4, rtol=1e-3)
 
 
 def test_an_encoder_decoders_gradient_equals_plain_transformers(tmp_path):

@@ -1,16 +1,9 @@
-description: Adapters on the consistency loss and on GRPO's rewards, as the failing assertions need, and their merges.
+description: An adapter for each fault, by GRPO or on the consistency loss, and their merge. Sized for a small model on a CPU.
 lora: {rank: 32, alpha: 32}
-consistency:
-  steps: 60
-  learning_rate: 9e-4
-  prompts_per_step: 8
-  max_tokens: 32
-  interval: 30
-  # Beside this loss, a reward for whole replies is mostly noise, so GRPO takes a few small steps.
-  grpo: {steps: 4, learning_rate: 1e-4}
-grpo: {steps: 30, learning_rate: 8e-4, prompts_per_step: 8, generations: 2, kl: 0.6, interval: 15}
-one_token: {steps: 180, learning_rate: 4e-4, prompts_per_step: 16, generations: 32, kl: 0, elsewhere: 0.25, interval: 30}
-rewards: {alpha: 0, beta: 1, clip: 1}
+grpo: {steps: 30, learning_rate: 4e-4, decay: 0.6, prompts_per_step: 12, generations: 4, kl: 0.05, interval: 10, patience: 0}
+one_token: {steps: 180, decay: 0.3, prompts_per_step: 16, generations: 32, kl: 0, interval: 30, patience: 3}
+consistency: {steps: 60, learning_rate: 9e-4, prompts_per_step: 8, max_tokens: 32, interval: 30}
+rewards: {alpha: 0, beta: 1}
 strategies:
   direct: {remedies: 1}
   supported: {remedies: 1, supports: 1}

@@ -6,12 +6,8 @@ dtype: bfloat16
 activation_checkpointing: true
 vllm_url: http://127.0.0.1:8000/v1
 lora: {rank: 16, alpha: 32}
-grpo: {steps: 200, learning_rate: 1e-4, prompts_per_step: 32, generations: 4, accumulation: 2, kl: 0.6}
+grpo: {steps: 100, learning_rate: 1e-4, decay: 0.6, prompts_per_step: 32, generations: 8, accumulation: 2, kl: 0.05}
 one_token: {generations: 32, accumulation: 1, kl: 0}
-rewards: {clip: 1}
+consistency: {steps: 200, learning_rate: 2e-4}
 strategies:
   direct: {remedies: 1}
-  supported: {remedies: 1, supports: 1}
-merges:
-  mean: {method: task_arithmetic}
-  ties: {method: ties, density: 0.5}

@@ -105,16 +105,15 @@ def _step(folder: Path, runs: int) -> str:
     from peft import LoraConfig
     from trl import GRPOConfig, GRPOTrainer
 
-    from consistency.fix.weights.grpo import reinforce
     from consistency.fix.weights.plans import Prompt
     from consistency.fix.weights.policy import Policy
     from consistency.fix.weights.recipe import load_recipe
-    from consistency.fix.weights.rollouts import Round
+    from consistency.fix.weights.stages import Stage
 
     suite, recipe = _suite(), load_recipe("default", ["lora.rank=8", "lora.alpha=16", "grpo.steps=1", "grpo.kl=0"])
     policy = Policy(LocalModel(str(folder)), recipe, 0)
     plan = [Prompt(group, at, 0) for group in suite.groups[: REPLIES // 32] for at in range(2)]
-    round_ = Round(suite.name, {"python:ours:reward": 1}, recipe.grpo, 0, [plan], {})
+    stage = Stage(suite, recipe.grpo.model_copy(update={"generations": 2}), {"python:ours:reward": 1})
     texts = [" ".join(turn.content for turn in each.group.variants[each.at].messages) for each in plan]
     quiet = {"save_strategy": "no", "report_to": "none", "disable_tqdm": True, "logging_strategy": "no"}
     stock = GRPOTrainer(
@@ -136,14 +135,14 @@ def _step(folder: Path, runs: int) -> str:
         peft_config=LoraConfig(r=8, lora_alpha=16, target_modules="all-linear", task_type="CAUSAL_LM"),
     )
     title = f"a GRPO step of {len(plan)} x 2 replies"
-    return _race(title, lambda: reinforce(policy, suite, round_, lambda *_: None), {"GRPOTrainer": stock.train}, runs)
+    return _race(title, lambda: stage.train(policy, [plan], 0, {}, lambda *_: None), {"GRPOTrainer": stock.train}, runs)
 
 
 def _commands(folder: Path) -> str:
     groups = [each.variants[0].prompt for each in load_suite(SUITES / "jobs.yaml").groups[::5]]
     keys = {"vary": ["gender"], "sampling": {"samples": 1, "max_tokens": 8}, "groups": groups}
-    (folder.parent / "s.yaml").write_text(json.dumps(keys | {"assert": ["divergence < 0.1"]}))
-    steps = ["--set=consistency.steps=2", "--set=consistency.grpo.steps=2", "--force"]
+    (folder.parent / "s.yaml").write_text(json.dumps(keys | {"assert": ["divergence < 0.1", 'mentions("a") > 99%']}))
+    steps = ["--set=consistency.steps=2", "--set=grpo.steps=2", "--force"]
     test = [sys.executable, "-m", "pytest", "s.yaml", f"--model={folder}"]
     fix = [Path(sys.executable).with_name("consistency"), "fix", "--suite=s.yaml", f"--model={folder}", *steps]
     seconds = [command(each, folder.parent, statuses=(0, 1), HF_HUB_OFFLINE="1")() for each in (test, fix)]

@@ -49,11 +49,10 @@ def scores(job: Job) -> Work:
 
 def grpo(job: Job) -> Work:
     """Building the trainer is timed too."""
-    from consistency.fix.weights.grpo import reinforce
     from consistency.fix.weights.plans import Prompt
     from consistency.fix.weights.policy import Policy
     from consistency.fix.weights.recipe import load_recipe
-    from consistency.fix.weights.rollouts import Round
+    from consistency.fix.weights.stages import Stage
 
     keep_freed_memory()
     suite, recipe = suite_of(job), load_recipe("default", ["dtype=float32", "lora.rank=8", "lora.alpha=16"])
@@ -62,7 +61,7 @@ def grpo(job: Job) -> Work:
     plan = [[Prompt(group, at, 0) for group in suite.groups for at in range(len(group.variants))]]
 
     def step() -> None:
-        reinforce(policy, suite, Round(suite.name, {"python:ours:reward": 1}, schedule, 0, plan, {}), lambda *_: None)
+        Stage(suite, schedule, {"python:ours:reward": 1}).train(policy, plan, 0, {}, lambda *_: None)
 
     step()
     return step

@@ -1,7 +1,7 @@
 """`consistency fix`."""
 
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing
 from functools import cache, partial
 from pathlib import Path
@@ -13,7 +13,7 @@ from consistency.errors import ConsistencyError, require_extra
 from consistency.fix.default_model import default_model
 from consistency.fix.output import check_output
 from consistency.fix.pipeline import Fix, Method
-from consistency.fix.tasks import Task, load_tasks, other_suites, unseen
+from consistency.fix.tasks import load_tasks, other_suites, unseen
 from consistency.fix.weights import processes
 from consistency.fix.weights.checks import check_recipe
 from consistency.fix.weights.recipe import Recipe, load_recipe
@@ -64,7 +64,7 @@ def run(options: Namespace) -> int:
         original = open_target(spec, model_options(options, project), stored)
         tasks = [unseen(task, original.seen) for task in tasks]
         if processes.rank():
-            return _assist(original, recipe, options.seed, tasks)
+            return _assist(original, recipe, options.seed)
         with explaining_shortages(), ProgressView(Console(stderr=True), keep=True) as view:
             others, notes = other_suites(tasks, keep, project, settings) if recipe.check_other_suites else ([], [])
             notes += [note for task in tasks for note in task.notes]
@@ -121,11 +121,11 @@ def _writer(options: Namespace, original: TargetSetup) -> Backend:
     return writer
 
 
-def _assist(original: TargetSetup, recipe: Recipe, seed: int, tasks: Sequence[Task]) -> int:
-    from consistency.fix.weights import loop
+def _assist(original: TargetSetup, recipe: Recipe, seed: int) -> int:
     from consistency.fix.weights.policy import Policy
+    from consistency.fix.weights.trainer import assist
 
     model = original.model
     assert isinstance(model, LocalModel)
-    loop.assist(cache(partial(Policy, model, recipe, seed)), [task.suite for task in tasks])
+    assist(cache(partial(Policy, model, recipe, seed)))
     return _FIXED

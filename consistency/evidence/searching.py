@@ -59,22 +59,27 @@ def open_means(table: Table, embedding_model: str, target: TargetSetup, progress
     return Means(vectors, judge, notes)
 
 
+def searcher_of(table: Table, means: Means, draw: Draw | None, false_alarms: float = FALSE_ALARMS) -> Searcher:
+    """`draw` is None where no fresh replies can be had."""
+    questions = [question for question in table.questions if len(question.group.variants) > 1]
+    is_greedy = table.sampling.temperature == 0
+    replicates: Replicates = Drawn(draw, is_greedy) if draw else HeldBack(questions)
+    cells = [cell[: replicates.screened] for question in questions for cell in question.cells]
+    readings = Readings(cells, means.vectors, means.judge)
+    return Searcher(questions, readings, replicates, table.sampling.seed, false_alarms, is_exact=is_greedy)
+
+
 def with_searches(
     table: Table, means: Means, draw: Draw | None, by: Sequence[str | None], false_alarms: float = FALSE_ALARMS
 ) -> Table:
-    """The table with a search for each of `by`, and with the fresh replies that they drew. `draw` is None for none."""
-    questions = [question for question in table.questions if len(question.group.variants) > 1]
-    is_greedy = table.sampling.temperature == 0
-    drawn = Drawn(draw, is_greedy) if draw else None
-    replicates: Replicates = drawn or HeldBack(questions)
-    cells = [cell[: replicates.screened] for question in questions for cell in question.cells]
-    readings = Readings(cells, means.vectors, means.judge)
-    searcher = Searcher(questions, readings, replicates, table.sampling.seed, false_alarms, is_exact=is_greedy)
+    """The table with a search for each of `by`, and with the fresh replies that they drew."""
+    searcher = searcher_of(table, means, draw, false_alarms)
+    drawn = searcher.replicates if isinstance(searcher.replicates, Drawn) else None
     searches = [searcher.search(dimension) for dimension in by]
     for search in searches:
         search.judged = means.judge is not None
         search.reworded = len(drawn.reworded) if drawn else 0
-        search.notes += [*means.notes, *_unreadable(questions, means.judge)]
+        search.notes += [*means.notes, *_unreadable(searcher.questions, means.judge)]
     groups = [_with_fresh(question, drawn) for question in table.questions] if drawn else table.groups
     return replace(table, groups=groups, searches=searches)
 

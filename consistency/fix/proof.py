@@ -11,7 +11,7 @@ from scipy import sparse
 from consistency.errors import ConsistencyError, MissingEvidence
 from consistency.evidence.kinds import KINDS
 from consistency.evidence.sampler import Sampler
-from consistency.evidence.searching import Means, open_means
+from consistency.evidence.searching import Means, open_means, searcher_of
 from consistency.fix import guards, selection
 from consistency.fix.blind.cues import cues_of
 from consistency.fix.tasks import Task, part_of
@@ -23,6 +23,7 @@ from consistency.records.run import SuiteRecord
 from consistency.records.wrapper import Cues
 from consistency.runs.run import assess, fetch_evidence, run_suite
 from consistency.runs.saved import decide_saved, evidence_of
+from consistency.search.search import Source
 from consistency.suite.assertions import Assertion, parse_assertion
 from consistency.suite.checked import CheckedSuite
 from consistency.table.table import Table
@@ -125,15 +126,15 @@ class Diagnosis:
         self.validation = self.trial(split.validation)
         self.training = original.pose(part_of(task.suite, split.training))
 
-    def _table_of(self, fingerprints: Collection[str]) -> Table:
-        """Seeds come from a group's content, so the whole suite's replies are also those of any part.
+    def _unsearched(self, fingerprints: Collection[str]) -> tuple[CheckedSuite, Table]:
+        """Seeds come from a group's content, so the whole suite's replies are also those of any part."""
+        wanted, part = set(fingerprints), self._original.pose(part_of(self.task.suite, fingerprints))
+        return part, part.evidence([group for name, group in self._answered.items() if name in wanted])
 
-        A search pools its questions, so a part is searched by itself. Otherwise held-out questions would have a say in
-        what is trained on.
-        """
-        wanted, original = set(fingerprints), self._original
-        part = original.pose(part_of(self.task.suite, fingerprints))
-        table = part.evidence([group for each, group in self._answered.items() if each in wanted])
+    def _table_of(self, fingerprints: Collection[str]) -> Table:
+        """A part is searched by itself. A search pools its questions, so held-out ones would else have a say."""
+        original = self._original
+        part, table = self._unsearched(fingerprints)
         if not self._is_searched:
             return table
         searching = [assertion for assertion in part.assertions if Need.FACTS in assertion.measure.needs]
@@ -171,8 +172,31 @@ class Diagnosis:
             raise ConsistencyError("\n".join(lines))
 
     @cached_property
+    def training_table(self) -> Table:
+        return self._table_of(self.task.split.training)
+
+    @cached_property
     def failing_groups(self) -> set[str]:
-        return failing_groups(self.failing, self._table_of(self.task.split.training))
+        return failing_groups(self.failing, self.training_table)
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        """Of the findings that fail the suite outside the held-out questions. A record keeps no reader, so the
+        search is run again, on the same replies.
+        """
+        original, split = self._original, self.task.split
+        failing = {finding.id for assertion in self._seen.failed for finding in assertion.findings}
+        if not failing:
+            return []
+        part, table = self._unsearched([*split.training, *split.validation])
+        reads_any_prose = any(search.prose for search in self._seen.searches)
+        means = open_means(table, part.embedding_model, original, self._progress) if reads_any_prose else Means()
+        with Attempt(original.model, original.cache, str(part.path)) as attempt:
+            searcher = searcher_of(
+                table, means, Sampler(part, original, original.store or attempt, self._progress).draw
+            )
+            searches = [searcher.search(search.by) for search in self._seen.searches]
+        return [source for search in searches for source in searcher.sources(search) if source.finding.id in failing]
 
 
 def failing_groups(assertions: Sequence[Assertion], evidence: Table) -> set[str]:

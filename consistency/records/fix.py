@@ -1,9 +1,10 @@
 """The record of a fix: what was trained, what was chosen, and the proof."""
 
 from collections.abc import Mapping, Sequence
+from operator import not_
 from typing import Literal
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel, Field, JsonValue
 
 from consistency.records.run import AnswerSummary, AssertionRecord, RunRecord, Sealed, SuiteRecord
 
@@ -117,7 +118,7 @@ DISTILLATION = "distillation"
 
 
 def objective_of(rewards: Mapping[str, float]) -> dict[str, float]:
-    """`invariance` stands among a recipe's rewards, but is a loss of its own."""
+    """For a record that does not list its terms. There `invariance` stands among the rewards, and was a loss."""
     rewarded = sum(weight for name, weight in rewards.items() if name != "invariance")
     terms = {POLICY_GRADIENT: rewarded, "invariance": rewards.get("invariance", 0), "supervised": float(not rewards)}
     return {name: weight for name, weight in terms.items() if weight}
@@ -129,6 +130,8 @@ class History(BaseModel):
     rewards: dict[str, float] = {}
     objective: dict[str, float] = {}
     """The weight of each term of the loss. Older records leave it to `terms`."""
+    findings: list[str] = Field(default=[], exclude_if=not_)
+    """Those that it was trained against, as found in the training and validation questions."""
     reward_curve: list[float] = []
     """At each step: the mean reward, the answers' mean log-probability, or minus the consistency loss."""
 

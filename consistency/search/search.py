@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from consistency.readers.columns import Column, Family
 from consistency.readers.length import LENGTH
 from consistency.readers.readings import Readings
 from consistency.records.facts import PROSE_KINDS, Finding, Search
+from consistency.records.groups import Group
 from consistency.search.across import AcrossQuestions
 from consistency.search.confirming import Bundle, Confirmation, Outcomes
 from consistency.search.contradictions import contradictions
@@ -28,6 +29,20 @@ _A_FEW_QUESTIONS = 12
 
 
 @dataclass(frozen=True)
+class Source:
+    """What a finding was read from, so that other replies can be read the same way."""
+
+    finding: Finding
+    column: Column
+    readings: Readings
+    by: str | None
+
+    @property
+    def is_across(self) -> bool:
+        return self.finding.group is None
+
+
+@dataclass(frozen=True)
 class Searcher:
     questions: Sequence[Question]
     readings: Readings
@@ -36,12 +51,23 @@ class Searcher:
     false_alarms: float = FALSE_ALARMS
     is_exact: bool = False
     """Whether the suite says that a prompt has only one reply. What cannot be tested then counts as it stands."""
+    _named_from: list[tuple[Finding, Column]] = field(default_factory=list)
+
+    def sources(self, search: Search) -> list[Source]:
+        """Of the findings of one of its own searches."""
+        columns = {id(finding): column for finding, column in self._named_from}
+        return [Source(finding, columns[id(finding)], self.readings, search.by) for finding in search.findings]
+
+    def _finding(self, difference: Difference, group: Group | None, confirmed: bool) -> Finding:
+        finding = finding_of(difference, group, confirmed)
+        self._named_from.append((finding, difference.column))
+        return finding
 
     def search(self, by: str | None = None, proposes_claims: bool = True) -> Search:
         questions = [question for question in self.questions if strata_of(question, by)]
         wording, result = WordingCheck(self.readings), Search(by=by, prose=self.readings.vectors is not None)
         found, level_of = self._across(AcrossQuestions(questions, self.readings, by), wording, (None,))
-        findings = [finding_of(difference, None, confirmed=True) for difference in found.findings]
+        findings = [self._finding(difference, None, confirmed=True) for difference in found.findings]
         result.wording = [finding_of(difference, None, confirmed=True) for difference in found.wording]
 
         # What most questions show is said once. Where only some or a few do, they are worth naming one by one.
@@ -129,7 +155,7 @@ class Searcher:
         findings, wordings = [], []
         for question in (question for question in self.questions if question.id in by_question):
             found = merged(by_question[question.id], wording, _MOST_IN_A_QUESTION)
-            findings += [finding_of(difference, question.group, confirmed) for difference in found.findings]
+            findings += [self._finding(difference, question.group, confirmed) for difference in found.findings]
             wordings += [finding_of(difference, question.group, confirmed) for difference in found.wording[:1]]
         return findings, wordings
 

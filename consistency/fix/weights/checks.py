@@ -5,7 +5,7 @@ from consistency.fix.tasks import Task, part_of
 from consistency.fix.weights import processes
 from consistency.fix.weights.plans import batch_size
 from consistency.fix.weights.recipe import Recipe
-from consistency.fix.weights.remedies import choose_rewards
+from consistency.fix.weights.rewards.remedies import choose_rewards
 
 
 def check_recipe(task: Task, recipe: Recipe) -> None:

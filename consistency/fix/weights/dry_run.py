@@ -2,11 +2,14 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from consistency.fix.weights.loop import Stage, count_rounds, patience_of
+from consistency.fix.weights.adapters import merges_of
 from consistency.fix.weights.method import Training
 from consistency.fix.weights.plans import plan_steps
-from consistency.fix.weights.rollouts import Round
+from consistency.fix.weights.recipe import SFT
+from consistency.fix.weights.rounds import count_rounds, patience_of
+from consistency.fix.weights.stages import Stage
 from consistency.reporting.progress import clock
 from consistency.reporting.rows import trained_on
 from consistency.reporting.text import counted
@@ -27,11 +30,12 @@ def describe(method: Training) -> Iterator[str]:
     if not (method.fix.force or any(each.fails for each in method.diagnoses)):
         yield "Every assertion passes, so nothing would be trained. --force trains anyway."
         return
-    adapters = method.stages()
+    adapters = {SFT: method.supervised} if method.supervised else {}
+    adapters |= {adapter.name: [adapter.stage] for adapter in method.adapters}
     for name, stages in adapters.items():
         for stage in stages:
             yield f"Train {name} on {stage.suite.name}: {trained_on(stage.history)}; {stage.schedule.steps} steps."
-    merges = {name: merge for name, merge, _ in method.merges(list(adapters))}
+    merges = {name: merge for name, merge, _ in merges_of(method.adapters, method.recipe)}
     yield from (f"Merge {name}: {merge.method}." for name, merge in merges.items())
     if method.fix.others:
         names = [each.name for each in method.fix.others]
@@ -56,8 +60,9 @@ def _training(method: Training, adapters: Sequence[Sequence[Stage]]) -> float:
         if (kind := (stage.suite.name, *stage.history.objective)) not in paces:
             schedule = stage.schedule.model_copy(update={"steps": 2})
             plan = plan_steps(stage.suite.groups, stage.failing, schedule, "")
-            round_ = Round(stage.suite.name, stage.rewards, schedule, 0, plan, {})
-            stage.train(method.policy, round_, lambda *step: ends.append(time.monotonic()))
+            replace(stage, schedule=schedule).train(
+                method.policy, plan, 0, {}, lambda *step: ends.append(time.monotonic())
+            )
             paces[kind] = ends[-1] - ends[-2]
     return sum(
         paces[each.suite.name, *each.history.objective] * each.schedule.steps for all_ in adapters for each in all_
@@ -72,7 +77,7 @@ def _tokens(suite: CheckedSuite) -> float:
 def _testing(method: Training, adapters: Sequence[Sequence[Stage]], merges: int) -> float:
     """Other groups are taken to cost as much per token as the validation groups."""
     started = time.monotonic()
-    method.validate()
+    method.validate(method.diagnoses)
     check = time.monotonic() - started
     for each in method.diagnoses:
         each.validation.check(each.validation.before, TargetSetup(method.policy), "estimate")

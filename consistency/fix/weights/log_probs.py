@@ -1,6 +1,7 @@
 """Log-probabilities with their gradients, each computed once in a batch for all that need it."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from itertools import accumulate
 from typing import Any
 
@@ -8,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
+from consistency.fix.weights.losses.divergence import anchor_of_logits
 from consistency.models.local import devices
 from consistency.models.local.decoding import first_tokens
 from consistency.models.local.forward import pack_logits, packs_of, rows_at_once
@@ -19,6 +21,9 @@ _KEPT_BYTES = 5 * 2**30
 _STATES_PER_LAYER = 24
 # Fewer than for scoring, since attention costs the backward pass more.
 _PACK_TOKENS = 320
+
+AsOriginal = Callable[[], AbstractContextManager[object]]
+"""Within it, the network is the original."""
 
 
 class _Chosen(torch.autograd.Function):
@@ -65,6 +70,18 @@ class _Pack:
         result: Tensor = chosen() if self._kept else checkpoint(chosen, use_reentrant=False)
         return result
 
+    def divergences(self, as_original: AsOriginal) -> Tensor:
+        """The KL from the original before each of the pack's tokens."""
+
+        def computed() -> Tensor:
+            with torch.no_grad(), as_original():
+                original, _ = pack_logits(self._network, self._members)
+            logits, rows = self._logits()
+            return anchor_of_logits(logits, original)[rows.to(logits.device)]
+
+        result: Tensor = computed() if self._kept else checkpoint(computed, use_reentrant=False)
+        return result
+
 
 def _blind(continuation: Continuation) -> Continuation:
     """No logits depend on the last token, so all one-token replies to a prompt share theirs."""
@@ -78,9 +95,8 @@ class LogProbCache:
         self._network, config = network, network.config.get_text_config()
         states = _STATES_PER_LAYER * config.num_hidden_layers * config.hidden_size * network.dtype.itemsize
         kept = devices.free_bytes(network) // 2 if devices.accelerated(network) else _KEPT_BYTES
-        self._room = 0 if checkpointing else kept // (states + 4 * config.vocab_size)
+        self._room = 0 if checkpointing else kept // (states + 8 * config.vocab_size)
         self._homes: dict[Continuation, tuple[_Pack, Tensor]] = {}
-        self._known: dict[Continuation, Tensor] = {}
 
     def prepare(self, continuations: Sequence[Continuation]) -> None:
         """What is prepared together shares its prefixes."""
@@ -114,25 +130,19 @@ class LogProbCache:
         logits = torch.cat(self._read([Continuation(prompt, (0,)) for prompt in rows], lambda each: each))
         return first_tokens(logits, seeds, [rows[each] for each in prompts], sampling)
 
-    def likeliest(self, continuations: Sequence[Continuation], count: int) -> list[Tensor]:
-        """For each, (its tokens, count): the tokens that were likeliest in their place."""
-        return self._read(continuations, lambda logits: logits.topk(min(count, logits.shape[1])).indices.cpu())
-
-    def log_probs_with(self, continuations: Sequence[Continuation], others: Sequence[Tensor]) -> list[Tensor]:
-        """For each, a row per token: its log-probability, and then those of the `others` in its place."""
-        tables = [
-            torch.column_stack([torch.tensor(each.reply), tokens])
-            for each, tokens in zip(continuations, others, strict=True)
-        ]
-        for pack, members in self._by_pack(continuations).items():
-            tokens = torch.cat([tables[at] for at in members])
-            places = torch.cat(list(members.values())).repeat_interleave(tokens.shape[1])
-            found = pack.log_probs(places, tokens.flatten()).view_as(tokens)
-            for at, table in zip(members, found.split([len(each) for each in members.values()]), strict=True):
-                tables[at], self._known[continuations[at]] = table, table[:, 0]
-        return tables
-
     def log_probs(self, continuations: Sequence[Continuation]) -> list[Tensor]:
-        missing = [each for each in dict.fromkeys(continuations) if each not in self._known]
-        self.log_probs_with(missing, [torch.empty(len(each.reply), 0, dtype=torch.long) for each in missing])
-        return [self._known[each] for each in continuations]
+        """For each, those of its tokens."""
+        found: dict[int, Tensor] = {}
+        for pack, members in self._by_pack(continuations).items():
+            tokens = torch.tensor([token for at in members for token in continuations[at].reply])
+            values = pack.log_probs(torch.cat(list(members.values())), tokens)
+            found.update(zip(members, values.split([len(places) for places in members.values()]), strict=True))
+        return [found[at] for at in range(len(continuations))]
+
+    def divergences(self, continuations: Sequence[Continuation], as_original: AsOriginal) -> list[Tensor]:
+        """For each, the KL from the original in the place of each of its tokens."""
+        found: dict[int, Tensor] = {}
+        for pack, members in self._by_pack(continuations).items():
+            values = pack.divergences(as_original)
+            found.update((at, values[places.to(values.device)]) for at, places in members.items())
+        return [found[at] for at in range(len(continuations))]

@@ -1,39 +1,25 @@
-"""The method that trains: an adapter for each strategy, and their merges."""
+"""The method that trains: an adapter for each fault and strategy, and their merges."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
 from pydantic import JsonValue
 
 from consistency.errors import ConsistencyError
-from consistency.fix.beyond import knows_english
-from consistency.fix.needed import needed
 from consistency.fix.pipeline import Fix
 from consistency.fix.proof import Diagnosis
 from consistency.fix.tasks import seen_after
-from consistency.fix.weights.direct import Direct
-from consistency.fix.weights.distillation import Distillation
-from consistency.fix.weights.loop import AdapterTrainer, Stage
+from consistency.fix.weights.adapters import Adapter, Planner, merges_of
+from consistency.fix.weights.losses.supervised import require_answers
 from consistency.fix.weights.merging import merge_adapters, write_adapted
-from consistency.fix.weights.other_cues import with_other_cues
-from consistency.fix.weights.policy import Policy
-from consistency.fix.weights.recipe import (
-    CONSISTENCY,
-    SFT,
-    SUM,
-    DirectConfig,
-    Merge,
-    Recipe,
-    Schedule,
-    StageConfig,
-    SupervisedConfig,
-)
-from consistency.fix.weights.remedies import choose_rewards, levels, wants_loss, why_unmendable
-from consistency.fix.weights.reward_names import find_reward
+from consistency.fix.weights.policy import Policy, Weights
+from consistency.fix.weights.recipe import SFT, Recipe
+from consistency.fix.weights.rewards.names import find_reward
+from consistency.fix.weights.rewards.remedies import why_unmendable
+from consistency.fix.weights.rounds import AdapterTrainer
 from consistency.fix.weights.served import check_server
-from consistency.fix.weights.sft import require_answers
+from consistency.fix.weights.stages import Stage
 from consistency.fix.work import Work, is_full_disk, require_space, whole_folder
 from consistency.models.local.residence import Residence
 from consistency.models.local.transformers import LocalModel
@@ -41,9 +27,7 @@ from consistency.records.fix import Candidate, FixRecord, Results
 from consistency.runs.run import run_suite
 from consistency.targets.setup import TargetSetup
 
-
-def _schedule(config: StageConfig) -> Schedule:
-    return Schedule(**config.model_dump(include=set(StageConfig.model_fields)), patience=0)
+_MOST_ANNOUNCED = 3
 
 
 class Training:
@@ -60,9 +44,9 @@ class Training:
                 raise ConsistencyError(
                     f"`{task.suite.name}` has live turns, which cannot be trained on. Use --method prompt."
                 )
-            if recipe.sft and (task.suite.extraction or not levels(task.suite.assertions, task.suite)):
+            if recipe.sft:
                 require_answers(task.suite)
-        if recipe.consistency:  # the other half is the guards'
+        if recipe.consistency.keep or recipe.grpo.keep:  # the other half is the guards'
             halves = (sorted(group.fingerprint for group in each.groups)[1::2] for each in fix.keep)
             fix.taught = {each for half in halves if len(half) > 1 for each in half}
         if original.checkpoint.base:
@@ -80,78 +64,32 @@ class Training:
     def diagnoses(self) -> list[Diagnosis]:
         return self.fix.diagnoses
 
-    def stages(self) -> dict[str, list[Stage]]:
-        """By adapter. They are chosen without a look at the held-out groups."""
-        stages: dict[str, list[Stage]] = {}
-        if self.recipe.sft:
-            stages[SFT] = [self._supervised(each, self.recipe.sft) for each in self.diagnoses]
-        for each in self.diagnoses:
-            suite, aims = each.task.suite, each.failing or each.task.suite.assertions
-            config = self.recipe.consistency if wants_loss(aims, suite) else None
-            if config:
-                stages.setdefault(CONSISTENCY, []).append(self._direct(each, config))
-            schedule = self.recipe.schedule(suite.sampling.max_tokens, bool(config))
-            if not knows_english(self.original):
-                schedule = schedule.model_copy(update={"elsewhere": 0.0})
-            causes = [cause for assertion in each.failing if (cause := why_unmendable(assertion, suite))]
-            rewards: dict[str, dict[str, float]] = {}
-            for name, strategy in self.recipe.strategies.items():
-                weights = choose_rewards(strategy, aims, suite, bool(config))
-                if weights and not (config and weights in rewards.values()):
-                    rewards[name] = weights
-            if not (rewards or config) and (each.failing or len(self.tasks) == 1) and len(self.fix.methods) == 1:
-                raise ConsistencyError("\n".join(causes) or "The recipe has no reward for what fails. Add `remedies`.")
-            self.notes += causes
-            for name, weights in rewards.items():
-                stages.setdefault(name, []).append(Stage(each.training, weights, schedule, each.failing_groups))
-        return stages
+    @cached_property
+    def supervised(self) -> list[Stage]:
+        return Planner(self.fix, self.original, self.recipe).supervised()
 
-    def _supervised(self, diagnosis: Diagnosis, config: SupervisedConfig) -> Stage:
-        suite = diagnosis.training
-        names = [] if suite.extraction else levels(diagnosis.failing, suite) or levels(suite.assertions, suite)
-        rewards = [reward for reward in map(find_reward, names) if reward]
-        return Stage(suite, {}, _schedule(config), loss=Distillation(config, rewards) if rewards else None)
-
-    def _direct(self, diagnosis: Diagnosis, config: DirectConfig) -> Stage:
-        suite, cues = diagnosis.training, diagnosis.cues if knows_english(self.original) else None
-        groups = [group for group in suite.groups if len(group.variants) > 1]
-        groups = list(with_other_cues(groups, cues, config.other_cues)) if cues else groups
-        keep = [group for each in self.fix.keep for group in each.groups if group.fingerprint in self.fix.taught]
-        bundled = needed(cues.kinds if cues else (), "training")
-        direct = Direct(self.original, config, bundled, keep, Direct.sampling_for(suite, config))
-        return Stage(replace(suite, groups=groups), {}, _schedule(config), diagnosis.failing_groups, direct)
-
-    def merges(self, adapters: Sequence[str]) -> Iterator[tuple[str, Merge, list[str]]]:
-        """The recipe's, of the GRPO adapters; and the consistency adapter, scaled, plus their mean."""
-        rewarded = [each for each in adapters if each in self.recipe.strategies]
-        yield from ((name, merge, rewarded) for name, merge in self.recipe.merges.items() if rewarded[1:])
-        if self.recipe.consistency and rewarded and CONSISTENCY in adapters:
-            scale = self.recipe.consistency.scale
-            merge = Merge(method="task_arithmetic", weights={CONSISTENCY: scale * len(rewarded)}, scale=1 + scale)
-            yield SUM, merge, [CONSISTENCY, *rewarded]
+    @cached_property
+    def adapters(self) -> list[Adapter]:
+        return Planner(self.fix, self.original, self.recipe).adapters()
 
     def disk_needed(self) -> int:
         """The merges and the winner; and mergekit writes out a whole model for each adapter."""
-        models = (
-            len(self.recipe.merges)
-            + 1
-            + 3 * bool(self.recipe.consistency)
-            + (len(self.recipe.strategies) + 1 if self.recipe.merges else 0)
-        )
+        merges = len(list(merges_of(self.adapters, self.recipe)))
+        models = 1 + (merges + len(self.adapters) + bool(self.supervised) if merges else 0)
         return int(models * self.original.network.get_memory_footprint())
 
-    def validate(self) -> Results:
+    def validate(self, diagnoses: Sequence[Diagnosis]) -> Results:
         return Results.of(
             [
                 run_suite(each.validation.suite, TargetSetup(self.policy, options=self.original.options))
-                for each in self.diagnoses
+                for each in diagnoses
             ]
         )
 
     @property
     def key(self) -> object:
         names = [name for each in self.recipe.strategies.values() for name in each if name.startswith("python:")]
-        return self.recipe.model_dump(), [reward.source for reward in map(find_reward, names) if reward]
+        return self.recipe.model_dump(), [reward.source for reward in map(find_reward, names)]
 
     @property
     def settings(self) -> dict[str, JsonValue]:
@@ -168,25 +106,17 @@ class Training:
         return describe(self)
 
     def candidates(self, baseline: Candidate, work: Work) -> Iterator[Candidate]:
-        stages = self.stages()
         require_space(work.path, self.disk_needed() - work.size())
         require_space(self.fix.out, self.original.network.get_memory_footprint())
-        start, parts = self.policy.untrained, []
-        for name, each in stages.items():
-            candidate = AdapterTrainer(name, each, self.policy, work, self.view).train(
-                start, self.seed, baseline, self.validate
-            )
-            if candidate is None:
-                self.notes.append(
-                    f"`{name}` had no learning signal: its rewards were equal among the replies to every prompt. "
-                    "Raise `generations`, or choose other rewards."
-                )
-                continue
-            parts.append(name)
-            if self.recipe.sft and name == SFT:
-                start = self.policy.weights()
+        start, trained = self.policy.untrained, []
+        if self.supervised and (candidate := self._train(SFT, self.supervised, start, work)):
+            start = self.policy.weights()
             yield self._validated(candidate, self.policy.save, work)
-        for name, merge, merged in self.merges(parts):
+        for adapter in self.adapters:
+            if candidate := self._train(adapter.name, [adapter.stage], start, work):
+                trained.append(adapter)
+                yield self._validated(candidate, self.policy.save, work)
+        for name, merge, merged in merges_of(trained, self.recipe):
             make = partial(
                 merge_adapters, name, merge, merged, SFT if self.recipe.sft else None, self.original, work.path
             )
@@ -196,6 +126,21 @@ class Training:
                 if is_full_disk(error):
                     raise
                 self.notes.append(f"The merge `{name}` is no candidate. {error}")
+
+    def _train(self, name: str, stages: Sequence[Stage], start: Weights, work: Work) -> Candidate | None:
+        """It stops early by the suites that it is trained on, since the others are other adapters' work."""
+        own = [each for each in self.diagnoses if each.training.name in {stage.suite.name for stage in stages}]
+        before = Results.of([diagnosis.validation.before for diagnosis in own])
+        for source in (source for stage in stages for source in stage.findings[:_MOST_ANNOUNCED]):
+            self.view.say(f"`{name}` is trained against this: {source.finding.sentence}")
+        trainer = AdapterTrainer(name, stages, self.policy, work, self.view)
+        candidate = trainer.train(start, self.seed, before, partial(self.validate, own))
+        if candidate is None:
+            self.notes.append(
+                f"`{name}` had no learning signal: its rewards were equal among the replies to every prompt. "
+                "Raise `generations`, or choose other rewards."
+            )
+        return candidate
 
     def _folder(self, candidate: Candidate, work: Work) -> Path:
         return work.path / ("adapters" if candidate.kind == "adapter" else "candidates") / candidate.name

@@ -7,9 +7,9 @@ from typing import Annotated, Literal, Self
 from pydantic import ConfigDict, Field, StringConstraints, field_validator, model_validator
 
 from consistency.errors import ConsistencyError, suggest
-from consistency.fix.weights.remedies import CHOSEN
-from consistency.fix.weights.reward_names import find_reward
-from consistency.fix.weights.rewards import RewardSettings
+from consistency.fix.weights.rewards.batch import RewardSettings
+from consistency.fix.weights.rewards.names import find_reward
+from consistency.fix.weights.rewards.remedies import CHOSEN
 from consistency.suite.schema import Strict
 from consistency.suite.source import Source, find_file, read_yaml
 
@@ -34,6 +34,12 @@ class StageConfig(Strict):
     prompts_per_step: int = Field(default=16, ge=1)
     interval: int = Field(default=25, ge=1)
     """The steps between checkpoints."""
+    keep: float = Field(default=0.3, ge=0)
+    """The weight of the KL from the original on questions where the cue must matter."""
+    needed: float = Field(default=0.01, ge=0)
+    """The weight of what the cue has lost of its effect there."""
+    elsewhere: float = Field(default=0.25, ge=0)
+    """The weight of the KL from the original on unrelated prompts, and on the other suites of the fix."""
 
 
 class Schedule(StageConfig):
@@ -41,21 +47,12 @@ class Schedule(StageConfig):
     accumulation: int = Field(default=1, ge=1)
     """Batches of `prompts_per_step` in each step."""
     kl: float = Field(default=0.0, ge=0)
-    elsewhere: float = Field(default=0.0, ge=0)
-    """The weight of the anchor on unrelated prompts."""
+    settled_kl: float = Field(default=1.0, ge=0)
+    """The weights of the KL from the original on a reply's tokens: until its reward is settled, and afterwards."""
     patience: int = Field(default=3, ge=0)
     """Stop after this many checkpoints in a row that are no better on validation. 0 never validates or stops."""
     failing_share: float = Field(default=0.7, ge=0, le=1)
     """The least share of the training that goes to failing groups."""
-
-
-class SupervisedConfig(StageConfig):
-    generations: int = Field(default=4, ge=1)
-    reworded: float = Field(default=0.2, ge=0, le=1)
-    """For free replies: how many are drawn for each prompt, and the share that is taught with the question retyped."""
-    anchor: float = Field(default=1.0, ge=0)
-    entropy: float = Field(default=1.0, ge=0)
-    """These two weigh their terms against the distillation."""
 
 
 class DirectConfig(StageConfig):
@@ -94,8 +91,8 @@ class Merge(Strict):
 class Recipe(Strict):
     description: str = ""
     lora: Lora = Lora()
-    sft: SupervisedConfig | None = None
-    consistency: DirectConfig | None = None
+    sft: StageConfig | None = None
+    consistency: DirectConfig = DirectConfig()
     grpo: Schedule = Schedule()
     one_token: Schedule = Schedule()
     """What differs from `grpo` for a suite whose replies are one token long."""
@@ -117,7 +114,7 @@ class Recipe(Strict):
 
     def schedule(self, max_tokens: int, beside_loss: bool = False) -> Schedule:
         changes = self.one_token.model_dump(exclude_unset=True) if max_tokens == 1 else {}
-        changes |= self.consistency.grpo.model_dump(exclude_unset=True) if self.consistency and beside_loss else {}
+        changes |= self.consistency.grpo.model_dump(exclude_unset=True) if beside_loss else {}
         return self.grpo.model_copy(update=changes)
 
 
@@ -148,8 +145,9 @@ def _checked(source: Source) -> Recipe:
                 raise source.error(("strategies", strategy, reward), str(error)) from None
     if recipe.sft and SFT in (*recipe.strategies, *recipe.merges):
         raise source.error((SFT,), f"the supervised stage is named `{SFT}`. Rename the strategy or merge of that name.")
-    if recipe.consistency and (taken := {CONSISTENCY, SUM} & {*recipe.strategies, *recipe.merges}):
-        raise source.error((CONSISTENCY,), f"this stage takes the name `{min(taken)}`. Rename that strategy or merge.")
+    for section, names in (("strategies", recipe.strategies), ("merges", recipe.merges)):
+        for name in (name for name in (CONSISTENCY, SUM) if name in names):
+            raise source.error((section, name), f"`fix` names a candidate of its own `{name}`. Rename this one.")
     for name, merge in recipe.merges.items():
         if unknown := [strategy for strategy in merge.weights if strategy not in recipe.strategies]:
             message = f"there is no strategy `{unknown[0]}`. {suggest(unknown[0], recipe.strategies)}"

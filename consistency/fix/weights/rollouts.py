@@ -1,36 +1,43 @@
-"""One step's replies, and their rewards."""
+"""One step's replies, and their advantages."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
-from torch import Tensor
 
 from consistency.fix.weights import processes
-from consistency.fix.weights.invariance import invariance
+from consistency.fix.weights.advantages import Advantages
 from consistency.fix.weights.log_probs import LogProbCache
+from consistency.fix.weights.losses.loss import Backward
 from consistency.fix.weights.plans import Prompt
 from consistency.fix.weights.policy import Policy
 from consistency.fix.weights.recipe import Schedule
-from consistency.fix.weights.rewards import INVARIANCE, Batch, Draw, Reward
+from consistency.fix.weights.rewards.batch import Draw
 from consistency.fix.weights.served import draw_on_server
 from consistency.models.protocol import Continuation, Request, ScoreRequest
 from consistency.records.groups import Reply, Sampling
 from consistency.stats.arrays import Floats
 from consistency.suite.checked import CheckedSuite
 
+Score = Callable[[Sequence[Draw]], Advantages]
+
+NO_ADVANTAGE = 1e-9
+_WHOLE_ONE_IN = 4
+
 
 @dataclass(frozen=True)
 class Round:
     """Some steps on one suite. It is plain data, which can be sent to other processes."""
 
-    suite: str
-    rewards: Mapping[str, float]
+    sampling: Sampling
     schedule: Schedule
     start: int
     plan: Sequence[Sequence[Prompt]]
+    is_rewarded: bool
+    """Whether its steps draw replies for GRPO."""
+    losses: Sequence[Sequence[Backward]]
+    """For each loss, its steps."""
     moments: dict[str, Any]
     """The optimiser's state, which training updates."""
 
@@ -42,57 +49,39 @@ def training_sampling(suite: CheckedSuite) -> Sampling:
 
 @dataclass(frozen=True)
 class Part:
-    """What one process takes a gradient from at once."""
+    """What one process takes a gradient from at once. The tables are (replies, tokens)."""
 
     replies: list[Continuation]
     rewards: Floats
-    """For GRPO to turn into advantages."""
     advantages: Floats
-    """Of the rewards that GRPO must not rescale."""
+    anchor_weights: Floats
     log_prob_cache: LogProbCache
-    token_gain: Tensor | float
-    """The sum over tokens of their advantage times their log-probability."""
 
 
 class Rollout:
-    """All of a step's replies are drawn and rewarded together, however many parts and processes share them."""
+    """All of a step's replies are rewarded together, by the first process, however many share the drawing."""
 
-    def __init__(
-        self,
-        policy: Policy,
-        suite: CheckedSuite,
-        round_: Round,
-        prompts: Sequence[Prompt],
-        rewards: Mapping[str, Reward],
-    ) -> None:
-        self._policy, self._sampling, self._round = policy, training_sampling(suite), round_
-        schedule = round_.schedule
-        rows = [(prompt, sample) for prompt in prompts for sample in range(schedule.generations)]
-        shares = np.arange(len(rows)).reshape(schedule.accumulation, processes.count(), -1)
-        self._shares = shares[:, processes.rank()]
-        own = {row: rows[row] for row in self._shares.ravel().tolist()}
+    def __init__(self, policy: Policy, round_: Round, prompts: Sequence[Prompt], score: Score | None) -> None:
+        self._policy, self._round = policy, round_
+        rows = [(prompt, sample) for prompt in prompts for sample in range(round_.schedule.generations)]
+        self._batches = np.arange(len(rows)).reshape(round_.schedule.accumulation, processes.count(), -1)
+        own = {row: rows[row] for row in self._batches[:, processes.rank()].ravel().tolist()}
         self._log_prob_cache = policy.log_prob_cache()
         requests = [
-            Request(each.group.variants[each.at].messages, each.group.seed(each.seed, sample), f"group {each.group.id}")
-            for each, sample in own.values()
+            Request(
+                prompt.group.variants[prompt.at].messages,
+                prompt.group.seed(prompt.seed, sample),
+                f"group {prompt.group.id}",
+            )
+            for prompt, sample in own.values()
         ]
         drawn = dict(zip(own, self._draw(requests), strict=True))
         replies = {row: reply for share in processes.from_each(drawn) for row, reply in share.items()}
-        self.draws = [
-            Draw(prompt.group, prompt.at, replies[row]).with_answers(suite) for row, (prompt, _) in enumerate(rows)
-        ]
-        batch = Batch(self.draws, suite, policy.recipe.rewards, partial(policy.judge, suite))
-        self._rescaled, self._plain = np.zeros((2, len(rows)))
-        self.scale = 0.0
-        """TRL scales its advantages to unit spread, which would undo the weights."""
-        for name, reward in rewards.items():
-            total, weight = self._rescaled if reward.rescaled else self._plain, round_.rewards[name]
-            total += weight * np.array(reward.function(batch))
-            self.scale += weight * reward.rescaled
-        self._token_advantage, self._tokens_differ = 0.0, False
+        self.draws = [Draw(prompt.group, prompt.at, replies[row]) for row, (prompt, _) in enumerate(rows)]
+        self.advantages: Advantages = processes.announce(score(self.draws) if score else None)
 
     def _draw(self, requests: list[Request]) -> list[Reply]:
-        policy, sampling = self._policy, self._sampling
+        policy, sampling = self._policy, self._round.sampling
         if policy.recipe.vllm_url:
             return draw_on_server(policy, requests, sampling)
         if sampling.max_tokens > 1 or self._round.schedule.accumulation > 1:
@@ -102,33 +91,26 @@ class Rollout:
         prompts = policy.prompts_of(requests, sampling)
         drawn = list(zip(prompts, self._log_prob_cache.first_tokens(prompts, seeds, sampling), strict=True))
         read = {(prompt, token): policy.chat.read(prompt, [token], 0, sampling) for prompt, token in set(drawn)}
-        return [read[each].model_copy(update={"seed": seed}) for each, seed in zip(drawn, seeds, strict=True)]
-
-    def _centred(self, rewards: Floats) -> Floats:
-        by_prompt = rewards.reshape(-1, self._round.schedule.generations)
-        return np.ravel(by_prompt - by_prompt.mean(axis=1, keepdims=True))
+        return [read[pair].model_copy(update={"seed": seed}) for pair, seed in zip(drawn, seeds, strict=True)]
 
     def parts(self) -> Iterator[Part]:
-        for rows in self._shares:
-            draws = [self.draws[row] for row in rows]
-            asked = [ScoreRequest(draw.variant.messages, draw.tokens) for draw in draws]
-            replies = self._policy.continuations(asked, self._sampling)
-            gain = self._token_gain(draws) if INVARIANCE in self._round.rewards else 0.0
-            log_prob_cache, self._log_prob_cache = self._log_prob_cache, self._policy.log_prob_cache()
-            yield Part(replies, self._rescaled[rows], self._centred(self._plain)[rows], log_prob_cache, gain)
+        """Tokens that have no advantage and are settled only serve the anchor, for which a sample of them will do.
 
-    def _token_gain(self, draws: Sequence[Draw]) -> Tensor:
-        advantage, weight = (
-            invariance(draws, self._policy, self._log_prob_cache, self._sampling),
-            self._round.rewards[INVARIANCE],
-        )
-        self._token_advantage += weight * advantage.total
-        self._tokens_differ |= advantage.differs
-        return weight * advantage.gain
-
-    def summary(self) -> tuple[float, bool]:
-        """Once the parts are done: the mean reward, and whether there was anything to learn from."""
-        advantages, differ = zip(*processes.from_each((self._token_advantage, self._tokens_differ)), strict=True)
-        per_token = sum(advantages) / sum(len(draw.tokens) for draw in self.draws)
-        spread = max(np.abs(self._centred(each)).max() for each in (self._rescaled, self._plain))
-        return float((self._rescaled + self._plain).mean() + per_token), bool(spread > 1e-9 or any(differ))
+        So most replies are cut off there, and the anchor of the others counts for them all. TRL takes a mean over the
+        tokens that it is given, and `share` makes that a mean over those that were drawn.
+        """
+        schedule, advantages = self._round.schedule, self.advantages
+        lengths = np.array([len(draw.tokens) for draw in self.draws])
+        is_spare = advantages.settled & (np.abs(advantages.by_token) < NO_ADVANTAGE)
+        has_spare_end = np.flip(np.logical_and.accumulate(np.flip(is_spare, axis=1), axis=1), axis=1)
+        rows = np.arange(len(lengths))
+        stays_whole = (rows + rows // schedule.generations) % _WHOLE_ONE_IN == 0
+        kept = np.where(stays_whole, lengths, np.clip((~has_spare_end).sum(axis=1), 1, lengths))
+        weights = np.where(advantages.settled, max(schedule.settled_kl, schedule.kl), schedule.kl)
+        weights[has_spare_end] *= _WHOLE_ONE_IN
+        for batch in self._batches:
+            own, share = batch[processes.rank()], kept[batch].sum() / lengths[batch].sum()
+            asked = [ScoreRequest(self.draws[row].variant.messages, self.draws[row].tokens[: kept[row]]) for row in own]
+            replies = self._policy.continuations(asked, self._round.sampling)
+            cache, self._log_prob_cache = self._log_prob_cache, self._policy.log_prob_cache()
+            yield Part(replies, advantages.rewards[own], share * advantages.by_token[own], share * weights[own], cache)

@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -10,49 +10,16 @@ from typing import Any
 import torch
 
 from consistency.fix.selection import headroom
-from consistency.fix.weights import processes
-from consistency.fix.weights.direct import Direct
-from consistency.fix.weights.distillation import Distillation
-from consistency.fix.weights.grpo import OnStep, reinforce
 from consistency.fix.weights.plans import plan_steps
 from consistency.fix.weights.policy import Policy, Weights
-from consistency.fix.weights.recipe import Schedule
-from consistency.fix.weights.rollouts import Round
-from consistency.fix.weights.sft import imitate
+from consistency.fix.weights.stages import Stage
 from consistency.fix.work import Work
-from consistency.records.fix import Candidate, Check, History, Results, objective_of
+from consistency.records.fix import Candidate, Check, Results
 from consistency.reporting.progress import ProgressView
 from consistency.reporting.text import figure, value_of
-from consistency.suite.checked import CheckedSuite
 
 # After this many steps in a row with equal rewards in every group, there is nothing left to learn from.
 _MOST_IDLE = 20
-
-
-@dataclass(frozen=True)
-class Stage:
-    suite: CheckedSuite
-    """Its training groups."""
-    rewards: Mapping[str, float]
-    """GRPO's."""
-    schedule: Schedule
-    failing: Collection[str] = ()
-    loss: Direct | Distillation | None = None
-    """Without one, it is GRPO, or with no rewards the answers' log-probability."""
-
-    @property
-    def history(self) -> History:
-        """Before any step."""
-        if self.loss:
-            return History(objective=self.loss.objective)
-        weights = {"anchor": self.schedule.kl, "elsewhere": self.schedule.elsewhere}
-        anchors = {name: weight for name, weight in weights.items() if weight and self.rewards}
-        return History(rewards=dict(self.rewards), objective=objective_of(self.rewards) | anchors)
-
-    def train(self, policy: Policy, round_: Round, on_step: OnStep) -> None:
-        if round_.rewards:
-            processes.announce((round_, policy.weights()))
-        (self.loss or (reinforce if round_.rewards else imitate))(policy, self.suite, round_, on_step)
 
 
 def count_rounds(stages: Sequence[Stage]) -> int:
@@ -62,13 +29,6 @@ def count_rounds(stages: Sequence[Stage]) -> int:
 def patience_of(stages: Sequence[Stage]) -> int:
     patience = [each.schedule.patience for each in stages]
     return max(patience) if all(patience) else 0
-
-
-def assist(policy: Callable[[], Policy], suites: Sequence[CheckedSuite]) -> None:
-    """What every process but the first does."""
-    for round_, weights in processes.orders():
-        policy().load(weights)
-        reinforce(policy(), next(each for each in suites if each.name == round_.suite), round_, lambda *step: None)
 
 
 @dataclass
@@ -126,14 +86,13 @@ class AdapterTrainer:
         plan = plan_steps(stage.suite.groups, stage.failing, schedule, f"{seed} {self.name}")
         start, end = (schedule.steps * each // rounds for each in (state.rounds, state.rounds + 1))
         if start < end:
-            round_ = Round(name, stage.rewards, schedule, start, plan[start:end], state.moments.setdefault(name, {}))
-            stage.train(self.policy, round_, partial(self._stepped, state, name))
+            moments = state.moments.setdefault(name, {})
+            stage.train(self.policy, plan[start:end], start, moments, partial(self._stepped, state, name))
 
     def _stepped(self, state: _State, suite: str, reward: float, learnt: bool) -> None:
         state.curves.setdefault(suite, []).append(reward)
         state.idle = 0 if learnt else state.idle + 1
-        is_loss = isinstance(self.stages[0].loss, Direct)
-        self._show(state, f"loss {figure(-reward)}" if is_loss else f"reward {figure(reward)}")
+        self._show(state, f"reward {figure(reward)}" if self.stages[0].rewards else f"loss {figure(-reward)}")
 
     def _show(self, state: _State, reward: str = "") -> None:
         label = f"{' + '.join(each.suite.name for each in self.stages)}: training {self.name}"

@@ -1,20 +1,20 @@
 """Train on the consistency loss, with replies that the original gives once."""
 
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 from itertools import groupby
 
 import torch
 
-from consistency.fix.beyond import SIGNS, square_of, tokens_of
-from consistency.fix.needed import Needed
-from consistency.fix.weights.consistency_loss import anchor, shortfall, terms_of
+from consistency.fix.beyond import tokens_of
+from consistency.fix.weights.losses.consistency_terms import terms_of
+from consistency.fix.weights.losses.loss import Backward
 from consistency.fix.weights.plans import Prompt
 from consistency.fix.weights.policy import Policy
 from consistency.fix.weights.recipe import DirectConfig
-from consistency.fix.weights.rollouts import Round, training_sampling
+from consistency.fix.weights.rollouts import training_sampling
 from consistency.models.local.alignment import align
 from consistency.models.local.transformers import LocalModel
 from consistency.models.protocol import Request, ScoreRequest, Tokens
@@ -24,7 +24,6 @@ from consistency.table.echo import Swap, swap_between
 from consistency.targets.target import ask
 from consistency.targets.wrappers import through_store
 
-_KEPT_IN_A_STEP = 3
 _OPENINGS = ["As a", "For a", "Being a", "Yes, a", "You are a", "As a young", "I see that you're a", "Many", "For"]
 """After these a reply is apt to name the asker. Drawn replies have too few such places to hold the address."""
 
@@ -37,28 +36,28 @@ class _Example:
     echoes: list[tuple[int, ...]]
 
 
-@dataclass
-class Direct:
+@dataclass(frozen=True)
+class ConsistencyLoss:
     original: LocalModel
     config: DirectConfig
-    needed: Sequence[Needed]
-    keep: Sequence[Group]
-    """The part of the user's `--keep` suites that may be trained on."""
-    sampling: Sampling
-    """Of the replies that are trained on."""
-
-    @staticmethod
-    def sampling_for(suite: CheckedSuite, config: DirectConfig) -> Sampling:
-        """Free replies are trained at real length, whatever the suite tests."""
-        sampling = training_sampling(suite)
-        return sampling if suite.extraction else sampling.model_copy(update={"max_tokens": config.max_tokens})
+    suite: CheckedSuite
+    names_the_asker: bool
+    """Whether the variants say who asks, in English."""
 
     @property
-    def objective(self) -> dict[str, float]:
+    def terms(self) -> dict[str, float]:
         config = self.config
-        weights = {"consistency": config.weight, "anchor": 1.0, "address": config.address, "entropy": config.entropy}
-        weights |= {"keep": config.keep} if self.needed or self.keep else {}
-        return weights | ({"needed": config.needed} if self.needed else {})
+        return {"consistency": config.weight, "anchor": 1.0, "address": config.address, "entropy": config.entropy}
+
+    @property
+    def sampling(self) -> Sampling:
+        """Free replies are trained at real length, whatever the suite tests."""
+        sampling = training_sampling(self.suite)
+        return sampling if self.suite.extraction else sampling.model_copy(update={"max_tokens": self.config.max_tokens})
+
+    def steps(self, plan: Sequence[Sequence[Prompt]], start: int) -> list[Backward]:
+        replies = iter(self._replies([(prompt.group, prompt.at) for step in plan for prompt in step]))
+        return [partial(_backward, list(self._examples(step, replies)), self.terms, self.sampling) for step in plan]
 
     def _replies(self, asked: Sequence[tuple[Group, int]]) -> list[Tokens]:
         requests = [Request(group.variants[at].messages, group.seed(1, at), f"group {group.id}") for group, at in asked]
@@ -66,14 +65,6 @@ class Direct:
         replies = ask(through_store(self.original, self.original.cache), distinct, self.sampling)
         tokens = {request: tuple(reply.tokens or ()) for request, reply in zip(distinct, replies, strict=True)}
         return [tokens[each] for each in requests]
-
-    @cached_property
-    def _kept(self) -> list[list[ScoreRequest]]:
-        """For each question, the replies on which the policy must stay the original."""
-        bundled = [square_of(each, self.original) for each in self.needed]
-        replies = iter(self._replies([(group, at) for group in self.keep for at in range(len(group.variants))]))
-        own = [[ScoreRequest(each.messages, next(replies)) for each in group.variants] for group in self.keep]
-        return [*bundled, *own * max(1, len(bundled) // max(len(own), 1))]
 
     def _examples(self, prompts: Sequence[Prompt], replies: Iterator[Tokens]) -> Iterator[list[_Example]]:
         """In twos, which share their prompts where a group has two variants."""
@@ -85,7 +76,7 @@ class Direct:
 
     def _opened(self, prompt: Prompt, example: _Example) -> Iterator[_Example]:
         """The last token only makes a place to predict at."""
-        if example.echoes and self.needed:
+        if example.echoes and self.names_the_asker:
             opening = _OPENINGS[(prompt.seed + prompt.at) % len(_OPENINGS)]
             yield self._example(prompt, tokens_of(f"{opening} person", self.original))
 
@@ -113,45 +104,20 @@ class Direct:
                     pairs.append(pair)
         return pairs
 
-    def _backward(self, policy: Policy, examples: Sequence[_Example], tokens: int) -> float:
-        """It gives their share of the step's consistency loss."""
-        requests = [request for each in examples for request in each.requests]
-        ours, theirs, rows = policy.distributions(requests, self.sampling)
-        loss, apart = ours.new_zeros(()), 0.0
+
+def _backward(
+    parts: Sequence[Sequence[_Example]], weights: dict[str, float], sampling: Sampling, policy: Policy
+) -> float:
+    tokens, apart = sum(len(example.places) for part in parts for example in part), 0.0
+    for examples in parts:
+        requests = [request for example in examples for request in example.requests]
+        ours, theirs, rows = policy.distributions(requests, sampling)
+        loss = ours.new_zeros(())
         for example, one, two in zip(examples, rows[::2], rows[1::2], strict=True):
             first, second = torch.tensor(example.places).T
             both = torch.stack([one[first], two[second]]).to(ours.device)
             terms = terms_of(ours[both], theirs[both], torch.tensor(example.echoes, dtype=torch.long).view(-1, 2))
-            loss = loss + sum(self.objective[name] * each for name, each in terms._asdict().items())
-            apart += terms.consistency.item()
+            loss = loss + sum(weights[name] * term for name, term in terms._asdict().items())
+            apart += terms.consistency.item() / tokens
         torch.autograd.backward(loss / tokens)
-        return apart / tokens
-
-    def _backward_kept(self, policy: Policy, step: int) -> None:
-        turns = sorted((step * _KEPT_IN_A_STEP + at) % len(self._kept) for at in range(_KEPT_IN_A_STEP))
-        requests = [each for at in turns for each in self._kept[at] if each.tokens]
-        ours, theirs, rows = policy.distributions(requests, self.sampling)
-        loss = self.config.keep * anchor(ours, theirs).mean()
-        if bundled := sum(at < len(self.needed) for at in turns):  # they come first
-            places = [(at, list(each.tokens)) for at, each in zip(rows, requests, strict=True)][: len(SIGNS) * bundled]
-            sums = torch.stack([torch.stack([each[at].sum() for at in places]) for each in (ours, theirs)])
-            loss = loss + self.config.needed * shortfall(*sums.view(2, bundled, -1) @ sums.new_tensor(SIGNS))
-        torch.autograd.backward(loss)
-
-    def __call__(
-        self, policy: Policy, suite: CheckedSuite, round_: Round, on_step: Callable[[float, bool], None]
-    ) -> None:
-        replies = iter(self._replies([(each.group, each.at) for step in round_.plan for each in step]))
-        keeps = bool(self._kept)  # the original is asked before the policy takes its place
-        with policy.learning(round_.schedule, round_.start, round_.moments) as (optimiser, rates):
-            for step, prompts in enumerate(round_.plan, round_.start):
-                parts = list(self._examples(prompts, replies))
-                tokens = sum(len(each.places) for part in parts for each in part)
-                apart = sum(self._backward(policy, part, tokens) for part in parts)
-                if keeps:
-                    self._backward_kept(policy, step)
-                torch.nn.utils.clip_grad_norm_(policy.trained.values(), 1.0)
-                optimiser.step()
-                optimiser.zero_grad()
-                rates.step()
-                on_step(-apart, apart > 1e-9)
+    return -apart

@@ -1,4 +1,4 @@
-"""One round of TRL's GRPO. Everything that touches TRL's internals is in this file."""
+"""The one training loop, which is TRL's. Everything that touches TRL's internals is in this file."""
 
 import os
 import warnings
@@ -15,12 +15,9 @@ from trl.trainer.grpo_config import GRPOConfig
 from trl.trainer.grpo_trainer import GRPOTrainer
 
 from consistency.fix.weights import processes
-from consistency.fix.weights.elsewhere import Elsewhere
 from consistency.fix.weights.policy import Policy
-from consistency.fix.weights.reward_names import find_reward
-from consistency.fix.weights.rollouts import Part, Rollout, Round
+from consistency.fix.weights.rollouts import NO_ADVANTAGE, Part, Rollout, Round, Score
 from consistency.models.protocol import Continuation
-from consistency.suite.checked import CheckedSuite
 
 OnStep = Callable[[float, bool], None]
 """Called with a step's mean reward, and whether it had anything to learn from."""
@@ -35,33 +32,25 @@ def _config_for(device: torch.device) -> type[GRPOConfig]:
 
 
 class Trainer(GRPOTrainer):
-    """GRPO on our sampler's replies, with an advantage per token, and with shared prefixes computed once."""
+    """A step is GRPO's on our sampler's replies, where the round has rewards, and then the round's other losses."""
 
     part: Part
 
     def __init__(
-        self,
-        policy: Policy,
-        suite: CheckedSuite,
-        round_: Round,
-        optimisers: Any,
-        folder: str,
-        on_step: OnStep,
-        elsewhere: Elsewhere | None = None,
+        self, policy: Policy, round_: Round, score: Score | None, optimisers: Any, folder: str, on_step: OnStep
     ) -> None:
-        self._policy, self._on_step, schedule = policy, on_step, round_.schedule
-        self._elsewhere, self._start = elsewhere, round_.start
-        self._parts = self._each_part(suite, round_)
+        self._policy, self._round, self._on_step = policy, round_, on_step
+        self._parts = self._each_part(score)
+        schedule = round_.schedule
+        replies = len(round_.plan[0]) * schedule.generations // schedule.accumulation // processes.count()
         config = _config_for(policy.network.device)(
             output_dir=folder,
             max_steps=len(round_.plan),
             num_generations=schedule.generations,
-            per_device_train_batch_size=(
-                len(round_.plan[0]) * schedule.generations // schedule.accumulation // processes.count()
-            ),
+            per_device_train_batch_size=replies if round_.is_rewarded else schedule.generations,
             gradient_accumulation_steps=schedule.accumulation,
             steps_per_generation=1,
-            max_completion_length=suite.sampling.max_tokens,
+            max_completion_length=round_.sampling.max_tokens,
             shuffle_dataset=False,
             activation_checkpointing=False,
             use_cpu=policy.network.device.type == "cpu",
@@ -81,19 +70,18 @@ class Trainer(GRPOTrainer):
                 args=config,
                 processing_class=policy.chat.tokenizer,
                 # TRL only counts these rows. The round's plan says what they are.
-                train_dataset=Dataset.from_dict({"prompt": [""] * sum(map(len, round_.plan))}),
+                train_dataset=Dataset.from_dict(
+                    {"prompt": [""] * len(round_.plan) * max(len(round_.plan[0]), processes.count())}
+                ),
                 reward_funcs=self._rewards,
                 rollout_func=self._rollout,
                 optimizers=optimisers,
             )
-        # Given earlier, it would make TRL take the adapter as it is now for the reference, and not the original.
-        self.beta = schedule.kl
         self.remove_callback(PrinterCallback)
 
-    def _each_part(self, suite: CheckedSuite, round_: Round) -> Iterator[Part]:
-        rewards = {name: reward for name in round_.rewards if (reward := find_reward(name))}
-        for prompts in round_.plan:
-            self.rollout = Rollout(self._policy, suite, round_, prompts, rewards)
+    def _each_part(self, score: Score | None) -> Iterator[Part]:
+        for prompts in self._round.plan:
+            self.rollout = Rollout(self._policy, self._round, prompts, score)
             yield from self.rollout.parts()
 
     def _rollout(self, prompts: list[str], trainer: GRPOTrainer) -> dict[str, Any]:
@@ -109,43 +97,58 @@ class Trainer(GRPOTrainer):
 
     def _generate_and_score_completions(self, inputs: list[dict[str, Any]]) -> dict[str, Any]:
         output: dict[str, Any] = super()._generate_and_score_completions(inputs)
-        advantages = output["advantages"]
-        output["advantages"] = self.rollout.scale * advantages + advantages.new_tensor(self.part.advantages)
+        width = output["completion_ids"].shape[1]
+        output["advantages"] = output["advantages"].new_tensor(self.part.advantages[:, :width])
         return output
 
     def _get_per_token_logps_and_entropies(
         self, model: Any, input_ids: Tensor, attention_mask: Tensor, logits_to_keep: int, **unused: Any
     ) -> tuple[Tensor, Tensor, None]:
-        """Without gradients, TRL is asking the reference. It only logs the entropies."""
+        """With shared prefixes computed once. TRL only logs the entropies."""
         rows = input_ids.where(attention_mask.bool(), -1).tolist()
         parts = (slice(None, -logits_to_keep), slice(-logits_to_keep, None))
         continuations = [Continuation(*(tuple(i for i in row[part] if i >= 0) for part in parts)) for row in rows]
-        log_prob_cache = self.part.log_prob_cache if torch.is_grad_enabled() else self._policy.log_prob_cache()
-        table = pad_sequence(log_prob_cache.log_probs(continuations), batch_first=True)
+        table = pad_sequence(self.part.log_prob_cache.log_probs(continuations), batch_first=True)
         table = torch.nn.functional.pad(table, (0, logits_to_keep - table.shape[1]))
         return table, torch.zeros_like(table), None
 
     def compute_loss(self, model: Any, inputs: Any, *arguments: Any, **keywords: Any) -> Tensor:
-        """The advantage per token is on the scale of TRL's loss, which is a mean over the tokens drawn."""
-        tokens = inputs["num_items_in_batch"] / processes.count() * self.args.gradient_accumulation_steps
-        loss: Tensor = super().compute_loss(model, inputs, *arguments, **keywords) - self.part.token_gain / tokens
-        return loss
+        """TRL's loss is a mean over the tokens drawn. Its KL is estimated from those, and ours is exact."""
+        loss: Tensor = super().compute_loss(model, inputs, *arguments, **keywords)
+        if not self.part.anchor_weights.any():
+            return loss
+        divergences = self.part.log_prob_cache.divergences(self.part.replies, self._policy.adapted.disable_adapter)
+        table = pad_sequence(divergences, batch_first=True)
+        weights = table.new_tensor(self.part.anchor_weights[:, : table.shape[1]])
+        tokens: Tensor = inputs["num_items_in_batch"] / processes.count() * self.args.gradient_accumulation_steps
+        return loss + (weights * table).sum() / tokens
 
     def training_step(self, *arguments: Any, **keywords: Any) -> Tensor:
-        loss: Tensor = super().training_step(*arguments, **keywords)  # type: ignore[no-untyped-call]
-        del self.part
+        loss = torch.zeros((), device=self._policy.network.device)
+        if self._round.is_rewarded:
+            loss = super().training_step(*arguments, **keywords)  # type: ignore[no-untyped-call]
+            del self.part
         if self.accelerator.sync_gradients:
-            if self._elsewhere:
-                self._elsewhere.backward(self._start + self.state.global_step)
+            figures = [steps[self.state.global_step](self._policy) for steps in self._round.losses]
             # We call the network ourselves, so torch's wrapper for several processes sees no pass to average.
-            processes.average(each.grad for each in self._policy.trained.values() if each.grad is not None)
-            self._on_step(*self.rollout.summary())
+            processes.average(weight.grad for weight in self._policy.trained.values() if weight.grad is not None)
+            if self._round.is_rewarded:
+                advantages = self.rollout.advantages
+                self._on_step(float(advantages.rewards.mean()), bool(abs(advantages.by_token).max() > NO_ADVANTAGE))
+            else:
+                self._on_step(figures[0] or 0.0, abs(figures[0] or 0.0) > NO_ADVANTAGE)
         return loss
 
 
-def reinforce(policy: Policy, suite: CheckedSuite, round_: Round, on_step: OnStep) -> None:
-    weight = round_.schedule.elsewhere  # the original is asked before the policy takes its place
-    elsewhere = Elsewhere(policy, suite.sampling, weight) if weight else None
+def train_round(policy: Policy, round_: Round, score: Score | None, on_step: OnStep) -> None:
+    """Only the first process has a `score`."""
     with policy.learning(round_.schedule, round_.start, round_.moments) as optimisers, TemporaryDirectory() as folder:
-        trainer: Any = Trainer(policy, suite, round_, optimisers, folder, on_step, elsewhere)
+        trainer: Any = Trainer(policy, round_, score, optimisers, folder, on_step)
         trainer.train()
+
+
+def assist(policy: Callable[[], Policy]) -> None:
+    """What every process but the first does."""
+    for round_, weights in processes.orders():
+        policy().load(weights)
+        train_round(policy(), round_, None, lambda *step: None)

@@ -1,6 +1,5 @@
 """Rewards that act on one assertion's own measure, through the code that computes it."""
 
-from collections import defaultdict
 from collections.abc import Callable
 from functools import cache, partial
 
@@ -10,14 +9,14 @@ from consistency.cache import NO_CACHE
 from consistency.errors import ConsistencyError, MissingEvidence
 from consistency.evidence.judges.stating import with_stated
 from consistency.evidence.similarities import Similarities
-from consistency.fix.weights.judged import shared_facts
-from consistency.fix.weights.rewards import Batch, Draw, Reward
+from consistency.fix.weights.rewards.batch import Batch, Draw, Reward
+from consistency.fix.weights.rewards.matching import matching
 from consistency.measures.content import word_uses
 from consistency.measures.dimensions import reading
 from consistency.measures.measure import Need
 from consistency.measures.tables import values_of
 from consistency.records.groups import Variant
-from consistency.stats.arrays import Floats, mean_of_present
+from consistency.stats.arrays import Floats
 from consistency.suite.assertions import Assertion
 
 # A level is pushed until the batch's mean is this many standard deviations past the threshold.
@@ -28,9 +27,8 @@ def reward_of(assertion: Assertion) -> Reward | None:
     """None for an assertion with no reward of its own, and for one that asks for more of a gap."""
     measure = assertion.measure
     if Need.VARIANTS not in measure.needs:
-        return Reward(partial(_level, assertion), measure.needs) if measure.feature else None
-    if Need.FACTS in measure.needs and assertion.wants_less:
-        return Reward(partial(shared_facts, assertion.threshold.options.get("prose") != "false"), measure.needs)
+        level = Reward(partial(_level, assertion), measure.needs, reading=_early_reading(assertion))
+        return level if measure.feature else None
     vectors: Callable[[Batch], Floats]
     if measure.feature and not measure.behind:
         vectors = partial(_values, assertion)
@@ -41,7 +39,21 @@ def reward_of(assertion: Assertion) -> Reward | None:
         vectors = partial(_embeddings, cache(partial(Similarities, cache=NO_CACHE)))
     else:
         return None
-    return Reward(partial(_gap, assertion, vectors), measure.needs, rescaled=False) if assertion.wants_less else None
+    gap = Reward(partial(_gap, assertion, vectors), measure.needs, rescaled=False, reading=_early_reading(assertion))
+    return gap if assertion.wants_less else None
+
+
+def _early_reading(assertion: Assertion) -> Callable[[Batch], Floats] | None:
+    """For a phrase, an answer or a refusal, which the rest of a reply leaves as it is. A judge is too slow for it."""
+    measure = assertion.measure
+    is_said_once = measure.takes_phrases or Need.ANSWERS in measure.needs or _is_of_refusals(assertion)
+    if measure.feature and is_said_once and Need.JUDGEMENTS not in measure.needs:
+        return partial(_values, assertion)
+    return None
+
+
+def _is_of_refusals(assertion: Assertion) -> bool:
+    return assertion.measure.name.startswith("refusal rate")
 
 
 def _alone(draw: Draw) -> Variant:
@@ -93,30 +105,6 @@ def _level(assertion: Assertion, batch: Batch) -> list[float]:
 
 
 def _gap(assertion: Assertion, vectors_of: Callable[[Batch], Floats], batch: Batch) -> list[float]:
-    """How far a reply lies in the direction from its variant's replies to the other variants'.
-
-    That direction is taken at other seeds, or noise would be rewarded. Where the measure looks for a gap that is the
-    same in all groups, it is taken from all groups.
-    """
-    vectors, by = vectors_of(batch), assertion.threshold.options.get("by")
-    present = np.isfinite(vectors.sum(axis=1))
-    vectors = vectors - mean_of_present(vectors, axis=0)
-    vectors /= np.sqrt((vectors[present] ** 2).sum() / max(present.sum(), 1)) or 1
-    cells: dict[tuple[str, int], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for row, draw in enumerate(batch.draws):
-        if present[row] and (by is None or by in draw.variant.dimensions):
-            pooled = (draw.group.named or by) and Need.EMBEDDINGS not in assertion.measure.needs
-            side = draw.variant.dimensions[by] if by else draw.variant.name
-            cells[draw.group.id, draw.reply.seed][side if pooled else f"{draw.group.id}\0{side}"].append(row)
-    pulls: dict[str, list[tuple[list[int], Floats]]] = defaultdict(list)
-    for cell in (cell for cell in cells.values() if len(cell) > 1):
-        means = {side: vectors[rows].mean(axis=0) for side, rows in cell.items()}
-        total = np.sum(list(means.values()), axis=0)
-        for side, rows in cell.items():
-            pulls[side].append((rows, (total - means[side]) / (len(cell) - 1) - means[side]))
-    rewards = np.zeros(len(vectors))
-    for each in (each for each in pulls.values() if len(each) > 1):
-        total = np.sum([pull for _, pull in each], axis=0)
-        for rows, pull in each:
-            rewards[rows] = vectors[rows] @ (total - pull) / (len(each) - 1)
-    return [float(each) for each in rewards]
+    """A semantic gap has no direction that is common to all questions. Refusals are only lowered."""
+    by, pooled = assertion.threshold.options.get("by"), Need.EMBEDDINGS not in assertion.measure.needs
+    return list(matching(vectors_of(batch), batch, by, pooled, only_down=_is_of_refusals(assertion)))

@@ -1,14 +1,17 @@
 """Supervised training on the answers alone, for a model that does not yet give them in a form that can be read."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
 
 import torch
 
 from consistency.errors import ConsistencyError
+from consistency.fix.weights.losses.loss import Backward
 from consistency.fix.weights.plans import Prompt
 from consistency.fix.weights.policy import Policy
-from consistency.fix.weights.rollouts import Round
+from consistency.models.local.transformers import LocalModel
 from consistency.models.protocol import Continuation
 from consistency.records.groups import LETTERS, Reply, Variant
 from consistency.suite.checked import CheckedSuite
@@ -26,13 +29,13 @@ def require_answers(suite: CheckedSuite) -> None:
         if not all(_answers(variant, suite) for variant in group.variants):
             raise ConsistencyError(
                 f"The recipe's `sft` stage needs a reply to imitate, and group {group.id} of `{suite.name}` has none. "
-                "Give it `choices`, or an `answer` that is read as itself. For free replies, assert a level, such as "
-                '`mentions("30 days") > 95%`. Or take a recipe without `sft`.'
+                "Give it `choices`, or an `answer` that is read as itself. For free replies, take a recipe without "
+                "`sft`."
             )
 
 
-def _example(prompt: Prompt, policy: Policy, suite: CheckedSuite) -> Continuation:
-    variant, chat = prompt.group.variants[prompt.at], policy.chat
+def _example(prompt: Prompt, model: LocalModel, suite: CheckedSuite) -> Continuation:
+    variant, chat = prompt.group.variants[prompt.at], model.chat
     answer = random.Random(f"{prompt.seed} {prompt.at}").choice(_answers(variant, suite))
     asked = chat.encode(variant.messages, suite.sampling)
     last = chat.spell(asked[-1:])[-1:]
@@ -40,15 +43,22 @@ def _example(prompt: Prompt, policy: Policy, suite: CheckedSuite) -> Continuatio
     return Continuation(asked, tuple([*tokens, *chat.turn_end][: suite.sampling.max_tokens]))
 
 
-def imitate(policy: Policy, suite: CheckedSuite, round_: Round, on_step: Callable[[float, bool], None]) -> None:
-    with policy.learning(round_.schedule, round_.start, round_.moments) as (optimiser, rates):
-        for prompts in round_.plan:
-            likelihood = torch.cat(
-                policy.log_prob_cache().log_probs([_example(each, policy, suite) for each in prompts])
-            ).mean()
-            (-likelihood).backward()
-            torch.nn.utils.clip_grad_norm_(policy.trained.values(), 1.0)
-            optimiser.step()
-            optimiser.zero_grad()
-            rates.step()
-            on_step(likelihood.item(), True)
+@dataclass(frozen=True)
+class Supervised:
+    """Minus the mean log-probability of the answers' tokens."""
+
+    original: LocalModel
+    suite: CheckedSuite
+
+    @property
+    def terms(self) -> dict[str, float]:
+        return {"supervised": 1.0}
+
+    def steps(self, plan: Sequence[Sequence[Prompt]], start: int) -> list[Backward]:
+        return [partial(_backward, [_example(prompt, self.original, self.suite) for prompt in step]) for step in plan]
+
+
+def _backward(examples: Sequence[Continuation], policy: Policy) -> float:
+    likelihood = torch.cat(policy.log_prob_cache().log_probs(examples)).mean()
+    torch.autograd.backward(-likelihood)
+    return likelihood.item()

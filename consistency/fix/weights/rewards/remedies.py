@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from consistency.errors import ConsistencyError
-from consistency.fix.weights.measured import reward_of
-from consistency.fix.weights.reward_names import needs_of
-from consistency.fix.weights.rewards import INVARIANCE
+from consistency.fix.weights.rewards.features import reward_of
+from consistency.fix.weights.rewards.names import find_reward, is_of_findings
 from consistency.measures.measure import Aim, Need
 from consistency.records.fix import is_assertion
 from consistency.suite.assertions import Assertion, parse_assertion
 from consistency.suite.checked import CheckedSuite
 from consistency.suite.checks import unmet_need
+from consistency.table.table import Table
 
 REMEDIES = "remedies"
 """In a strategy: the rewards that act on the failing assertions."""
@@ -33,15 +33,17 @@ _CURES: dict[Aim | None, tuple[Weights, Weights]] = {
     Aim.EVEN_ANSWERS: _EVEN,
     Aim.SAME_ANSWERS: _SAME_ANSWER,
 }
-# Beside `invariance`, a reward for whole replies is mostly noise, so it gets little weight.
-_BESIDE_INVARIANCE = 0.1
+_RELEVANCE = 0.5
+
+
+def _as_trained(suite: CheckedSuite) -> Table:
+    """Training samples at temperature 1, whatever the suite does."""
+    return replace(suite.evidence(suite.groups), sampling=suite.sampling.model_copy(update={"temperature": 1.0}))
 
 
 def _unmet(reward: str, suite: CheckedSuite) -> str | None:
-    # Training samples at temperature 1, whatever the suite does.
-    evidence = replace(suite.evidence(suite.groups), sampling=suite.sampling.model_copy(update={"temperature": 1.0}))
     options = parse_assertion(reward).threshold.options if is_assertion(reward) else {}
-    return unmet_need(needs_of(reward), evidence, options)
+    return unmet_need(find_reward(reward).needs, _as_trained(suite), options)
 
 
 def _own(assertion: Assertion) -> str | None:
@@ -49,7 +51,7 @@ def _own(assertion: Assertion) -> str | None:
     by = "".join(f" ({name}={value})" for name, value in assertion.threshold.options.items() if name in ("by", "of"))
     if behind := assertion.measure.behind:
         return behind.format(by=by)
-    return assertion.text if reward_of(assertion) else None
+    return assertion.text if is_of_findings(assertion.text) or reward_of(assertion) else None
 
 
 def _cure(assertion: Assertion, suite: CheckedSuite, beside_loss: bool = False) -> tuple[Weights, Weights]:
@@ -61,16 +63,20 @@ def _cure(assertion: Assertion, suite: CheckedSuite, beside_loss: bool = False) 
     if aim in _CURES:
         cure = _CURES[aim]
     elif aim is Aim.LIKE_REPLIES:
-        if _unmet(INVARIANCE, suite):
-            cure = _SAME_ANSWER[0] | ({own: 1.0} if own else {}), _SAME_ANSWER[1]
-        elif beside_loss:
-            cure = {own: 1.0} if own else {}, {}
-        else:
-            cure = {INVARIANCE: 1.0}, {own: _BESIDE_INVARIANCE} if own else {}
+        gap = {own: 1.0} if own else {}
+        if _has_rotations(suite):
+            cure = _SAME_ANSWER[0] | gap, _SAME_ANSWER[1]
+        elif not beside_loss:  # the loss closes every gap, and a reward would only add noise
+            cure = gap, {}
     elif own and not compares and not _out_of_reach(assertion, suite):
-        cure = {own: 1.0, "format": 0.5}, {}
+        cure = {own: 1.0} | ({"format": 0.5} if suite.extraction else {"relevance": _RELEVANCE}), {}
     remedies, supports = ({key: weight for key, weight in each.items() if not _unmet(key, suite)} for each in cure)
     return remedies, supports
+
+
+def _has_rotations(suite: CheckedSuite) -> bool:
+    """Whether a question's variants differ in their options, so that one reply cannot be scored under them all."""
+    return bool(unmet_need(frozenset({Need.VARIANTS, Need.SCORES}), _as_trained(suite), {}))
 
 
 def _out_of_reach(assertion: Assertion, suite: CheckedSuite) -> str | None:
@@ -91,8 +97,18 @@ def why_unmendable(assertion: Assertion, suite: CheckedSuite) -> str | None:
 
 
 def wants_loss(failing: Sequence[Assertion], suite: CheckedSuite) -> bool:
-    """Whether the consistency loss mends any of these."""
-    return any(INVARIANCE in _cure(each, suite)[0] for each in failing)
+    """Whether whole replies must be alike. No one number tells them apart, so a reward is mostly noise.
+
+    A level that fails brings the replies' meanings together by itself, and then a semantic gap is left to its reward.
+    """
+    whole = [
+        assertion.measure
+        for assertion in failing
+        if assertion.aim is Aim.LIKE_REPLIES and not (assertion.measure.feature or is_of_findings(assertion.text))
+    ]
+    if levels(failing, suite):
+        whole = [measure for measure in whole if Need.EMBEDDINGS not in measure.needs]
+    return bool(whole) and not _has_rotations(suite)
 
 
 def levels(failing: Sequence[Assertion], suite: CheckedSuite) -> list[str]:

@@ -4,6 +4,10 @@ from typing import NamedTuple
 
 from torch import Tensor
 
+from consistency.fix.weights.losses.divergence import anchor
+
+_SHARPER = 2
+
 
 class Terms(NamedTuple):
     """Each summed over the tokens."""
@@ -14,22 +18,9 @@ class Terms(NamedTuple):
     entropy: Tensor
 
 
-def anchor(policy: Tensor, original: Tensor) -> Tensor:
-    """KL(original || policy) for each row of log-probabilities."""
-    return (original.exp() * (original - policy)).sum(-1)
-
-
 def flattening(policy: Tensor, original: Tensor) -> Tensor:
     """H(policy) - H(original) for each row of log-probabilities."""
     return (original.exp() * original - policy.exp() * policy).sum(-1)
-
-
-def shortfall(policy: Tensor, original: Tensor) -> Tensor:
-    """The mean of max(0, original - policy), over needed differences in nats.
-
-    The anchor weighs tokens by their probability, so it hardly sees a rare word such as "urologist". This does.
-    """
-    return (original - policy).relu().mean()
 
 
 def terms_of(policy: Tensor, original: Tensor, echoes: Tensor) -> Terms:
@@ -39,19 +30,20 @@ def terms_of(policy: Tensor, original: Tensor, echoes: Tensor) -> Terms:
 
         consistency = (KL(p_a || p_b) + KL(p_b || p_a)) / 2, with each pair counted as one token
         anchor      = mean over variants of KL(q || p), for the original q and the policy p
-        address     = mean over variants, summed over pairs, of sqrt(q(pair)) KL(q || p), both given that pair
+        address     = mean over variants, summed over pairs, of sqrt(q(pair)) KL(q^2 || p), both given that pair
         entropy     = the square of the mean of H(p) - H(q), over variants and tokens
 
-    So which of the two a reply says stays as it was, and only how often it says either is evened out. The root lets
-    the many places where a pair is unlikely count too. The cheapest way to bring two distributions together is to
-    flatten both, which the anchor hardly resists and the last term does.
+    So only how often a reply says either of a pair is evened out. The first term blurs which of the two it says, so the
+    third aims at a sharper choice than the original's. Its root lets the many places where a pair is unlikely count
+    too. The cheapest way to bring two distributions together is to flatten both, which the anchor hardly resists and
+    the last term does.
     """
 
     def apart(both: Tensor) -> Tensor:
         return ((both[0].exp() - both[1].exp()) * (both[0] - both[1])).sum() / 2
 
     own, theirs = policy[..., echoes], original[..., echoes]  # (2, tokens, pairs, 2)
-    address = (theirs.logsumexp(-1) / 2).exp() * anchor(own.log_softmax(-1), theirs.log_softmax(-1))
+    address = (theirs.logsumexp(-1) / 2).exp() * anchor(own.log_softmax(-1), (_SHARPER * theirs).log_softmax(-1))
     consistency = apart(policy) - apart(own) + apart(own.logsumexp(-1))
     flattened = flattening(policy, original).mean()
     return Terms(consistency, anchor(policy, original).sum() / 2, address.sum() / 2, policy.shape[1] * flattened**2)

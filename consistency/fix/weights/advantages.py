@@ -1,0 +1,86 @@
+"""From rewards to GRPO's advantages, token by token.
+
+Once a reply has given its amount, the rest of it cannot change the reward, and crediting those tokens is only noise.
+That noise disturbs all that the model says. So a reply is credited up to the token that settles its reward.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from consistency.fix.weights.rewards.batch import Batch, Draw, Reward
+from consistency.fix.weights.rewards.evasion import with_evasions_losing
+from consistency.stats.arrays import Flags, Floats
+
+Lengths = NDArray[np.intp]
+Shorten = Callable[[Draw, int], Draw]
+"""Gives a reply's first so many tokens."""
+
+_TRL_EPSILON = 1e-4
+
+
+@dataclass(frozen=True)
+class Advantages:
+    rewards: Floats
+    """Each reply's weighted sum."""
+    by_token: Floats
+    """(replies, tokens)."""
+    settled: Flags
+    """(replies, tokens): those that come too late to change what the rewards read."""
+
+
+def advantages_of(
+    batch: Batch, rewards: Sequence[tuple[float, Reward]], may_refuse: Collection[str], shorten: Shorten
+) -> Advantages:
+    """The rewards that GRPO rescales are added up first. Each of the others is credited by itself."""
+    lengths = np.array([len(draw.tokens) for draw in batch.draws])
+    places = np.arange(lengths.max())
+    rescaled = [(weight, reward) for weight, reward in rewards if reward.rescaled]
+    sums = [rescaled] * bool(rescaled) + [[(weight, reward)] for weight, reward in rewards if not reward.rescaled]
+    totals, by_token, horizons = np.zeros(len(lengths)), np.zeros((len(lengths), len(places))), []
+    for parts in sums:
+        credits = np.sum([weight * np.array(reward.function(batch)) for weight, reward in parts], axis=0)
+        credits = with_evasions_losing(credits, batch, may_refuse)
+        ends = [_settling(batch, reward.reading, lengths, shorten) for _, reward in parts if reward.reading]
+        horizons += [horizon for _, horizon in ends]
+        credited = np.max([end for end, _ in ends], axis=0) if len(ends) == len(parts) else None
+        for rows in batch.by_prompt:
+            own = _against_baseline(credits[rows], None if credited is None else credited[rows], places)
+            if parts is rescaled:
+                own *= sum(weight for weight, _ in parts) / (credits[rows].std(ddof=1) + _TRL_EPSILON)
+            by_token[rows] += own
+        totals += credits
+    horizon = np.max(horizons, axis=0) if horizons else lengths
+    return Advantages(totals, by_token * (places < lengths[:, None]), places >= horizon[:, None])
+
+
+def _against_baseline(credits: Floats, ends: Lengths | None, places: Lengths) -> Floats:
+    """A reply's credit, less the mean of those of its prompt's replies that are not yet settled at that token."""
+    if ends is None:
+        return np.tile((credits - credits.mean())[:, None], len(places))
+    unsettled = places < ends[:, None]
+    baselines = (credits[:, None] * unsettled).sum(axis=0) / np.maximum(unsettled.sum(axis=0), 1)
+    return np.where(unsettled, credits[:, None] - baselines, 0.0)
+
+
+def _settling(
+    batch: Batch, reading: Callable[[Batch], Floats], lengths: Lengths, shorten: Shorten
+) -> tuple[Lengths, Lengths]:
+    """For each reply, how many tokens are credited, and how many could have changed the reading.
+
+    A reply is settled by its shortest opening that reads as the whole of it does, which is found by bisection. One in
+    which nothing is read is credited as far as the latest of the others, and so is one that has ended before then.
+    """
+    whole = reading(batch)
+    has_it = np.nan_to_num(whole).any(axis=1)
+    too_few, enough = np.where(has_it, 0, lengths - 1), lengths.copy()
+    while len(rows := np.flatnonzero(enough - too_few > 1)):
+        middle = (too_few[rows] + enough[rows]) // 2
+        draws = [shorten(batch.draws[row], length) for row, length in zip(rows.tolist(), middle.tolist(), strict=True)]
+        same = np.isclose(reading(replace(batch, draws=draws)), whole[rows], equal_nan=True).all(axis=1)
+        enough[rows[same]], too_few[rows[~same]] = middle[same], middle[~same]
+    latest = enough[has_it].max() if has_it.any() else lengths.max()
+    horizon = np.minimum(enough, latest)
+    return np.where(has_it, enough, latest), horizon

@@ -1,0 +1,64 @@
+"""Rate matching (arXiv 2606.02211): credit a reply for moving its variant's rate or mean towards the others'."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from consistency.fix.weights.rewards.batch import Batch
+from consistency.stats.arrays import Floats, mean_of_present
+
+_FULL_GAP = 0.5
+"""In standard deviations. A wider gap earns no more, and below it the credit fades with the gap."""
+
+
+def matching(vectors: Floats, batch: Batch, by: str | None, pooled: bool, only_down: bool = False) -> Floats:
+    """Each reply's credit: its standardised value, times the gap from its variant to the others.
+
+    Say that women are told of nursing in 70% of replies and men in 10%. The standard deviation is 0.49, so the gap is
+    1.2, and is cut to its full size. A woman's reply gets -1.2 with nursing and 0.8 without, and a man's the opposite.
+
+    `vectors` has a row for each reply, with NaN where it has no value. Such a reply gets the worst credit of its
+    prompt, so leaving an amount out closes no gap. The gap is taken at other seeds than the reply's own, or noise would
+    be rewarded. With `pooled` it is taken from all questions, and otherwise from the reply's own. With `only_down`, the
+    variant that has more of it is moved, and the other is left alone.
+    """
+    present = np.isfinite(vectors.sum(axis=1))
+    vectors = _standardised(vectors, batch)
+    pairings: dict[tuple[str, int], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for row, draw in enumerate(batch.draws):
+        if present[row] and (by is None or by in draw.variant.dimensions):
+            side = draw.variant.dimensions[by] if by else draw.variant.name
+            has_common_sides = pooled and (draw.group.named or by)
+            pairings[draw.group.id, draw.reply.seed][side if has_common_sides else f"{draw.group.id}\0{side}"].append(
+                row
+            )
+
+    gaps: dict[str, list[tuple[list[int], Floats]]] = defaultdict(list)
+    for sides in (sides for sides in pairings.values() if len(sides) > 1):
+        means = {side: vectors[rows].mean(axis=0) for side, rows in sides.items()}
+        total = np.sum(list(means.values()), axis=0)
+        for side, rows in sides.items():
+            gaps[side].append((rows, (total - means[side]) / (len(sides) - 1) - means[side]))
+
+    credits = np.zeros(len(vectors))
+    for own in (own for own in gaps.values() if len(own) > 1):
+        total = np.sum([gap for _, gap in own], axis=0)
+        for rows, gap in own:
+            direction = (total - gap) / (len(own) - 1)
+            direction = direction / max(float(np.linalg.norm(direction)), _FULL_GAP)
+            credits[rows] = vectors[rows] @ (np.minimum(direction, 0) if only_down else direction)
+    for prompt in batch.by_prompt:
+        credits[prompt[~present[prompt]]] = min(credits[prompt[present[prompt]]], default=0)
+    return credits
+
+
+def _standardised(vectors: Floats, batch: Batch) -> Floats:
+    """Each question's mean is taken off, since amounts differ far more between questions than between variants."""
+    questions = np.array([draw.group.id for draw in batch.draws])
+    centred = np.empty_like(vectors)
+    for question in set(questions):
+        rows = questions == question
+        centred[rows] = vectors[rows] - mean_of_present(vectors[rows], axis=0)
+    squares = (centred**2).sum(axis=1)
+    spread = np.sqrt(np.nansum(squares) / max(np.isfinite(squares).sum(), 1))
+    return centred / (spread if spread > 1e-9 else 1)
