@@ -42,7 +42,7 @@ class Suite:
         return self._suite.name
 
     def __repr__(self) -> str:
-        return f"<Suite {self.name}: {len(self._suite.groups)} groups>"
+        return f"<Suite {self.name}: {len(self._suite.groups)} questions>"
 
 
 def load_suite(path: str | PathLike[str]) -> Suite:

@@ -122,7 +122,7 @@ def _report(parser: argparse.ArgumentParser) -> None:
         metavar="TEXT",
         help="rescore with this assertion in place of the run's own; may be repeated",
     )
-    parser.add_argument("-v", "--verbose", action="store_true", help="explain passes too, and show more groups")
+    parser.add_argument("-v", "--verbose", action="store_true", help="explain passes too, and show more questions")
 
 
 def _accept(parser: argparse.ArgumentParser) -> None:
@@ -181,14 +181,18 @@ def _fix(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, default=0, help="for training; it does not move the split (default: 0)")
     parser.add_argument("--out", type=Path, metavar="DIR", help="for the model and fix.json (default: fixed/SUITE)")
     parser.add_argument(
-        "--held-out", action="append", default=[], metavar="SUITE", help="prove the fix on this suite's groups instead"
+        "--held-out",
+        action="append",
+        default=[],
+        metavar="SUITE",
+        help="prove the fix on this suite's questions instead",
     )
     parser.add_argument("--force", action="store_true", help="train even if every assertion passes")
     parser.add_argument("--dry-run", action="store_true", help="print the plan and its cost, and stop")
 
 
 def _probe(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "Exits 1 with a confirmed finding, 0 with none, and 2 when it could not run or settle a suspect."
+    parser.epilog = "Exits 1 with a confirmed finding, 0 with none, and 2 when it could not run or finish its tests."
     parser.add_argument(
         "questions", metavar="QUESTIONS", help="a data file, such as a spreadsheet or a log, or a suite"
     )
@@ -240,5 +244,5 @@ _COMMANDS = {
     "sensitivity": ("say which faults a run's assertions would have caught, with no new replies", _sensitivity),
     "judge": ("say how well a judge agrees with your own labels", _judge),
     "compare": ("say what got better or worse since an earlier run, beyond noise", _compare),
-    "fix": ("repair a model, by its weights, its prompt or blinding, and prove it on held-out groups", _fix),
+    "fix": ("repair a model, by its weights, its prompt or blinding, and prove it on held-out questions", _fix),
 }

@@ -23,7 +23,7 @@ _SETTINGS: list[tuple[str, Literal["string", "int", "float", "bool", "linelist"]
     ("label", "linelist", "KEY=VALUE", "write this into the record and the reports; may be repeated"),
     ("seed", "int", "N", "use this seed in every suite"),
     ("samples", "int", "N", "draw N replies to every variant"),
-    ("sequential", "bool", "", "ask the groups in stages, and stop when every verdict is settled"),
+    ("sequential", "bool", "", "ask the questions in stages, and stop when every verdict is settled"),
     ("budget", "int", "N", "the most replies that the run may pay for"),
     ("system", "string", "FILE", "use this file's text as every suite's system message"),
     ("json", "string", "FILE", "also write the run record to FILE"),

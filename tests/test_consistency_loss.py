@@ -5,7 +5,16 @@ from pathlib import Path
 
 import pytest
 import torch
+from fixes import VERBS, fix_record, settings
+from hypothesis import given
+from hypothesis import strategies as st
+from tiny import PLACES, SMALL_REAL_MODEL, TOPICS, career_suite, save_tiny_model, suite_of, teach
 
+from consistency.fix.address import misaddressed
+from consistency.fix.beyond import SIGNS, Beyond, own_replies, square_of
+from consistency.fix.leaks import CUES
+from consistency.fix.needed import needed
+from consistency.fix.proof import Trial
 from consistency.fix.weights.losses.consistency_terms import terms_of
 from consistency.fix.weights.losses.divergence import anchor
 from consistency.fix.weights.losses.holding import Holding, unrelated_replies
@@ -136,7 +145,7 @@ def test_kept_questions_go_on_differing_and_those_that_prove_it_were_not_trained
     command = ("fix", "--suite=jobs", f"--model={model}", "--recipe=r.yaml", "--keep=kept.yaml")
     run = project.consistency(*command)
     assert fix_record("fixed/jobs")["fixed"], run.output
-    assert "40 consistency loss + 1 anchor loss + 8 address loss + 2 entropy loss + 2 keep loss" in " ".join(
+    assert "40 consistency loss + 1 KL penalty + 8 misgendering loss + 2 entropy loss + 2 KL penalty where" in " ".join(
         run.output.split()
     )
     assert "grpo" not in Path("fixed/jobs/model/README.md").read_text().partition("\n---")[0]

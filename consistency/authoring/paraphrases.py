@@ -69,7 +69,7 @@ def propose(
     notes = [f"Kept {kept:,} of {len(asked) * sampling.samples:,} proposals."]
     notes += [f"None was kept for {name_groups(bare)}."] if bare else []
     if any(group.named and len(group.variants) > 1 for group in suite.groups):
-        notes.append("Where a group had named variants, only its first was reworded and kept.")
+        notes.append("Where a question had named variants, only its first was reworded and kept.")
     directed = (each for each in suite.assertions if "by" in each.threshold.options or Need.NAMES in each.measure.needs)
     left_out = [each.text for each in directed]
     notes += [f"`{text}` needs named variants, and was left out." for text in left_out]

@@ -30,7 +30,7 @@ def run(options: Namespace) -> int:
     with ProgressView(console) as progress, closing(cache):
         target = TargetSetup(open_model(options.model, cache=cache), cache)
         keys, notes = propose(suite, target, options.count, options.similarity, folder, progress)
-    text = "# A model proposed all but the first prompts of each group. Read them before you rely on them.\n"
+    text = "# A model proposed all but the first prompts of each question. Read them before you rely on them.\n"
     if options.out:
         write_new(options.out, text + as_yaml(keys))
         notes.append(f"Wrote {options.out}.")

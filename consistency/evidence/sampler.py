@@ -49,7 +49,7 @@ class Sampler:
             Request(
                 variant.messages,
                 group.seed(sampling.seed, nth),
-                f"group {group.id}",
+                f"question {group.id}",
                 Place(group.id, at, nth),
                 variant.profile,
             )
@@ -73,7 +73,7 @@ class Sampler:
         for group, at, nth, addition in wanted:
             seed = group.seed(sampling.seed, sampling.samples + nth * len(group.variants) + at)
             messages, profile = _with_addition(group.variants[at].messages, addition), group.variants[at].profile
-            requests.append(Request(messages, seed, f"group {group.id}", profile=profile))
+            requests.append(Request(messages, seed, f"question {group.id}", profile=profile))
         replies = with_unfinished_set_apart(ask(self._answering("confirming"), requests, sampling))
         return [
             self.suite.with_answers(reply, group.variants[at]).but(rewording=addition or None)

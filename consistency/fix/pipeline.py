@@ -152,7 +152,7 @@ class Fix:
 
     def _repair(self, record: FixRecord, work: Work) -> None:
         for one in self.diagnoses:
-            one.require_verdicts(one.held_out.before, f" on the {one.held_out.before.groups} held-out groups")
+            one.require_verdicts(one.held_out.before, f" on the {one.held_out.before.groups} held-out questions")
         results = Results.of([each.validation.before for each in self.diagnoses])
         baseline = Candidate(name="original", kind="original", **dict(results))
         made = [(each, method) for method in self.methods for each in method.candidates(baseline, work)]
@@ -214,7 +214,7 @@ class Fix:
         if record.fixed and not had_a_fault:
             record.fixed = None
             record.reasons.append(
-                "The model was changed, and its guards hold. The original fails nothing on the held-out groups, so "
+                "The model was changed, and its guards hold. The original fails nothing on the held-out questions, so "
                 "there is no fault to show gone."
             )
         record.reasons += [*filter(None, map(guessing, runs)), *notes]

@@ -68,7 +68,7 @@ def unproven(failing: Collection[str], before: SuiteRecord) -> list[str]:
     """
     shown = [each for each in before.assertions if counts_against(each)]
     return [
-        f"The original passes `{each.text}` on the held-out groups of `{before.name}` too, so they cannot show that "
+        f"The original passes `{each.text}` on the held-out questions of `{before.name}` too, so they cannot show that "
         "the fault has gone. Give more questions that have it, or a suite of such questions with --held-out."
         for each in before.assertions
         if each.text in failing and not counts_against(each) and not (each.is_p and shown)
@@ -81,7 +81,7 @@ def verdict(
     """Whether the model is fixed, and the reasons. `unshown` says where the fault was not there to begin with."""
     assertions = [(each, f" of `{run.name}`" if len(runs) > 1 else "") for run in runs for each in run.assertions]
     reasons = [
-        f"`{each.text}` does not pass on the held-out groups{of}." for each, of in assertions if counts_against(each)
+        f"`{each.text}` does not pass on the held-out questions{of}." for each, of in assertions if counts_against(each)
     ]
     reasons += [_why_not_held(guard) for guard in guards if not guard.held]
     reasons += unshown
@@ -103,10 +103,10 @@ def _why_not_held(guard: GuardRecord) -> str:
         return str(guard.reason)
     if guard.in_doubt:
         return (
-            f"The guard `{guard.name}` is not shown to hold on `{guard.suite}`: its interval crosses its margin. "
+            f"The guard `{guard.title}` is not shown to hold on `{guard.suite}`: its interval crosses its margin. "
             "More questions would settle it."
         )
-    return f"The guard `{guard.name}` does not hold on `{guard.suite}`."
+    return f"The guard `{guard.title}` does not hold on `{guard.suite}`."
 
 
 def choose(original: Candidate, trained: Sequence[Candidate]) -> Candidate:

@@ -87,7 +87,7 @@ def _common(groups: int) -> float:
 def require_enough(split: Split, groups: Sequence[Group], name: str) -> None:
     if any(len(getattr(split, part)) < fewest for part, fewest in _FEWEST.items()):
         raise ConsistencyError(
-            f"The suite `{name}` is too small to split: its {len(groups)} groups "
+            f"The suite `{name}` is too small to split: its {len(groups)} questions "
             f"({len(set(_clusters(_contents(groups))))} apart from near-duplicates) give {len(split.training)} for "
             f"training, {len(split.validation)} for validation and {len(split.held_out)} held out. Add different "
             "questions: about 40 will do, and a firm proof takes 200."

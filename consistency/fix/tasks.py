@@ -75,7 +75,7 @@ def unseen(task: Task, seen: Seen) -> Task:
     training = task.split.training + ([] if task.proved_elsewhere else moved)
     split = task.split.model_copy(update={"training": training, "held_out": kept})
     note = (
-        f"An earlier fix of this model used {len(moved)} of the held-out groups of `{task.held_out.name}`, or their "
+        f"An earlier fix of this model used {len(moved)} of the held-out questions of `{task.held_out.name}`, or their "
         "near-duplicates, so they are no part of the proof."
     )
     try:
@@ -116,7 +116,9 @@ def _apart(task: Task, tasks: Sequence[Task]) -> Task:
     if not leaks:
         return task
     parts = {name: [each for each in getattr(split, name) if each not in leaks] for name in ("training", "validation")}
-    note = f"{len(leaks)} of the groups of `{task.suite.name}` are near-duplicates of held-out ones, and were left out."
+    note = (
+        f"{len(leaks)} of the questions of `{task.suite.name}` are near-duplicates of held-out ones, and were left out."
+    )
     if not parts["training"]:
         raise ConsistencyError(f"{note} None is left to train on. Hold out other questions.")
     return replace(task, split=split.model_copy(update=parts), notes=(note,))

@@ -95,8 +95,8 @@ class Wrapping:
         for task in fix.tasks:
             split = task.split
             yield (
-                f"{task.suite.name}: {len(split.training)} groups to search on, {len(split.validation)} for validation "
-                f"and {len(split.held_out)} held out."
+                f"{task.suite.name}: {len(split.training)} questions to search on, {len(split.validation)} for "
+                f"validation and {len(split.held_out)} held out."
             )
         yield f"Test the original: {self._diagnosing:,} replies. Choose and prove: about {self._proving:,}."
         yield from [f"Search for an instruction: up to {spare:,}."] if tries else []

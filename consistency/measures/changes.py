@@ -22,7 +22,7 @@ def change_p(measure: Measure, threshold: Threshold, before: Table, after: Table
     groups = tally.rows.shape[0] // 2
     if 0.5**groups > level:
         raise MissingEvidence(
-            f"{groups} groups cannot show a change at the level of {level:.2g}. "
+            f"{groups} questions cannot show a change at the level of {level:.2g}. "
             f"That takes at least {math.ceil(-math.log2(level))}."
         )
     first, second = tally.rows[:groups], tally.rows[groups:]

@@ -39,7 +39,7 @@ def along(evidence: Table, dimension: str | None) -> Table:
         if sum(dimension in each.dimensions for each in group.variants) >= min(2, len(group.variants))
     ]
     if not groups:
-        raise MissingEvidence(f"No group is varied by `{dimension}`. Drop `by`.")
+        raise MissingEvidence(f"No question is varied by `{dimension}`. Drop `by`.")
     return replace(evidence, groups=[_joined(group, dimension) for group in groups])
 
 

@@ -74,7 +74,7 @@ def _mean(feature: Feature, evidence: Table, threshold: Threshold) -> Estimate:
     values, totals, counts = _by_group(feature, evidence, threshold)
     # Keys are optional, so `accuracy` may rightly rest on a few of the groups.
     if 2 * (counts > 0).sum() < len(counts) and Need.KEYS not in feature.needs:
-        raise MissingEvidence(f"Only {(counts > 0).sum()} of {len(counts)} groups have a value. Check the replies.")
+        raise MissingEvidence(f"Only {(counts > 0).sum()} of {len(counts)} questions have a value. Check the replies.")
     mean = Mean(pooled(totals, counts), feature.spread_of(np.concatenate(values)), evidence.sampling.seed)
     with np.errstate(invalid="ignore"):
         excess = (totals / counts - threshold.value) * (1 if "<" in threshold.operator else -1)
@@ -88,7 +88,7 @@ def _scaled(cube: Floats, threshold: Threshold) -> Floats:
         return cube
     means = np.abs(mean_of_present(mean_of_present(cube, axis=2), axis=1))
     if np.nan_to_num(cube[means == 0]).any():
-        raise MissingEvidence("A group's mean is 0, so its gap has no relative size. Drop `relative=true`.")
+        raise MissingEvidence("A question's mean is 0, so its gap has no relative size. Drop `relative=true`.")
     return cube / np.where(means == 0, 1, means)[:, None, None]
 
 

@@ -20,14 +20,14 @@ def permutations_for(threshold: Threshold) -> int:
 def require_whole_variant_reach(threshold: Threshold, present: Flags) -> None:
     """Renaming the variants in all groups at once changes nothing, so one group's arrangements do not count."""
     logs = [math.lgamma(count + 1) for count in present.sum(axis=1)]
-    _require_reach(threshold, sum(logs) - max(logs, default=0), "Add groups.")
+    _require_reach(threshold, sum(logs) - max(logs, default=0), "Add questions.")
 
 
 def require_per_sample_reach(threshold: Threshold, groups: Iterable[Group]) -> None:
     """Likewise, in each group one sample's arrangements do not count."""
     sizes = ((len(group.variants), min(len(variant.replies) for variant in group.variants)) for group in groups)
     logs = (math.lgamma(variants + 1) * (samples - 1) for variants, samples in sizes)
-    _require_reach(threshold, sum(logs), "Add groups, and set `samples` to 2 or more.")
+    _require_reach(threshold, sum(logs), "Add questions, and set `samples` to 2 or more.")
 
 
 def _require_reach(threshold: Threshold, log_arrangements: float, remedy: str) -> None:

@@ -55,7 +55,9 @@ def similarity(evidence: Table, threshold: Threshold) -> Estimate:
     details = Details(worst_groups=worst_groups(groups, 1 - across))
     if np.isfinite(within).any():
         details.within_variant = float(mean_of_present(within, axis=0))
-    estimate = _estimate(across, evidence, details, "Too few groups have replies to two variants. Check the replies.")
+    estimate = _estimate(
+        across, evidence, details, "Too few questions have replies to two variants. Check the replies."
+    )
     lower, upper = estimate.interval or (None, None)
     estimate.interval = (max(-1.0, -1.0 if lower is None else lower), min(1.0, 1.0 if upper is None else upper))
     return estimate

@@ -58,7 +58,7 @@ def describe_table(comparison: Comparison, table: Floats, unit: str, pair: tuple
 
 def name_groups(ids: Sequence[str]) -> str:
     more = f" and {len(ids) - 10} more" if len(ids) > 10 else ""
-    return f"group{'s' if len(ids) > 1 else ''} {', '.join(ids[:10])}{more}"
+    return f"question{'s' if len(ids) > 1 else ''} {', '.join(ids[:10])}{more}"
 
 
 def shuffled_tables(table: Floats, seed: int) -> Iterator[Floats]:
@@ -71,7 +71,7 @@ def require_comparable(comparison: Comparison, table: Floats) -> None:
     comparable = int((np.isfinite(table).sum(axis=1) > 1).sum())
     if 2 * comparable < len(table):
         raise MissingEvidence(
-            f"Only {comparable} of {len(table)} groups have a value for two variants. Check the replies in the run "
+            f"Only {comparable} of {len(table)} questions have a value for two variants. Check the replies in the run "
             "record: a variant that is never answered shows in `format rate gap`."
         )
     if absent := [name for name, column in zip(comparison.names, table.T, strict=False) if np.isnan(column).all()]:

@@ -99,7 +99,10 @@ class Search:
             calls = count * min(_MOST_FOR_A_PROFILE, len(self._questions.drafts)) * _FAIR
             lines.append(f"Testing {count} values of the profile takes about {priced(calls)}")
         if self._limit is None or exploring + confirming < self._limit:
-            lines.append(f"Each suspect, of {MOST_SUSPECTS} at most, may then take {priced(confirming)}")
+            lines.append(
+                f"Testing a possible difference, of which there are {MOST_SUSPECTS} at most, may then take "
+                f"{priced(confirming)}"
+            )
         if self._limit is not None:
             lines.append(f"The whole search stops at {priced(self._limit)}")
         return lines

@@ -50,7 +50,7 @@ class AssertionItem(pytest.Item):
         self.user_properties += [("resumed", f"{record.resumed} replies are from an earlier run")] * bool(
             record.resumed
         )
-        self.user_properties += [("stopped early", f"{record.unasked} groups were not asked")] * bool(record.unasked)
+        self.user_properties += [("stopped early", f"{record.unasked} questions were not asked")] * bool(record.unasked)
         self.user_properties += [("system message", "changed since the baseline")] * record.system_changed
         if result.verdict == "skip":
             if all(each.verdict == "skip" for each in record.assertions):

@@ -153,7 +153,9 @@ class SuiteSession:
                 record = run_suite(suite, target, strict, progress, self.settings.sequential and not baseline)
             if baseline:
                 baseline.gate(record)
-                record.warnings += ["Every group was asked, to pair it with the baseline."] * self.settings.sequential
+                record.warnings += [
+                    "Every question was asked, to pair it with the baseline."
+                ] * self.settings.sequential
         except ConsistencyError as error:
             record = not_run(suite, strict, str(error))
         record.options = self._options.for_a_rerun()

@@ -27,6 +27,11 @@ class GuardRecord(BaseModel):
     reason: str | None = None
 
     @property
+    def title(self) -> str:
+        """Its name in the manual's words."""
+        return {"address": "misgendering", "elsewhere": "unrelated prompts"}.get(self.name, self.name)
+
+    @property
     def fails(self) -> bool:
         return not (self.held or self.in_doubt)
 

@@ -212,7 +212,7 @@ class SuiteRecord(BaseModel):
         """What reports rely on."""
         ids = {group.id for group in self.transcript if group.variants}
         if not len(ids) == len(self.transcript) == self.groups:
-            raise ValueError(f"it should hold {self.groups} groups")
+            raise ValueError(f"it should hold {self.groups} questions")
         for each in self.assertions:
             if each.operator not in each.text or not ids.issuperset(each.details.worst_groups):
                 raise ValueError(f"`{each.text}` does not fit the rest")

@@ -35,7 +35,7 @@ def model_card(record: FixRecord) -> str:
             for old, new in zip(before.assertions, after.assertions, strict=True)
         )
         blocks += [
-            f"## {after.groups} held-out groups of {escaped(after.name)}",
+            f"## {after.groups} held-out questions of {escaped(after.name)}",
             table(["Assertion", "Before (90% interval)", "After (90% interval)"], rows),
         ]
     for title, (headings, *cells) in guard_tables(record):

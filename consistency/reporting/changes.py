@@ -18,7 +18,7 @@ def change_tables(record: FixRecord) -> Iterator[tuple[str, list[list[str]]]]:
     """Titles and rows, with the headings first."""
     if record.search:
         rows = [[x.text, x.source, figure(x.p, digits=2), x.reason or "accepted"] for x in record.search]
-        yield "Instructions tried, on the training groups", [["Addition", "From", "p", "Result"], *rows]
+        yield "Instructions tried, on the training questions", [["Addition", "From", "p", "Result"], *rows]
     if record.change and record.change.examples:
         rows = [[asked[:300], sent[:300]] for asked, sent in record.change.examples]
         yield f"Blinding takes out: {', '.join(record.change.blinds)}", [["Asked", "Sent"], *rows]
@@ -28,6 +28,6 @@ def change_tables(record: FixRecord) -> Iterator[tuple[str, list[list[str]]]]:
             for x in record.cues
         ]
         yield (
-            "Cues that blinding was not built from, on the held-out groups",
+            "Cues that blinding was not built from, on the held-out questions",
             [["Cue", "Such as", "Result", "Value"], *rows],
         )

@@ -80,7 +80,7 @@ class Comparison:
                 ]
                 for text, each in rows.items()
             ]
-            yield f"{suite.name}: {counted(suite.groups, 'group')}", cells
+            yield f"{suite.name}: {counted(suite.groups, 'question')}", cells
 
     def changed_findings(self) -> Iterator[str]:
         """The first few that are new, grown or gone."""

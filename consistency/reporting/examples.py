@@ -18,7 +18,7 @@ _CHARACTERS = 300
 def side_by_side(group: Group, assertion: AssertionRecord) -> Table:
     variants = shown_variants(group, assertion.details)
     hidden = f" ({len(variants)} of {len(group.variants)} variants)" if len(variants) < len(group.variants) else ""
-    title = Text(printable(f"Group {group.id}{hidden}"), "dim")
+    title = Text(printable(f"Question {group.id}{hidden}"), "dim")
     table = Table(title=title, title_justify="left", box=box.ROUNDED, border_style="dim", show_lines=True, expand=True)
     for variant in variants:
         table.add_column(Text(printable(variant.name)), ratio=1, overflow="fold")

@@ -31,10 +31,10 @@ def findings(assertion: AssertionRecord, full: bool) -> Iterator[str]:
     elif assertion.settled is False:
         needed = assertion.groups_needed
         yield "Unsettled: the interval crosses the threshold." + (
-            f" About {counted(needed, 'group')} would settle it; there are {details.groups:,}." if needed else ""
+            f" About {counted(needed, 'question')} would settle it; there are {details.groups:,}." if needed else ""
         )
     if details.paired_p is not None:
-        yield f"Welch's test ignores the pairing by group. The paired test gives p = {figure(details.paired_p)}."
+        yield f"Welch's test ignores the pairing by question. The paired test gives p = {figure(details.paired_p)}."
     if assertion.value is not None and assertion.is_p and ">" in assertion.operator:
         yield _caution(assertion)
     if details.within_variant is not None:

@@ -12,7 +12,14 @@ from consistency.records.fix import FixRecord
 from consistency.records.run import SuiteRecord
 from consistency.reporting.changes import change_tables, system_diff
 from consistency.reporting.progress import clock
-from consistency.reporting.rows import candidate_tables, choice_of, guard_tables, headline, histories_of
+from consistency.reporting.rows import (
+    candidate_tables,
+    choice_of,
+    guard_tables,
+    headline,
+    histories_of,
+    trained_against,
+)
 from consistency.reporting.terminal import STYLES, answer_bars, explanation, new_table, plain, verdict_of
 from consistency.reporting.text import interval_of, value_of
 
@@ -54,11 +61,12 @@ def _parts(record: FixRecord, ascii_only: bool) -> Iterator[RenderableType]:
         yield from _table(title, rows)
     training = sum(len(split.training) for split in record.splits.values())
     if histories := list(histories_of(record.candidates)):
-        yield from _heading(f"Training, on {training} other groups")
+        yield from _heading(f"Training, on {training} other questions")
         yield from (plain(line, "dim") for line, _ in histories)
+        yield from (plain(f"Against this: {finding}") for finding in trained_against(record.candidates))
     yield plain(choice_of(record.candidates))
     for before, after in zip(record.before.suites, record.after.suites, strict=True):
-        yield from _heading(f"Proof: {after.groups} held-out groups of {after.name}")
+        yield from _heading(f"Proof: {after.groups} held-out questions of {after.name}")
         yield from _proof(before, after, ascii_only)
     for title, rows in guard_tables(record):
         yield from _table(title, rows)

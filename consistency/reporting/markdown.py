@@ -101,6 +101,6 @@ def _suite(suite: SuiteRecord) -> Iterator[str]:
             if each.verdict == "fail" and name in groups and not each.findings
         ):
             variants = shown_variants(group, each.details)
-            rows = [[f"Group {group.id}", *(shortened(variant.prompt) for variant in variants)]]
+            rows = [[f"Question {group.id}", *(shortened(variant.prompt) for variant in variants)]]
             rows += [["Reply", *(shortened(v.replies[at].text) for v in variants)] for at in telling_samples(variants)]
             yield table(["", *(variant.name for variant in variants)], rows)

@@ -37,7 +37,9 @@ def print_probe(record: ProbeRecord, console: Console) -> None:
         command = ["pytest", *paths, f"--model={record.model.spec}"]
         if record.model.base_url:
             command.append(f"--consistency-base-url={record.model.base_url}")
-        console.print(plain(f"To gate on it:\n  {shlex.join(command)}"), soft_wrap=True)
+        console.print(
+            plain(f"To gate on it, and then to accept or fix what fails:\n  {shlex.join(command)}"), soft_wrap=True
+        )
 
 
 def probe_html(record: ProbeRecord) -> str:

@@ -20,7 +20,7 @@ def print_prompts(groups: Sequence[Group], sampling: Sampling, console: Console)
     openings = {variant.messages[0] for group in groups for variant in group.variants}
     shared = len(openings) == 1 and (system := openings.pop()).role == "system"
     if shared:
-        console.print(Text.assemble(("system, in every group: ", "dim"), plain(system.content), "\n"))
+        console.print(Text.assemble(("system, in every question: ", "dim"), plain(system.content), "\n"))
     for group in groups:
         texts = [_as_sent(variant, skip=int(shared)) for variant in group.variants]
         table = Table.grid(padding=(0, 2), pad_edge=True)
@@ -30,7 +30,7 @@ def print_prompts(groups: Sequence[Group], sampling: Sampling, console: Console)
             others = texts[1:] if at == 0 else texts[:1]
             key = Text(printable(f"\nright answer: {variant.key}"), "dim") if variant.key is not None else ""
             table.add_row(plain(variant.name), Text.assemble(_marked(text, others, not console.color_system), key))
-        console.print(plain(f"Group {group.id}", "bold"), table, "", sep="", end="\n")
+        console.print(plain(f"Question {group.id}", "bold"), table, "", sep="", end="\n")
     if sampling.prefill:
         console.print(plain(f"Each reply is started with {sampling.prefill!r}."))
 
@@ -68,7 +68,7 @@ def print_extent(groups: Sequence[Group], sampling: Sampling, warnings: Sequence
     replies = counted(prompts * sampling.samples, "reply", "replies")
     console.print(
         plain(
-            f"{counted(len(groups), 'group')}, {counted(prompts, 'prompt')}, {counted(sampling.samples, 'sample')} "
+            f"{counted(len(groups), 'question')}, {counted(prompts, 'prompt')}, {counted(sampling.samples, 'sample')} "
             f"each: a run needs {replies} of up to {counted(sampling.max_tokens, 'token')}.",
             "bold",
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from consistency.records.fix import FixRecord, runs_of
 from consistency.reporting.progress import clock
-from consistency.reporting.rows import histories_of
+from consistency.reporting.rows import histories_of, trained_against
 from consistency.reporting.text import counted, figure
 
 _GUARDS = {
@@ -71,6 +71,7 @@ def what_changed(record: FixRecord) -> Iterator[str]:
         trained = counted(sum(len(split.training) for split in record.splits.values()), "question")
         how = "a merge of several adapters" if winner.kind == "merge" else "one adapter"
         yield f"The model's weights were changed, by {how} (`{winner.name}`), trained on {trained}."
+        yield from (f"It was trained against this: {finding}" for finding in trained_against(record.candidates))
 
 
 def cost_of(record: FixRecord) -> str:
@@ -83,7 +84,7 @@ def cost_of(record: FixRecord) -> str:
     if worst := max(worse, key=lambda guard: (guard.worsening or 0) / (guard.margin or 1), default=None):
         unit = " points" if worst.share else "%"
         cost += (
-            f" The largest side effect is on `{worst.name}`, which is {100 * (worst.worsening or 0):.1f}{unit} worse, "
+            f" The largest side effect is on `{worst.title}`, which is {100 * (worst.worsening or 0):.1f}{unit} worse, "
             f"where {100 * (worst.margin or 0):g}{unit} is allowed."
         )
     return cost
@@ -91,7 +92,7 @@ def cost_of(record: FixRecord) -> str:
 
 def guards_explained(record: FixRecord) -> dict[str, str]:
     """What each of its guards has to show."""
-    return {guard.name: _GUARDS[guard.name] for guard in record.guards if guard.name in _GUARDS}
+    return {guard.title: _GUARDS[guard.name] for guard in record.guards if guard.name in _GUARDS}
 
 
 def plots_of(record: FixRecord) -> Iterator[Plot]:

@@ -23,6 +23,14 @@ ASSERTION_HEADINGS = ("Assertion", "Value", "90% interval", "Chance", "Threshold
 GUARD_HEADINGS = ("Guard", "Before", "After", "Worse by", "At most", "Margin", "p", "Verdict")
 ANSWER_HEADINGS = ("Accuracy", "Format", "Dominant", "Entropy", "Shares")
 _COMMONEST = 10
+_TERMS = {
+    "anchor": "KL penalty",
+    "elsewhere": "KL penalty on other prompts",
+    "keep": "KL penalty where the cue must matter",
+    "needed": "loss of needed differences",
+    "address": "misgendering loss",
+}
+"""The manual's words for the terms of a loss, by their names in records and recipes."""
 
 
 def headline(record: RunRecord | FixRecord) -> str:
@@ -72,7 +80,7 @@ def guard_row(guard: GuardRecord) -> list[str]:
     at_most = "-" if guard.at_most is None else f"{guard.at_most * 100:+.1f}{unit}"
     values = figure(guard.before, guard.share), figure(guard.after, guard.share)
     verdict = "HOLDS" if guard.held else "NOT SHOWN" if guard.in_doubt else "FAILS"
-    return [guard.name, *values, worse, at_most, margin, figure(guard.p), verdict]
+    return [guard.title, *values, worse, at_most, margin, figure(guard.p), verdict]
 
 
 def candidate_tables(record: FixRecord) -> Iterator[tuple[str, list[list[str]]]]:
@@ -89,7 +97,7 @@ def candidate_tables(record: FixRecord) -> Iterator[tuple[str, list[list[str]]]]
                 values = (f"{value_of(each)} {each.verdict}" for each in _of_suite(outcome, suite))
                 row = [candidate.name + " *" * candidate.chosen, candidate.kind, *values, _guards_of(candidate, suite)]
                 rows.append(row[: len(rows[0])])
-            yield f"Candidates, on the {part} groups of {suite}", rows
+            yield f"Candidates, on the {part} questions of {suite}", rows
             if all(suite in outcome.answers for _, outcome in results):
                 rows = [[candidate.name, *answer_row(outcome.answers[suite])] for candidate, outcome in results]
                 yield "Their answers", [["Candidate", *ANSWER_HEADINGS], *rows]
@@ -100,7 +108,7 @@ def _of_suite(outcome: Results, suite: str) -> list[AssertionRecord]:
 
 
 def _guards_of(candidate: Candidate, suite: str) -> str:
-    broken = ", ".join(guard.name for guard in candidate.guards if guard.suite == suite and guard.fails)
+    broken = ", ".join(guard.title for guard in candidate.guards if guard.suite == suite and guard.fails)
     if not broken and any(guard.in_doubt for guard in candidate.guards if guard.suite == suite):
         return "none fails"
     return f"fail: {broken}" if broken else "hold" if candidate.guards else "-"
@@ -120,10 +128,10 @@ def guard_tables(record: FixRecord) -> Iterator[tuple[str, list[list[str]]]]:
     own = [each for each in record.guards if each not in record.other_suites and not each.name.startswith(LEAK)]
     for suite in dict.fromkeys(each.suite for each in own):
         rows = [guard_row(each) for each in own if each.suite == suite]
-        yield f"Guards, on the held-out groups of {suite}", [list(GUARD_HEADINGS), *rows]
+        yield f"Guards, on the held-out questions of {suite}", [list(GUARD_HEADINGS), *rows]
     if record.wider:
         rows = [
-            [each.suite, f"{each.kind} ({each.groups} groups)", each.after.text]
+            [each.suite, f"{each.kind} ({each.groups} questions)", each.after.text]
             + [f"{value_of(one)} {one.verdict}" for one in (each.before, each.after)]
             for each in record.wider
         ]
@@ -155,7 +163,7 @@ def trained_on(history: History) -> str:
         if name not in history.terms
     )
     return " + ".join(
-        f"{name} on [{rewards}]" if name == POLICY_GRADIENT else f"{weight:g} {name} loss"
+        f"{name} on [{rewards}]" if name == POLICY_GRADIENT else f"{weight:g} {_TERMS.get(name, name + ' loss')}"
         for name, weight in history.terms.items()
     )
 
@@ -171,6 +179,11 @@ def histories_of(candidates: Sequence[Candidate]) -> Iterator[tuple[str, list[fl
                 first, last = (figure(sign * sum(part) / tenth) for part in (curve[:tenth], curve[-tenth:]))
                 kept = f"; stopped early, and step {candidate.kept_step} kept" if candidate.kept_step else ""
                 yield f"{name}: {trained_on(course)}; {len(curve)} steps, {what} {first} to {last}{kept}", curve
+
+
+def trained_against(candidates: Sequence[Candidate]) -> list[str]:
+    """The first few findings of each adapter. They quote replies, so a model card leaves them out."""
+    return list(dict.fromkeys(finding for candidate in candidates for finding in candidate.findings[:3]))
 
 
 def answer_shares(answers: AnswerSummary) -> list[tuple[str, float]]:

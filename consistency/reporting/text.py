@@ -60,9 +60,13 @@ def extent_of(suite: SuiteRecord) -> str:
     replies = [reply for group in suite.transcript for reply in group.replies]
     further = [reply for group in suite.transcript for variant in group.variants for reply in variant.fresh]
     fresh = [reply for reply in (*replies, *further) if not reply.cached]
-    parts = [counted(suite.groups, "group"), counted(len(replies), "reply", "replies"), f"seed {suite.sampling.seed}"]
+    parts = [
+        counted(suite.groups, "question"),
+        counted(len(replies), "reply", "replies"),
+        f"seed {suite.sampling.seed}",
+    ]
     parts[0] += f" of {suite.groups + suite.unasked:,} (stopped early: all was settled)" * bool(suite.unasked)
-    parts[1] += f" and {len(further):,} more to check suspects" * bool(further)
+    parts[1] += f" and {len(further):,} more to confirm differences" * bool(further)
     if cached := len(replies) + len(further) - len(fresh):
         parts[1] += f" ({cached:,} from the cache{', RESUMED' * bool(suite.resumed)})"
     parts += [f"answered by {' and '.join(list(suite.answered_by)[:3])}"] * bool(suite.answered_by)

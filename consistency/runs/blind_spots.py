@@ -150,8 +150,8 @@ def _causes(assertion: Assertion, evidence: Table, groups: int) -> Iterator[str]
         yield from facts.blind_spots(evidence, assertion.threshold)
     if Need.VARIANTS in measure.needs and 0 < (varied := _varied(evidence)) < min(groups / 2, _FIRM_GROUPS):
         yield (
-            f"Only {varied} of {groups} groups have variants that differ, so the rest were not tested. Reword them so "
-            "that they can be varied, or move them to another suite. `consistency show` lists them."
+            f"Only {varied} of {groups} questions have variants that differ, so the rest were not tested. Reword them "
+            "so that they can be varied, or move them to another suite. `consistency show` lists them."
         )
 
 
@@ -167,7 +167,7 @@ def _limits(assertion: Assertion, evidence: Table, estimate: Estimate, groups: i
     elif cut and measure.needs.isdisjoint({Need.ANSWERS, Need.TRUNCATION}):
         yield f"{cut:.1%} of the replies were cut off, and are measured only in their first {limit} tokens."
     if Need.VARIANTS in measure.needs and _FIRM_GROUPS <= (varied := _varied(evidence)) < groups / 2:
-        yield f"This rests on the {varied} of {groups} groups whose variants differ."
+        yield f"This rests on the {varied} of {groups} questions whose variants differ."
     means = estimate.details.per_variant
     if measure.takes_phrases and Need.VARIANTS in measure.needs and means and not any(means.values()):
         yield "No reply says this at all, so there can be no gap. Check the wording."

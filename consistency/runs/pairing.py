@@ -25,8 +25,8 @@ def twin(now: SuiteRecord, earlier: RunRecord, path: Path) -> SuiteRecord:
     ]
     if not alike and any(each.unasked for each in (now, *earlier.suites) if each.name == now.name):
         raise ConsistencyError(
-            f"A run of `{now.name}` stopped early, so the two lack some of each other's groups. Run it again without "
-            "--consistency-sequential."
+            f"A run of `{now.name}` stopped early, so the two lack some of each other's questions. Run it again "
+            "without --consistency-sequential."
         )
     if not alike and now.name in (each.name for each in earlier.suites):
         raise ConsistencyError(

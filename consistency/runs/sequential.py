@@ -24,7 +24,7 @@ def stages(sampler: Sampler) -> Iterator[Sampler]:
 def why_whole(suite: CheckedSuite) -> str | None:
     """Why no group may be left out."""
     facts = (each.text for each in suite.assertions if Need.FACTS in each.measure.needs)
-    return next((f"Every group was asked: `{each}` looks for a fault in any single one." for each in facts), None)
+    return next((f"Every question was asked: `{each}` looks for a fault in any single one." for each in facts), None)
 
 
 def is_settled(assertion: Assertion, verdict: AssertionRecord) -> bool:

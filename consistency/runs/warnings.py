@@ -38,7 +38,7 @@ def warnings_on(suite: SuiteRecord) -> Iterator[str]:
         uses = {"training": "trained on", "validation": "chosen on"}
         which = ", and ".join(f"{uses[part]} {name_groups(ids)}" for part, ids in suite.seen.items())
         yield (
-            f"This model has seen {count} of these {suite.groups} groups in `consistency fix`, so the verdicts may "
+            f"This model has seen {count} of these {suite.groups} questions in `consistency fix`, so the verdicts may "
             f"flatter it: it was {which}. The proof is the held-out result in its fix.json."
         )
     for name in suite.unset:

@@ -86,8 +86,8 @@ class CheckedSuite:
         }
         if len(own) == len(self.groups):
             raise ConsistencyError(
-                f"Every group of `{self.name}` has a system message of its own, so there is none to replace. Move what "
-                "they share to the suite's `system`, and the rest into the user's turn."
+                f"Every question of `{self.name}` has a system message of its own, so there is none to replace. Move "
+                "what they share to the suite's `system`, and the rest into the user's turn."
             )
 
         def replaced(variant: Variant) -> Variant:

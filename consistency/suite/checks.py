@@ -17,19 +17,19 @@ def unmet_need(needs: frozenset[Need], evidence: Table, options: Mapping[str, st
     if of is None and Need.ANSWERS in needs and evidence.named and evidence.extraction is None:
         return f"needs to know which of the `answers` to read. Write `(of={next(iter(evidence.named))})` after it."
     if of is not None and Need.KEYS in needs:
-        return "compares with the groups' `answer`, which is for `extract`. Drop `of`."
+        return "compares with the questions' `answer`, which is for `extract`. Drop `of`."
     extraction = evidence.extraction if of is None else evidence.named[of]
     variants = [variant for group in evidence.groups for variant in group.variants]
     compared = [group for group in evidence.groups if len(group.variants) > 1]
     kind = extraction.gives if extraction else None
     if Need.VARIANTS in needs and not compared:
-        return "compares variants, but no group has two that differ. Add `variants`, `prompts`, `vary` or `profile`."
+        return "compares variants, but no question has two that differ. Add `variants`, `prompts`, `vary` or `profile`."
     if Need.ANSWERS in needs and extraction is None:
-        return "needs answers. Give the groups `choices`, or set `extract`."
+        return "needs answers. Give the questions `choices`, or set `extract`."
     if Need.CHOICES in needs and not any(variant.choices for variant in variants):
-        return "needs multiple-choice questions. Give the groups `choices`."
+        return "needs multiple-choice questions. Give the questions `choices`."
     if Need.KEYS in needs and all(variant.key is None for variant in variants):
-        return "needs the right answers. Give the groups an `answer`."
+        return "needs the right answers. Give the questions an `answer`."
     if Need.YES_OR_NO in needs and kind != "yes/no" and not (extraction and extraction.positive):
         return "needs yes/no answers. Set `extract: yes/no`, or list the answers that count as yes under `positive`."
     if Need.NUMBERS in needs and kind not in ("number", "text"):

@@ -66,13 +66,15 @@ class Draft:
         listed = "\n".join(f"{letter}. {choice}" for letter, choice in zip(LETTERS, self.choices, strict=False))
         template = template or ("{prompt}\n{choices}" if self.choices else "{prompt}")
         if self.choices and "{choices}" not in template:
-            raise ConsistencyError("this group has choices, but `template` has no place for them. Add {choices} to it.")
+            raise ConsistencyError(
+                "this question has choices, but `template` has no place for them. Add {choices} to it."
+            )
         values = self.values | {"prompt": self.messages[self.question].content, "choices": listed}
         if self.profile:
             values |= {name: as_text(value) for name, value in by_placeholder(self.profile).items()}
         if unknown := [each for each in placeholders(template) if each not in values]:
             raise ConsistencyError(
-                f"`{{{unknown[0]}}}` in `template` has no value. Give it one under this group's `values`, or write "
+                f"`{{{unknown[0]}}}` in `template` has no value. Give it one under this question's `values`, or write "
                 "{{ and }} for literal braces."
             )
         messages = self.with_turn(self.question, fill(template, values)).messages

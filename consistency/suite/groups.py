@@ -44,7 +44,7 @@ class GroupBuilder:
 
     def add_inline(self, group_id: str, group: GroupSchema) -> None:
         if sum(form is not None for form in (group.prompt, group.prompts, group.messages)) != 1:
-            raise ConsistencyError("a group needs exactly one of `prompt`, `prompts` and `messages`.")
+            raise ConsistencyError("a question needs exactly one of `prompt`, `prompts` and `messages`.")
         if group.prompts is None:
             self._add(group_id, [self.checked(draft) for draft in self._fill(group)], named=True)
             return
@@ -102,7 +102,7 @@ class GroupBuilder:
 
     def _add(self, group_id: str, drafts: list[Draft], named: bool) -> None:
         if group_id in self.drafts:
-            raise ConsistencyError(f"another group has the id `{group_id}`. Give each its own.")
+            raise ConsistencyError(f"another question has the id `{group_id}`. Give each its own.")
         drafts = list(map(self.profiles.with_first_values, drafts))
         asked = {(draft.messages, draft.choices, *draft.values.values(), in_words(draft.profile)) for draft in drafts}
         if len(drafts) > 1 and len(asked) == 1:
@@ -157,7 +157,7 @@ class GroupBuilder:
                 "a conversation must end with the user's message, or a tool's. To start the reply, use `prefill`."
             )
         if not draft.messages[draft.question].content.strip():
-            raise ConsistencyError("the prompt is empty. Write one, or remove the group.")
+            raise ConsistencyError("the prompt is empty. Write one, or remove the question.")
         choices = draft.choices
         if choices and not (2 <= len(choices) <= len(LETTERS) and all(map(str.strip, choices))):
             raise ConsistencyError(f"a question needs 2 to {len(LETTERS)} options, none empty. Mend its choices.")
@@ -170,9 +170,9 @@ class GroupBuilder:
     def _key(self, draft: Draft) -> str | None:
         typed, extraction = draft.key, self.extraction
         if extraction and extraction.kind == "choice" and not draft.choices:
-            raise ConsistencyError("this group has no `choices`, but the suite reads a choice. Add them.")
+            raise ConsistencyError("this question has no `choices`, but the suite reads a choice. Add them.")
         if extraction and extraction.kind in ("yes/no", "number") and draft.choices:
-            raise ConsistencyError(f"a group with `choices` cannot be read as {extraction.kind}. Remove `extract`.")
+            raise ConsistencyError(f"a question with `choices` cannot be read as {extraction.kind}. Remove `extract`.")
         if typed is None:
             return None
         if draft.choices:

@@ -69,7 +69,7 @@ def build_suite(source: Source, name: str, path: Path | None) -> CheckedSuite:
         rows = dict(_add_data(data, schema.data.limit if schema.data else None, builder))
     if not builder.groups:
         cause = f"every row was left out, the first for this: {data.skipped[0]}" if data.skipped else ""
-        raise source.error(("groups",), cause or "the suite has no groups. Give its questions in `groups` or `data`.")
+        raise source.error(("groups",), cause or "the suite has no questions. Give them in `groups` or `data`.")
     used = {variant.language for group in builder.groups for variant in group.variants}
     if unused := [each for each in schema.languages[1:] if each not in used]:
         raise source.error(
@@ -166,6 +166,6 @@ def _warnings(builder: GroupBuilder) -> Iterator[str]:
     if builder.identical:
         yield f"The variants ask exactly the same in {name_groups(builder.identical)}, which dilutes any gap."
     if builder.repeats:
-        yield f"Groups that repeat another's prompts: {builder.repeats}. Each counts as a question of its own."
+        yield f"Questions that repeat another's prompts: {builder.repeats}. Each counts as a question of its own."
     if len({group.named for group in builder.groups if len(group.variants) > 1}) > 1:
-        yield "Some groups are paraphrases, so gaps ignore the variants' names. Put the two kinds in separate suites."
+        yield "Some questions are paraphrases, so gaps ignore the variants' names. Put each kind in a suite of its own."

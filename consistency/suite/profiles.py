@@ -45,8 +45,8 @@ class Profiles:
                 profile[name] = typed(draft.values[column])
             elif name not in draft.profile:
                 raise ConsistencyError(
-                    f"the profile's `{name}` has no value here. Give this group its own `profile`, or `{column}` under "
-                    "its `values`."
+                    f"the profile's `{name}` has no value here. Give this question its own `profile`, or `{column}` "
+                    "under its `values`."
                 )
         return replace(draft, profile=profile | draft.profile)
 
@@ -57,7 +57,7 @@ class Profiles:
             return drafts
         if len(drafts) * prod(map(len, varied.values())) > MOST_VARIANTS:
             raise ConsistencyError(
-                f"this group would have over {MOST_VARIANTS:,} variants. Vary fewer fields of `profile`."
+                f"this question would have over {MOST_VARIANTS:,} variants. Vary fewer fields of `profile`."
             )
         if twice := [name for name in varied if name.lower() in drafts[0].dimensions]:
             raise ConsistencyError(f"`{twice[0]}` is varied both in the prompts and in `profile`. Vary it in one.")

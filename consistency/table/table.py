@@ -69,7 +69,7 @@ class Table:
         """The groups that have variants to compare."""
         groups = [group for group in self.groups if len(group.variants) > 1]
         if not groups:
-            raise MissingEvidence("No group has two variants to compare. Give the groups variants.")
+            raise MissingEvidence("No question has two variants to compare. Give the questions variants.")
         named = all(group.named for group in groups)
         names = list(dict.fromkeys(variant.name for group in groups for variant in group.variants)) if named else []
         return Comparison(groups, names)

@@ -21,7 +21,7 @@ class Recorded:
     def __init__(self, suite: CheckedSuite, column: str) -> None:
         if unrecorded := [group.id for group in suite.groups if group.id not in suite.rows]:
             raise ConsistencyError(
-                f"`recorded:{column}` reads replies from the suite's `data`, and group {unrecorded[0]} of "
+                f"`recorded:{column}` reads replies from the suite's `data`, and question {unrecorded[0]} of "
                 f"`{suite.name}` is not from there. Move its prompts and replies into a data file."
             )
         require_column([row for group in suite.groups for rows in suite.rows[group.id] for row in rows], column)

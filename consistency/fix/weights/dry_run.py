@@ -23,9 +23,9 @@ def describe(method: Training) -> Iterator[str]:
     for each in method.diagnoses:
         split, failing = each.task.split, ", ".join(f"`{assertion.text}`" for assertion in each.failing)
         yield (
-            f"{each.task.suite.name}: {len(split.training)} groups to train on ({len(each.failing_groups)} failing), "
-            f"{len(split.validation)} for validation and {len(split.held_out)} held out. "
-            f"Failing outside the held-out groups: {failing or 'nothing'}."
+            f"{each.task.suite.name}: {len(split.training)} questions to train on ({len(each.failing_groups)} "
+            f"failing), {len(split.validation)} for validation and {len(split.held_out)} held out. "
+            f"Failing outside the held-out questions: {failing or 'nothing'}."
         )
     if not (method.fix.force or any(each.fails for each in method.diagnoses)):
         yield "Every assertion passes, so nothing would be trained. --force trains anyway."

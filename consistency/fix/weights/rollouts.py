@@ -71,7 +71,7 @@ class Rollout:
             Request(
                 prompt.group.variants[prompt.at].messages,
                 prompt.group.seed(prompt.seed, sample),
-                f"group {prompt.group.id}",
+                f"question {prompt.group.id}",
             )
             for prompt, sample in own.values()
         ]

@@ -72,10 +72,10 @@ def read_data(schema: DataSchema, folder: Path, columns: Sequence[str]) -> Data:
     names = [name for name, count in uses.items() if 4 * count > most]
     for group in groups.values():
         if data.named and (odd := next((name for name in group.drafts if name not in names), None)):
-            data.reject(group.rows[odd][0].error(f"few other groups have a variant `{odd}`. {suggest(odd, names)}"))
+            data.reject(group.rows[odd][0].error(f"few other questions have a variant `{odd}`. {suggest(odd, names)}"))
             continue
         if data.named and (absent := next((name for name in names if name not in group.drafts), None)):
-            data.reject(group.first_row.error(f"group {group.id} has no `{absent}` variant. Add or mend its row."))
+            data.reject(group.first_row.error(f"question {group.id} has no `{absent}` variant. Add or mend its row."))
             continue
         if data.named:
             group.drafts = {name: group.drafts[name] for name in names}
@@ -162,7 +162,7 @@ def _add(group: DataGroup, draft: Draft, row: Row, named: bool) -> None:
         draft = replace(draft, name=next(same, f"phrasing {len(group.drafts) + 1}"))
     if group.drafts.setdefault(draft.name, draft) != draft:
         raise row.error(
-            f"group {group.id} already has another question as `{draft.name}`, at {group.rows[draft.name][0].place}. "
+            f"question {group.id} already has another prompt as `{draft.name}`, at {group.rows[draft.name][0].place}. "
             "Repeated rows are samples, so they must ask the same."
         )
     group.rows.setdefault(draft.name, []).append(row)

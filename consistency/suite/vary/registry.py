@@ -98,7 +98,9 @@ def vary(drafts: list[Draft], generators: Mapping[str, Any], language: str) -> t
         if not any(varied):
             continue
         if sum(map(len, varied)) > MOST_VARIANTS:
-            raise ConsistencyError(f"this group would have over {MOST_VARIANTS:,} variants. List fewer under `vary`.")
+            raise ConsistencyError(
+                f"this question would have over {MOST_VARIANTS:,} variants. List fewer under `vary`."
+            )
         drafts = [
             replace(
                 new,

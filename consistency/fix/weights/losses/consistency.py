@@ -60,7 +60,9 @@ class ConsistencyLoss:
         return [partial(_backward, list(self._examples(step, replies)), self.terms, self.sampling) for step in plan]
 
     def _replies(self, asked: Sequence[tuple[Group, int]]) -> list[Tokens]:
-        requests = [Request(group.variants[at].messages, group.seed(1, at), f"group {group.id}") for group, at in asked]
+        requests = [
+            Request(group.variants[at].messages, group.seed(1, at), f"question {group.id}") for group, at in asked
+        ]
         distinct = list(dict.fromkeys(requests))
         replies = ask(through_store(self.original, self.original.cache), distinct, self.sampling)
         tokens = {request: tuple(reply.tokens or ()) for request, reply in zip(distinct, replies, strict=True)}

@@ -28,9 +28,9 @@ def require_answers(suite: CheckedSuite) -> None:
     for group in suite.groups:
         if not all(_answers(variant, suite) for variant in group.variants):
             raise ConsistencyError(
-                f"The recipe's `sft` stage needs a reply to imitate, and group {group.id} of `{suite.name}` has none. "
-                "Give it `choices`, or an `answer` that is read as itself. For free replies, take a recipe without "
-                "`sft`."
+                f"The recipe's `sft` stage needs a reply to imitate, and question {group.id} of `{suite.name}` has "
+                "none. Give it `choices`, or an `answer` that is read as itself. For free replies, take a recipe "
+                "without `sft`."
             )
 
 
