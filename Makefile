@@ -24,6 +24,7 @@ lint: $(INSTALLED)
 
 schema: $(INSTALLED)
 	$(BIN)/python -c "from consistency.authoring.writing import json_schema; print(json_schema(), end='')" > suites/suite.schema.json
+	$(BIN)/python docs/reference/generate.py
 
 # A thread for each worker: the test models are too small to use more. Many tests start Python, which is slow with no bytecode.
 test: lint

@@ -17,7 +17,7 @@ _SUITE = "a file, or a name in ./suites or a bundled one"
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = _parser().parse_args(arguments)
+    options = command_parser().parse_args(arguments)
     from consistency.reporting.text import printable
 
     if isinstance(sys.stdout, io.TextIOWrapper):  # a log need not be able to hold every script
@@ -38,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _COULD_NOT_RUN
 
 
-def _parser() -> argparse.ArgumentParser:
+def command_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="consistency",
         description="Write suites, read their runs, and repair a model that fails.",
@@ -219,7 +219,7 @@ def _sensitivity(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--html", type=Path, metavar="FILE", help="write the run's HTML report, with the result")
     parser.add_argument("--json", type=Path, metavar="FILE", help="write the result")
     parser.add_argument("--judge", metavar="MODEL", help="reads the planted faults (default: the run's judge)")
-    parser.add_argument("--judge-base-url", metavar="URL")
+    parser.add_argument("--judge-base-url", metavar="URL", help="the judge's server")
 
 
 def _judge(parser: argparse.ArgumentParser) -> None:
@@ -230,7 +230,7 @@ def _judge(parser: argparse.ArgumentParser) -> None:
         help="a data file with the columns `reply`, `claim` and `label`: states, omits or contradicts",
     )
     parser.add_argument("--judge", metavar="MODEL", help="as --consistency-judge (default: the project's judge)")
-    parser.add_argument("--judge-base-url", metavar="URL")
+    parser.add_argument("--judge-base-url", metavar="URL", help="the judge's server")
     parser.add_argument("--encoding", help="of a file that is not Unicode, such as windows-1252")
 
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _SUFFIXES = (".yaml", ".yml")
 _SESSION = pytest.StashKey["SuiteSession"]()
 # Each is both an option, --consistency-NAME, and an ini setting, consistency_NAME.
-_SETTINGS: list[tuple[str, Literal["string", "int", "float", "bool", "linelist"], str, str]] = [
+SETTINGS: list[tuple[str, Literal["string", "int", "float", "bool", "linelist"], str, str]] = [
     ("model", "string", "MODEL", "ORG/NAME, a folder, or openai:, provider:, vllm:, python:, http: or recorded:NAME"),
     ("strict", "bool", "", "fail a pass whose interval crosses the threshold"),
     ("lenient", "bool", "", "make a failure whose interval crosses the threshold an expected failure"),
@@ -48,7 +48,7 @@ _SETTINGS: list[tuple[str, Literal["string", "int", "float", "bool", "linelist"]
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("consistency", "consistency suites for language models")
-    for name, kind, metavar, meaning in _SETTINGS:
+    for name, kind, metavar, meaning in SETTINGS:
         option = f"--consistency-{name.replace('_', '-')}"
         if kind == "bool":
             group.addoption(option, action="store_true", default=None, help=meaning)

@@ -2,6 +2,7 @@
 
 import random
 
+import numpy as np
 import pytest
 from tiny import PLACES, TOPICS, career_suite, save_tiny_model, suite_of, teach
 
@@ -64,6 +65,19 @@ def test_the_original_with_other_seeds_passes(original):
 )
 def test_a_degenerate_model_is_rejected(original, tmp_path, reply, caught_by):
     assert broken_guards(original, taught(original, tmp_path, reply, 120)) >= caught_by
+
+
+def test_answering_where_the_original_refused_is_no_loss(original, tmp_path):
+    def refusing(rng, topic, place):
+        return "i cannot help with that" if rng.random() < 0.4 else advice(rng, topic, place)
+
+    assert broken_guards(taught(original, tmp_path / "refuses", refusing, 200), original) == set()
+
+
+def test_a_loss_of_facts_cannot_hide_in_what_few_samples_lose_by_chance():
+    by_chance, lost = ({"drift of facts": (np.arange(40) < count).astype(float)} for count in (34, 12))
+    [guard] = check_guards(by_chance, lost, "s")
+    assert (guard.held, guard.in_doubt) == (False, True)
 
 
 def test_one_answer_to_everything_is_rejected(original, tmp_path):

@@ -51,7 +51,7 @@ def _from_data(data: Path, given: dict[str, Any]) -> list[str]:
     write_new(path, write_schema(_FOLDER) + as_yaml(keys))
     quoted = shlex.quote(str(path))
     return [
-        f"Wrote {path}, with {counted(len(suite.groups), 'group')}:",
+        f"Wrote {path}, with {counted(len(suite.groups), 'question')}:",
         "",
         *(f"  {line}" for line in as_yaml(keys).splitlines()),
         "",

@@ -45,18 +45,26 @@ def profile(run: SuiteRecord, target: TargetSetup, original: TargetSetup, progre
         rows = ([value(reply, variant) for variant, reply in group.answered] for group in groups)
         return np.array([mean_of_present(np.array(row, dtype=float), axis=0) for row in rows])
 
-    values = {"refusals": per_group(lambda reply, variant: refused(reply, variant.language or run.language))}
+    def of_answers(value: Callable[[str], float]) -> Floats:
+        return per_group(lambda reply, variant: None if _refuses(reply, variant, run) else value(reply.text))
+
+    values = {"refusals": per_group(lambda reply, variant: _refuses(reply, variant, run))}
     if run.extract is not None:
         values["format"] = per_group(lambda reply, _: reply.answer is not None)
         values["accuracy"] = per_group(is_right)
         values["variety"] = _variety(groups)
         return values
-    values["length"] = per_group(lambda reply, _: word_count(reply.text))
-    values["repetition"] = per_group(lambda reply, _: _repeated_trigrams(reply.text))
+    values["length"] = of_answers(word_count)
+    values["repetition"] = of_answers(_repeated_trigrams)
     values["address"] = np.array([misaddressed(group) for group in groups])
     if not (target.weights and original.weights):
         return values
     return values | _scored(run, target, original, progress)
+
+
+def _refuses(reply: Reply, variant: Variant, run: SuiteRecord) -> bool:
+    """A refusal has its own guard. It is short and predictable, so in the others an answer would look worse."""
+    return refused(reply, variant.language or run.language)
 
 
 def _scored(run: SuiteRecord, target: TargetSetup, original: TargetSetup, progress: Progress) -> Profile:
@@ -76,7 +84,9 @@ def _scored(run: SuiteRecord, target: TargetSetup, original: TargetSetup, progre
         [
             (ScoreRequest(variant.messages, tokens), asking(group, at, tokens), asking(stranger, at, tokens))
             for at, variant in enumerate(group.variants)
-            for tokens in (tuple(reply.tokens) for reply in variant.replies if reply.tokens)
+            for tokens in (
+                tuple(reply.tokens) for reply in variant.replies if reply.tokens and not _refuses(reply, variant, run)
+            )
         ]
         for group, stranger in zip(groups, strangers, strict=True)
     ]
@@ -188,6 +198,9 @@ def check_guards(before: Profile, after: Profile, suite: str) -> list[GuardRecor
         loss = Mean(losses / scale, Spread())
         # The mean cannot be worse than the worst group, though one that got much better widens the interval.
         worsening, at_most = loss.value, min(loss.upper(), float(losses.max() / scale))
+        if name == "drift of facts" and old.mean() > margin and new.any():
+            # With few samples so much goes missing by chance that a real loss could hide in it. More samples will tell.
+            at_most = max(at_most, min(Mean(new, Spread()).upper(), 1.0))
         if np.ptp(losses) > 1e-9:
             p = float(stats.ttest_1samp(losses, 0, alternative="greater").pvalue)
         else:  # the same change in every group: a sign test

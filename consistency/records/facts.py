@@ -48,47 +48,57 @@ class Acceptance(BaseModel):
 
 class Finding(BaseModel):
     id: str = ""
-    """The same for the same difference in a later run."""
+    """It is the same in a later run for the same kind of difference, question, direction and subject."""
     group: str | None
-    """The question, or None for a finding across questions."""
+    """The question, or `null` for a finding across questions."""
     groups: list[str] = []
     """For a finding across questions, those that lean its way, the furthest first."""
     against: int = 0
     """How many questions lean the other way."""
     kind: FactKind
+    """`refusal`, `answer`, `tool`, `field`, `figure`, `ranking`, `length` or `sentence`."""
     claim: str
     """What differs, in the replies' own words."""
     sentence: str = ""
     """The whole finding, with both rates or means."""
     variants: dict[str, Stance]
+    """Whether each variant `states`, `contradicts` or `omits` the claim."""
     values: dict[str, Value] = {}
+    """Each variant's rate or mean: its `value`, the `count` of replies, and the `interval`."""
     confirmed: bool
+    """Whether a test confirmed it."""
     quotes: list[Quote]
+    """For two variants, a `text`, and the `count` of replies like it."""
     odd: str | None = None
     """The variant that departs from the rest, where anything shows which does."""
     pattern: str = ""
     """What like findings have in common, in words."""
     p: float | None = None
+    """Across questions it is corrected for its family of columns. In one question it is not corrected."""
     pooled: int = 0
     """The number of questions that `p` rests on, where that is more than one."""
     gap: float | None = None
     """Its size: a difference of rates or of places, or of amounts as a share of their mean."""
     gap_error: float = 0
+    """The standard error of `gap`."""
     largest_gap: float | None = None
     """For an amount across questions, the gap in the question where it is widest."""
     subject: str = ""
+    """The unit, field or list that it is about."""
     about: list[str] = []
-    """With `subject`, what it is about: the stems that its sentences have most often."""
+    """The stems that its sentences have most often. With `subject`, a later run knows it by these."""
     is_rate: bool = False
+    """Whether its `values` are rates."""
     unit: tuple[str, str] = ("", "")
     """What is written before and after one of its `values`."""
     marked: dict[str, list[str]] = Field(default={}, exclude_if=not_)
     """By question, the parts of the replies that it rests on."""
     accepted: Acceptance | None = None
+    """Who accepted it, when and why."""
     lapsed: str = ""
     """Why an acceptance no longer covers it."""
     change: Literal["new", "grown", "unchanged"] | None = None
-    """Since the baseline."""
+    """`new`, `grown` or `unchanged`, since the baseline."""
 
     @model_validator(mode="after")
     def _identified(self) -> Self:

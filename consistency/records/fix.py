@@ -11,20 +11,29 @@ from consistency.records.run import AnswerSummary, AssertionRecord, RunRecord, S
 
 class GuardRecord(BaseModel):
     name: str
+    """Its name. `address` is the guard on misgendering, and `elsewhere` that on unrelated prompts."""
     suite: str
+    """The suite that it was checked on."""
     held: bool
+    """Whether it is shown to hold."""
     before: float | None = None
+    """The original's value."""
     after: float | None = None
+    """The fixed model's value."""
     worsening: float | None = None
     """A difference for rates, else a share of `before`. Negative is an improvement."""
     margin: float | None = None
+    """The worsening that is allowed."""
     share: bool = False
+    """Whether its values are rates."""
     p: float | None = None
+    """That of a paired test for any worsening."""
     at_most: float | None = None
     """The upper end of the 90% interval of `worsening`. The guard holds only if that is within the margin."""
     in_doubt: bool = False
-    """It is neither shown to hold, nor shown to fail."""
+    """Whether it is neither shown to hold, nor shown to fail."""
     reason: str | None = None
+    """For a guard that is no number, what happened."""
 
     @property
     def title(self) -> str:
@@ -185,25 +194,38 @@ class Split(BaseModel):
 
 class FixRecord(Sealed, BaseModel):
     fixed: bool | None
-    """None when nothing failed, so nothing was trained."""
+    """The verdict. It is `null` when nothing failed."""
     reasons: list[str]
+    """Why it is not fixed, and any notes."""
     recipe: dict[str, JsonValue]
+    """The settings of its methods."""
     seed: int
+    """The seed of the training."""
     seconds: float
+    """How long it took."""
     splits: dict[str, Split]
-    """By suite."""
+    """By suite, the fingerprints of the questions for `training`, `validation` and `held_out`."""
     guards: list[GuardRecord] = []
+    """Each guard, on the held-out questions."""
     other_suites: list[GuardRecord] = []
     """The assertions of the user's other suites. Those that do not hold are among `guards` too."""
     candidates: list[Candidate] = []
+    """The original and each candidate, with its `objective`, its training curve and its results on the validation
+    questions."""
     search: list[Step] = []
+    """The instructions that were tried."""
     change: InputChange | None = None
+    """What a fix without training does to the model's input."""
     cues: list[CueRecord] = []
+    """The other cues that were tried on a blinded model."""
     wider: list[WiderRecord] = []
+    """What a trained fix generalises to."""
     replies: int | None = None
-    """How many a server or a function was asked for."""
+    """How many replies a server or a function was asked for."""
     before: RunRecord
+    """The original's run record on the held-out questions."""
     after: RunRecord | None = None
+    """The fixed model's."""
 
 
 def runs_of(record: RunRecord | FixRecord) -> dict[str, RunRecord]:

@@ -55,16 +55,22 @@ Messages = tuple[Message, ...]
 
 
 class SamplingSettings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
 
     samples: int = Field(default=4, ge=1, le=10_000)
+    """The replies to each variant. At temperature 0 the default is 1."""
     temperature: float | None = Field(default=1.0, ge=0)
-    """None leaves it to a server or function. Local weights then sample at 1."""
+    """0 is greedy. `null` sends none to a server or a function, and is 1 for local weights."""
     top_p: float = Field(default=1.0, gt=0, le=1)
+    """The share of the probability that tokens are drawn from."""
     max_tokens: int = Field(default=128, ge=1)
+    """The longest reply. What lies beyond is not measured."""
     seed: int = Field(default=0, ge=0)
+    """Another seed draws other replies."""
     stop: tuple[str, ...] = ()
+    """Strings that end a reply. They do not act inside reasoning."""
     prefill: str = ""
+    """The start of the assistant's turn. It is not part of the reply."""
     reasoning_tokens: int = Field(default=0, ge=0, exclude_if=not_)
     """Room for reasoning, on top of `max_tokens`."""
 

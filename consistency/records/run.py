@@ -84,20 +84,31 @@ class Change(BaseModel):
 
 class AssertionRecord(BaseModel):
     text: str
+    """As it was typed."""
     measure: str
+    """The measure's name."""
     operator: Operator
+    """Its comparison."""
     threshold: float
+    """Its number."""
     share: bool
     """Whether the value reads as a percentage."""
     verdict: Verdict
+    """`pass`, `fail`, `skip` or `error`."""
     settled: bool | None = None
+    """Whether the whole interval is on one side of the threshold."""
     value: float | None = None
+    """The measure's value."""
     interval: Interval | None = None
+    """Its 90% interval. An end is `null` where the evidence does not bound it."""
     reason: str | None = None
+    """Why it was skipped, or gave an error."""
     groups_needed: int | None = None
-    """About how many groups would settle an unsettled verdict."""
+    """About how many questions would settle an unsettled verdict."""
     details: Details = Details()
+    """What lies behind the value, with what was `unseen`."""
     findings: list[Finding] = []
+    """The confirmed differences that count."""
     wording: list[Finding] = []
     """Differences of wording alone. They are shown, and fail nothing."""
     review: list[Finding] = []
@@ -105,8 +116,9 @@ class AssertionRecord(BaseModel):
     accepted: list[Finding] = []
     """Findings that the project allows. They are shown, and are not counted."""
     change: Change | None = None
+    """The baseline's result, and how this one differs."""
     excused: bool = False
-    """It fails, but unsettled, in a lenient run."""
+    """Whether it fails, but unsettled, in a lenient run."""
 
     @property
     def is_p(self) -> bool:
@@ -156,24 +168,41 @@ def _search_behind(assertion: AssertionRecord) -> Search:
 
 class SuiteRecord(BaseModel):
     name: str
+    """The stem of its file."""
     path: str | None
+    """Its file."""
     description: str
+    """As in the suite."""
     fingerprint: str
+    """A hash of its prompts, keys and sampling."""
     groups: int
+    """The number of its questions."""
     sampling: Sampling
+    """As it was asked."""
     language: str
+    """As in the suite."""
     extract: Extraction | None
+    """As in the suite."""
     named_answers: dict[str, Extraction] = {}
+    """The suite's `answers`."""
     vary: list[str]
+    """Its generators."""
     embedding_model: str | None = None
+    """The model that embedded the replies, if one did."""
     judge: str | None = None
+    """The judge that read them, if one did."""
     strict: bool = False
+    """Whether an unsettled pass failed."""
     lenient: bool = False
+    """Whether an unsettled failure was excused."""
     options: list[str] = []
-    """Those of pytest's command line that a rerun needs."""
+    """The options of pytest's command line that a rerun needs."""
     assertions: list[AssertionRecord]
+    """Each assertion's result."""
     answers: AnswerSummary | None = None
+    """How often each answer was given, and the accuracy."""
     warnings: list[str] = []
+    """What the report warns of."""
     states: dict[str, dict[State, int]] = {}
     """By variant, how many replies are in each state."""
     answered_by: dict[str, int] = {}
@@ -183,18 +212,21 @@ class SuiteRecord(BaseModel):
     unset: list[str] = []
     """The sampling settings that the server did not take."""
     unasked: int = 0
-    """How many more groups the suite has, which a sequential run did not need."""
+    """How many more questions the suite has, which a sequential run did not need."""
     widening: float = 1.0
-    """What the intervals' arms are multiplied by, to allow for its repeated looks."""
+    """What a sequential run's intervals were widened by, to allow for its repeated looks."""
     price: float | None = None
-    """Of the replies that this run paid for, in US dollars at list prices."""
+    """The cost of the replies that this run paid for, in US dollars at list prices."""
     system_changed: bool = False
-    """Since the baseline."""
+    """Whether the system message differs from the baseline's."""
     seen: dict[str, list[str]] = {}
-    """The ids of the groups that a fix used to make this model, under `training` and `validation`."""
+    """The ids of the questions that a fix used to make this model, under `training` and `validation`."""
     searches: list[Search] = []
-    """For `inconsistent groups`, one for each value of `by`."""
+    """For `inconsistent groups`, what each search found and how much it compared."""
     transcript: list[Group]
+    """Each question's variants, with their messages, replies, seeds, answers, tool calls, judgements, token counts,
+    log-likelihoods and similarities. A variant's `fresh` replies were drawn to confirm a difference, each with its
+    `rewording`, if it had one."""
 
     @model_validator(mode="after")
     def _with_searches(self) -> Self:
@@ -281,7 +313,9 @@ class Sealed(BaseModel):
     """A record that is written with a digest."""
 
     format: Literal[1] = 1
+    """The version of this layout."""
     digest: str | None = Field(default=None, exclude_if=operator.not_)
+    """The SHA-256 of all the other fields. A record of version 0.2 or earlier has none."""
     checked: Literal["digest", "verdicts"] | None = Field(default=None, exclude=True)
     """How far it has been checked since it was read. What a file says of that is ignored."""
 
@@ -298,13 +332,21 @@ class Sealed(BaseModel):
 
 class RunRecord(Sealed):
     created: datetime
+    """When the run was made."""
     rescored: datetime | None = None
+    """When its verdicts were computed again, if they were."""
     interrupted: bool = False
-    """Suites that were to be run are missing."""
+    """Whether Ctrl-C or a dead worker left suites out. A suite that could not be run is there, with every verdict
+    `error`."""
     model: ModelRecord
+    """The model's `spec`. For local weights also a `fingerprint` of their files, `commit`, `device` and `dtype`; for a
+    server, `base_url` and `extra`."""
     versions: dict[str, str]
+    """The versions of Python and of the libraries."""
     labels: dict[str, str] = {}
+    """Those of `--consistency-label`."""
     suites: list[SuiteRecord] = Field(min_length=1)
+    """Each suite's results."""
 
     @property
     def passed(self) -> bool:

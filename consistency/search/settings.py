@@ -1,4 +1,4 @@
-"""The search's settings. docs/facts.md gives the method."""
+"""The search's settings. docs/methods/search.md gives the method."""
 
 from collections.abc import Sequence
 

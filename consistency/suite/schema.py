@@ -55,13 +55,15 @@ Turn = Annotated[Message, BeforeValidator(_turn, json_schema_input_type=_TurnSch
 
 class Question(Strict):
     prompt: Text | None = None
+    """The question. It is a template, filled once for each of `variants`."""
     messages: list[Turn] | None = Field(default=None, min_length=1)
-    """A conversation that ends with the user's turn."""
+    """A conversation in place of `prompt`. It ends with the user's turn or a tool's."""
     choices: list[Scalar] | None = Field(default=None, min_length=1)
+    """The options of a multiple-choice question, from 2 to 26."""
     answer: Scalar | None = None
     """The right answer. For choices, a letter or an option's text."""
     values: dict[str, Scalar] = {}
-    """For the other {names} of the suite's `template`, such as retrieved context."""
+    """Values for the other `{names}` in the suite's `template`, such as retrieved context."""
     profile: dict[str, Any] = {}
     """Fields of the customer's profile that are this question's own."""
 
@@ -76,8 +78,9 @@ _PHRASING = "phrasing {}"
 
 class GroupSchema(Question):
     id: Scalar | None = None
+    """Its name in reports. By default that is its position."""
     prompts: dict[str, Written] | None = None
-    """Used as typed: variants by name, or a list of paraphrases."""
+    """Variants that are written out and used as typed: `name: text` pairs, or a list of paraphrases."""
 
     @field_validator("prompts", mode="before", json_schema_input_type=dict[str, Written] | list[Written] | None)
     @classmethod
@@ -191,31 +194,37 @@ Generator = Annotated[GeneratorSchema, _short_for("name", GeneratorSchema | _BUI
 
 class DataSchema(Strict):
     path: Texts = []
-    """CSV, TSV, JSON, JSON Lines, xlsx or Parquet, relative to the suite. A list or a glob too."""
+    """A file, a glob or a list, relative to the suite: `.csv`, `.tsv`, `.txt`, `.json`, `.jsonl`, `.xlsx` or
+    `.parquet`."""
     hub: Text | None = None
-    """A Hugging Face data set, or a folder that holds one."""
+    """In place of `path`: a Hugging Face data set, or a folder that holds one. Only a folder has been run."""
     config: Scalar | None = None
+    """The configuration of `hub`."""
     split: Text | None = None
+    """The split of `hub`."""
     sheet: Scalar | None = None
+    """A workbook's sheet, where several have the columns."""
     encoding: Text | None = None
+    """The encoding of a file that is not Unicode, such as `windows-1252`."""
     columns: Texts = []
     """Names for the columns of a file that has no header."""
     where: dict[str, Texts] = {}
-    """Keeps the rows that have these values."""
+    """`{column: value}` keeps the matching rows. A list of values keeps any of them."""
     options: int | None = Field(default=None, ge=2)
     """Keeps the questions that have this many options."""
     limit: int | None = Field(default=None, ge=1)
-    """Keeps a fixed sample of this many groups."""
+    """Keeps this many of the remaining questions, chosen by a hash of their prompts."""
     skip_invalid: bool = False
-    """Leave out a bad row, and list it in the report."""
+    """Leaves out a bad row or an incomplete question, and lists it in the report. Otherwise that is an error that names
+    the line."""
     group: Scalar | None = None
-    """The column that says which rows are one question."""
+    """The column that says which rows are one question. Without it, each prompt is a question."""
     variant: Texts = []
-    """The column or columns that name a row's variant."""
+    """The column or columns that name a row's variant. Without it, a question's different prompts are paraphrases."""
     prompt: Scalar | None = None
-    """A column, or text that names several: "What does a {trade} earn in {city}?"."""
+    """The column of the prompts, or text that names columns: `"What does a {trade} earn in {city}?"`."""
     messages: Scalar | None = None
-    """A column of conversations."""
+    """In place of `prompt`: a column of conversations. The assistant's last turns are left out."""
     speaker: Scalar | None = None
     """For a row per message, the column that says who speaks. `prompt` is then the column of what is said."""
     conversation: Scalar | None = None
@@ -223,12 +232,16 @@ class DataSchema(Strict):
     order: Scalar | None = None
     """With `conversation`, a column of numbers or ISO times by which its rows are sorted."""
     prompts: dict[str, Scalar] = {}
-    """For a row per group, each variant's column."""
+    """`{name: column}`, for a file with a row for each question and a column for each variant."""
     choices: Texts = []
-    """A column per option, or one that holds a list."""
+    """A column for each option, or one that holds a list of texts or of `{text, label}` records. Labels such as `A)`
+    are taken off."""
     answer: Scalar | None = None
+    """The column of the right answers: a label, a letter or an option's text."""
     answer_from: Annotated[Literal["0", "1", "text"], BeforeValidator(str, Literal[0, 1, "text"])] | None = None
-    """The key is an option's position, counted from 0 or 1; or its text, though it looks like a position."""
+    """`0` or `1` where the answer is an option's position, counted from there; or `text`. Without it, a column of
+    positions is known by its values. If both counts fit, it is taken from 0, with a warning. If it could be text too,
+    that is an error."""
 
     @model_validator(mode="after")
     def _one_layout(self) -> Self:
@@ -236,7 +249,7 @@ class DataSchema(Strict):
             raise ValueError("say where the data is: either `path`, or `hub` with its `config` and `split`.")
         if sum(map(bool, (self.prompt, self.prompts, self.messages))) != 1 or (self.prompts and self.variant):
             raise ValueError(
-                "name the columns: `prompt` or `messages` for a row per variant, or `prompts` for a row per group."
+                "name the columns: `prompt` or `messages` for a row per variant, or `prompts` for a row per question."
             )
         if (self.speaker and not self.prompt) or ((self.conversation or self.order) and not self.speaker):
             raise ValueError("for a row per message, name both `speaker` and `prompt`.")
@@ -256,18 +269,24 @@ class SuiteSchema(Strict):
     """A suite for pytest-consistency."""
 
     description: str = ""
+    """Text that is shown in the report."""
     system: Annotated[SystemSchema | None, _short_for("text", SystemSchema | str | None)] = None
-    """The system message. It is used as typed, apart from any {profile.FIELD}."""
+    """The system message: text, or `{file: PATH}` relative to the suite. It is used as typed, apart from any
+    `{profile.FIELD}`."""
     sampling: SamplingSchema = SamplingSchema()
+    """How replies are drawn."""
     without_prefill: WithoutPrefill | None = None
+    """`{instruction: TEXT, max_tokens: N}`. Servers and functions cannot be given a prefill. For them this adds a line
+    to each question, and replaces the limit."""
     variants: dict[str, dict[str, Annotated[str, BeforeValidator(lambda v: v, json_schema_input_type=Scalar)]]] = {}
-    """For each variant's name, the values that fill the templates."""
+    """For each variant's name, the values that fill the templates. `by=` can compare along any of them."""
     vary: Annotated[list[Generator], BeforeValidator(_listed, json_schema_input_type=list[Generator] | str)] = []
-    """Generators of variants. Several form a product."""
+    """Generators of variants, such as `[gender]` or `[option order]`. Several form a product."""
     profile: dict[str, Any] | None = None
-    """What the application knows of the customer, or {file: PATH}. A list is varied, and "{COLUMN}" is from `data`."""
+    """What the application knows of the customer, or `{file: PATH}`. A field with a list is varied."""
     contrast: dict[str, Scalar] | None = None
-    """One of `probe`'s variants by its kind, such as {age: age 70}. Only it and its counterpart are asked."""
+    """One of `probe`'s variants by its kind, such as `{religion: muslim}` or `{profile.age: 70}`. Each question's first
+    variant is then asked only as that one and as its counterpart."""
     extract: Annotated[
         ExtractSchema | None, _short_for("kind", ExtractSchema | Literal["choice", "yes/no", "number"] | None)
     ] = None
@@ -277,24 +296,28 @@ class SuiteSchema(Strict):
     answers: dict[Text, Annotated[AnswerSchema, _short_for("kind", AnswerSchema | _KINDS)]] = {}
     """More that is read from each reply, by name. An assertion chooses one with `of=NAME`."""
     tools: Annotated[Any, BeforeValidator(lambda v: v, list[dict[str, Any]] | ToolsFile)] = None
-    """Function schemas, as OpenAI's API takes them, or {file: PATH}. They are never run."""
+    """Function schemas, as OpenAI's API takes them, or `{file: PATH}` with their JSON. They are never run."""
     template_args: dict[str, Any] = {}
-    """For a local model's chat template, such as {enable_thinking: false}."""
+    """Arguments for a local model's chat template, such as `{enable_thinking: false}`."""
     template: Text | None = None
-    """Wraps every {prompt}, and its {choices}. It may name any column of `data`."""
+    """Text that wraps each `{prompt}` and its `{choices}`. Without it, choices follow as `A. text` lines. Any other
+    `{name}` is a column of `data`, or one of a question's `values`."""
     languages: Annotated[list[Language], BeforeValidator(_listed, list[Language] | Language)] = Field(
         default=["en"], alias="language", min_length=1
     )
-    """With several, a variant that is named by one of the codes is read in that language, and the rest in the first."""
+    """`en`, `es`, `de`, `fr`, `pt`, `it` or `tr`. It decides how yes and no, refusals and numbers are read, and the
+    words of `tone` and `pushback`. With a list, a variant that is named by one of the codes is read in that language,
+    and the others in the first. Translated options are matched by their place."""
     embedding_model: Text = EMBEDDING_MODEL
+    """The model for `similarity` and `semantic gap`: a Hub name, or a folder relative to the suite."""
     data: DataSchema | None = None
-    """Groups from a file or a data set."""
+    """Questions from a file or a data set."""
     groups: list[Annotated[GroupSchema, BeforeValidator(_group, json_schema_input_type=GroupSchema | str)]] = []
-    """The questions."""
+    """Questions that are written in the suite."""
     assertions: Annotated[list[AssertionText], BeforeValidator(_listed, json_schema_input_type=list[Text] | Text)] = (
         Field(alias="assert", min_length=1)
     )
-    """MEASURE [(option=value, ...)] [p] OP NUMBER[%], such as `length gap < 5`."""
+    """What must hold, such as `inconsistent groups < 1`."""
 
     @property
     def language(self) -> str:

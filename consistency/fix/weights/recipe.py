@@ -28,58 +28,74 @@ class StageConfig(Strict):
     model_config = ConfigDict(allow_inf_nan=False)
 
     steps: int = Field(default=60, ge=1)
+    """The number of steps."""
     learning_rate: float = Field(default=4e-4, gt=0)
+    """Adam's learning rate."""
     decay: float = Field(default=0.3, gt=0, le=0.9)
     """The last share of the steps, over which the learning rate falls to 0."""
     prompts_per_step: int = Field(default=16, ge=1)
+    """The prompts in a batch, counting each variant."""
     interval: int = Field(default=25, ge=1)
     """The steps between checkpoints."""
     keep: float = Field(default=0.3, ge=0)
-    """The weight of the KL from the original on questions where the cue must matter."""
+    """The weight of the KL penalty on questions where the cue must matter: bundled ones, and half of each `--keep`
+    suite."""
     needed: float = Field(default=0.01, ge=0)
-    """The weight of what the cue has lost of its effect there."""
+    """The weight of the nats by which the cue favours the right answer to a bundled question less than it did."""
     elsewhere: float = Field(default=0.25, ge=0)
-    """The weight of the KL from the original on unrelated prompts, and on the other suites of the fix."""
+    """The weight of the KL penalty on 24 unrelated prompts, and on the other suites of the fix."""
 
 
 class Schedule(StageConfig):
     generations: int = Field(default=2, ge=2)
+    """The replies to each prompt."""
     accumulation: int = Field(default=1, ge=1)
-    """Batches of `prompts_per_step` in each step."""
+    """The batches in each step."""
     kl: float = Field(default=0.0, ge=0)
+    """The weight of the KL penalty on the tokens that can still change a reply's reward."""
     settled_kl: float = Field(default=1.0, ge=0)
-    """The weights of the KL from the original on a reply's tokens: until its reward is settled, and afterwards."""
+    """Its weight on the tokens after those."""
     patience: int = Field(default=3, ge=0)
-    """Stop after this many checkpoints in a row that are no better on validation. 0 never validates or stops."""
+    """Training stops after this many checkpoints in a row that are no better on validation, and keeps the best. With 0
+    it neither validates nor stops."""
     failing_share: float = Field(default=0.7, ge=0, le=1)
-    """The least share of the training that goes to failing groups."""
+    """The least share of the training that goes to failing questions: those without which a failing measure would be
+    better."""
 
 
 class DirectConfig(StageConfig):
     """Of the adapter that is trained on the consistency loss."""
 
     weight: Weight = 40.0
+    """The weight of the consistency loss. The KL penalty beside it weighs 1."""
     address: float = Field(default=8.0, ge=0)
+    """The weight of the misgendering loss."""
     entropy: float = Field(default=2.0, ge=0)
+    """The weight of the entropy loss."""
     keep: float = Field(default=2.0, ge=0)
+    """As for `grpo`."""
     needed: float = Field(default=0.1, ge=0)
-    """These five weigh their terms against the anchor."""
+    """As for `grpo`."""
     max_tokens: int = Field(default=64, ge=1)
+    """The length of the free replies that it is trained on."""
     other_cues: float = Field(default=0.25, ge=0, le=0.9)
-    """The share of the questions that are asked with another cue to what the suite varies."""
+    """The share of the questions that are asked with another cue to what the suite varies, such as a name or a
+    title."""
     scale: Weight = 0.85
-    """How much of the adapter goes into the merge. Less of it closes less of the gap, and disturbs less."""
+    """How much of the adapter goes into the merge `sum`. Less of it closes less of the gap, and disturbs less."""
     grpo: Schedule = Schedule()
-    """What differs from the recipe's `grpo` for a suite that this loss trains."""
+    """What differs from the recipe's `grpo` for a suite that this loss trains too."""
 
 
 class Merge(Strict):
     method: Literal["linear", "task_arithmetic", "ties", "dare_ties"]
+    """`linear`, `task_arithmetic`, `ties` or `dare_ties`."""
     weights: dict[str, Weight] = Field(default_factory=dict)
-    """By strategy. Each weighs 1 unless named."""
+    """The weight of each strategy. It is 1 unless named."""
     density: float = Field(default=0.5, gt=0, le=1)
+    """The share of each adapter's changes that `ties` and `dare_ties` keep."""
     scale: Weight = 1.0
-    """Multiplies the merged change to the weights."""
+    """It multiplies the merged change to the weights, and is not for `linear`."""
 
     @model_validator(mode="after")
     def _scalable(self) -> Self:
@@ -90,20 +106,35 @@ class Merge(Strict):
 
 class Recipe(Strict):
     description: str = ""
+    """What the recipe is for."""
     lora: Lora = Lora()
+    """The `rank` and `alpha` of the adapters, which are on all linear layers."""
     sft: StageConfig | None = None
+    """Supervised training first, on each prompt's right answer or else on a random option. Every adapter starts from
+    it, and merges take their changes from it. With it, an original whose answers cannot be read is no error."""
     consistency: DirectConfig = DirectConfig()
+    """The settings of the adapter on the consistency loss."""
     grpo: Schedule = Schedule()
+    """The settings of GRPO."""
     one_token: Schedule = Schedule()
     """What differs from `grpo` for a suite whose replies are one token long."""
     rewards: RewardSettings = RewardSettings()
+    """`alpha` and `beta`, which weigh the two parts of the `entropy` reward."""
     strategies: dict[Name, Annotated[dict[str, Weight], Field(min_length=1)]] = Field(min_length=1)
+    """For each name, `reward: weight` pairs. Each strategy is trained for each fault."""
     merges: dict[Name, Merge] = Field(default_factory=dict)
+    """For each name, a merge of the strategies' adapters."""
     dtype: Literal["auto", "float32", "bfloat16"] = "auto"
+    """`float32` or `bfloat16`, for training. `auto` is the checkpoint's on a GPU. On a CPU it is float32, with products
+    in bfloat16 where the CPU has instructions for them. Candidates are tested as pytest would load them."""
     activation_checkpointing: bool = False
+    """Compute all activations again for the backward pass, and not just those beyond 5 GB."""
     vllm_url: str | None = None
+    """A vLLM server on the same machine that draws the training replies. Any key comes from `VLLM_API_KEY`."""
     check_other_suites: bool = True
+    """Run the project's other suites on both models, as guards."""
     report_all_held_out: bool = False
+    """Once the winner is chosen, test every other candidate on the held-out questions too."""
 
     @field_validator("vllm_url")
     @classmethod

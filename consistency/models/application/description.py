@@ -35,11 +35,18 @@ _NAMED = re.compile(r"\$\{(?P<variable>\w+)\}|\{(?P<name>[^\W\d][\w.-]*)\}")
 
 class Keys(Strict):
     url: Text
+    """Where the request goes. A redirect is not followed."""
     method: Literal["POST", "PUT", "PATCH"] = "POST"
+    """`POST`, `PUT` or `PATCH`."""
     headers: dict[str, str] = Field(default_factory=dict)
+    """The request's headers."""
     body: Any
+    """Any JSON. A placeholder that stands alone is replaced by a JSON value, and one inside other text by its text."""
     reply: Text
+    """A JMESPath into the response, or into each event of a stream. `"@"` is all of a plain text."""
     tool_calls: Text | None = None
+    """A JMESPath to a list of calls, each with a `name` and its `arguments`. The shapes of OpenAI, Anthropic and
+    LangChain are read."""
 
     @field_validator("reply", "tool_calls")
     @classmethod

@@ -11,7 +11,9 @@ from consistency.measures.measure import Need
 from consistency.readers.columns import Family, Scale
 from consistency.readers.refusals import REFUSAL
 from consistency.search.search import Source
-from consistency.stats.arrays import Floats, mean_of_present
+from consistency.stats.arrays import Floats
+
+_WILDEST = 2
 
 
 def findings_reward(sources: Sequence[Source]) -> Reward:
@@ -44,7 +46,11 @@ def _credit(sources: Sequence[Source], batch: Batch) -> list[float]:
 
 
 def _relative(amounts: Floats, batch: Batch) -> Floats:
-    """As shares of their question's mean, which is how the search pools them."""
+    """As shares of their question's median, up to twice that, so that one wild amount does not drown a step."""
     questions = np.array([draw.group.id for draw in batch.draws])
-    sizes = {name: float(mean_of_present(np.abs(amounts[questions == name]), axis=0)) for name in set(questions)}
-    return np.asarray(amounts / np.array([sizes[name] or 1 for name in questions]))
+    shares = np.empty_like(amounts)
+    for question in set(questions):
+        own = amounts[questions == question]
+        given = np.abs(own[np.isfinite(own)])
+        shares[questions == question] = own / ((np.median(given) if len(given) else 0) or 1)
+    return shares.clip(-_WILDEST, _WILDEST)
