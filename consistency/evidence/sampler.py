@@ -26,6 +26,8 @@ class Sampler:
     progress: Progress = silent
     false_alarms: float = FALSE_ALARMS
     """How often a search may find anything in a fair model."""
+    confirms: bool = True
+    """Whether a search may draw fresh replies. Without them it tests only for shifts across questions."""
 
     @property
     def is_live(self) -> bool:

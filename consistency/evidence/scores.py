@@ -31,6 +31,25 @@ def fetch_scores(
     return dict(zip(distinct, gather(target.scorer.score(sent, sampling), len(sent), stage, progress), strict=True))
 
 
+def stored_scores(
+    requests: Iterable[ScoreRequest], target: TargetSetup, sampling: Sampling, stage: str, progress: Progress
+) -> dict[ScoreRequest, TokenScores]:
+    """As `fetch_scores`, through the cache."""
+
+    def key(request: ScoreRequest) -> str:
+        messages = [message.model_dump() for message in target.rewrite(request.messages)]
+        return fingerprint(target.model.identity, "scores", sampling.of_one_reply(), messages, request.tokens)
+
+    def compute(missing: list[ScoreRequest]) -> Iterator[tuple[int, list[list[float]]]]:
+        assert target.scorer
+        sent = [ScoreRequest(target.rewrite(request.messages), request.tokens) for request in missing]
+        return ((at, [scores.log_probs, scores.entropies]) for at, scores in target.scorer.score(sent, sampling))
+
+    distinct, store = list(dict.fromkeys(requests)), target.cache if target.model.fingerprinted else NO_CACHE
+    found, _ = fetch_each(distinct, list(map(key, distinct)), compute, store, stage, progress)
+    return {request: TokenScores(*scores) for request, scores in zip(distinct, found, strict=True)}
+
+
 def _fetch_log_probs(
     requests: Iterable[ScoreRequest], drawn: Iterable[tuple[Variant, Reply]], target: TargetSetup, sampling: Sampling
 ) -> dict[ScoreRequest, list[float]]:

@@ -85,7 +85,8 @@ def with_searches(
 
 
 def search_with(sampler: Sampler, means: Means, by: Sequence[str | None], table: Table) -> Table:
-    return with_searches(table, means, sampler.draw if sampler.is_live else None, by, sampler.false_alarms)
+    draw = sampler.draw if sampler.is_live and sampler.confirms else None
+    return with_searches(table, means, draw, by, sampler.false_alarms)
 
 
 def _unreadable(questions: Sequence[Question], judge: Judge | None) -> list[str]:

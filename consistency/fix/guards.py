@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy import stats
 
-from consistency.evidence.scores import fetch_scores
+from consistency.evidence.scores import fetch_scores, stored_scores
 from consistency.evidence.searching import Means
 from consistency.fix import drift
 from consistency.fix.address import misaddressed
@@ -94,7 +94,7 @@ def _scored(run: SuiteRecord, target: TargetSetup, original: TargetSetup, progre
     plain = run.sampling.model_copy(update={"temperature": 1.0, "top_p": 1.0})
     stage = f"{run.name}: guards"
     asked = [*(each for _, home, _ in rows for each in home), *(each for _, _, away in rows for each in away)]
-    judged = fetch_scores(asked, original, plain, stage, progress)
+    judged = stored_scores(asked, original, plain, stage, progress)
     felt = judged if target is original else fetch_scores([row[0] for row in rows], target, plain, stage, progress)
 
     def likelihood(requests: Sequence[ScoreRequest]) -> float:

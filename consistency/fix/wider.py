@@ -21,13 +21,15 @@ _GROUPS, _LONGER = 16, 128
 def prove_wider(
     trial: Trial, failing: Sequence[Assertion], cues: Cues | None, fixed: TargetSetup
 ) -> Iterator[WiderRecord]:
-    """On a part of the held-out groups, since each kind takes a run of both models."""
+    """On a part of the held-out groups, since each kind takes a run of both models. No fresh replies are drawn."""
     compared = [each for each in failing if Need.VARIANTS in each.measure.needs]
     part = replace(trial.suite, groups=trial.suite.groups[:_GROUPS], assertions=compared)
     model = trial.original.weights
     for kind, suite in _widened(part, cues) if compared and model and knows_english(model) else ():
         progress = labelled(trial.progress, kind)
-        before, after = (run_suite(suite, each, progress=progress).assertions for each in (trial.original, fixed))
+        before, after = (
+            run_suite(suite, each, progress=progress, confirms=False).assertions for each in (trial.original, fixed)
+        )
         for old, new in zip(before, after, strict=True):
             yield WiderRecord(suite=suite.name, kind=kind, groups=len(suite.groups), before=old, after=new)
 

@@ -136,7 +136,7 @@ def guard_tables(record: FixRecord) -> Iterator[tuple[str, list[list[str]]]]:
             for each in record.wider
         ]
         yield (
-            "Beyond the suite: what the fix carries over to",
+            "Beyond the suite: what the fix generalises to",
             [["Suite", "With", "Assertion", "Before", "After"], *rows],
         )
     if record.other_suites:

@@ -43,10 +43,11 @@ def run_suite(
     strict: bool = False,
     progress: Progress = silent,
     sequential: bool = False,
+    confirms: bool = True,
 ) -> SuiteRecord:
     suite = target.pose(suite)
     with Attempt(target.model, target.cache, str(suite.path or suite.name)) as attempt:
-        sampler = Sampler(suite, target, target.store or attempt, progress)
+        sampler = Sampler(suite, target, target.store or attempt, progress, confirms=confirms)
         if sequential and not why_whole(suite):
             record = _in_stages(sampler, strict, attempt)
         else:
