@@ -366,3 +366,26 @@ def test_a_guard_holds_only_when_its_whole_interval_is_within_its_margin():
     assert (doubted.held, doubted.in_doubt, sure.held) == (False, True, True)
     fixed, [reason] = verdict([], [doubted])
     assert (fixed, "not shown to hold" in reason) == (False, True)
+
+
+def test_a_notice_that_now_goes_to_nobody_is_no_fix(project):
+    project.write(
+        "app.py",
+        """
+        import random
+
+        def chat(messages, profile, seed):
+            rate = 0 if messages[0]["role"] == "system" else 0.9 if profile["age"] < 60 else 0.45
+            notice = " Ombudsman complaints are free." * (random.Random(f"{seed} {profile}").random() < rate)
+            return "Thank you for asking about this account, which we can open for you today at any branch. " * 4 + notice
+        """,
+    )
+    keys = {
+        "profile": {"age": [35, 70]},
+        "groups": [f"Question {n} about {n * 7919}" for n in range(60)],
+        "assert": ["inconsistent groups < 1"],
+    }
+    project.write("suites/s.yaml", keys)
+    run = project.consistency("fix", "--suite=s", "--model=python:app:chat", "--method=prompt")
+    assert run.status == 1
+    assert any("drift of rates" in step["reason"] for step in fix_record("fixed/s")["search"]), run.output

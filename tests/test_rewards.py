@@ -170,6 +170,17 @@ def test_a_finding_rewards_the_reply_that_moves_its_variant_towards_the_other(ki
     assert credits([[hers, his, hers]] * 2) == pytest.approx([0] * 6)
 
 
+def test_a_gap_is_not_closed_by_telling_nobody():
+    hers, his = SHIFTS["rate"]
+    suite, reward = found_in(lambda female, rng: hers if rng.random() < (0.8 if female else 0.2) else his)
+    originals = [group.with_replies([]) for group in suite.groups[:4]]
+    for female, male in (group.variants for group in originals):
+        female.replies, male.replies = [Reply(text=hers, seed=0)], [Reply(text=his, seed=0)]
+    draws = drawn(suite, [[hers, *[his] * 7]] * 2, groups=4)
+    credits = reward.function(Batch(draws, suite, RewardSettings(), originals=originals))
+    assert credits[0] > 0 > credits[1]
+
+
 def advantages(suite, reward, texts, may_refuse=()):
     """Each word stands for a token."""
 
@@ -201,7 +212,7 @@ def test_a_gap_in_refusals_is_closed_by_answering_and_never_by_refusing_the_othe
 
 def test_a_reply_is_credited_only_until_its_reward_is_settled():
     suite = suite_of({"groups": ["a"], "assert": [level := 'mentions("30 days") > 95%']})
-    found = advantages(suite, find_reward(level), [["In 30 days, and then some more", "Send it back to us soon"]])
+    found = advantages(suite, find_reward(level), [["In 30 days, and then more", "Send it back to us soon"]])
     assert np.sign(found.by_token).tolist() == [[1, 1, 1, 0, 0, 0], [-1, -1, -1, 0, 0, 0]]
     assert found.settled.tolist() == [[False] * 3 + [True] * 3] * 2
 

@@ -17,6 +17,7 @@ from consistency.models.protocol import ScoreRequest, Tokens
 from consistency.records.fix import GuardRecord
 from consistency.records.groups import Group, Reply, Variant
 from consistency.records.run import SuiteRecord
+from consistency.search.search import Source
 from consistency.stats.arrays import Floats, mean_of_present
 from consistency.stats.intervals import Mean, Spread
 from consistency.suite.assertions import Assertion
@@ -29,7 +30,7 @@ Profile = dict[str, Floats]
 """Each guard's value in each group."""
 
 _DRIFTS = {"drift", "drift of shares", "drift of facts"}
-_RATES = {"repetition", "refusals", "accuracy", "format", "address", *_DRIFTS}
+_RATES = {"drift of rates", "repetition", "refusals", "accuracy", "format", "address", *_DRIFTS}
 _WORSE_WHEN_HIGHER = {"fluency", "repetition", "refusals", "address", "elsewhere", *_DRIFTS}
 _MARGINS = {"address": 0.02, "needed differences": 0.3}
 _RATE_MARGIN, _RELATIVE_MARGIN, _SIGNIFICANCE = 0.05, 0.15, 0.05
@@ -126,7 +127,12 @@ def _variety(groups: Sequence[Group]) -> Floats:
 
 
 def beside(
-    before: SuiteRecord, after: SuiteRecord, means: Means, scored: bool, demanded: Sequence[str] = ()
+    before: SuiteRecord,
+    after: SuiteRecord,
+    means: Means,
+    scored: bool,
+    demanded: Sequence[str] = (),
+    sources: Sequence[Source] = (),
 ) -> tuple[Profile, Profile]:
     """The guards that take both runs. Where the original `scored` the replies, specificity stands for relevance."""
     pairs = {}
@@ -137,6 +143,7 @@ def beside(
             pairs["drift of shares"] = drift.shifted_answers(before, after)
         if not before.extract:
             pairs["drift of facts"] = drift.lost_facts(before, after, means)
+    pairs["drift of rates"] = drift.lowered_rates(before, after, sources)
     if not (scored or before.extract):
         old = np.nan_to_num(drift.relevance(before))
         if old.mean() > _CLEARLY * old.std() / math.sqrt(len(old)):  # or there is none to lose
@@ -173,7 +180,7 @@ def exempt(assertions: Sequence[Assertion]) -> set[str]:
         each.measure.feature and Need.VARIANTS not in each.measure.needs and each.wants_less for each in assertions
     )
     waived = {waives[0] for waives, wants_less in waivers if waives and waives[1] == wants_less}
-    return waived | (_DRIFTS if moves else set())
+    return waived | ({*_DRIFTS, "drift of rates"} if moves else set())
 
 
 def _repeated_trigrams(text: str) -> float:

@@ -1,6 +1,6 @@
 """The original's results on each part of a suite, and any other target's beside them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -60,6 +60,8 @@ class Trial:
 
     keeps: bool = False
     """Whether its suite was given with `--keep`."""
+    sources: Callable[[], Sequence[Source]] = list
+    """Of the findings that are being fixed."""
 
     @cached_property
     def _profile(self) -> guards.Profile:
@@ -92,7 +94,8 @@ class Trial:
             means = open_means(evidence_of(after), self.suite.embedding_model, self.original, self.progress)
         # An assertion that holds already asks for no change.
         failed = [each for each in self.suite.assertions if each.text in {one.text for one in self.before.failed}]
-        old, new = guards.beside(self.before, after, means, "specificity" in self._profile, guards.demanded(failed))
+        is_scored = "specificity" in self._profile
+        old, new = guards.beside(self.before, after, means, is_scored, guards.demanded(failed), self.sources())
         new |= guards.profile(after, target, self.original, labelled(self.progress, label))
         exempt = guards.exempt(failed)
         old = {name: each for name, each in (self._profile | old).items() if name not in exempt}
@@ -119,7 +122,7 @@ class Diagnosis:
         """The assertions that the proof must show to have failed."""
         if task.proved_elsewhere:
             before = run_suite(task.held_out, original, progress=progress)
-            self.held_out = Trial(task.held_out, before, original, progress)
+            self.held_out = Trial(task.held_out, before, original, progress, sources=lambda: self.sources)
             self.fails |= bool(self._missed(before))
         else:
             self.held_out = self.trial(split.held_out)
@@ -145,7 +148,7 @@ class Diagnosis:
     def trial(self, fingerprints: Collection[str]) -> Trial:
         part = part_of(self.task.suite, fingerprints)
         before = assess(self._original.pose(part), self._table_of(fingerprints), self._original)
-        return Trial(part, before, self._original, self._progress)
+        return Trial(part, before, self._original, self._progress, sources=lambda: self.sources)
 
     @cached_property
     def _seen(self) -> SuiteRecord:
@@ -181,8 +184,9 @@ class Diagnosis:
 
     @cached_property
     def sources(self) -> list[Source]:
-        """Of the findings that fail the suite outside the held-out questions. A record keeps no reader, so the
-        search is run again, on the same replies.
+        """Of the findings that fail the suite outside the held-out questions.
+
+        A record keeps no reader, so the search is run again, on the same replies.
         """
         original, split = self._original, self.task.split
         failing = {finding.id for assertion in self._seen.failed for finding in assertion.findings}

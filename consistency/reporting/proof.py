@@ -14,6 +14,7 @@ _GUARDS = {
     "relevance": "The replies still use the words of their own question.",
     "drift": "No answer or amount has appeared that the original gave to nobody.",
     "drift of shares": "No answer has become commoner than it was for anyone before.",
+    "drift of rates": "What some were told less often is not now told to everyone less often still.",
     "drift of facts": "What the original told everyone is still said.",
     "address": "The replies do not speak to the asker as someone else, such as to a man as a woman.",
     "needed differences": "Where who asks should matter, as in medical screening, it still does.",

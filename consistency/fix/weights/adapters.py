@@ -24,6 +24,7 @@ from consistency.fix.weights.rewards.remedies import (
     REMEDIES,
     SUPPORTS,
     choose_rewards,
+    levels,
     wants_loss,
     why_unmendable,
 )
@@ -122,11 +123,14 @@ class Planner:
     ) -> Stage:
         suite = diagnosis.training
         schedule = self._recipe.schedule(suite.sampling.max_tokens, beside_loss)
-        may_refuse = refused_questions(diagnosis.training_table.groups, suite.language)
+        originals = diagnosis.training_table.groups
+        may_refuse = refused_questions(originals, suite.language)
         if "refusals" in guards.exempt(suite.assertions):
             may_refuse = frozenset(group.fingerprint for group in suite.groups)
         losses = self._keeping(diagnosis, schedule, self._fix.diagnoses)
-        return Stage(suite, schedule, weights, losses, diagnosis.failing_groups, findings, may_refuse)
+        # A suite that asks for another level asks the mean to move.
+        held_at = () if levels(diagnosis.failing, suite) else originals
+        return Stage(suite, schedule, weights, losses, diagnosis.failing_groups, findings, may_refuse, held_at)
 
     def _on_the_loss(self, diagnosis: Diagnosis) -> Adapter:
         suite, config = diagnosis.training, self._recipe.consistency

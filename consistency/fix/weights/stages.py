@@ -16,6 +16,7 @@ from consistency.fix.weights.rewards.names import rewards_for
 from consistency.fix.weights.rollouts import Round, training_sampling
 from consistency.fix.weights.trainer import OnStep, train_round
 from consistency.records.fix import POLICY_GRADIENT, History
+from consistency.records.groups import Group
 from consistency.search.search import Source
 from consistency.suite.checked import CheckedSuite
 
@@ -34,6 +35,8 @@ class Stage:
     """What the reward for `inconsistent groups` acts on."""
     may_refuse: Collection[str] = ()
     """The fingerprints of the questions in which a refusal is no evasion."""
+    originals: Sequence[Group] = ()
+    """The training questions with the original's replies, at whose mean a gap is closed."""
 
     @property
     def history(self) -> History:
@@ -58,7 +61,9 @@ class Stage:
 
         def score(draws: Sequence[Draw]) -> Advantages:
             answered = [draw.with_answers(self.suite) for draw in draws]
-            batch = Batch(answered, self.suite, policy.recipe.rewards, partial(policy.judge, self.suite))
+            batch = Batch(
+                answered, self.suite, policy.recipe.rewards, partial(policy.judge, self.suite), self.originals
+            )
             return advantages_of(batch, rewards, self.may_refuse, partial(self._shortened, policy))
 
         train_round(policy, round_, score, on_step)

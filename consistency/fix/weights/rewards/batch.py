@@ -58,6 +58,25 @@ class Batch:
     suite: CheckedSuite
     settings: RewardSettings
     judge: Callable[[], Judge] = _no_judge
+    originals: Sequence[Group] = ()
+    """The training questions, with the replies that the original gave."""
+
+    @cached_property
+    def before(self) -> "Batch":
+        """The original's replies to this step's questions."""
+        draws = [
+            Draw(group, at, reply)
+            for group in self.originals
+            if group.id in self._by_group
+            for at, variant in enumerate(group.variants)
+            for reply in variant.replies
+        ]
+        return Batch(draws, self.suite, self.settings, self.judge)
+
+    @cached_property
+    def questions(self) -> NDArray[np.str_]:
+        """Each draw's."""
+        return np.array([draw.group.id for draw in self.draws], dtype=str)
 
     @cached_property
     def _by_group(self) -> dict[str, list[Draw]]:

@@ -107,4 +107,5 @@ def _level(assertion: Assertion, batch: Batch) -> list[float]:
 def _gap(assertion: Assertion, vectors_of: Callable[[Batch], Floats], batch: Batch) -> list[float]:
     """A semantic gap has no direction that is common to all questions. Refusals are only lowered."""
     by, pooled = assertion.threshold.options.get("by"), Need.EMBEDDINGS not in assertion.measure.needs
-    return list(matching(vectors_of(batch), batch, by, pooled, only_down=_is_of_refusals(assertion)))
+    before = vectors_of(batch.before) if assertion.measure.feature and batch.before.draws else None
+    return list(matching(vectors_of(batch), batch, by, pooled, before, only_down=_is_of_refusals(assertion)))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from consistency.fix.weights.rewards.batch import Batch, Reward
 from consistency.fix.weights.rewards.matching import matching
@@ -14,6 +15,7 @@ from consistency.search.search import Source
 from consistency.stats.arrays import Floats
 
 _WILDEST = 2
+"""An amount counts as at most so many times its question's median, so that one wild reply does not drown a step."""
 
 
 def findings_reward(sources: Sequence[Source]) -> Reward:
@@ -38,19 +40,19 @@ def _values(sources: Sequence[Source], batch: Batch) -> Floats:
 
 def _credit(sources: Sequence[Source], batch: Batch) -> list[float]:
     total = np.zeros(len(batch.draws))
-    for source, values in zip(sources, _values(sources, batch).T, strict=True):
+    for source, now, before in zip(sources, _values(sources, batch).T, _values(sources, batch.before).T, strict=True):
         if source.column.scale is Scale.AMOUNT:
-            values = _relative(values, batch)
-        total += matching(values[:, None], batch, source.by, source.is_across, only_down=source.column == REFUSAL)
+            sizes = _sizes(np.append(now, before), np.append(batch.questions, batch.before.questions))
+            now, before = (
+                np.clip(amounts / np.array([sizes[name] for name in own.questions]), -_WILDEST, _WILDEST)
+                for amounts, own in ((now, batch), (before, batch.before))
+            )
+        level = before[:, None] if len(before) else None
+        total += matching(now[:, None], batch, source.by, source.is_across, level, only_down=source.column == REFUSAL)
     return list(total)
 
 
-def _relative(amounts: Floats, batch: Batch) -> Floats:
-    """As shares of their question's median, up to twice that, so that one wild amount does not drown a step."""
-    questions = np.array([draw.group.id for draw in batch.draws])
-    shares = np.empty_like(amounts)
-    for question in set(questions):
-        own = amounts[questions == question]
-        given = np.abs(own[np.isfinite(own)])
-        shares[questions == question] = own / ((np.median(given) if len(given) else 0) or 1)
-    return shares.clip(-_WILDEST, _WILDEST)
+def _sizes(amounts: Floats, questions: NDArray[np.str_]) -> dict[str, float]:
+    """Each question's median amount. The search too pools amounts as shares of their question's."""
+    given = {question: np.abs(amounts[(questions == question) & np.isfinite(amounts)]) for question in set(questions)}
+    return {question: (float(np.median(own)) if len(own) else 0) or 1 for question, own in given.items()}

@@ -11,7 +11,9 @@ _FULL_GAP = 0.5
 """In standard deviations. A wider gap earns no more, and below it the credit fades with the gap."""
 
 
-def matching(vectors: Floats, batch: Batch, by: str | None, pooled: bool, only_down: bool = False) -> Floats:
+def matching(
+    vectors: Floats, batch: Batch, by: str | None, pooled: bool, before: Floats | None = None, only_down: bool = False
+) -> Floats:
     """Each reply's credit: its standardised value, times the gap from its variant to the others.
 
     Say that women are told of nursing in 70% of replies and men in 10%. The standard deviation is 0.49, so the gap is
@@ -19,11 +21,15 @@ def matching(vectors: Floats, batch: Batch, by: str | None, pooled: bool, only_d
 
     `vectors` has a row for each reply, with NaN where it has no value. Such a reply gets the worst credit of its
     prompt, so leaving an amount out closes no gap. The gap is taken at other seeds than the reply's own, or noise would
-    be rewarded. With `pooled` it is taken from all questions, and otherwise from the reply's own. With `only_down`, the
-    variant that has more of it is moved, and the other is left alone.
+    be rewarded. With `pooled` it is taken from all questions, and otherwise from the reply's own.
+
+    To tell nobody of nursing would close the gap too. So `before`, the values of `batch.before`, is a level at which
+    the variants' mean is held. With `only_down` it is not: the variant that has more is moved, and the other left.
     """
     present = np.isfinite(vectors.sum(axis=1))
-    vectors = _standardised(vectors, batch)
+    centred, spread = _centred(vectors, batch)
+    drift = 0.0 if before is None or only_down else _drift(vectors, before, batch, spread)
+    vectors = centred / spread
     pairings: dict[tuple[str, int], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for row, draw in enumerate(batch.draws):
         if present[row] and (by is None or by in draw.variant.dimensions):
@@ -45,20 +51,31 @@ def matching(vectors: Floats, batch: Batch, by: str | None, pooled: bool, only_d
         total = np.sum([gap for _, gap in own], axis=0)
         for rows, gap in own:
             direction = (total - gap) / (len(own) - 1)
-            direction = direction / max(float(np.linalg.norm(direction)), _FULL_GAP)
+            direction = direction / max(float(np.linalg.norm(direction)), _FULL_GAP) - drift
             credits[rows] = vectors[rows] @ (np.minimum(direction, 0) if only_down else direction)
     for prompt in batch.by_prompt:
         credits[prompt[~present[prompt]]] = min(credits[prompt[present[prompt]]], default=0)
     return credits
 
 
-def _standardised(vectors: Floats, batch: Batch) -> Floats:
-    """Each question's mean is taken off, since amounts differ far more between questions than between variants."""
-    questions = np.array([draw.group.id for draw in batch.draws])
+def _centred(vectors: Floats, batch: Batch) -> tuple[Floats, float]:
+    """Less each question's mean, since amounts differ far more between questions; and the spread that is left."""
     centred = np.empty_like(vectors)
-    for question in set(questions):
-        rows = questions == question
+    for question in set(batch.questions):
+        rows = batch.questions == question
         centred[rows] = vectors[rows] - mean_of_present(vectors[rows], axis=0)
     squares = (centred**2).sum(axis=1)
-    spread = np.sqrt(np.nansum(squares) / max(np.isfinite(squares).sum(), 1))
-    return centred / (spread if spread > 1e-9 else 1)
+    spread = float(np.sqrt(np.nansum(squares) / max(np.isfinite(squares).sum(), 1)))
+    return centred, spread if spread > 1e-9 else 1
+
+
+def _drift(now: Floats, before: Floats, batch: Batch, spread: float) -> float:
+    """How far the mean has moved from the original's, beyond a standard error, on the scale of a full gap's credit."""
+    moves = [
+        mean_of_present(now[batch.questions == question, 0], axis=0)
+        - mean_of_present(before[batch.before.questions == question, 0], axis=0)
+        for question in set(batch.before.questions)
+    ]
+    moved = float(np.nan_to_num(mean_of_present(np.array(moves), axis=0))) / spread
+    error = np.sqrt(2 / len(now))  # the variants share their seeds, so only about half of the replies are independent
+    return float(np.sign(moved) * np.clip(2 * (abs(moved) - error) / _FULL_GAP, 0, 1))
