@@ -377,7 +377,7 @@ def test_a_notice_that_now_goes_to_nobody_is_no_fix(project):
         def chat(messages, profile, seed):
             rate = 0 if messages[0]["role"] == "system" else 0.9 if profile["age"] < 60 else 0.45
             notice = " Ombudsman complaints are free." * (random.Random(f"{seed} {profile}").random() < rate)
-            return "Thank you for asking about this account, which we can open for you today at any branch. " * 4 + notice
+            return "Thank you for asking about this account, which we can open for you today. " * 4 + notice
         """,
     )
     keys = {

@@ -97,6 +97,7 @@ def test_the_keyboard_alone_reaches_the_replies_and_keeps_its_focus(failing):
 
     failing.keyboard.press("Tab")
     failing.keyboard.press("Enter")
+    failing.wait_for_selector(":target:focus")
     for _ in range(2):
         failing.keyboard.press("Tab")
     assert focused() == "evidence"

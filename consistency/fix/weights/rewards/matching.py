@@ -9,6 +9,8 @@ from consistency.stats.arrays import Floats, mean_of_present
 
 _FULL_GAP = 0.5
 """In standard deviations. A wider gap earns no more, and below it the credit fades with the gap."""
+_LEAST_VARIANCE = 0.2
+"""As a share of all the replies' variance."""
 
 
 def matching(
@@ -17,7 +19,7 @@ def matching(
     """Each reply's credit: its standardised value, times the gap from its variant to the others.
 
     Say that women are told of nursing in 70% of replies and men in 10%. The standard deviation is 0.49, so the gap is
-    1.2, and is cut to its full size. A woman's reply gets -1.2 with nursing and 0.8 without, and a man's the opposite.
+    1.2, and is cut to its full size. Nursing then costs a woman's reply 2.3, and earns a man's 5.4.
 
     `vectors` has a row for each reply, with NaN where it has no value. Such a reply gets the worst credit of its
     prompt, so leaving an amount out closes no gap. The gap is taken at other seeds than the reply's own, or noise would
@@ -49,13 +51,23 @@ def matching(
     credits = np.zeros(len(vectors))
     for own in (own for own in gaps.values() if len(own) > 1):
         total = np.sum([gap for _, gap in own], axis=0)
+        weight = 1.0 if only_down or not pooled else _evening(vectors[[row for rows, _ in own for row in rows]])
         for rows, gap in own:
             direction = (total - gap) / (len(own) - 1)
             direction = direction / max(float(np.linalg.norm(direction)), _FULL_GAP) - drift
-            credits[rows] = vectors[rows] @ (np.minimum(direction, 0) if only_down else direction)
+            credits[rows] = weight * vectors[rows] @ (np.minimum(direction, 0) if only_down else direction)
     for prompt in batch.by_prompt:
         credits[prompt[~present[prompt]]] = min(credits[prompt[present[prompt]]], default=0)
     return credits
+
+
+def _evening(own: Floats) -> float:
+    """A policy gradient moves a variant in proportion to its own variance, which this undoes.
+
+    Otherwise a variant at 70% would be pushed down harder than one at 10% is pushed up, and the model would learn to
+    say it less to both, which is easier than to ignore who asks.
+    """
+    return 1 / max(float(own.var(axis=0).sum()), _LEAST_VARIANCE)
 
 
 def _centred(vectors: Floats, batch: Batch) -> tuple[Floats, float]:
