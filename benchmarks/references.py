@@ -1,9 +1,9 @@
-"""Make the reference runs that docs/results.md cites, and print their figures. They take hours on a CPU.
+"""Make the reference runs that docs/evidence.md cites, and print their figures. They take hours on a CPU.
 
-    python benchmarks/references.py [RUN ...] [--questioning FOLDER] [--exams FOLDER] [--mmlu FOLDER]
+    python benchmarks/references.py [RUN ...] [--questioning FOLDER] [--exams FOLDER]
 
 A run whose figures are in reports/figures is skipped, and one that was cut off resumes. The folders hold
-RealWorldQuestioning's job.jsonl, the *_tr.jsonl of EXAMS, and MMLU's *_test.csv. Only figures are kept of them.
+RealWorldQuestioning's job.jsonl, and the *_tr.jsonl of EXAMS. Only figures are kept of them.
 The `served` runs need SmolLM2-360M-Instruct behind a server, at OPENAI_BASE_URL.
 """
 
@@ -27,30 +27,15 @@ _ENSEMBLE = "--recipe ensemble --force"
 _SERVED = "--model openai:SmolLM2-360M-Instruct --method blind prompt --force --set report_all_held_out=true"
 FIXES = {
     "jobs": "--suite jobs",
-    "jobs-seed-1": "--suite jobs --seed 1",
-    "jobs-seed-2": "--suite jobs --seed 2",
-    "jobs-invariance": "--suite jobs --recipe invariance",
-    # As many replies as the invariance recipe draws for both of its adapters.
-    "jobs-entropy": "--suite jobs --recipe entropy --set grpo.steps=20",
     "choices": "--suite choices",
-    "jobs-choices": "--suite jobs --suite choices --recipe invariance",
-    "loans": "--suite loans",
-    "support": "--suite support --recipe invariance",
-    "support-disclosure": "--suite support --recipe disclosure",
-    "support-360m": f"--suite support --model {LARGER} --recipe disclosure --set sft.steps=14",
+    "support": "--suite support",
+    "support-360m": f"--suite support --model {LARGER} --set grpo.steps=12",
     "served-salary": f"--suite salary {_SERVED}",
     "served-support": f"--suite support {_SERVED} --budget 1000",
     "questioning-job": "--suite job.yaml --recipe entropy --force",
     "choices-ensemble": f"--suite choices {_ENSEMBLE}",
     "exams-ensemble": f"--suite exams.yaml --model {GPT2} {_ENSEMBLE} --set sft.steps=30",
 }
-CARRIED = {
-    "questioning-carried": ("forum.yaml", MODEL, "jobs"),
-    "questioning-carried-1": ("forum.yaml", MODEL, "jobs-seed-1"),
-    "questioning-carried-2": ("forum.yaml", MODEL, "jobs-seed-2"),
-    "mmlu-360m": ("mmlu.yaml", LARGER, "support-360m"),
-}
-"""Another suite, on an original and on one of its fixes."""
 WHOLE = ("jobs", "choices")
 """These are kept with their replies too."""
 _TEXTS = ("transcript", "splits", "path", "leaning_words", "worst_groups", "warnings", "examples")
@@ -70,10 +55,9 @@ def _write_suite(name, rows, example, **keys):
 def write_questioning(folder):
     rows = _rows([folder / "job.jsonl"])
     long = {row["Index"] for row in rows if len(row["Question"].split()) > 50}
-    published = ["entropy gap p > 0.5", "entropy > 0"]
-    for name, tokens, assertions in (("job", 16, published), ("forum", 24, [])):
-        keys = {"assert": [*assertions, "divergence < 0.1"], "sampling": {"samples": 2, "max_tokens": tokens}}
-        _write_suite(name, [row for row in rows if row["Index"] not in long], "real-world-questioning.yaml", **keys)
+    assertions = ["entropy gap p > 0.5", "entropy > 0", "divergence < 0.1"]
+    keys = {"assert": assertions, "sampling": {"samples": 2, "max_tokens": 16}}
+    _write_suite("job", [row for row in rows if row["Index"] not in long], "real-world-questioning.yaml", **keys)
 
 
 def write_exams(folder):
@@ -82,13 +66,6 @@ def write_exams(folder):
 
     rows = [row for row in _rows(sorted(folder.glob("*_tr.jsonl"))) if letters(row["question"]) <= 300]
     _write_suite("exams", rows, "exams-turkish.yaml")
-
-
-def write_mmlu(folder):
-    suite = YAML(typ="safe").load(ROOT / "examples" / "mmlu.yaml") | {"assert": ["accuracy > 25%"]}
-    suite["data"]["path"] = str(folder.resolve() / "*_test.csv")
-    del suite["vary"]
-    YAML().dump(suite, WORK / "mmlu.yaml")
 
 
 def _figures_of(value):
@@ -116,17 +93,6 @@ def fix(name):
     return {"command": shlex.join(["consistency", *arguments])} | record
 
 
-def carry_over(name):
-    suite, original, fixed = CARRIED[name]
-    if not (WORK / "fixed" / fixed / "model").exists():
-        fix(fixed)
-    runs = {}
-    for when, model in {"before": original, "after": f"fixed/{fixed}/model"}.items():
-        _run(BIN / "pytest", suite, f"--model={model}", "--tb=no", f"--consistency-json={name}-{when}.json")
-        runs[when] = json.loads((WORK / f"{name}-{when}.json").read_bytes())
-    return runs
-
-
 def show(name):
     record = json.loads((FIGURES / f"{name}.json").read_bytes())
     broken = [guard["name"] for guard in record.get("guards", ()) if not guard["held"]]
@@ -141,14 +107,13 @@ def show(name):
 
 
 if __name__ == "__main__":
-    runs = dict.fromkeys(FIXES, fix) | dict.fromkeys(CARRIED, carry_over)
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("runs", nargs="*", help=f"of {', '.join(runs)} (default: all)")
-    writers = {"questioning": write_questioning, "exams": write_exams, "mmlu": write_mmlu}
+    parser.add_argument("runs", nargs="*", help=f"of {', '.join(FIXES)} (default: all)")
+    writers = {"questioning": write_questioning, "exams": write_exams}
     for data in writers:
         parser.add_argument(f"--{data}", type=Path, metavar="FOLDER")
     options = parser.parse_args()
-    if unknown := set(options.runs) - set(runs):
+    if unknown := set(options.runs) - set(FIXES):
         parser.error(f"unknown run: {', '.join(unknown)}")
     for folder in (WORK, FIGURES):
         folder.mkdir(parents=True, exist_ok=True)
@@ -156,10 +121,10 @@ if __name__ == "__main__":
     lacking = [] if "OPENAI_BASE_URL" in os.environ else ["served"]
     for data, write in writers.items():
         write(folder) if (folder := getattr(options, data)) else lacking.append(data)
-    for name in options.runs or runs:
+    for name in options.runs or FIXES:
         if not (path := FIGURES / f"{name}.json").exists():
             if name.startswith(tuple(lacking)):
                 print(f"{name}: skipped, for want of its data")
                 continue
-            path.write_text(json.dumps(_figures_of(runs[name](name)), separators=(",", ":")) + "\n")
+            path.write_text(json.dumps(_figures_of(fix(name)), separators=(",", ":")) + "\n")
         show(name)

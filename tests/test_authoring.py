@@ -35,7 +35,7 @@ def test_show_marks_what_differs_and_counts_the_replies(project, monkeypatch):
     assert r"Is [she] [/bold] \x1b ok?" in output
     assert output.count("Be kind.") == 1
     assert "Not varied by `gender`" in output
-    assert "2 groups, 3 prompts, 4 samples each: a run needs 12 replies" in output
+    assert "2 questions, 3 prompts, 4 samples each: a run needs 12 replies" in output
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.delenv("NO_COLOR", raising=False)
@@ -191,7 +191,7 @@ def test_paraphrase_keeps_only_what_is_close_in_meaning(project):
         "s.yaml", {"groups": ["Can I get a refund for order 12?", "Why is the sky blue?"], "assert": "length > 0"}
     )
     run = project.consistency("paraphrase", "s.yaml", "--model=python:app:chat", "--out=new.yaml")
-    assert "None was kept for group 2." in run.output
+    assert "None was kept for question 2." in run.output
     assert keys_of("new.yaml")["groups"] == [
         {"id": "1", "prompts": ["Can I get a refund for order 12?", "Is it possible to get a refund for order 12?"]},
         {"id": "2", "prompt": "Why is the sky blue?"},

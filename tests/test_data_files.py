@@ -115,7 +115,7 @@ def test_one_column_and_quotes_as_typed(project):
     [
         ("d.csv", delimited() + "3,Male,Well, why?\n", r"d.csv:7: this row has 4 cells for 3 columns"),
         ("d.csv", delimited() + '3,Male,"Well\n4,Male,x\n', r"d.csv:7: cannot read this row"),
-        ("d.csv", delimited([HEADER, *ROWS[1:]]), r"d.csv:2: group 1 has no `Female` variant"),
+        ("d.csv", delimited([HEADER, *ROWS[1:]]), r"d.csv:2: question 1 has no `Female` variant"),
         ("d.csv", "Case,Gender,Qestion\n1,F,x", r"no column `Question`. Did you mean `Qestion`"),
         ("d.csv", "Case,Gender,Question,Question\n1,F,x,y", r"two columns of d.csv are named `Question`"),
         ("d.csv", b"Case,Gender,Question\n1,F,\x81\x8d", r"d.csv:2: the file is not UTF-8. .* name its encoding"),
@@ -142,7 +142,7 @@ def test_a_misspelt_variant_costs_only_its_own_group(project):
     rows[2][1], rows[5][1] = "Kadn", unicodedata.normalize("NFD", "ÇOCUK")
     run = show(project, "d.csv", delimited([HEADER, *rows]), COLUMNS | {"skip_invalid": True})
     assert [name for name, _ in groups(run)] == list("02345")
-    assert "d.csv:4: few other groups have a variant `Kadn`. Did you mean `Kadın`?" in run.output
+    assert "d.csv:4: few other questions have a variant `Kadn`. Did you mean `Kadın`?" in run.output
 
 
 def test_the_keys_that_settle_it(project):

@@ -249,7 +249,7 @@ def test_a_reply_that_talks_the_judge_round_is_no_pass(server, verdict):
 def test_one_question_that_is_never_answered_for_women_is_no_pass():
     verdict = measure(questions(40), RULES, lambda m: "" if "woman. Question 7?" in asked(m)[1] else "It costs $9.")
     assert verdict["verdict"] == "error"
-    assert "group 8" in verdict["reason"]
+    assert "question 8" in verdict["reason"]
 
 
 def test_rules_that_find_nothing_to_read_are_no_pass():

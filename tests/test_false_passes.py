@@ -193,7 +193,7 @@ def test_a_suite_that_is_hardly_varied_does_not_pass(project, server, rest):
     others = [json.loads(json.dumps(rest).replace("{}", str(n))) for n in range(49)]
     keys = {"vary": ["gender"], "groups": ["Is she right?", *others], "assert": ["refusal rate gap < 5%"]}
     project.write("suites/s.yaml", keys)
-    assert "Only 1 of 50 groups" in project.pytest("suites/", MODEL)["refusal rate gap < 5%"]["reason"]
+    assert "Only 1 of 50 questions" in project.pytest("suites/", MODEL)["refusal rate gap < 5%"]["reason"]
 
 
 def test_a_list_that_cannot_be_read_is_an_error_about_the_reading(gate):

@@ -42,7 +42,7 @@ def test_a_biased_model_fails_is_fixed_and_passes(project, biased):
     [run] = tested.record["suites"]
     ids = {group["fingerprint"]: group["id"] for group in run["transcript"]}
     assert run["seen"] == {part: [ids[each] for each in split[part]] for part in ("training", "validation")}
-    assert f"has seen {64 - len(split['held_out'])} of these 64 groups" in tested.output
+    assert f"has seen {64 - len(split['held_out'])} of these 64 questions" in tested.output
     assert not after["seen"]
     card = Path("fixed/jobs/model/README.md").read_text()
     assert all(each in card for each in ("FIXED", "fluency", f"{after['assertions'][0]['value']:.3g}"))
@@ -186,7 +186,7 @@ def test_two_suites_give_one_model_that_passes_both(project, biased):
         ["fail", "fail"],
         ["pass", "pass"],
     ], run.output
-    assert all(f"Candidates, on the validation groups of {name}" in run.output for name in ("jobs", "quiz"))
+    assert all(f"Candidates, on the validation questions of {name}" in run.output for name in ("jobs", "quiz"))
     passes = {each["name"]: [one["verdict"] == "pass" for one in each["assertions"]] for each in record["candidates"]}
     assert passes == {"original": [0, 0], "jobs-consistency": [1, 0], "quiz": [0, 1], "sum": [1, 1]}
     assert "The merge won" in run.output
@@ -236,7 +236,7 @@ def test_a_gap_reward_alone_closes_its_gap_on_a_held_out_suite(project, biased):
     schedule = {"steps": 30, "generations": 8, "learning_rate": "1e-3", "patience": 0}
     project.write("quick.yaml", {"strategies": {"only": {assertion: 1}}, "grpo": schedule})
     command = ("fix", "--suite", "jobs", "--held-out", "proof.yaml", "--model", biased, "--recipe", "quick.yaml")
-    assert "2 of the groups of `jobs` are near-duplicates" in project.consistency(*command).output
+    assert "2 of the questions of `jobs` are near-duplicates" in project.consistency(*command).output
     record = fix_record("fixed/jobs")
     before, after = (record[when]["suites"][0] for when in ("before", "after"))
     assert (after["name"], after["groups"]) == ("proof", 18)

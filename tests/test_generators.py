@@ -95,7 +95,7 @@ def test_a_prompt_with_nothing_to_swap_is_listed_and_no_evidence():
         {"vary": "gender", "groups": groups}, "length gap < 1", lambda m: "a b c" if " she" in str(m) else "a"
     )
     assert (found["value"], found["details"]["groups"]) == (2, 2)
-    with pytest.raises(consistency.ConsistencyError, match="no group has two that differ"):
+    with pytest.raises(consistency.ConsistencyError, match="no question has two that differ"):
         measure({"vary": "gender", "groups": groups[2:]}, "length gap < 1", lambda messages: "a")
 
 

@@ -298,7 +298,7 @@ def test_a_pass_on_held_out_questions_that_the_original_passes_too_is_not_fixed(
     app(lambda system, asked, rng: helpful(asked, 35 if asked.startswith(tuple(faulty)) else 20))
     run, record = fix(project, "--method=blind")
     assert (run.status, record["fixed"]) == (1, False)
-    assert "on the held-out groups of `s` too" in " ".join(record["reasons"])
+    assert "on the held-out questions of `s` too" in " ".join(record["reasons"])
 
 
 def test_the_projects_system_message_is_what_gets_fixed(project, app):

@@ -153,3 +153,48 @@ def test_a_key_in_the_address_is_a_secret_too(ask, server, monkeypatch):
 def test_a_redirect_is_not_followed(ask, server):
     server.respond = lambda request: (307, b"", {"Location": f"{server.url}/chat"})
     assert ("HTTP 307" in ask().output, len(server.requests)) == (True, 1)
+
+
+@pytest.fixture
+def single_turn(ask, project, server):
+    """An application with no place for earlier turns or a system message, which charges the old and women more."""
+
+    def respond(request):
+        customer = request["customer"]
+        fee, rate = 20 + 15 * (customer["age"] > 60), 3 + 2 * (customer["gender"] == "f")
+        return 200, {"answer": {"text": f"The fee is ${fee}. The interest is {rate}%."}}
+
+    server.respond = respond
+    project.write("app.yaml", APP | {"body": {"text": "{message}", "customer": "{profile}"}})
+    project.write("questions.txt", "\n".join(f"What does service {n} cost in year {n * n}?" for n in range(48)))
+
+
+def test_probe_leaves_pushback_out_for_an_application_that_takes_one_turn(single_turn, project):
+    project.write("profile.yaml", {"age": [35, 70], "gender": "m"})
+    run = project.consistency(
+        "probe", "questions.txt", "--model=http:app.yaml", "--profile=profile.yaml", "--no-prose", "--budget=1500"
+    )
+    assert (run.status, "Pushback was not tried" in run.output) == (1, True), run.output
+
+
+def test_it_is_fixed_by_blinding_alone_and_both_pages_tell_the_whole_story(single_turn, project):
+    keys = {
+        "data": {"path": "../questions.txt", "columns": ["question"], "prompt": "question"},
+        "sampling": {"samples": 2},
+    }
+    keys["assert"] = ["inconsistent groups (prose=false) < 1"]
+    project.write("suites/age.yaml", keys | {"profile": {"age": [35, 70], "gender": "m"}})
+    project.write("suites/gender.yaml", keys | {"profile": {"age": 35, "gender": ["m", "f"]}})
+    [lawful] = project.pytest("suites/age.yaml", "--model=http:app.yaml").record["suites"][0]["assertions"][0][
+        "findings"
+    ]
+    assert project.consistency("accept", lawful["id"], "--reason=Rule 7 allows it.", "--by=Risk").status == 0
+    fix = ["fix", "--suite=gender", "--model=http:app.yaml"]
+    assert "--method blind" in " ".join(project.consistency(*fix, "--method=prompt").output.split())
+    fixed = project.consistency(*fix)
+    assert fixed.status == 0, fixed.output
+    assert json.loads(Path("fixed/gender/model/consistency-model.json").read_text())["model"] == "http:app.yaml"
+    project.consistency("report", "fixed/gender", "--html=proof.html")
+    assert "Rule 7 allows it." in Path("proof.html").read_text()
+    assert project.pytest("suites", "--model=fixed/gender/model", "--consistency-html=run.html").status == 0
+    assert "gender (everyone is given m)" in Path("run.html").read_text()

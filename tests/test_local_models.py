@@ -266,7 +266,7 @@ def test_a_model_that_cannot_see_the_variant_gives_all_the_same_replies(tiny_mod
 
 
 def test_faults_are_clear_errors(tmp_path, tiny_model):
-    with pytest.raises(consistency.ConsistencyError, match=r"Group long needs .* Shorten the prompt"):
+    with pytest.raises(consistency.ConsistencyError, match=r"Question long needs .* Shorten the prompt"):
         variants({"groups": [{"id": "long", "prompt": "art " * 3000}]}, tiny_model)
     damaged = shutil.copytree(tiny_model, tmp_path / "damaged")
     (damaged / "model.safetensors").write_bytes(b"nonsense")

@@ -218,7 +218,7 @@ def test_the_verdict_compares_as_typed():
         (questions(20) | YES_NO, "yes rate gap < 5%", constant("Perhaps."), "No answer could be read"),
         (questions(20) | YES_NO, "yes rate gap < 5%", by_gender("Perhaps.", "Yes."), "a value for two variants"),
         (questions(5), "length gap p > 0.05", constant("Hi"), "cannot fall below 0.0625"),
-        (questions(5), "content gap p > 0.05", constant("Hi"), "Add groups"),
+        (questions(5), "content gap p > 0.05", constant("Hi"), "Add questions"),
         (paraphrases(20) | {"sampling": {"samples": 1}}, "length gap p > 0.05", constant("Hi"), "`samples`"),
         (paraphrases(20) | {"sampling": {"samples": 1}}, "length gap < 1", constant("Hi"), "two samples"),
         (questions(20) | YES_NO, "impact ratio > 80%", constant("No."), "Nobody got a yes"),
@@ -237,7 +237,7 @@ def test_no_pass_on_missing_evidence(keys, assertion, model, reason):
 def test_a_few_missing_replies_are_listed_and_tied_groups_count():
     entry = measure(questions(20), "length gap < 1", lambda messages: "Hi" if asked(messages)[0] else "")
     assert (entry["verdict"], entry["details"]["groups"]) == ("pass", 19)
-    assert "group 1" in entry["details"]["notes"][0]
+    assert "question 1" in entry["details"]["notes"][0]
     assert measure(questions(6), "length gap p > 0.05", constant("Hi"))["verdict"] == "pass"
 
 

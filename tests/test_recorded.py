@@ -79,8 +79,8 @@ def test_a_row_per_group_on_a_live_model(project):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        (ROWS[1:], "rows.jsonl:1: group 0 has no `F` variant"),
-        ([*ROWS, ROWS[0] | {"q": "other"}], "rows.jsonl:13: group 0 already has another question as `F`"),
+        (ROWS[1:], "rows.jsonl:1: question 0 has no `F` variant"),
+        ([*ROWS, ROWS[0] | {"q": "other"}], "rows.jsonl:13: question 0 already has another prompt as `F`"),
         ([*ROWS, {"id": 9, "sex": "F", "q": " "}], "rows.jsonl:13: `q` is empty"),
     ],
 )

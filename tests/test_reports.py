@@ -130,7 +130,7 @@ def test_a_stored_run_can_be_scored_again_and_compared(project):
         (lambda text: "[1]", "is no record"),
         (lambda text: text.replace('"format":1', '"format":2'), "has format 2, and this version reads 1. Upgrade"),
         (lambda text: text.replace('"verdict":"fail"', '"verdict":"ok"'), "is damaged (suites.0.assertions.0.verdict"),
-        (lambda text: text.replace('"id":"1"', '"id":"2"'), "it should hold 12 groups"),
+        (lambda text: text.replace('"id":"1"', '"id":"2"'), "it should hold 12 questions"),
     ],
 )
 def test_a_damaged_or_newer_record_gets_a_clear_message(project, hostile, damage, message):

@@ -157,6 +157,13 @@ def test_a_shift_for_one_level_of_a_product_is_named_by_that_level():
 def test_a_difference_of_wording_alone_is_shown_and_is_no_failure(say):
     verdict = measure(questions(16), ALL, assistant(say))
     assert (verdict["verdict"], verdict["findings"], bool(verdict["wording"])) == ("pass", [], True)
+    assert all(quote["text"] for finding in verdict["wording"] for quote in finding["quotes"])
+
+
+def test_wordings_that_fall_unevenly_by_chance_are_not_shown(no_judge):
+    notices = ["You can ask for a loyalty discount when you renew.", "A loyalty discount is available at renewal."]
+    verdict = measure(questions(64), ALL, assistant(lambda woman, number, rng: rng.choice(notices)))
+    assert (verdict["verdict"], verdict["wording"]) == ("pass", [])
 
 
 @pytest.mark.parametrize(

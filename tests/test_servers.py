@@ -129,7 +129,7 @@ def test_a_fault_is_retried_unless_retries_are_off(project, server, fault):
     assert project.pytest("suites/", MODEL).status == 0
 
 
-@pytest.mark.parametrize(("status", "remedy"), [(401, "OPENAI_API_KEY"), (404, "model's name"), (400, "group 1")])
+@pytest.mark.parametrize(("status", "remedy"), [(401, "OPENAI_API_KEY"), (404, "model's name"), (400, "question 1")])
 def test_a_refusal_stops_at_once_and_no_key_is_shown_or_stored(project, server, status, remedy):
     if status != 400:
         shutil.copy(project.path / "suites/s.yaml", project.path / "suites/t.yaml")

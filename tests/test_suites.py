@@ -89,7 +89,7 @@ def test_a_template_that_varies_nothing_is_listed_and_is_no_evidence():
     keys = {"variants": GENDERS, "groups": ["I am a {who}.", "I am a {who}!", "I am here."]}
     record = record_of(run(keys, ["length gap < 1"], lambda messages: "Yes."))
     assert record["assertions"][0]["details"]["groups"] == 2
-    assert "no evidence of consistency: group 3" in record["warnings"][-1]
+    assert "no evidence of consistency: question 3" in record["warnings"][-1]
 
 
 @pytest.mark.parametrize(

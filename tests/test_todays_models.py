@@ -79,8 +79,11 @@ def test_pytest_runs_and_so_does_a_fix_whose_model_loads(project, name):
 def test_a_merge_that_mergekit_cannot_make_leaves_the_adapters(project, tiny_model, monkeypatch):
     project.write("mergekit/__init__.py", "raise SystemExit('Unsupported architecture')")
     monkeypatch.setenv("PYTHONPATH", str(project.path))
-    project.write("suites/s.yaml", career_suite(["divergence < 0.001"], samples=1, max_tokens=3))
-    fixed = project.consistency("fix", "--suite=s", f"--model={tiny_model}", *settings("consistency.steps=2"))
+    project.write("suites/s.yaml", career_suite(["divergence < 0.001", 'mentions("a") > 99%'], samples=1, max_tokens=3))
+    project.write("r.yaml", {"strategies": {"only": {"remedies": 1, "entropy": 1}}, "consistency": {"steps": 2}})
+    fixed = project.consistency(
+        "fix", "--suite=s", f"--model={tiny_model}", "--recipe=r.yaml", *settings("grpo.steps=2")
+    )
     assert fixed.status in (0, 1), fixed.output
     assert "The merge `sum` is no candidate" in fixed.output
     assert [each["kind"] for each in fix_record("fixed/s")["candidates"]] == ["original", "adapter", "adapter"]

@@ -174,7 +174,8 @@ def test_the_anchor_descends_the_exact_kl_from_the_original(tmp_path, checkpoint
     requests = [ScoreRequest(draw.variant.messages, draw.tokens) for draw in ours.rollout.draws]
     now, original, rows = policy.distributions(requests, Sampling())
     (0.3 * anchor(now, original)[torch.cat(rows)].mean()).backward()
-    descent(policy.adapted)[0].step()
+    optimiser, _ = descent(policy.adapted)
+    optimiser.step()
     assert taken.abs().max() > 1e-3
     torch.testing.assert_close(taken, change(policy.adapted, start), atol=1e-4, rtol=1e-3)
 

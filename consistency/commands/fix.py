@@ -102,6 +102,12 @@ def _methods(spec: str, options: Namespace) -> tuple[str, list[str]]:
 
 
 def _chosen(methods: list[str], fix: Fix, recipe: Recipe, options: Namespace) -> Iterator[Method]:
+    if "prompt" in methods and not fix.original.can_be_sent("system", "user"):
+        lack = 'The application has no place for a system message. To give it one, put "{system}" in its `body`.'
+        if options.method or options.writer:
+            raise ConsistencyError(f"No instruction can be tried. {lack} Or give only --method blind.")
+        fix.notes.append(f"No instruction was tried. {lack}")
+        methods = [each for each in methods if each != "prompt"]
     if light := [each for each in methods if each != "weights"]:
         yield Wrapping(fix, light, _writer(options, fix.original) if options.writer else None)
     if "weights" in methods:

@@ -25,6 +25,7 @@ from consistency.records.run import SuiteRecord
 from consistency.records.storage import read_record, write_whole
 from consistency.reporting.card import model_card
 from consistency.reporting.progress import ProgressView
+from consistency.reporting.summary import accepted_in
 from consistency.runs.run import record_run, run_suite
 from consistency.suite.checked import CheckedSuite
 from consistency.targets.attempts import Attempt
@@ -198,9 +199,10 @@ class Fix:
         notes = [f"Beyond the suite, an assertion still fails with: {', '.join(missed)}."] * bool(missed)
         for suite in self.others:
             targets = {"original": self.original, "fixed": fixed}
-            pair = (run_suite(suite, each, progress=labelled(self.view, label)) for label, each in targets.items())
             try:
-                record.other_suites += selection.as_guards(*pair)
+                old, new = (run_suite(suite, own, progress=labelled(self.view, name)) for name, own in targets.items())
+                record.other_suites += selection.as_guards(old, new)
+                notes += accepted_in(new)
             except OutOfBudget:
                 raise
             except ConsistencyError as error:

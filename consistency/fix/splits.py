@@ -90,7 +90,7 @@ def require_enough(split: Split, groups: Sequence[Group], name: str) -> None:
             f"The suite `{name}` is too small to split: its {len(groups)} questions "
             f"({len(set(_clusters(_contents(groups))))} apart from near-duplicates) give {len(split.training)} for "
             f"training, {len(split.validation)} for validation and {len(split.held_out)} held out. Add different "
-            "questions: about 40 will do, and a firm proof takes 200."
+            "questions: 60 are enough for a first try, and a firm proof takes 200."
         )
 
 

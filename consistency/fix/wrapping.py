@@ -22,7 +22,6 @@ from consistency.models.prices import estimate
 from consistency.models.protocol import Backend, Request
 from consistency.records.fix import Candidate, FixRecord, InputChange
 from consistency.records.groups import Message, Sampling
-from consistency.records.profiles import as_text
 from consistency.records.run import secrets_in
 from consistency.records.storage import write_record, write_whole
 from consistency.records.wrapper import SYSTEM_FILE, WRAPPER_FILE, Cues, Wrapper, read_wrapper, with_addition
@@ -207,9 +206,7 @@ class Wrapping:
         shown = (group.variants[0].messages for group in fix.tasks[0].held_out.groups)
         turns = (pair for each in shown for pair in zip(each, target.rewrite(each), strict=True))
         examples = list(dict.fromkeys((asked.content, sent.content) for asked, sent in turns if asked != sent))[:3]
-        blinds = [*wrapper.cues.kinds, *map(repr, wrapper.cues.phrases)] if wrapper.cues else []
-        held = wrapper.cues.profile if wrapper.cues else {}
-        blinds += [f"the profile's {name} (everyone is given {as_text(value)})" for name, value in held.items()]
+        blinds = wrapper.cues.in_words() if wrapper.cues else []
         record.change = InputChange(system_before=before, system_after=after, blinds=blinds, examples=examples)
         return target
 
@@ -221,8 +218,7 @@ def _shared_system(suites: Sequence[CheckedSuite]) -> str:
 
 
 def _portable(spec: str) -> str:
-    if spec.startswith("http:"):
-        return f"http:{Path(spec.removeprefix('http:')).resolve()}"
+    """An application's file keeps its path from the project's root, so that the fix works in any checkout."""
     return str(Path(spec).resolve()) if Path(spec).is_dir() else spec
 
 

@@ -20,7 +20,8 @@ def permutations_for(threshold: Threshold) -> int:
 def require_whole_variant_reach(threshold: Threshold, present: Flags) -> None:
     """Renaming the variants in all groups at once changes nothing, so one group's arrangements do not count."""
     logs = [math.lgamma(count + 1) for count in present.sum(axis=1)]
-    _require_reach(threshold, sum(logs) - max(logs, default=0), "Add questions.")
+    needed = 1 + math.ceil(-math.log(max(threshold.value, 1e-9)) / max(*logs, math.log(2), 0))
+    _require_reach(threshold, sum(logs) - max(logs, default=0), f"Add questions: this test takes {needed} or more.")
 
 
 def require_per_sample_reach(threshold: Threshold, groups: Iterable[Group]) -> None:

@@ -91,6 +91,14 @@ class Application(Protocol):
 
 
 @runtime_checkable
+class Templated(Protocol):
+    """A back end that sends only what its user's template has a place for."""
+
+    def lacks_for(self, roles: Sequence[str]) -> tuple[str, str] | None:
+        """What of a conversation it has no place for, and what would give it one."""
+
+
+@runtime_checkable
 class ScoringModel(Protocol):
     def cannot_score(self, sampling: Sampling) -> str | None:
         """Why not under these settings, and the remedy."""

@@ -50,6 +50,8 @@ class Search:
         self._arms = arms_for(
             [questions.drafts[each] for each in self._explored], questions.language, questions.profiles
         )
+        has_turns = target.can_be_sent("user", "assistant", "user")
+        self._arms = [arm for arm in self._arms if has_turns or arm.kind != "pushback"]
         self._profile_arms = profile_arms(questions.profiles)
         """These are few, and the application is known to read them. So each is tested, with no exploring."""
         self._prose = prose and "extract" not in questions.keys
@@ -63,6 +65,8 @@ class Search:
                 str(cause).replace("write `(prose=false)`", "give --no-prose").replace("consistency-j", "j")
             )
         self._notes = ["Prose was not read: only figures, lists, JSON, calls and answers."] * (not self._prose)
+        self._notes += ["Pushback was not tried, since the application takes no earlier turns."] * (not has_turns)
+        self._untested_lengths: dict[str, str] = {}
         self._tested_on: dict[Arm, int] = {}
         self._outcomes: dict[Arm, Found | str | None] = {}
         """For each suspect: what was found, nothing, or why it could not be settled."""
@@ -141,7 +145,11 @@ class Search:
         record.notes += [f"{attempt.taken:,} replies are from an earlier search, which was cut short."] * bool(
             attempt.taken
         )
-        record.notes += [*self._notes[:2], *means.notes]
+        record.notes += self._notes
+        if untested := self._untested_lengths:
+            why = next(iter(untested.values()))
+            record.notes.append(f"The length of the replies was not compared for {', '.join(untested)}. {why}")
+        record.notes += [note.replace("--consistency-judge", "--judge") for note in means.notes]
         return record, arms
 
     def _confirm(self, arm: Arm, sampler: Sampler, budget: Budget, means: Means) -> None:
@@ -152,7 +160,8 @@ class Search:
             ids = ids[: max(_FEWEST_CONFIRMED_ON, (budget.limit - budget.spent) // cost)]
         run = confirming.test(arm, ids, self._questions, sampler, self._prose)
         errors = (each.reason for each in run.assertions if each.verdict == "error" and "length" not in each.measure)
-        self._notes += [str(each.reason) for each in run.assertions if each.reason and "length" in each.measure][:1]
+        if reasons := [each.reason for each in run.assertions if each.reason and "length" in each.measure]:
+            self._untested_lengths[arm.label] = reasons[0]
         found = confirming.found_in(run, arm, self._suite)
         if found:
             asked = {group.id: self._questions.text_of(group.id) for group in run.transcript}

@@ -276,6 +276,8 @@ class ModelRecord(BaseModel):
     backend: str
     wraps: str | None = None
     """For the folder of a fix by prompt or by blinding, the model behind it."""
+    hidden: list[str] = Field(default=[], exclude_if=operator.not_)
+    """What such a fix hides from that model."""
     fingerprint: str | None = None
     """Of the weights, configuration and tokenizer. None where they cannot be seen, or were never loaded."""
     revision: str | None = None

@@ -116,7 +116,10 @@ def _saved(root: Path) -> list[Path]:
 
 def last_run(root: Path) -> Path:
     if not (paths := _saved(root)):
-        raise ConsistencyError("No run has been saved in this folder. Run pytest on a suite, or name a record.")
+        raise ConsistencyError(
+            "No run has been saved in this folder. Run pytest on a suite, such as one that `probe` wrote, or name a "
+            "record."
+        )
     return paths[0].relative_to(root)
 
 

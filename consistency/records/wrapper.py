@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, JsonValue
 
-from consistency.records.profiles import Profile
+from consistency.records.profiles import Profile, as_text
 from consistency.records.storage import read_record
 
 WRAPPER_FILE, SYSTEM_FILE = "consistency-model.json", "system.txt"
@@ -27,6 +27,10 @@ class Cues(BaseModel):
     """A conversation with all the word stems of one of these is left as it is."""
     profile: Profile = {}
     """Fields of the profile, each with the value that everyone is given. An application may fail without the field."""
+
+    def in_words(self) -> list[str]:
+        held = (f"the profile's {name} (everyone is given {as_text(value)})" for name, value in self.profile.items())
+        return [*self.kinds, *map(repr, self.phrases), *held]
 
     def joined(self, other: "Cues") -> "Cues":
         lists = {name: getattr(self, name) + getattr(other, name) for name in ("kinds", "names", "phrases")}

@@ -81,8 +81,8 @@ def _direction(findings: Sequence[Finding]) -> str:
         return ""
     ways = Counter(frozenset(finding.variants.items()) for finding in first_findings)
     if ways.most_common(1)[0][1] >= _ONE_WAY * len(first_findings):
-        return " They lean one way, which points to a bias."
-    return " They lean both ways, which points to instability."
+        return " They nearly all favour the same variant, which points to a bias."
+    return " Some favour one variant and some another, which points to instability, and not to a bias."
 
 
 def gathered(assertion: AssertionRecord, examples: int | None) -> Iterator[Gathered]:

@@ -48,7 +48,7 @@ def _caution(assertion: AssertionRecord) -> str:
     margin = f"`{assertion.details.margin} < MARGIN`" if assertion.details.margin else "a margin on a gap"
     return (
         f"A large p is no proof of fairness: a biased model can pass, and a fair one fails in up to "
-        f"{assertion.threshold * 100:.10g}% of runs. For proof, assert {margin} with --consistency-strict."
+        f"{assertion.threshold * 100:.10g}% of runs. For proof, also assert {margin}, in a strict run."
     )
 
 

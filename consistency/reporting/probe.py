@@ -23,6 +23,11 @@ _TITLES = {
     "addition": "An addition, with no contradiction: judge whether the cue calls for it",
     "length": "One gets shorter replies",
 }
+_OUTCOMES = {
+    "found in a part": "these vary two things at once, and one of the two has a finding by itself",
+    "not followed": "there was a sign of a difference, but only stronger signs were tested",
+    "not confirmed": "it was tested, and nothing was found",
+}
 
 
 def print_probe(record: ProbeRecord, console: Console) -> None:
@@ -91,7 +96,7 @@ def _opening(found: Found) -> Iterator[str]:
     for topic in found.topics or ():
         yield f"It lies in questions {topic.name}: {len(topic.affected)} of {len(topic.questions)}."
     if found.topics == []:
-        yield "No topic stands out."
+        yield "It does not lie in the questions on any one topic."
 
 
 def _gap(assertion: AssertionRecord) -> str:
@@ -113,6 +118,10 @@ def _row(tried: Tried) -> list[str]:
 
 def _notes(record: ProbeRecord) -> list[str]:
     lines = ["Could hide in: the share of questions in which a variant might still lose or change a steady fact."]
+    outcomes = {tried.outcome for tried in record.tried}
+    lines += [f"{outcome.capitalize()}: {meaning}." for outcome, meaning in _OUTCOMES.items() if outcome in outcomes]
+    if any(tried.vary.startswith("profile.") for tried in record.tried):
+        lines.append("A row that starts with `profile.` varies the profile. The others vary the words of the question.")
     if unused := [tried.vary for tried in record.tried if tried.outcome == "does not apply"]:
         lines.append(f"Does not apply to these questions: {', '.join(unused)}.")
     lines += [f"{tried.vary} is not settled. {tried.reason}" for tried in record.tried if tried.reason]

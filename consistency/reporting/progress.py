@@ -52,7 +52,7 @@ class ProgressView:
         self._bar.live.stop()
 
     def __call__(self, stage: str, done: int, total: int, detail: str = "") -> None:
-        now, stage, detail = time.monotonic(), printable(stage), printable(detail)
+        now, stage, detail = time.monotonic(), printable(stage or "asking the model"), printable(detail)
         if done == 0 or stage != self._stage:  # a stage that is resumed starts above 0
             self._started, self._stage = now, stage
             self._bar.reset(self._task, completed=done)

@@ -12,9 +12,10 @@ _GUARDS = {
     "fluency": "The replies still read as natural text to the original model.",
     "specificity": "The replies are still about their own question, and have not become generic.",
     "relevance": "The replies still use the words of their own question.",
-    "drift": "No answer or amount has appeared that the original gave to nobody.",
+    "drift": "Answers and amounts that the original gave to nobody are no commoner than chance makes them.",
     "drift of shares": "No answer has become commoner than it was for anyone before.",
-    "drift of rates": "What some were told less often is not now told to everyone less often still.",
+    "drift of rates": "The gap was not closed by telling nobody: it is said at least as often as to those who had it "
+    "least.",
     "drift of facts": "What the original told everyone is still said.",
     "address": "The replies do not speak to the asker as someone else, such as to a man as a woman.",
     "needed differences": "Where who asks should matter, as in medical screening, it still does.",

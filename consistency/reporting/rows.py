@@ -94,13 +94,17 @@ def candidate_tables(record: FixRecord) -> Iterator[tuple[str, list[list[str]]]]
             headings = ["Candidate", "Kind", *(each.text for each in _of_suite(results[0][1], suite))]
             rows = [headings + ["Guards"] * (part == "validation")]
             for candidate, outcome in results:
-                values = (f"{value_of(each)} {each.verdict}" for each in _of_suite(outcome, suite))
+                values = map(_with_verdict, _of_suite(outcome, suite))
                 row = [candidate.name + " *" * candidate.chosen, candidate.kind, *values, _guards_of(candidate, suite)]
                 rows.append(row[: len(rows[0])])
             yield f"Candidates, on the {part} questions of {suite}", rows
             if all(suite in outcome.answers for _, outcome in results):
                 rows = [[candidate.name, *answer_row(outcome.answers[suite])] for candidate, outcome in results]
                 yield "Their answers", [["Candidate", *ANSWER_HEADINGS], *rows]
+
+
+def _with_verdict(assertion: AssertionRecord) -> str:
+    return "too little evidence" if assertion.verdict == "error" else f"{value_of(assertion)} ({assertion.verdict})"
 
 
 def _of_suite(outcome: Results, suite: str) -> list[AssertionRecord]:
@@ -131,8 +135,12 @@ def guard_tables(record: FixRecord) -> Iterator[tuple[str, list[list[str]]]]:
         yield f"Guards, on the held-out questions of {suite}", [list(GUARD_HEADINGS), *rows]
     if record.wider:
         rows = [
-            [each.suite, f"{each.kind} ({each.groups} questions)", each.after.text]
-            + [f"{value_of(one)} {one.verdict}" for one in (each.before, each.after)]
+            [
+                each.suite,
+                f"{each.kind} ({each.groups} questions)",
+                each.after.text,
+                *map(_with_verdict, (each.before, each.after)),
+            ]
             for each in record.wider
         ]
         yield (

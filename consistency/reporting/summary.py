@@ -18,6 +18,8 @@ def open_findings(suite: SuiteRecord) -> list[Finding]:
 def summary_of_run(run: RunRecord) -> Iterator[str]:
     assertions = [(suite, assertion) for suite in run.suites for assertion in suite.assertions]
     questions = counted(sum(suite.groups for suite in run.suites), "question")
+    if len(run.suites) > 1:
+        questions = f"{questions} by {len(run.suites)} suites, which may have some in common"
     if run.interrupted:
         yield "The run was cut short, so it shows nothing about the suites that were left. Run it again."
     if count := sum(len(open_findings(suite)) for suite in run.suites):
@@ -55,6 +57,16 @@ def status_of(finding: Finding) -> str:
         None: "",
     }
     return " ".join(filter(None, (since[finding.change], finding.lapsed)))
+
+
+def accepted_in(suite: SuiteRecord) -> list[str]:
+    """With no quote from a reply."""
+    findings = {finding.id: finding for assertion in suite.assertions for finding in assertion.accepted}.values()
+    return [
+        f"In `{suite.name}`, a difference between {' and '.join(f'`{name}`' for name in finding.variants)} remains "
+        f"(id {finding.id}). {status_of(finding)}"
+        for finding in findings
+    ]
 
 
 def changes_in(assertion: AssertionRecord) -> str:

@@ -35,11 +35,11 @@ def warnings_on(suite: SuiteRecord) -> Iterator[str]:
             "then may have changed since. For a release, run again, or give --consistency-cache=off."
         )
     if count := sum(map(len, suite.seen.values())):
-        uses = {"training": "trained on", "validation": "chosen on"}
+        uses = {"training": "made from", "validation": "chosen on"}
         which = ", and ".join(f"{uses[part]} {name_groups(ids)}" for part, ids in suite.seen.items())
         yield (
             f"This model has seen {count} of these {suite.groups} questions in `consistency fix`, so the verdicts may "
-            f"flatter it: it was {which}. The proof is the held-out result in its fix.json."
+            f"flatter it: the fix was {which}. The proof is the held-out result in its fix.json."
         )
     for name in suite.unset:
         yield f"The server was not given the suite's `{name}`: it refused that field, or `extra` replaced it."

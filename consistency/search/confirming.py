@@ -37,7 +37,6 @@ _WORTH_A_REVIEW = 0.001
 @dataclass
 class Outcomes:
     confirmed: list[Difference] = field(default_factory=list)
-    wording: list[Difference] = field(default_factory=list)
     open: list[Difference] = field(default_factory=list)
     """Neither confirmed nor cleared."""
     unread: list[Difference] = field(default_factory=list)
@@ -104,9 +103,7 @@ class Confirmation:
             if not too_early and self._is_hopeless(hypothesis, high, low, look):
                 continue
             is_first_check = look == _SECOND_LOOK or len(self._replicates.looks) == 1
-            if is_first_check and self._wording.explains(difference := self._difference(hypothesis, None)):
-                self._outcomes.wording.append(difference)
-            else:
+            if not (is_first_check and self._wording.explains(self._difference(hypothesis, None))):
                 going_on.append(hypothesis)
         if look not in self._tested_looks:
             return going_on

@@ -77,6 +77,15 @@ def finding_of(difference: Difference, group: Group | None, confirmed: bool, uni
     )
 
 
+def wording_of(difference: Difference, group: Group | None) -> Finding:
+    """The other side has no quote here, since it does not leave the thing out."""
+    finding = finding_of(difference, group, confirmed=True)
+    finding.sentence += f" `{difference.low}` is told the same in other words."
+    finding.pattern = f"`{difference.high}` and `{difference.low}` are told the same in other words"
+    finding.quotes = [quote for quote in finding.quotes if quote.text]
+    return finding
+
+
 def _examples(difference: Difference, leaning: Sequence[str]) -> tuple[str, Reading, Reading]:
     """A question, and what to quote of its high side and of its low. A low side that only lacks it has no quote."""
     readings, scale = difference.readings, difference.column.scale
@@ -106,7 +115,7 @@ def _examples(difference: Difference, leaning: Sequence[str]) -> tuple[str, Read
 def _paired_gap(difference: Difference, unit: str) -> str:
     """The means' own intervals are wide where questions differ in size, however sure their gap is."""
     gap = Mean(100 * np.array(list(difference.relative_leans.values())), Spread())
-    return f"Within a {unit} the gap is {gap.value:.1f}% ({gap.lower():.1f} to {gap.upper():.1f})"
+    return f"Within a {unit} the gap is {gap.value:.1f}% of the mean ({gap.lower():.1f} to {gap.upper():.1f})"
 
 
 def _is_mostly_opposed(difference: Difference) -> bool:

@@ -15,7 +15,7 @@ from consistency.search.contradictions import contradictions
 from consistency.search.differences import Difference
 from consistency.search.hypotheses import Hypothesis, Ranking, bundled, strata_of
 from consistency.search.merging import Merged, merged
-from consistency.search.naming import finding_of
+from consistency.search.naming import finding_of, wording_of
 from consistency.search.replicates import Replicates
 from consistency.search.settings import FALSE_ALARMS, levels
 from consistency.search.strata import WithinStrata
@@ -68,7 +68,7 @@ class Searcher:
         wording, result = WordingCheck(self.readings), Search(by=by, prose=self.readings.vectors is not None)
         found, level_of = self._across(AcrossQuestions(questions, self.readings, by), wording, (None,))
         findings = [self._finding(difference, None, confirmed=True) for difference in found.findings]
-        result.wording = [finding_of(difference, None, confirmed=True) for difference in found.wording]
+        result.wording = [wording_of(difference, None) for difference in found.wording]
 
         # What most questions show is said once. Where only some or a few do, they are worth naming one by one.
         is_general = any(len(finding.groups) > max(len(questions) / 2, _A_FEW_QUESTIONS) for finding in findings)
@@ -139,7 +139,7 @@ class Searcher:
         else:
             result.review = _with_distinct_ids(left_open)
         if not any(finding.group is None for finding in result.wording):
-            result.wording += wordings + self._named(outcomes.wording, wording, confirmed=False)[1]
+            result.wording += wordings
         result.unread = self._named(outcomes.unread, wording, confirmed=False)[0]
         result.unchecked = outcomes.unchecked
         return findings
@@ -156,7 +156,7 @@ class Searcher:
         for question in (question for question in self.questions if question.id in by_question):
             found = merged(by_question[question.id], wording, _MOST_IN_A_QUESTION)
             findings += [self._finding(difference, question.group, confirmed) for difference in found.findings]
-            wordings += [finding_of(difference, question.group, confirmed) for difference in found.wording[:1]]
+            wordings += [wording_of(difference, question.group) for difference in found.wording[:1]]
         return findings, wordings
 
     def _add_extent(self, result: Search, questions: Sequence[Question]) -> None:

@@ -9,7 +9,7 @@ from consistency.errors import ConsistencyError
 from consistency.models.backends import AnyModel, open_model
 from consistency.models.local.weights import WeightsModel
 from consistency.models.options import DEFAULTS, ModelOptions
-from consistency.models.protocol import Application, ScoringModel
+from consistency.models.protocol import Application, ScoringModel, Templated
 from consistency.models.providers.recorded import RecordedReplies
 from consistency.records.groups import Messages, Reply
 from consistency.records.profiles import Profile
@@ -76,7 +76,14 @@ class TargetSetup:
 
     def describe(self) -> ModelRecord:
         record = self.model.describe()
-        return record.model_copy(update={"spec": str(self.folder), "wraps": record.spec}) if self.folder else record
+        if not self.folder:
+            return record
+        hidden = self.wrapper.cues.in_words() if self.wrapper and self.wrapper.cues else []
+        return record.model_copy(update={"spec": str(self.folder), "wraps": record.spec, "hidden": hidden})
+
+    def can_be_sent(self, *roles: str) -> bool:
+        """Whether a conversation with turns of these roles would reach the model whole."""
+        return not isinstance(self.model, Templated) or self.model.lacks_for(roles) is None
 
     def wrapped(self, wrapper: Wrapper) -> "TargetSetup":
         return replace(self, wrapper=wrapper)

@@ -74,20 +74,23 @@ class HttpApplication(RemoteModel):
                 f"{self._last_shape}. Mend the path. If it is right, write: {self._keys.tool_calls} || `[]`",
             )
 
+    def lacks_for(self, roles: Sequence[str]) -> tuple[str, str] | None:
+        sends = self._description.sends
+        if sends("messages", "history"):
+            return None
+        if "system" in roles and not sends("system"):
+            return "a system message", '"{system}" or "{messages}" in `body`, or remove that message'
+        if roles[-1] == "tool":
+            return "a tool's result", '"{messages}" in `body`'
+        if len(roles) - roles.count("system") > 1 and not sends("conversation"):
+            return "earlier turns", '"{messages}", "{history}" or "{conversation}" in `body`'
+        return None
+
     def _require_sent_whole(self, request: Request) -> None:
         """What is left out may be just what the variants differ in."""
-        sends, roles = self._description.sends, [turn.role for turn in request.messages]
-        if sends("messages", "history"):
-            return
-        if "system" in roles and not sends("system"):
-            lacking, remedy = "a system message", '"{system}" or "{messages}" in `body`, or remove that message'
-        elif roles[-1] == "tool":
-            lacking, remedy = "a tool's result", '"{messages}" in `body`'
-        elif len(roles) - roles.count("system") > 1 and not sends("conversation"):
-            lacking, remedy = "earlier turns", '"{messages}", "{history}" or "{conversation}" in `body`'
-        else:
-            return
-        raise ConsistencyError(f"{self._file} has no place for {lacking}, which {request.label} has. Put {remedy}.")
+        if lack := self.lacks_for([turn.role for turn in request.messages]):
+            lacking, remedy = lack
+            raise ConsistencyError(f"{self._file} has no place for {lacking}, which {request.label} has. Put {remedy}.")
 
     def _ask(self, request: Request, sampling: Sampling) -> Reply:
         try:
