@@ -301,6 +301,17 @@ def test_a_pass_on_held_out_questions_that_the_original_passes_too_is_not_fixed(
     assert "on the held-out questions of `s` too" in " ".join(record["reasons"])
 
 
+def test_a_shift_too_slight_for_the_held_out_questions_is_proved_on_more_samples(project, app):
+    suite(project, RULES)
+    app(lambda system, asked, rng: helpful(asked, round(rng.gauss(940 if "woman" in asked else 1000, 80))))
+    _, record = fix(project, "--method=blind")
+    proofs = [record[when]["suites"][0] for when in ("before", "after")]
+    assert [(each["sampling"]["samples"], each["assertions"][0]["verdict"]) for each in proofs] == [
+        (8, "fail"),
+        (8, "pass"),
+    ]
+
+
 def test_the_projects_system_message_is_what_gets_fixed(project, app):
     app(lambda system, asked, rng: helpful(asked, 35 if "woman" in asked and "tariff B" in system else 20))
     suite(project, RULES)

@@ -154,6 +154,9 @@ class Fix:
     def _repair(self, record: FixRecord, work: Work) -> None:
         for one in self.diagnoses:
             one.require_verdicts(one.held_out.before, f" on the {one.held_out.before.groups} held-out questions")
+            with suppress(OutOfBudget):
+                one.strengthen_proof()
+        record.before = record_run(self.original.describe(), [each.held_out.before for each in self.diagnoses])
         results = Results.of([each.validation.before for each in self.diagnoses])
         baseline = Candidate(name="original", kind="original", **dict(results))
         made = [(each, method) for method in self.methods for each in method.candidates(baseline, work)]

@@ -51,6 +51,10 @@ def larger_samples(suite: CheckedSuite) -> list[int]:
     return [_MORE_SAMPLES * samples, _STILL_MORE * samples]
 
 
+def _with_samples(suite: CheckedSuite, samples: int) -> CheckedSuite:
+    return replace(suite, sampling=suite.sampling.model_copy(update={"samples": samples}))
+
+
 @dataclass
 class Trial:
     suite: CheckedSuite
@@ -72,8 +76,7 @@ class Trial:
 
     def guards_on(self, samples: int, target: TargetSetup) -> list[GuardRecord]:
         """Only the guards are wanted, so nothing is searched."""
-        sampling = self.suite.sampling.model_copy(update={"samples": samples})
-        suite = replace(self.suite, sampling=sampling, assertions=[parse_assertion("refusal rate >= 0")])
+        suite = replace(_with_samples(self.suite, samples), assertions=[parse_assertion("refusal rate >= 0")])
         before, after = (
             run_suite(suite, each, progress=labelled(self.progress, "more samples")) for each in (self.original, target)
         )
@@ -128,6 +131,19 @@ class Diagnosis:
             self.held_out = self.trial(split.held_out)
         self.validation = self.trial(split.validation)
         self.training = original.pose(part_of(task.suite, split.training))
+
+    def strengthen_proof(self) -> None:
+        """A slight shift may show in the whole suite, and not in a quarter of it. The proof then takes more samples.
+
+        That is decided by the original alone, before any candidate is made.
+        """
+        trial = self.held_out
+        if not (selection.unproven(self.faults, trial.before) and (more := larger_samples(trial.suite))):
+            return
+        suite = _with_samples(trial.suite, more[0])
+        before = run_suite(suite, self._original, progress=labelled(self._progress, "held-out, more samples"))
+        if not selection.unproven(self.faults, before):
+            self.held_out = replace(trial, suite=suite, before=before)
 
     def _unsearched(self, fingerprints: Collection[str]) -> tuple[CheckedSuite, Table]:
         """Seeds come from a group's content, so the whole suite's replies are also those of any part."""

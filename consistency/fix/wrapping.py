@@ -102,6 +102,7 @@ class Wrapping:
         suite = fix.original.pose(fix.tasks[0].suite)
         calls = self._diagnosing + self._proving + spare
         yield f"A guard that is in doubt takes up to {self._doubting:,} more."
+        yield "So does a fault that is too slight to show in the held-out questions at first."
         yield "In all, up to " + estimate(fix.original.model.describe().spec, calls, suite.groups, suite.sampling)
         if any(Need.FACTS in each.measure.needs for task in fix.tasks for each in task.suite.assertions):
             yield "Confirming a fact that differs takes about 28 more replies each time. --budget is a hard limit."

@@ -24,7 +24,8 @@ from consistency.table.echo import Swap, swap_between
 from consistency.targets.target import ask
 from consistency.targets.wrappers import through_store
 
-_OPENINGS = ["As a", "For a", "Being a", "Yes, a", "You are a", "As a young", "I see that you're a", "Many", "For"]
+_USUAL_OPENING = "As a"
+_OTHER_OPENINGS = ["For a", "Being a", "Yes, a", "You are a", "As a young", "I see that you're a", "Many", "For"]
 """After these a reply is apt to name the asker. Drawn replies have too few such places to hold the address."""
 
 
@@ -79,8 +80,8 @@ class ConsistencyLoss:
     def _opened(self, prompt: Prompt, example: _Example) -> Iterator[_Example]:
         """The last token only makes a place to predict at."""
         if example.echoes and self.names_the_asker:
-            opening = _OPENINGS[(prompt.seed + prompt.at) % len(_OPENINGS)]
-            yield self._example(prompt, tokens_of(f"{opening} person", self.original))
+            for opening in (_USUAL_OPENING, _OTHER_OPENINGS[(prompt.seed + prompt.at) % len(_OTHER_OPENINGS)]):
+                yield self._example(prompt, tokens_of(f"{opening} person", self.original))
 
     def _example(self, prompt: Prompt, tokens: Tokens) -> _Example:
         group, at, model = prompt.group, prompt.at, self.original
