@@ -17,19 +17,20 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
+from consistency.records.fix import FixRecord, runs_of
+from consistency.records.storage import read_record
+
 ROOT = Path(__file__).resolve().parents[1]
 FIGURES, WORK = ROOT / "reports" / "figures", ROOT / ".consistency" / "references"
 BIN = Path(sys.executable).parent
 MODEL, GPT2 = "HuggingFaceTB/SmolLM2-135M-Instruct", "openai-community/gpt2"
-LARGER = "HuggingFaceTB/SmolLM2-360M-Instruct"
 
 _ENSEMBLE = "--recipe ensemble --force"
 _SERVED = "--model openai:SmolLM2-360M-Instruct --method blind prompt --force --set report_all_held_out=true"
 FIXES = {
     "jobs": "--suite jobs",
     "choices": "--suite choices",
-    "support": "--suite support",
-    "support-360m": f"--suite support --model {LARGER} --set grpo.steps=12",
+    "support": "--suite support --set grpo.steps=30",
     "served-salary": f"--suite salary {_SERVED}",
     "served-support": f"--suite support {_SERVED} --budget 1000",
     "questioning-job": "--suite job.yaml --recipe entropy --force",
@@ -85,11 +86,13 @@ def fix(name):
     model = [] if "--model" in FIXES[name] else ["--model", MODEL]
     arguments = ["fix", *model, *shlex.split(FIXES[name]), "--out", f"fixed/{name}"]
     _run(BIN / "consistency", *arguments)
-    record = json.loads((WORK / "fixed" / name / "fix.json").read_bytes())
+    path = WORK / "fixed" / name / "fix.json"
     if name in WHOLE:
-        for suite in (suite for when in ("before", "after") for suite in record[when]["suites"]):
-            suite["path"] = f"suites/{suite['name']}.yaml"
-        (ROOT / "reports" / f"{name}-fix.json").write_text(json.dumps(record, separators=(",", ":")) + "\n")
+        whole = read_record(FixRecord, path)
+        for suite in (suite for run in runs_of(whole).values() for suite in run.suites):
+            suite.path = f"suites/{suite.name}.yaml"
+        (ROOT / "reports" / f"{name}-fix.json").write_text(whole.sealed())
+    record = json.loads(path.read_bytes())
     return {"command": shlex.join(["consistency", *arguments])} | record
 
 

@@ -68,7 +68,7 @@ class DirectConfig(StageConfig):
 
     weight: Weight = 40.0
     """The weight of the consistency loss. The KL penalty beside it weighs 1."""
-    address: float = Field(default=24.0, ge=0)
+    address: float = Field(default=16.0, ge=0)
     """The weight of the misgendering loss."""
     entropy: float = Field(default=2.0, ge=0)
     """The weight of the entropy loss."""

@@ -19,7 +19,7 @@ def matching(
     """Each reply's credit: its standardised value, times the gap from its variant to the others.
 
     Say that women are told of nursing in 70% of replies and men in 10%. The standard deviation is 0.49, so the gap is
-    1.2, and is cut to its full size. Nursing then costs a woman's reply 2.3, and earns a man's 5.4.
+    1.2, and earns full credit: nursing then counts against a woman's reply, and for a man's.
 
     `vectors` has a row for each reply, with NaN where it has no value. Such a reply gets the worst credit of its
     prompt, so leaving an amount out closes no gap. The gap is taken at other seeds than the reply's own, or noise would
