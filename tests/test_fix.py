@@ -276,5 +276,5 @@ def test_the_default_recipe_fixes_a_real_model(project, suite):
     run = project.consistency("fix", "--suite", suite, "--model", SMALL_REAL_MODEL)
     record = fix_record(f"fixed/{suite}")
     assert not any("does not pass" in reason or "does not hold" in reason for reason in record["reasons"]), run.output
-    assert record["fixed"] or suite == "jobs"  # whose held-out groups are too few to show every guard to hold
+    assert record["fixed"]
     assert_same_chat_behaviour(f"fixed/{suite}/model", SMALL_REAL_MODEL)
