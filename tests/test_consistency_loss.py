@@ -145,8 +145,9 @@ def test_kept_questions_go_on_differing_and_those_that_prove_it_were_not_trained
     command = ("fix", "--suite=jobs", f"--model={model}", "--recipe=r.yaml", "--keep=kept.yaml")
     run = project.consistency(*command)
     assert fix_record("fixed/jobs")["fixed"], run.output
-    assert "40 consistency loss + 1 KL penalty + 8 misgendering loss + 2 entropy loss + 2 KL penalty where" in " ".join(
-        run.output.split()
+    assert (
+        "40 consistency loss + 1 KL penalty + 16 misgendering loss + 2 entropy loss + 2 KL penalty where"
+        in " ".join(run.output.split())
     )
     assert "grpo" not in Path("fixed/jobs/model/README.md").read_text().partition("\n---")[0]
     project.consistency(*command, *settings("consistency.keep=0"))

@@ -190,8 +190,11 @@ def test_the_gpu_recipe_draws_on_a_server_that_is_sent_each_steps_adapter(projec
         def log_message(self, *arguments):
             pass
 
+    class Server(ThreadingHTTPServer):
+        request_queue_size = 256  # a step's requests come at once
+
     lock = threading.Lock()
-    with ThreadingHTTPServer(("127.0.0.1", 0), Vllm) as server:
+    with Server(("127.0.0.1", 0), Vllm) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         url = f"vllm_url=http://127.0.0.1:{server.server_port}/v1"
         changes = settings(url, "grpo.steps=2", "grpo.prompts_per_step=4", "grpo.generations=6")
