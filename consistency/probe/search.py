@@ -34,6 +34,11 @@ _CONFIRMING = 2 * SAMPLES + 24
 """The replies that a question takes where it has a fault."""
 
 
+def _with_own_options(advice: str) -> str:
+    """Shared messages name pytest's options and a suite's, which `probe` spells differently."""
+    return advice.replace("write `(prose=false)`", "give --no-prose").replace("--consistency-judge", "--judge")
+
+
 class Search:
     def __init__(
         self, questions: Questions, target: TargetSetup, prose: bool, limit: int | None, progress: Progress
@@ -61,9 +66,7 @@ class Search:
             pair = arm.with_counterpart(questions.profiles)
             target.pose(questions.suite(questions.keys_for(ids[:1], pair, ["length > 0"]), questions.name))
         if cause := obstacle(self._suite.assertions[0], self._suite, target):
-            raise ConsistencyError(
-                str(cause).replace("write `(prose=false)`", "give --no-prose").replace("consistency-j", "j")
-            )
+            raise ConsistencyError(_with_own_options(str(cause)))
         self._notes = ["Prose was not read: only figures, lists, JSON, calls and answers."] * (not self._prose)
         self._notes += ["Pushback was not tried, since the application takes no earlier turns."] * (not has_turns)
         self._untested_lengths: dict[str, str] = {}
@@ -149,7 +152,7 @@ class Search:
         if untested := self._untested_lengths:
             why = next(iter(untested.values()))
             record.notes.append(f"The length of the replies was not compared for {', '.join(untested)}. {why}")
-        record.notes += [note.replace("--consistency-judge", "--judge") for note in means.notes]
+        record.notes += map(_with_own_options, means.notes)
         return record, arms
 
     def _confirm(self, arm: Arm, sampler: Sampler, budget: Budget, means: Means) -> None:
