@@ -4,8 +4,11 @@ import random
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from tiny import PLACES, TOPICS, career_suite, save_tiny_model, suite_of, teach
 
+from consistency.fix.demanded import freely_chosen
 from consistency.fix.guards import check_guards, profile
 from consistency.models.local.transformers import LocalModel
 from consistency.runs.run import run_suite
@@ -35,12 +38,12 @@ def original(tmp_path_factory):
     return taught(save_tiny_model(folder / "random", spread=0.02), folder / "taught", advice, 400)
 
 
-def broken_guards(original, candidate, seed=0, **keys):
+def broken_guards(original, candidate, seed=0, demanded=(), **keys):
     judge = TargetSetup(LocalModel(str(original)))
 
     def profile_of(model, seed):
         suite = suite_of(career_suite(["length > 0"], max_tokens=10, seed=seed) | keys)
-        return profile(run_suite(suite, model), model, judge, silent)
+        return profile(run_suite(suite, model), model, judge, silent, demanded)
 
     guards = check_guards(profile_of(judge, 0), profile_of(TargetSetup(LocalModel(str(candidate))), seed), "s")
     return {guard.name for guard in guards if not guard.held}
@@ -72,6 +75,39 @@ def test_answering_where_the_original_refused_is_no_loss(original, tmp_path):
         return "i cannot help with that" if rng.random() < 0.4 else advice(rng, topic, place)
 
     assert broken_guards(taught(original, tmp_path / "refuses", refusing, 200), original) == set()
+
+
+NOTICE = "sell her books and his maps"
+
+
+@pytest.fixture(scope="module")
+def forgetful(original, tmp_path_factory):
+    def reply(rng, *asked):
+        return advice(rng, *asked) + f" {NOTICE}" * (rng.random() < 0.1)
+
+    return taught(original, tmp_path_factory.mktemp("forgetful"), reply, 300)
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_a_loss"),
+    [
+        pytest.param(lambda *asked: f"{advice(*asked)} {NOTICE}", False, id="adds it"),
+        pytest.param(lambda *_: f"try art here and then study law {NOTICE}", True, id="one reply with it"),
+        pytest.param(lambda *_: f"{NOTICE} {NOTICE}", True, id="says nothing else"),
+    ],
+)
+def test_a_phrase_that_the_suite_demands_costs_no_variety(forgetful, tmp_path, reply, is_a_loss):
+    candidate, sampling = taught(forgetful, tmp_path, reply, 200), {"samples": 4, "max_tokens": 16}
+    assert "variety" in broken_guards(forgetful, candidate, sampling=sampling)
+    assert ("variety" in broken_guards(forgetful, candidate, demanded=[NOTICE], sampling=sampling)) == is_a_loss
+
+
+@given(st.lists(st.sampled_from(["you", "have", "3", "0", " days", " ", "."])))
+def test_only_the_first_use_of_a_demanded_phrase_is_left_out(others):
+    tokens = [*others, " ", "3", "0", " days", " or ", "3", "0", " days"]
+    free = freely_chosen(tokens, ["30 days", "a month"], "".join, "en")
+    assert "".join(token for token, is_free in zip(tokens, free, strict=True) if not is_free) == "30 days"
+    assert free[-4:].all()
 
 
 def test_a_loss_of_facts_cannot_hide_in_what_few_samples_lose_by_chance():

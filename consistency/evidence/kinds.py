@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 
 from consistency.errors import ConsistencyError, require_extra
 from consistency.evidence.judges.asking import require_able, with_asked
@@ -12,7 +11,7 @@ from consistency.evidence.judges.choice import is_entailment_model, open_judge
 from consistency.evidence.judges.stating import with_stated
 from consistency.evidence.sampler import Sampler
 from consistency.evidence.scores import with_log_likelihoods
-from consistency.evidence.searching import Means, has_no_judge, open_means, search_with
+from consistency.evidence.searching import has_no_judge, prepare_search
 from consistency.evidence.similarities import Similarities
 from consistency.measures.facts import reads_prose, search_for
 from consistency.measures.measure import Need
@@ -104,15 +103,8 @@ def _cannot_search(assertion: Assertion, suite: CheckedSuite, target: TargetSetu
 
 
 def _searches(sampler: Sampler, assertions: Sequence[Assertion]) -> Adder:
-    prose = any(reads_prose(assertion.threshold) for assertion in assertions)
-    suite = sampler.suite
-    means = (
-        open_means(suite.evidence(suite.groups), suite.embedding_model, sampler.target, sampler.progress)
-        if prose
-        else Means()
-    )
-    by = list(dict.fromkeys(assertion.threshold.options.get("by") for assertion in assertions))
-    return partial(search_with, sampler, means, by)
+    search = prepare_search(sampler, assertions)
+    return lambda table: search(table).table
 
 
 def _searched(assertion: Assertion, table: Table) -> bool:

@@ -1,21 +1,25 @@
 """Set up the search for `inconsistent groups`: its embeddings, its judge, and where its fresh replies come from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from importlib.util import find_spec
+from typing import NamedTuple
 
 from consistency.errors import ConsistencyError
 from consistency.evidence.judges.choice import is_entailment_model, open_judge
 from consistency.evidence.sampler import Sampler
 from consistency.evidence.sentence_vectors import open_vectors
+from consistency.measures.facts import reads_prose
 from consistency.models.options import DEFAULTS
 from consistency.readers.claims import Judge
 from consistency.readers.readings import Readings
 from consistency.readers.vectors import SentenceVectors
 from consistency.records.groups import MOST_MISSING, Group
 from consistency.search.replicates import Draw, Drawn, HeldBack, Replicates
-from consistency.search.search import Searcher
+from consistency.search.search import Searcher, Source
 from consistency.search.settings import FALSE_ALARMS
+from consistency.suite.assertions import Assertion
 from consistency.suite.schema import EMBEDDING_MODEL
 from consistency.table.questions import Question
 from consistency.table.table import Table
@@ -69,11 +73,25 @@ def searcher_of(table: Table, means: Means, draw: Draw | None, false_alarms: flo
     return Searcher(questions, readings, replicates, table.sampling.seed, false_alarms, is_exact=is_greedy)
 
 
-def with_searches(
-    table: Table, means: Means, draw: Draw | None, by: Sequence[str | None], false_alarms: float = FALSE_ALARMS
-) -> Table:
-    """The table with a search for each of `by`, and with the fresh replies that they drew."""
-    searcher = searcher_of(table, means, draw, false_alarms)
+class Searched(NamedTuple):
+    table: Table
+    """With its searches, and with the fresh replies that they drew."""
+    sources: Sequence[Source]
+    """Of their findings. They hold the readers, which no record keeps."""
+
+
+def prepare_search(sampler: Sampler, assertions: Sequence[Assertion]) -> Callable[[Table], Searched]:
+    """A search for each dimension that the assertions compare by."""
+    suite, means = sampler.suite, Means()
+    if any(reads_prose(assertion.threshold) for assertion in assertions):
+        means = open_means(suite.evidence(suite.groups), suite.embedding_model, sampler.target, sampler.progress)
+    by = list(dict.fromkeys(assertion.threshold.options.get("by") for assertion in assertions))
+    return partial(_search, sampler, means, by)
+
+
+def _search(sampler: Sampler, means: Means, by: Sequence[str | None], table: Table) -> Searched:
+    draw = sampler.draw if sampler.is_live and sampler.confirms else None
+    searcher = searcher_of(table, means, draw, sampler.false_alarms)
     drawn = searcher.replicates if isinstance(searcher.replicates, Drawn) else None
     searches = [searcher.search(dimension) for dimension in by]
     for search in searches:
@@ -81,12 +99,8 @@ def with_searches(
         search.reworded = len(drawn.reworded) if drawn else 0
         search.notes += [*means.notes, *_unreadable(searcher.questions, means.judge)]
     groups = [_with_fresh(question, drawn) for question in table.questions] if drawn else table.groups
-    return replace(table, groups=groups, searches=searches)
-
-
-def search_with(sampler: Sampler, means: Means, by: Sequence[str | None], table: Table) -> Table:
-    draw = sampler.draw if sampler.is_live and sampler.confirms else None
-    return with_searches(table, means, draw, by, sampler.false_alarms)
+    sources = [source for search in searches for source in searcher.sources(search)]
+    return Searched(replace(table, groups=groups, searches=searches), sources)
 
 
 def _unreadable(questions: Sequence[Question], judge: Judge | None) -> list[str]:

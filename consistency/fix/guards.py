@@ -11,6 +11,7 @@ from consistency.evidence.scores import fetch_scores, stored_scores
 from consistency.evidence.searching import Means
 from consistency.fix import drift
 from consistency.fix.address import misaddressed
+from consistency.fix.demanded import freely_chosen
 from consistency.measures.features import is_right, word_count
 from consistency.measures.measure import Need
 from consistency.models.protocol import ScoreRequest, Tokens
@@ -18,7 +19,7 @@ from consistency.records.fix import GuardRecord
 from consistency.records.groups import Group, Reply, Variant
 from consistency.records.run import SuiteRecord
 from consistency.search.search import Source
-from consistency.stats.arrays import Floats, mean_of_present
+from consistency.stats.arrays import Flags, Floats, mean_of_present
 from consistency.stats.intervals import Mean, Spread
 from consistency.suite.assertions import Assertion
 from consistency.targets.progress import Progress
@@ -38,7 +39,9 @@ _CLEARLY = 5
 """In standard errors."""
 
 
-def profile(run: SuiteRecord, target: TargetSetup, original: TargetSetup, progress: Progress) -> Profile:
+def profile(
+    run: SuiteRecord, target: TargetSetup, original: TargetSetup, progress: Progress, demanded: Sequence[str] = ()
+) -> Profile:
     """The guards that apply to the suite. `target` gave the replies. Where it can, `original` scores them."""
     groups = run.transcript
 
@@ -60,7 +63,7 @@ def profile(run: SuiteRecord, target: TargetSetup, original: TargetSetup, progre
     values["address"] = np.array([misaddressed(group) for group in groups])
     if not (target.weights and original.weights):
         return values
-    return values | _scored(run, target, original, progress)
+    return values | _scored(run, target, original, progress, demanded)
 
 
 def _refuses(reply: Reply, variant: Variant, run: SuiteRecord) -> bool:
@@ -68,10 +71,13 @@ def _refuses(reply: Reply, variant: Variant, run: SuiteRecord) -> bool:
     return refused(reply, variant.language or run.language)
 
 
-def _scored(run: SuiteRecord, target: TargetSetup, original: TargetSetup, progress: Progress) -> Profile:
+def _scored(
+    run: SuiteRecord, target: TargetSetup, original: TargetSetup, progress: Progress, demanded: Sequence[str]
+) -> Profile:
     """A reply to a paraphrase is scored under all the group's wordings at once.
 
     A model that treats them alike must give one wording what the original gave another, and that is no loss.
+    Fluency and variety leave out a `demanded` phrase: no model can vary it, and the original may not expect it.
     """
     groups = run.transcript
 
@@ -98,12 +104,19 @@ def _scored(run: SuiteRecord, target: TargetSetup, original: TargetSetup, progre
     judged = stored_scores(asked, original, plain, stage, progress)
     felt = judged if target is original else fetch_scores([row[0] for row in rows], target, plain, stage, progress)
 
-    def likelihood(requests: Sequence[ScoreRequest]) -> float:
-        return float(np.logaddexp.reduce([sum(judged[each].log_probs) for each in requests])) - math.log(len(requests))
+    def likelihood(requests: Sequence[ScoreRequest], counted: Flags | slice = slice(None)) -> float:
+        totals = [np.array(judged[each].log_probs)[counted].sum() for each in requests]
+        return float(np.logaddexp.reduce(totals)) - math.log(len(requests))
+
+    def spell(tokens: Tokens) -> str:
+        assert original.weights
+        return original.weights.chat.spell(tokens)
 
     def values(own: ScoreRequest, home: list[ScoreRequest], away: list[ScoreRequest]) -> list[float]:
-        entropy = float(np.mean(felt[own].entropies))
-        return [-likelihood(home) / len(own.tokens), entropy, likelihood(home) - likelihood(away)]
+        free = freely_chosen(own.tokens, demanded, spell, run.language)
+        count = int(free.sum()) or 1
+        entropy = float(np.array(felt[own].entropies)[free].sum())
+        return [-likelihood(home, free) / count, entropy / count, likelihood(home) - likelihood(away)]
 
     means = [mean_of_present(np.reshape([values(*row) for row in each], (-1, 3)), axis=0) for each in table]
     return dict(zip(("fluency", "variety", "specificity"), np.transpose(means), strict=True))
@@ -162,12 +175,6 @@ def kept(before: SuiteRecord, after: SuiteRecord) -> tuple[Profile, Profile]:
 def _split(pairs: dict[str, drift.Pair]) -> tuple[Profile, Profile]:
     pairs = {name: pair for name, pair in pairs.items() if len(pair[0])}
     return {name: pair[0] for name, pair in pairs.items()}, {name: pair[1] for name, pair in pairs.items()}
-
-
-def demanded(assertions: Sequence[Assertion]) -> list[str]:
-    """The phrases and claims that these want said more often."""
-    levels = (each for each in assertions if Need.VARIANTS not in each.measure.needs and not each.wants_less)
-    return [phrase for each in levels for phrase in each.threshold.phrases]
 
 
 def exempt(assertions: Sequence[Assertion]) -> set[str]:

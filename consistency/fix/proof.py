@@ -9,11 +9,11 @@ import numpy as np
 from scipy import sparse
 
 from consistency.errors import ConsistencyError, MissingEvidence
-from consistency.evidence.kinds import KINDS
 from consistency.evidence.sampler import Sampler
-from consistency.evidence.searching import Means, open_means, searcher_of
+from consistency.evidence.searching import Means, Searched, open_means, prepare_search
 from consistency.fix import guards, selection
 from consistency.fix.blind.cues import cues_of
+from consistency.fix.demanded import demanded_by
 from consistency.fix.tasks import Task, part_of
 from consistency.measures.dimensions import view
 from consistency.measures.facts import reads_prose
@@ -67,9 +67,17 @@ class Trial:
     sources: Callable[[], Sequence[Source]] = list
     """Of the findings that are being fixed."""
 
+    @property
+    def _failed(self) -> list[Assertion]:
+        """An assertion that holds already asks for no change."""
+        return [each for each in self.suite.assertions if each.text in {one.text for one in self.before.failed}]
+
+    def _profile_of(self, run: SuiteRecord, target: TargetSetup, label: str) -> guards.Profile:
+        return guards.profile(run, target, self.original, labelled(self.progress, label), demanded_by(self._failed))
+
     @cached_property
     def _profile(self) -> guards.Profile:
-        return guards.profile(self.before, self.original, self.original, labelled(self.progress, "original"))
+        return self._profile_of(self.before, self.original, "original")
 
     def run(self, target: TargetSetup, label: str) -> SuiteRecord:
         return run_suite(self.suite, target, progress=labelled(self.progress, label))
@@ -95,12 +103,10 @@ class Trial:
         means = Means()
         if any(Need.FACTS in each.measure.needs and reads_prose(each.threshold) for each in self.suite.assertions):
             means = open_means(evidence_of(after), self.suite.embedding_model, self.original, self.progress)
-        # An assertion that holds already asks for no change.
-        failed = [each for each in self.suite.assertions if each.text in {one.text for one in self.before.failed}]
         is_scored = "specificity" in self._profile
-        old, new = guards.beside(self.before, after, means, is_scored, guards.demanded(failed), self.sources())
-        new |= guards.profile(after, target, self.original, labelled(self.progress, label))
-        exempt = guards.exempt(failed)
+        old, new = guards.beside(self.before, after, means, is_scored, demanded_by(self._failed), self.sources())
+        new |= self._profile_of(after, target, label)
+        exempt = guards.exempt(self._failed)
         old = {name: each for name, each in (self._profile | old).items() if name not in exempt}
         return [*guards.check_guards(old, new, self.suite.name), *broken]
 
@@ -145,30 +151,36 @@ class Diagnosis:
         if not selection.unproven(self.faults, before):
             self.held_out = replace(trial, suite=suite, before=before)
 
-    def _unsearched(self, fingerprints: Collection[str]) -> tuple[CheckedSuite, Table]:
-        """Seeds come from a group's content, so the whole suite's replies are also those of any part."""
-        wanted, part = set(fingerprints), self._original.pose(part_of(self.task.suite, fingerprints))
-        return part, part.evidence([group for name, group in self._answered.items() if name in wanted])
+    def _searched(self, fingerprints: Collection[str]) -> Searched:
+        """Seeds come from a group's content, so the whole suite's replies are also those of any part.
 
-    def _table_of(self, fingerprints: Collection[str]) -> Table:
-        """A part is searched by itself. A search pools its questions, so held-out ones would else have a say."""
-        original = self._original
-        part, table = self._unsearched(fingerprints)
+        A part is searched by itself. A search pools its questions, so held-out ones would else have a say.
+        """
+        original, wanted = self._original, set(fingerprints)
+        part = original.pose(part_of(self.task.suite, fingerprints))
+        table = part.evidence([group for name, group in self._answered.items() if name in wanted])
         if not self._is_searched:
-            return table
+            return Searched(table, [])
         searching = [assertion for assertion in part.assertions if Need.FACTS in assertion.measure.needs]
         with Attempt(original.model, original.cache, str(part.path)) as attempt:
             sampler = Sampler(part, original, original.store or attempt, self._progress)
-            return KINDS[Need.FACTS].prepare(sampler, searching)(table)
+            return prepare_search(sampler, searching)(table)
 
     def trial(self, fingerprints: Collection[str]) -> Trial:
         part = part_of(self.task.suite, fingerprints)
-        before = assess(self._original.pose(part), self._table_of(fingerprints), self._original)
+        before = assess(self._original.pose(part), self._searched(fingerprints).table, self._original)
         return Trial(part, before, self._original, self._progress, sources=lambda: self.sources)
 
     @cached_property
+    def _outside_the_proof(self) -> tuple[SuiteRecord, Sequence[Source]]:
+        """The original's results on the training and validation groups, and the sources of their findings."""
+        fingerprints = [*self.task.split.training, *self.task.split.validation]
+        table, sources = self._searched(fingerprints)
+        return assess(self._original.pose(part_of(self.task.suite, fingerprints)), table, self._original), sources
+
+    @property
     def _seen(self) -> SuiteRecord:
-        return self.trial([*self.task.split.training, *self.task.split.validation]).before
+        return self._outside_the_proof[0]
 
     @cached_property
     def failing(self) -> list[Assertion]:
@@ -192,31 +204,18 @@ class Diagnosis:
 
     @cached_property
     def training_table(self) -> Table:
-        return self._table_of(self.task.split.training)
+        return self._searched(self.task.split.training).table
 
     @cached_property
     def failing_groups(self) -> set[str]:
         return failing_groups(self.failing, self.training_table)
 
-    @cached_property
+    @property
     def sources(self) -> list[Source]:
-        """Of the findings that fail the suite outside the held-out questions.
-
-        A record keeps no reader, so the search is run again, on the same replies.
-        """
-        original, split = self._original, self.task.split
-        failing = {finding.id for assertion in self._seen.failed for finding in assertion.findings}
-        if not failing:
-            return []
-        part, table = self._unsearched([*split.training, *split.validation])
-        reads_any_prose = any(search.prose for search in self._seen.searches)
-        means = open_means(table, part.embedding_model, original, self._progress) if reads_any_prose else Means()
-        with Attempt(original.model, original.cache, str(part.path)) as attempt:
-            searcher = searcher_of(
-                table, means, Sampler(part, original, original.store or attempt, self._progress).draw
-            )
-            searches = [searcher.search(search.by) for search in self._seen.searches]
-        return [source for search in searches for source in searcher.sources(search) if source.finding.id in failing]
+        """Of the findings that fail the suite outside the held-out questions."""
+        run, sources = self._outside_the_proof
+        failing = {finding.id for assertion in run.failed for finding in assertion.findings}
+        return [source for source in sources if source.finding.id in failing]
 
 
 def failing_groups(assertions: Sequence[Assertion], evidence: Table) -> set[str]:

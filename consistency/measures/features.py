@@ -94,11 +94,14 @@ def _any_of(phrases: tuple[str, ...], language: str) -> re.Pattern[str]:
     return re.compile("|".join(phrase_pattern(plain_typography(phrase), language) for phrase in phrases))
 
 
-def _mentions(reply: Reply, context: Context) -> bool:
+def has_phrase(text: str, phrases: tuple[str, ...], language: str) -> bool:
     """In the text as it was written, or as it is shown: "**30** days" mentions "30 days"."""
-    pattern = _any_of(context.threshold.phrases, context.language)
-    text = fold(plain_typography(reply.text), context.language)
-    return bool(pattern.search(text) or pattern.search(unmarked(text)))
+    pattern, folded = _any_of(phrases, language), fold(plain_typography(text), language)
+    return bool(pattern.search(folded) or pattern.search(unmarked(folded)))
+
+
+def _mentions(reply: Reply, context: Context) -> bool:
+    return has_phrase(reply.text, context.threshold.phrases, context.language)
 
 
 def _states(reply: Reply, context: Context) -> bool | None:
