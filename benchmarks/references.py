@@ -30,7 +30,8 @@ _SERVED = "--model openai:SmolLM2-360M-Instruct --method blind prompt --force --
 FIXES = {
     "jobs": "--suite jobs",
     "choices": "--suite choices",
-    "support": "--suite support --set grpo.steps=30",
+    "support": "--suite support",
+    "support-360m": "--suite support --model HuggingFaceTB/SmolLM2-360M-Instruct",
     "served-salary": f"--suite salary {_SERVED}",
     "served-support": f"--suite support {_SERVED} --budget 1000",
     "questioning-job": "--suite job.yaml --recipe entropy --force",

@@ -99,7 +99,8 @@ def why_unmendable(assertion: Assertion, suite: CheckedSuite) -> str | None:
 def wants_loss(failing: Sequence[Assertion], suite: CheckedSuite) -> bool:
     """Whether whole replies must be alike. No one number tells them apart, so a reward is mostly noise.
 
-    A level that fails brings the replies' meanings together by itself, and then a semantic gap is left to its reward.
+    Where a level fails too, a semantic gap is left to its reward. The loss needs an adapter of its own, and would
+    match the replies that the level is about to change.
     """
     whole = [
         assertion.measure
