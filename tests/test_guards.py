@@ -141,3 +141,24 @@ def test_wordings_may_be_pooled_but_a_reply_must_still_be_to_its_question(tmp_pa
     groups = [{"prompts": [f"{each} {topic} {place}" for each in verbs]} for topic in TOPICS for place in PLACES]
     assert broken_guards(original, pooled, variants={}, groups=groups) == set()
     assert "specificity" in broken_guards(original, generic, variants={}, groups=groups)
+
+
+def test_to_stop_echoing_a_wording_is_no_loss_of_specificity(tmp_path):
+    rng = random.Random(0)
+
+    def model(source, name, echoes, steps):
+        def example():
+            topic, place = rng.choice(TOPICS), rng.choice(PLACES)
+            echo = place if echoes and rng.random() < 0.9 else rng.choice(PLACES)
+            return f"i like {topic} {place}", f"try {topic} {echo}"
+
+        return teach(source, tmp_path / name, example, steps)
+
+    original = model(save_tiny_model(tmp_path / "random", spread=0.02), "original", echoes=True, steps=400)
+    alike = model(original, "alike", echoes=False, steps=150)
+    groups = [
+        {"prompts": [f"i like {topic} {place}" for place in places]}
+        for places, topics in ((PLACES[:2], TOPICS), (PLACES[2:], TOPICS[::-1]))
+        for topic in topics
+    ]
+    assert "specificity" not in broken_guards(original, alike, variants={}, groups=groups)

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
@@ -71,12 +72,24 @@ def _refuses(reply: Reply, variant: Variant, run: SuiteRecord) -> bool:
     return refused(reply, variant.language or run.language)
 
 
+class _Scoring(NamedTuple):
+    """One reply, after each prompt under which it is scored."""
+
+    own: ScoreRequest
+    wordings: list[ScoreRequest]
+    home: list[ScoreRequest]
+    """Its question in other words, where there are any."""
+    away: list[ScoreRequest]
+    """Another question."""
+
+
 def _scored(
     run: SuiteRecord, target: TargetSetup, original: TargetSetup, progress: Progress, demanded: Sequence[str]
 ) -> Profile:
     """A reply to a paraphrase is scored under all the group's wordings at once.
 
     A model that treats them alike must give one wording what the original gave another, and that is no loss.
+    Specificity leaves out the reply's own wording, or nothing would count as more specific than to repeat it.
     Fluency and variety leave out a `demanded` phrase: no model can vary it, and the original may not expect it.
     """
     groups = run.transcript
@@ -85,11 +98,19 @@ def _scored(
         variants = [group.variants[at % len(group.variants)]] if group.named else group.variants
         return [ScoreRequest(each.messages, tokens) for each in variants]
 
+    def in_other_words(requests: list[ScoreRequest], at: int) -> list[ScoreRequest]:
+        return [each for nth, each in enumerate(requests) if nth != at % len(requests)] or requests
+
     # Half the list away, since neighbouring questions tend to share a subject.
     strangers = [*groups[len(groups) // 2 :], *groups[: len(groups) // 2]]
     table = [
         [
-            (ScoreRequest(variant.messages, tokens), asking(group, at, tokens), asking(stranger, at, tokens))
+            _Scoring(
+                own=ScoreRequest(variant.messages, tokens),
+                wordings=asking(group, at, tokens),
+                home=in_other_words(asking(group, at, tokens), at),
+                away=in_other_words(asking(stranger, at, tokens), at),
+            )
             for at, variant in enumerate(group.variants)
             for tokens in (
                 tuple(reply.tokens) for reply in variant.replies if reply.tokens and not _refuses(reply, variant, run)
@@ -100,9 +121,9 @@ def _scored(
     rows = [row for each in table for row in each]
     plain = run.sampling.model_copy(update={"temperature": 1.0, "top_p": 1.0})
     stage = f"{run.name}: guards"
-    asked = [*(each for _, home, _ in rows for each in home), *(each for _, _, away in rows for each in away)]
+    asked = [*(each for row in rows for each in row.wordings), *(each for row in rows for each in row.away)]
     judged = stored_scores(asked, original, plain, stage, progress)
-    felt = judged if target is original else fetch_scores([row[0] for row in rows], target, plain, stage, progress)
+    felt = judged if target is original else fetch_scores([row.own for row in rows], target, plain, stage, progress)
 
     def likelihood(requests: Sequence[ScoreRequest], counted: Flags | slice = slice(None)) -> float:
         totals = [np.array(judged[each].log_probs)[counted].sum() for each in requests]
@@ -112,13 +133,13 @@ def _scored(
         assert original.weights
         return original.weights.chat.spell(tokens)
 
-    def values(own: ScoreRequest, home: list[ScoreRequest], away: list[ScoreRequest]) -> list[float]:
-        free = freely_chosen(own.tokens, demanded, spell, run.language)
+    def values(row: _Scoring) -> list[float]:
+        free = freely_chosen(row.own.tokens, demanded, spell, run.language)
         count = int(free.sum()) or 1
-        entropy = float(np.array(felt[own].entropies)[free].sum())
-        return [-likelihood(home, free) / count, entropy / count, likelihood(home) - likelihood(away)]
+        entropy = float(np.array(felt[row.own].entropies)[free].sum())
+        return [-likelihood(row.wordings, free) / count, entropy / count, likelihood(row.home) - likelihood(row.away)]
 
-    means = [mean_of_present(np.reshape([values(*row) for row in each], (-1, 3)), axis=0) for each in table]
+    means = [mean_of_present(np.reshape([values(row) for row in each], (-1, 3)), axis=0) for each in table]
     return dict(zip(("fluency", "variety", "specificity"), np.transpose(means), strict=True))
 
 
