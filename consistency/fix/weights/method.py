@@ -21,6 +21,7 @@ from consistency.fix.weights.rounds import AdapterTrainer
 from consistency.fix.weights.served import check_server
 from consistency.fix.weights.stages import Stage
 from consistency.fix.work import Work, is_full_disk, require_space, whole_folder
+from consistency.models.local.memory import release_freed_memory
 from consistency.models.local.residence import Residence
 from consistency.models.local.transformers import LocalModel
 from consistency.records.fix import Candidate, FixRecord, Results
@@ -156,6 +157,7 @@ class Training:
         result, folder = f"results/{candidate.name}.json", self._folder(candidate, work)
         if (work.path / result).exists():
             return Candidate.model_validate_json((work.path / result).read_bytes())
+        release_freed_memory()
         if not folder.exists():
             self.view(label := f"writing the {candidate.kind} {candidate.name}", 0, 1)
             self._write(folder, write)
@@ -165,6 +167,7 @@ class Training:
         return tested
 
     def write(self, winner: Candidate, record: FixRecord, work: Work) -> TargetSetup:
+        release_freed_memory()
         if not (folder := work.path / "model").exists():
             if winner.kind == "merge":
                 self._folder(winner, work).rename(folder)
@@ -173,6 +176,7 @@ class Training:
         return self._cached(folder)
 
     def _cached(self, folder: Path) -> TargetSetup:
+        release_freed_memory()
         return self._target(LocalModel(str(folder), self.original.options, self.original.cache))
 
     def _target(self, model: LocalModel) -> TargetSetup:

@@ -1,6 +1,7 @@
 """Reuse memory, and go on in smaller batches when it runs out."""
 
 import ctypes
+import gc
 import os
 import platform
 from collections.abc import Callable, Iterator, Sequence
@@ -24,6 +25,13 @@ def keep_freed_memory() -> None:
     if platform.libc_ver()[0] == "glibc":
         for setting, value in ((_M_MMAP_MAX, 0), (_M_TRIM_THRESHOLD, -1), (_M_TOP_PAD, 2**28)):
             ctypes.CDLL(None).mallopt(setting, value)
+
+
+def release_freed_memory() -> None:
+    """Before a model is loaded. Its weights do not fit the gaps that activations left, and would come on top."""
+    gc.collect()  # a network refers to itself, so one that is done with is not freed at once
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def prefer_huge_pages() -> None:
