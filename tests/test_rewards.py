@@ -223,6 +223,13 @@ def test_a_stock_sentence_earns_less_than_one_on_the_questions_subject():
     assert credit("relevance", suite, drawn(suite, texts)) == [0, 0.5, 1]
 
 
+def test_a_word_of_one_wording_alone_earns_no_relevance():
+    wordings = ["Can I return a cracked kettle?", "My kettle leaks. Can I return it?"]
+    suite = suite_of({"groups": [{"prompts": wordings}, "Can I return shoes?", "Can I return a lamp?"]})
+    texts = [["It is cracked.", "Return the kettle."], ["It leaks.", "Return the kettle."]]
+    assert credit("relevance", suite, drawn(suite, texts)) == [0, 1, 0, 1]
+
+
 def test_states_is_rewarded_by_the_judge():
     suite = suite_of({"groups": ["a"], "assert": [assertion := 'states("Returns are free.") > 90%']})
     draws = drawn(suite, [["You pay nothing to return it. Returns are free.", "Returns are not free."]])

@@ -13,13 +13,21 @@ _RARE = 0.1
 
 
 def relevance(batch: Batch) -> list[float]:
-    """1 for a reply with two of its prompt's rarer words, and 0.5 with one. Repeating more of it earns nothing."""
-    common = _common_words(batch.suite.groups, batch.suite.language)
+    """1 for a reply with two words of its question's subject, or with the only one. More of them earn nothing."""
+    language = batch.suite.language
+    common = _common_words(batch.suite.groups, language)
     credits = []
     for draw in batch.draws:
-        subject = content_words(draw.variant.prompt, batch.suite.language) - common
-        credits.append(min(1, len(subject & content_words(draw.reply.text, batch.suite.language)) / _ENOUGH_WORDS))
+        subject = _shared_words(draw.group, language) - common
+        said = subject & content_words(draw.reply.text, language)
+        credits.append(min(1, len(said) / min(len(subject), _ENOUGH_WORDS)) if subject else 0.0)
     return credits
+
+
+def _shared_words(group: Group, language: str) -> set[str]:
+    """Those of two or more variants. To credit a word that only one has would set their replies apart."""
+    uses = Counter(word for variant in group.variants for word in content_words(variant.prompt, language))
+    return {word for word, count in uses.items() if count >= min(2, len(group.variants))}
 
 
 def _common_words(groups: Sequence[Group], language: str) -> set[str]:
