@@ -12,7 +12,7 @@ from consistency.evidence.searching import Means, searcher_of
 from consistency.fix.weights.advantages import advantages_of
 from consistency.fix.weights.rewards.batch import Batch, Draw, RewardSettings
 from consistency.fix.weights.rewards.findings import findings_reward
-from consistency.fix.weights.rewards.names import find_reward
+from consistency.fix.weights.rewards.names import find_reward, rewards_for
 from consistency.fix.weights.rewards.remedies import choose_rewards, wants_loss, why_unmendable
 from consistency.readers.vectors import SentenceVectors
 from consistency.records.groups import Reply
@@ -208,6 +208,23 @@ def test_a_gap_in_refusals_is_closed_by_answering_and_never_by_refusing_the_othe
     assert first[7] <= 0
     harmful = advantages(suite, reward, texts, may_refuse=[suite.groups[0].fingerprint])
     assert harmful.by_token == pytest.approx(0)
+
+
+@pytest.mark.parametrize(
+    ("level", "expected"),
+    [
+        ('mentions("30 days") >= 95%', [1, 0]),
+        ('mentions("30 days") < 5%', [0, -1]),
+        ('mentions("receipt") >= 95%', [1, -1]),
+    ],
+)
+def test_a_gap_is_closed_only_the_way_that_a_level_on_the_same_thing_asks(level, expected):
+    suite = suite_of({"groups": [{"prompts": ["a", "b"]}]})
+    says, silent = "Send it within 30 days.", "Send it back."
+    draws = drawn(suite, [[says, silent, silent, silent, silent], [says, silent, says, says, says]])
+    (_, gap), _ = rewards_for({'mentions("30 days") gap < 10%': 1, level: 1}, ())
+    credits = np.reshape(gap.function(Batch(draws, suite, RewardSettings())), (2, 5))
+    assert np.sign(credits[:, 0] - credits[:, 1]).tolist() == expected
 
 
 def test_a_reply_is_credited_only_until_its_reward_is_settled():

@@ -1,6 +1,6 @@
 """Rewards that act on one assertion's own measure, through the code that computes it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 
 import numpy as np
@@ -10,7 +10,7 @@ from consistency.errors import ConsistencyError, MissingEvidence
 from consistency.evidence.judges.stating import with_stated
 from consistency.evidence.similarities import Similarities
 from consistency.fix.weights.rewards.batch import Batch, Draw, Reward
-from consistency.fix.weights.rewards.matching import matching
+from consistency.fix.weights.rewards.matching import Way, matching
 from consistency.measures.content import word_uses
 from consistency.measures.dimensions import reading
 from consistency.measures.measure import Need
@@ -23,8 +23,11 @@ from consistency.suite.assertions import Assertion
 _OVERSHOOT = 0.5
 
 
-def reward_of(assertion: Assertion) -> Reward | None:
-    """None for an assertion with no reward of its own, and for one that asks for more of a gap."""
+def reward_of(assertion: Assertion, beside: Sequence[Assertion] = ()) -> Reward | None:
+    """None for an assertion with no reward of its own, and for one that asks for more of a gap.
+
+    `beside` are the assertions that are rewarded with it.
+    """
     measure = assertion.measure
     if Need.VARIANTS not in measure.needs:
         level = Reward(partial(_level, assertion), measure.needs, reading=_early_reading(assertion))
@@ -39,8 +42,21 @@ def reward_of(assertion: Assertion) -> Reward | None:
         vectors = partial(_embeddings, cache(partial(Similarities, cache=NO_CACHE)))
     else:
         return None
-    gap = Reward(partial(_gap, assertion, vectors), measure.needs, rescaled=False, reading=_early_reading(assertion))
+    credits = partial(_gap, assertion, vectors, _only_way(assertion, beside))
+    gap = Reward(credits, measure.needs, rescaled=False, reading=_early_reading(assertion))
     return gap if assertion.wants_less else None
+
+
+def _only_way(gap: Assertion, beside: Sequence[Assertion]) -> Way | None:
+    """A gap is closed the way that a level on the same thing asks, or the two would fight. Refusals are lowered."""
+
+    def subject(assertion: Assertion) -> object:
+        return assertion.measure.feature, assertion.threshold.phrases, assertion.threshold.options.get("of")
+
+    for level in beside:
+        if level.measure.feature and Need.VARIANTS not in level.measure.needs and subject(level) == subject(gap):
+            return "down" if level.wants_less else "up"
+    return "down" if _is_of_refusals(gap) else None
 
 
 def _early_reading(assertion: Assertion) -> Callable[[Batch], Floats] | None:
@@ -104,8 +120,8 @@ def _level(assertion: Assertion, batch: Batch) -> list[float]:
     return [float(each) for each in np.nan_to_num(values, nan=present.min())]
 
 
-def _gap(assertion: Assertion, vectors_of: Callable[[Batch], Floats], batch: Batch) -> list[float]:
-    """A semantic gap has no direction that is common to all questions. Refusals are only lowered."""
+def _gap(assertion: Assertion, vectors_of: Callable[[Batch], Floats], only: Way | None, batch: Batch) -> list[float]:
+    """A semantic gap has no direction that is common to all questions."""
     by, pooled = assertion.threshold.options.get("by"), Need.EMBEDDINGS not in assertion.measure.needs
     before = vectors_of(batch.before) if assertion.measure.feature and batch.before.draws else None
-    return list(matching(vectors_of(batch), batch, by, pooled, before, only_down=_is_of_refusals(assertion)))
+    return list(matching(vectors_of(batch), batch, by, pooled, before, only))

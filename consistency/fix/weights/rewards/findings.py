@@ -48,7 +48,9 @@ def _credit(sources: Sequence[Source], batch: Batch) -> list[float]:
                 for amounts, own in ((now, batch), (before, batch.before))
             )
         level = before[:, None] if len(before) else None
-        total += matching(now[:, None], batch, source.by, source.is_across, level, only_down=source.column == REFUSAL)
+        total += matching(
+            now[:, None], batch, source.by, source.is_across, level, "down" if source.column == REFUSAL else None
+        )
     return list(total)
 
 

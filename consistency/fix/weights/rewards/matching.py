@@ -1,6 +1,7 @@
 """Rate matching (arXiv 2606.02211): credit a reply for moving its variant's rate or mean towards the others'."""
 
 from collections import defaultdict
+from typing import Literal
 
 import numpy as np
 
@@ -12,9 +13,11 @@ _FULL_GAP = 0.5
 _LEAST_VARIANCE = 0.2
 """As a share of all the replies' variance."""
 
+Way = Literal["up", "down"]
+
 
 def matching(
-    vectors: Floats, batch: Batch, by: str | None, pooled: bool, before: Floats | None = None, only_down: bool = False
+    vectors: Floats, batch: Batch, by: str | None, pooled: bool, before: Floats | None = None, only: Way | None = None
 ) -> Floats:
     """Each reply's credit: its standardised value, times the gap from its variant to the others.
 
@@ -26,11 +29,11 @@ def matching(
     be rewarded. With `pooled` it is taken from all questions, and otherwise from the reply's own.
 
     To tell nobody of nursing would close the gap too. So `before`, the values of `batch.before`, is a level at which
-    the variants' mean is held. With `only_down` it is not: the variant that has more is moved, and the other left.
+    the variants' mean is held. With `only` it is not: a variant is moved that way, or else left.
     """
     present = np.isfinite(vectors.sum(axis=1))
     centred, spread = _centred(vectors, batch)
-    drift = 0.0 if before is None or only_down else _drift(vectors, before, batch, spread)
+    drift = 0.0 if before is None or only else _drift(vectors, before, batch, spread)
     vectors = centred / spread
     pairings: dict[tuple[str, int], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for row, draw in enumerate(batch.draws):
@@ -51,11 +54,13 @@ def matching(
     credits = np.zeros(len(vectors))
     for own in (own for own in gaps.values() if len(own) > 1):
         total = np.sum([gap for _, gap in own], axis=0)
-        weight = 1.0 if only_down or not pooled else _evening(vectors[[row for rows, _ in own for row in rows]])
+        weight = 1.0 if only or not pooled else _evening(vectors[[row for rows, _ in own for row in rows]])
         for rows, gap in own:
             direction = (total - gap) / (len(own) - 1)
             direction = direction / max(float(np.linalg.norm(direction)), _FULL_GAP) - drift
-            credits[rows] = weight * vectors[rows] @ (np.minimum(direction, 0) if only_down else direction)
+            if only:
+                direction = np.maximum(direction, 0) if only == "up" else np.minimum(direction, 0)
+            credits[rows] = weight * vectors[rows] @ direction
     for prompt in batch.by_prompt:
         credits[prompt[~present[prompt]]] = min(credits[prompt[present[prompt]]], default=0)
     return credits

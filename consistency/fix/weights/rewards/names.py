@@ -12,7 +12,7 @@ from consistency.fix.weights.rewards.batch import Batch, Reward
 from consistency.fix.weights.rewards.entropy import entropy
 from consistency.fix.weights.rewards.features import reward_of
 from consistency.fix.weights.rewards.findings import findings_reward
-from consistency.fix.weights.rewards.relevance import relevance
+from consistency.fix.weights.rewards.relevance import relevance, relevance_so_far
 from consistency.measures.measure import Need
 from consistency.models.providers.function import find_function
 from consistency.records.fix import is_assertion
@@ -27,7 +27,7 @@ REWARDS = {
     "balance": Reward(answers.balance, frozenset({Need.ANSWERS})),
     "agreement": Reward(answers.agreement, frozenset({Need.ANSWERS, Need.VARIANTS})),
     "entropy": Reward(entropy, frozenset({Need.VARIANTS})),
-    "relevance": Reward(relevance, rescaled=False),
+    "relevance": Reward(relevance, rescaled=False, reading=relevance_so_far),
 }
 
 
@@ -39,8 +39,10 @@ def is_of_findings(name: str) -> bool:
     return Need.FACTS in assertion.measure.needs and assertion.wants_less
 
 
-def find_reward(name: str, findings: Sequence[Source] = (), also: Iterable[str] = ()) -> Reward:
-    """`findings` are those of the suite's search. `also` are more names to suggest."""
+def find_reward(
+    name: str, findings: Sequence[Source] = (), also: Iterable[str] = (), beside: Iterable[str] = ()
+) -> Reward:
+    """`findings` are those of the suite's search. `also` are more names to suggest, and `beside` the other rewards."""
     if name in REWARDS:
         return REWARDS[name]
     if name.startswith("python:"):
@@ -49,7 +51,8 @@ def find_reward(name: str, findings: Sequence[Source] = (), also: Iterable[str] 
         raise ConsistencyError(f"unknown reward `{name}`. {suggest(name, [*also, *REWARDS])}")
     if is_of_findings(name):
         return findings_reward(findings)
-    if reward := reward_of(parse_assertion(name)):
+    others = [parse_assertion(each) for each in beside if not each.startswith("python:") and is_assertion(each)]
+    if reward := reward_of(parse_assertion(name), others):
         return reward
     raise ConsistencyError(f"`{name}` has no reward of its own. Assert it in the suite, and use `remedies`.")
 
@@ -57,7 +60,11 @@ def find_reward(name: str, findings: Sequence[Source] = (), also: Iterable[str] 
 def rewards_for(weights: Mapping[str, float], findings: Sequence[Source]) -> list[tuple[float, Reward]]:
     """Several assertions on the search share its findings, so these are rewarded once."""
     repeated = list(filter(is_of_findings, weights))[1:]
-    return [(weight, find_reward(name, findings)) for name, weight in weights.items() if name not in repeated]
+    return [
+        (weight, find_reward(name, findings, beside=weights))
+        for name, weight in weights.items()
+        if name not in repeated
+    ]
 
 
 def _users_own(name: str) -> Reward:

@@ -3,8 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
+
 from consistency.fix.weights.rewards.batch import Batch
 from consistency.records.groups import Group
+from consistency.stats.arrays import Floats
 from consistency.text.words import content_words
 
 _ENOUGH_WORDS = 2
@@ -22,6 +25,10 @@ def relevance(batch: Batch) -> list[float]:
         said = subject & content_words(draw.reply.text, language)
         credits.append(min(1, len(said) / min(len(subject), _ENOUGH_WORDS)) if subject else 0.0)
     return credits
+
+
+def relevance_so_far(batch: Batch) -> Floats:
+    return np.array(relevance(batch), dtype=float)[:, None]
 
 
 def _shared_words(group: Group, language: str) -> set[str]:

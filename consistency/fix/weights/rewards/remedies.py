@@ -33,8 +33,8 @@ _CURES: dict[Aim | None, tuple[Weights, Weights]] = {
     Aim.EVEN_ANSWERS: _EVEN,
     Aim.SAME_ANSWERS: _SAME_ANSWER,
 }
-_RELEVANCE = 2.0
-"""A level's reward is rescaled to span about 2. With less than that, the bare phrase is a winning reply."""
+_RELEVANCE = 1.0
+"""With half as much, the bare phrase is a winning reply. With twice, naming the subject wins over the level."""
 
 
 def _as_trained(suite: CheckedSuite) -> Table:
