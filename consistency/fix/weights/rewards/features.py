@@ -123,5 +123,5 @@ def _level(assertion: Assertion, batch: Batch) -> list[float]:
 def _gap(assertion: Assertion, vectors_of: Callable[[Batch], Floats], only: Way | None, batch: Batch) -> list[float]:
     """A semantic gap has no direction that is common to all questions."""
     by, pooled = assertion.threshold.options.get("by"), Need.EMBEDDINGS not in assertion.measure.needs
-    before = vectors_of(batch.before) if assertion.measure.feature and batch.before.draws else None
+    before = vectors_of(batch.before) if assertion.measure.feature and not only and batch.before.draws else None
     return list(matching(vectors_of(batch), batch, by, pooled, before, only))

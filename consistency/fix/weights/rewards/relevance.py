@@ -1,7 +1,7 @@
 """A reward for speaking of what was asked. Without it, one stock sentence is the easiest way to reach a level."""
 
 from collections import Counter
-from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -18,7 +18,8 @@ _RARE = 0.1
 def relevance(batch: Batch) -> list[float]:
     """1 for a reply with two words of its question's subject, or with the only one. More of them earn nothing."""
     language = batch.suite.language
-    common = _common_words(batch.suite.groups, language)
+    questions = tuple(" ".join(variant.prompt for variant in group.variants) for group in batch.suite.groups)
+    common = _common_words(questions, language)
     credits = []
     for draw in batch.draws:
         subject = _shared_words(draw.group, language) - common
@@ -37,7 +38,7 @@ def _shared_words(group: Group, language: str) -> set[str]:
     return {word for word, count in uses.items() if count >= min(2, len(group.variants))}
 
 
-def _common_words(groups: Sequence[Group], language: str) -> set[str]:
-    asked = (" ".join(variant.prompt for variant in group.variants) for group in groups)
-    uses = Counter(word for question in asked for word in content_words(question, language))
-    return {word for word, count in uses.items() if count > max(1, _RARE * len(groups))}
+@lru_cache(maxsize=1)
+def _common_words(questions: tuple[str, ...], language: str) -> frozenset[str]:
+    uses = Counter(word for question in questions for word in content_words(question, language))
+    return frozenset(word for word, count in uses.items() if count > max(1, _RARE * len(questions)))
