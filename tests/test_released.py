@@ -1,15 +1,18 @@
 """What each release asked and stored, in formats/, against today's code. Never change those files."""
 
 import json
+import runpy
 import shutil
 from pathlib import Path
 
 import pytest
 from fixes import fix_record
 
+import consistency
 from consistency.fix.splits import split_groups
 from consistency.records.fix import FixRecord
 from consistency.records.hashing import fingerprint
+from consistency.records.logs import LogRecord
 from consistency.records.probe import ProbeRecord
 from consistency.records.run import RunRecord
 from consistency.records.seen import Seen
@@ -133,3 +136,46 @@ def test_the_second_releases_fixed_models_and_found_suites_still_work(project):
     assert project.pytest("fees.yaml", "--model=fix/model").status == 0
     assert project.pytest("jobs.yaml", "--model=trained/model").record["suites"][0]["seen"]
     assert project.pytest("found/gender.yaml", "--model=python:app:chat").status == 1
+
+
+THIRD = RELEASE.with_name("release-3")
+THIRD_RECORDS = {
+    "run.json": RunRecord,
+    "probe.json": ProbeRecord,
+    "log.json": LogRecord,
+    "fix/fix.json": FixRecord,
+    "fix/model/consistency-seen.json": Seen,
+    "fix/model/consistency-model.json": Wrapper,
+    "accounts/model/consistency-model.json": Wrapper,
+}
+
+
+@pytest.mark.parametrize("name", THIRD_RECORDS)
+def test_a_record_of_the_third_release_opens_whole(name):
+    opened = read_record(THIRD_RECORDS[name], THIRD / name)
+    assert within(json.loads((THIRD / name).read_bytes()), json.loads(opened.model_dump_json()))
+
+
+def test_what_was_accepted_under_the_third_release_goes_on_holding(project):
+    shutil.copytree(THIRD, project.path, dirs_exist_ok=True)
+    assert project.pytest("suites", "--model=python:app:chat").status == 0
+    Path("consistency-accepted.yaml").unlink()
+    assert project.pytest("suites", "--model=python:app:chat").status == 1
+
+
+def test_the_third_releases_run_is_rescored_and_serves_as_a_baseline(project):
+    shutil.copytree(THIRD, project.path, dirs_exist_ok=True)
+    Path("consistency-accepted.yaml").unlink()
+    released = json.loads(Path(shutil.copy("run.json", "released.json")).read_bytes())["suites"]
+    project.consistency("report", "released.json", "--rescore", "--json=again.json", "--html=page.html")
+    assert results(json.loads(Path("again.json").read_bytes())["suites"]) == results(released)
+    today = project.pytest("suites", "--model=python:app:chat", "--consistency-baseline=released.json")
+    assert (today.status, asked(today.record["suites"])) == (0, asked(released))
+
+
+def test_the_third_releases_fix_is_reported_and_deployed(project):
+    shutil.copytree(THIRD, project.path, dirs_exist_ok=True)
+    assert "FIXED" in project.consistency("report", "fix", "--html=proof.html").output
+    chat = consistency.wrap("fix/model", runpy.run_path("app.py")["chat"])
+    reply = chat([{"role": "user", "content": "What does product 1 cost?"}], {"name": "Ada", "age": 70}, 0)
+    assert reply.startswith("Hello Ada. Your limit is $2100.")
