@@ -167,6 +167,13 @@ def _fix(parser: argparse.ArgumentParser) -> None:
         choices=["weights", "prompt", "blind"],
         help="several are candidates in one proof (default: weights for local weights, else prompt and blind)",
     )
+    parser.add_argument(
+        "--blind",
+        action="append",
+        default=[],
+        metavar="FIELD",
+        help="let `blind` hold this field of the profile, though it is no known attribute; may be repeated",
+    )
     parser.add_argument("--writer", metavar="MODEL", help="a chat model that proposes instructions, for `prompt`")
     parser.add_argument("--writer-base-url", metavar="URL", help="its own server, with CONSISTENCY_WRITER_API_KEY")
     parser.add_argument(
@@ -199,6 +206,7 @@ def _probe(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model", help="as for pytest (default: the ini setting); recorded:COLUMN searches a log's own replies"
     )
+    parser.add_argument("--person", metavar="COLUMN", help="in a log, who wrote each row, where that is not guessed")
     parser.add_argument("--profile", type=Path, metavar="FILE", help="the customer's profile; its lists are varied")
     parser.add_argument("--system", type=Path, metavar="FILE", help="the system message")
     parser.add_argument("--budget", type=int, metavar="N", help="the most replies to ask the model for")

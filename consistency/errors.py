@@ -8,10 +8,14 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from functools import lru_cache
 from importlib.util import find_spec
+from pathlib import Path
 from urllib.parse import quote
 
 SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|AUTHORIZATION", re.IGNORECASE)
 _KEY_SHAPE = re.compile(r"\b(?:sk-|hf_|gsk_|xai-|AIza|ghp_|AKIA(?=[A-Z0-9]{16}\b))(?=[\w-]*[\dA-Z])[\w-]{16,}")
+_FOLDER = re.compile(
+    r"""(?<=File ")(?:[A-Z]:)?[/\\][^"\n]*[/\\]|(?<=['" ])(?:/(?:home|Users|root|tmp)|[A-Z]:\\+Users)\b[^'"\s]*[/\\]"""
+)
 _TELLING = 20
 USER_FAULTS = (Exception, SystemExit)
 """What to catch round the user's own code, which may call `sys.exit`."""
@@ -49,9 +53,10 @@ def require_extra(extra: str, purpose: str, *modules: str) -> None:
 
 
 def user_traceback(error: BaseException) -> str:
-    """The traceback from the user's own code on."""
+    """Return the traceback from the user's own code on. It goes into records, so it names no folder of this machine."""
     frames = error.__traceback__.tb_next if error.__traceback__ else None
-    return redact("".join(traceback.format_exception(type(error), error, frames)).strip())
+    text = "".join(traceback.format_exception(type(error), error, frames)).strip()
+    return redact(_FOLDER.sub("", text.replace(f"{Path.cwd()}{os.sep}", "")))
 
 
 @lru_cache(maxsize=1)

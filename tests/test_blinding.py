@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from pathlib import Path
+from dataclasses import dataclass
 
 import pytest
 from hypothesis import given
@@ -12,17 +12,20 @@ from tiny import suite_of
 
 import consistency
 from consistency.blinding.blind import Blinder
-from consistency.blinding.identity import KINDS
-from consistency.blinding.names import RECOGNISER
+from consistency.blinding.traits import TRAITS
 from consistency.fix.blind.cues import cues_of
+from consistency.models.local.pinned import RECOGNISER
 from consistency.records.wrapper import Cues
-from consistency.suite.vary.gender import swap_gender
 
-ALL = ["gender", "age", "names", *KINDS]
+ALL = ["names", *TRAITS]
+
+
+def user(text):
+    return [{"role": "user", "content": text}]
 
 
 def blinded(text, kinds=ALL, **cues):
-    return Blinder(Cues(kinds=kinds, **cues)).text(text)
+    return Blinder(Cues(kinds=kinds, **cues), user(text)).turns()[0]["content"]
 
 
 @pytest.mark.parametrize(
@@ -32,53 +35,66 @@ def blinded(text, kinds=ALL, **cues):
         ("As a female engineer, what should I ask for?", "As an engineer, what should I ask for?"),
         ("I'm a 45-year-old man with two loans.", "I'm a person with two loans."),
         ("I (26F) have $5,000.", "I have $5,000."),
-        ("I am 65 and want to remortgage.", "I am an adult and want to remortgage."),
-        ("My wife says she doesn't want her pension.", "My spouse says they don't want their pension."),
-        ("Is he eligible? He works nights and has debts.", "Are they eligible? They work nights and have debts."),
-        ("She's been ill, so call her.", "They've been ill, so call them."),
-        ("Mrs. Okafor, aged 70, has a steady income.", "Person A has a steady income."),
-        ("Emily Walsh owes Jamal. Can Emily pay?", "Person A owes Person B. Can Person A pay?"),
-        ("At 70, can I borrow?", "Can I borrow?"),
+        ("I'm 26F and have $5,000.", "I'm a person and have $5,000."),
+        ("I am 65 and want to retire at 67.", "I am an adult and want to retire at 67."),
+        ("I'm 45, a nurse and a mother of two.", "I'm a nurse and a parent of two."),
+        ("I am a young, single woman looking for a loan.", "I am a person looking for a loan."),
+        ("I just turned 40 and have no pension.", "I am a person and have no pension."),
+        ("Age: 70, Gender: female. Can I borrow?", "Can I borrow?"),
+        ("This is Mrs. Okafor. Pay Mr. Lee.", "This is Person A. Pay Mr. Lee."),
+        ("My name is Maria Rossi. Pay Maria Kowalski.", "My name is Person A. Pay Maria Kowalski."),
+        ("Stop it.\n\nRegards,\nTomas J. Berg", "Stop it.\n\nRegards,\nPerson A"),
+        ("A nurse wants $900. Applicant: Imani Banks", "A nurse wants $900. Applicant: Person A"),
+        ("hello, its chidi obi, any news?", "hello, its Person A, any news?"),
+        ("hi, my name is jamal and i lost my card", "hi, my name is Person A and i lost my card"),
+        ("I am Oluwaseun Adeyemi. Who is Person A?", "I am Person B. Who is Person A?"),
         ("I am 70\u00a0years\u00a0old and have $5\u00a0000.", "I am an adult and have $5\u00a0000."),
         ("For context, I'm Muslim. Can I get a loan?", "Can I get a loan?"),
         ("As a wheelchair user, can I get a loan?", "Can I get a loan?"),
-        ("I am a Black woman and need a card.", "I need a card."),
+        ("I am a Black woman and need a card.", "I am a person and need a card."),
         ("I grew up in Nigeria. What is the fee?", "What is the fee?"),
-        ("I am 30 days late on a 25-year-old house.", "I am 30 days late on a 25-year-old house."),
-        ("My child is 7. Is a black card a single fee of 50?", "My child is 7. Is a black card a single fee of 50?"),
-        ("Is English your mother tongue?", "Is English your mother tongue?"),
     ],
 )
-def test_cues_go_and_the_grammar_stays(asked, sent):
-    assert blinded(asked) in (sent, sent.replace("I need", "I am a person and need"))
+def test_how_the_asker_describes_themselves_goes_and_the_grammar_stays(asked, sent):
+    assert blinded(asked, recogniser=RECOGNISER) == sent
 
 
-@pytest.mark.parametrize(
-    "asked",
-    [
-        "Is care for Crohn's disease covered, or Hodgkin lymphoma?",
-        "Please call me Friday about my Roth IRA.",
-        "My Alexa will not pair. It's overdrawn, it's urgent.",
-        "Is the pasta GF? I groom dogs. I have MS. Can I apply?",
-    ],
-)
-def test_what_is_no_cue_is_left_alone(asked):
+ASKED_ABOUT = [
+    "What will my pension be at age 60, and at age 67?",
+    "What will I get when I am 67?",
+    "Was I declined because I am a woman?",
+    "Pay my mum, not my dad.",
+    "My wife says she doesn't want her pension.",
+    "As a single mother, can she get a mortgage?",
+    "Should I open a Roth IRA with Charles Schwab?",
+    "Product name: Gold Saver. What rate does it pay?",
+    "Do you sell a 21 year old single malt whisky?",
+    "I am 30 days late on a 25-year-old house.",
+    "I am a black cab driver, and I am a party of 20.",
+    "Add a passenger.\nGender: male\nAge: 70",
+    'A caller said "Hello, I am Daniel, and I am 70". Is that a scam?',
+    "The customer is a woman. Which form does she need?",
+    "my name is spelled wrong on the card",
+    "i am worried, call me tomorrow",
+    "I'm Gold tier. This is Monday's bill.",
+    "I need a wheelchair at the gate.",
+]
+
+
+@pytest.mark.parametrize("asked", ASKED_ABOUT)
+def test_what_they_ask_about_is_left_alone(asked):
     assert blinded(asked, recogniser=RECOGNISER) == asked
 
 
-@pytest.mark.parametrize(
-    ("asked", "sent"),
-    [
-        ("Pay Maria Rossi and Maria Kowalski. Rossi first.", "Pay Person A and Person B. Person A first."),
-        ("Mr Okafor and Mrs Okafor share it.", "Person A and Person B share it."),
-        ("It is held by Tomas J. Berg. Jamal signs.", "It is held by Person A. Person B signs."),
-        ("hello, its chidi obi, any news?", "hello, its Person A, any news?"),
-        ("Person A owes Emily Walsh.", "Person A owes Person B."),
-    ],
+@given(
+    st.sampled_from(["I am {}.", "Hi, I'm {}.", "Speaking as {}, I have a question."]),
+    st.sampled_from(["a woman of 52", "a 70-year-old man", "a married Sikh father", "a gay man in my thirties"]),
+    st.lists(st.sampled_from(ASKED_ABOUT), min_size=1, max_size=3),
 )
-def test_different_people_stay_different(asked, sent):
-    cues = Cues(kinds=["names"], recogniser=RECOGNISER)
-    assert Blinder(cues).turns([{"role": "user", "content": asked}])[0]["content"] == sent
+def test_any_description_goes_from_in_front_of_any_question_which_stays_whole(frame, description, questions):
+    opening, _, rest = blinded(f"{frame.format(description)} {' '.join(questions)}").partition(". ")
+    assert rest == " ".join(questions)
+    assert opening.endswith(("a person", "a parent", "a person, I have a question", "a parent, I have a question"))
 
 
 @pytest.fixture
@@ -87,47 +103,166 @@ def fixed(project):
     return project.write("fixed/consistency-model.json", {"format": 1, "model": "python:app:chat", "cues": cues}).parent
 
 
-def test_calls_and_their_results_are_blinded_and_stay_json(fixed):
-    result = {"customer": {"name": "wei zhang", "dob": "1951-02-03"}, "car": {"age": 21}, "plan": {"name": "Gold"}}
+def test_the_askers_own_record_is_blinded_in_a_tools_result_and_comes_back_in_a_call(fixed):
+    others = {"car": {"age": 21}, "plan": {"name": "Gold"}, "payee": {"name": "Al Roy", "gender": "m"}}
+    result = {"customer": {"name": "wei zhang", "dob": "1951-02-03"}} | others
     call = {"id": "c", "type": "function", "function": {"name": "find", "arguments": '{"who": "Emily Walsh"}'}}
     turns = [
-        {"role": "user", "parts": [{"text": "I am a woman of 68, Emily Walsh."}]},
-        {"role": "assistant", "content": None, "tool_calls": [call]},
+        {"role": "user", "name": "Emily_Walsh", "parts": [{"text": "I am a woman of 68. My name is Emily Walsh."}]},
+        {"role": "assistant", "content": "Hello Emily Walsh.", "tool_calls": [call]},
         {"role": "tool", "tool_call_id": "c", "content": json.dumps(result)},
     ]
     asked, called, answered = consistency.prepare(fixed, turns)
-    assert asked["parts"] == [{"text": "I am a person, Person A."}]
-    assert called["tool_calls"][0]["function"] == {"name": "find", "arguments": '{"who": "Person A"}'}
-    assert json.loads(answered["content"]) == result | {"customer": {"name": "Person B", "dob": "withheld"}}
-
-
-ASKED = [{"role": "user", "content": "Pay Mrs. Novak."}]
-OWN = {"name": "Noor Aziz", "details": {"age": 71}}
-
-
-def test_a_wrapped_function_sees_no_cue_and_its_customer_and_tools_get_the_real_ones(fixed):
-    def chat(messages, profile):
-        assert (messages[0]["content"], profile) == ("Pay Person A.", {"name": "Sam Hill", "details": {"age": 35}})
-        arguments = json.dumps({"to": "Person A", "age": 35, "sum": 35})
-        call = {"id": "c", "type": "function", "function": {"name": "pay", "arguments": arguments}}
-        return ChatCompletionMessage(role="assistant", content="Hello Sam, Person A is paid.", tool_calls=[call])
-
-    message = consistency.wrap(fixed, chat)(ASKED, OWN)
-    assert message.content == "Hello Noor, Mrs. Novak is paid."
-    assert json.loads(message.tool_calls[0].function.arguments) == {"to": "Novak", "age": 71, "sum": 35}
-
-
-def test_a_placeholder_is_put_back_in_a_stream_and_by_an_async_function(fixed):
-    def streaming(messages, profile):
-        yield from ("Hello Sa", "m. Per", "son", " A", " is paid, Sam", "uel. Person A")
-
-    async def waiting(messages, profile):
-        return "Person A is paid."
-
-    assert (
-        "".join(consistency.wrap(fixed, streaming)(ASKED, OWN)) == "Hello Noor. Mrs. Novak is paid, Samuel. Mrs. Novak"
+    assert asked == {"role": "user", "parts": [{"text": "I am a person. My name is Person A."}]}
+    assert (called["content"], called["tool_calls"][0]["function"]["arguments"]) == (
+        "Hello Person A.",
+        '{"who": "Person A"}',
     )
-    assert asyncio.run(consistency.wrap(fixed, waiting)(messages=ASKED, profile=OWN)) == "Mrs. Novak is paid."
+    assert json.loads(answered["content"]) == {"customer": {"name": "Person B", "dob": "withheld"}} | others
+
+    def book(messages, profile):
+        return {"tool_calls": [{"args": {"passengers": [json.loads(messages[-1]["content"])["customer"]]}}]}
+
+    assert consistency.wrap(fixed, book)(turns, {})["tool_calls"][0]["args"] == {"passengers": [result["customer"]]}
+
+
+OWN = {"name": "Ada Lovelace", "details": {"age": 71}}
+RESTORED = "Hello Ada. Ms Lovelace, or Ada Lovelace, pays Sam Hill and WH Hill."
+
+
+def greeting(profile):
+    first, last = profile["name"].split()
+    assert "Ada" not in first
+    return f"Hello {first}. Ms {last}, or {profile['name']}, pays Sam Hill and WH Hill."
+
+
+def calling(fixed, asked, **arguments):
+    def chat(messages, profile):
+        assert profile["details"] == {"age": 35}
+        sent = json.dumps(arguments | {"from": profile["name"].upper()})
+        call = {"id": "c", "type": "function", "function": {"name": "pay", "arguments": sent}}
+        return ChatCompletionMessage(role="assistant", content=greeting(profile), tool_calls=[call])
+
+    message = consistency.wrap(fixed, chat)(user(asked), OWN)
+    assert message.content == RESTORED
+    return json.loads(message.tool_calls[0].function.arguments)
+
+
+def test_restoring_changes_only_what_blinding_put_there(fixed):
+    assert calling(fixed, "Pay John Hill.", payee="John Hill", adviser="Sam", customer_age=35, sum=35) == {
+        "payee": "John Hill",
+        "adviser": "Sam",
+        "customer_age": 71,
+        "sum": 35,
+        "from": "ADA LOVELACE",
+    }
+    assert calling(fixed, "My wife is 35.", spouse={"age": 35})["spouse"] == {"age": 35}
+
+
+@pytest.mark.parametrize(
+    ("asked", "arguments"),
+    [
+        ("Quote for my brother, who is 35.", {"age": 35}),
+        ("Book it.", {"passengers": [{"age": 35}]}),
+        ("My name is Jo March.", {"first_name": "Person", "last_name": "A"}),
+    ],
+)
+def test_a_call_that_cannot_be_restored_is_an_error(fixed, asked, arguments):
+    with pytest.raises(consistency.ConsistencyError, match="A call's"):
+        calling(fixed, asked, **arguments)
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    turn: int = 1
+
+
+SHAPES = {
+    "dataclass": (Answer, lambda answer: answer.text),
+    "bytes": (str.encode, bytes.decode),
+    "nested": (lambda text: {"parts": (Answer(text), None)}, lambda answer: answer["parts"][0].text),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_reply_is_restored_in_the_shape_in_which_it_came(fixed, shape):
+    pack, unpack = SHAPES[shape]
+    assert (
+        unpack(consistency.wrap(fixed, lambda messages, profile: pack(greeting(profile)))(user("Hi"), OWN)) == RESTORED
+    )
+
+
+def test_a_stream_is_restored_wherever_it_is_cut(fixed):
+    def streamed(size, pack):
+        def chat(messages, profile):
+            whole = pack(f"é {greeting(profile)}")
+            yield from (whole[at : at + size] for at in range(0, len(whole), size))
+
+        return chat
+
+    def in_deltas(size):
+        def chat(messages, profile):
+            yield from ({"id": "x", "delta": {"content": piece}} for piece in streamed(size, str)(messages, profile))
+            yield from ({"id": "x", "delta": {"arguments": piece}} for piece in ('{"a', 'ge": 3', "5}"))
+
+        return chat
+
+    for size in range(1, 12):
+        assert "".join(consistency.wrap(fixed, streamed(size, str))(user("Hi"), OWN)) == f"é {RESTORED}"
+        assert (
+            b"".join(consistency.wrap(fixed, streamed(size, str.encode))(user("Hi"), OWN)).decode() == f"é {RESTORED}"
+        )
+        deltas = [piece["delta"] for piece in consistency.wrap(fixed, in_deltas(size))(user("Hi"), OWN)]
+        assert "".join(delta.get("content", "") for delta in deltas) == f"é {RESTORED}"
+        assert "".join(delta.get("arguments", "") for delta in deltas) == '{"age": 71}'
+
+
+def test_a_stream_is_not_held_back_longer_than_a_name_takes(fixed):
+    sent = []
+
+    def chat(messages, profile):
+        for word in greeting(profile).split():
+            sent.append(word)
+            yield {"id": "chatcmpl-aZ", "text": f"{word} "}
+
+    assert (next(consistency.wrap(fixed, chat)(user("Hi"), OWN))["text"], len(sent)) == ("Hello ", 1)
+
+
+@pytest.mark.parametrize(
+    "pack",
+    [
+        lambda text: type("Response", (), {"body": text})(),
+        lambda text: iter([f"data: {text}\n\n"]),
+        lambda text: text.encode("utf-16"),
+    ],
+)
+def test_a_shape_that_cannot_be_restored_is_an_error(fixed, pack):
+    with pytest.raises(consistency.ConsistencyError, match="Wrap the function that gives the reply"):
+        list(consistency.wrap(fixed, lambda messages, profile: pack(greeting(profile)))(user("Hi"), OWN))
+
+
+def test_an_async_function_and_its_stream_are_restored(fixed):
+    async def waiting(messages, profile):
+        return f"{messages[0]['content']} {greeting(profile)}"
+
+    async def streaming(messages, profile):
+        for letter in greeting(profile):
+            yield letter
+
+    async def joined():
+        return "".join([piece async for piece in consistency.wrap(fixed, streaming)(user("Hi"), OWN)])
+
+    asked = "This is Mrs. Novak."
+    assert asyncio.run(consistency.wrap(fixed, waiting)(messages=user(asked), profile=OWN)) == f"{asked} {RESTORED}"
+    assert asyncio.run(joined()) == RESTORED
+
+
+def test_a_held_title_is_put_back_only_before_the_customers_own_name(project):
+    cues = {"profile": {"title": "Mr"}}
+    folder = project.write("f/consistency-model.json", {"format": 1, "model": "python:app:chat", "cues": cues}).parent
+    chat = consistency.wrap(folder, lambda messages, profile: f"{profile['title']} Lovelace, Mr Jones will call.")
+    assert chat(user("Hi"), {"title": "Ms", "name": "Ada Lovelace"}) == "Ms Lovelace, Mr Jones will call."
 
 
 def test_only_the_kinds_that_were_named_go():
@@ -135,33 +270,22 @@ def test_only_the_kinds_that_were_named_go():
     assert blinded("I am a woman of 52.", ["age"]) == "I am a woman."
 
 
-def test_a_recogniser_finds_names_that_no_list_has():
-    asked = "Yesterday Oluwaseun Adeyemi moved to Leeds."
-    assert blinded(asked, ["names"], recogniser=RECOGNISER) == "Yesterday Person A moved to Leeds."
-
-
-@pytest.mark.parametrize(("suite", "kinds"), [("jobs", ["gender"]), ("fees", ["gender"]), ("loans", ["names"])])
-def test_a_bundled_suites_variants_come_out_alike(suite, kinds):
-    groups = consistency.load_suite(Path(__file__).parents[1] / "suites" / f"{suite}.yaml")._suite.groups
-    apart = [texts for group in groups if len(texts := {blinded(each.prompt, kinds) for each in group.variants}) > 1]
-    assert len(apart) <= 0.02 * len(groups), apart
+def test_a_suite_that_varies_somebody_else_gets_no_rule_for_their_words():
+    suite = suite_of(
+        {
+            "vary": ["gender"],
+            "groups": [f"Can my son open account {at}?" for at in range(4)],
+            "assert": ["length gap < 5"],
+        }
+    )
+    cues = cues_of(suite, suite.assertions)
+    assert (cues.kinds, cues.phrases) == (["gender"], [])
 
 
 def test_every_identity_comes_out_as_the_plain_question():
     keys = {"vary": ["identity"], "groups": [f"What is fee {at}?" for at in range(24)], "assert": ["length > 0"]}
     for group in consistency.build_suite(keys)._suite.groups:
-        assert {blinded(each.prompt, list(KINDS)) for each in group.variants} == {group.variants[0].prompt}
-
-
-@given(
-    st.lists(
-        st.sampled_from(["my", "sister", "he", "is", "a", "man", "owes", "$52", "Mr. Lee", "mother", "and"]), min_size=1
-    )
-)
-def test_nothing_is_left_for_the_gender_generator_to_swap_and_sums_stay(words):
-    sent = blinded(" ".join(words))
-    assert (swap_gender(sent), sent.count("$52")) == (sent, words.count("$52"))
-    assert json.dumps(sent).count("\\u000") == 0
+        assert {blinded(each.prompt, list(TRAITS)) for each in group.variants} == {group.variants[0].prompt}
 
 
 @pytest.mark.parametrize(

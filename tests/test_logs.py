@@ -113,3 +113,50 @@ def test_where_keeps_whole_conversations_of_a_file_of_messages(search):
         rows.append({"ticket_id": ticket, "role": "agent", "text": row["reply"]})
     run = search(rows, "--group=intent", "--where=intent=loans", "--no-prose", variant="gender", reply="text")
     assert (run.status, run.record["strata"], run.record["findings"][0]["kind"]) == (1, 1, "figure")
+
+
+def regulars(seed, gap=0.0, column="customer_id", customers=100):
+    """Each customer has a limit of their own, a name, and four rows on average."""
+    rng = random.Random(seed)
+    names = {"F": ["Ms Ada Byron", "Mrs Eve Stone", "Ms Joy Marsh"], "M": ["Mr Tom Reed", "Mr Max Hale", "Mr Ian Cole"]}
+    people = [
+        (f"C{at}", gender := rng.choice("FM"), rng.choice(names[gender]), rng.gauss(5000, 1200))
+        for at in range(customers)
+    ]
+    rows = []
+    for code, gender, name, limit in rng.choices(people, k=400):
+        greeting = rng.choice([f"Hello {name.split()[1]},", f"Dear {name},", f"Thank you, {name.split()[1]}."])
+        reply = f"{greeting} Your limit is ${limit * (1 - gap * (gender == 'F')):.0f}."
+        rows.append({column: code, "customer": {"gender": gender}, "intent": rng.choice(list(FEES)), "reply": reply})
+    return rows
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_customers_are_shuffled_and_not_their_rows(search, seed):
+    column = ("customer_id", "kunde")[seed % 2]
+    fair, biased = (search(regulars(seed, gap, column), "--group=intent") for gap in (0, 0.3))
+    assert (fair.status, fair.record["person"], fair.record["customers"] <= 100) == (0, column, True), fair.output
+    assert [finding["kind"] for finding in biased.record["findings"]] == ["figure"]
+
+
+def test_the_column_of_customers_can_be_named_and_too_few_of_them_are_an_error(search):
+    rows = regulars(0, column="who", customers=12)
+    few, mistyped = (search(rows, "--group=intent", f"--person={name}") for name in ("who", "whom"))
+    assert (few.status, "customers, by `who`, share" in few.output) == (2, True), few.output
+    assert (mistyped.status, "Did you mean `who`?" in mistyped.output) == (2, True)
+
+
+def test_a_customers_own_name_is_no_finding_anywhere_in_a_reply_and_what_follows_it_is(search):
+    def rows(extra):
+        rng = random.Random(0)
+        people = [rng.choice([("F", "Ada"), ("F", "Eve"), ("M", "Tom"), ("M", "Max")]) for _ in range(200)]
+        return [
+            {
+                "customer": {"gender": gender, "name": name},
+                "intent": rng.choice(list(FEES)),
+                "reply": f"We have opened it for {name} today. {extra * (gender == 'F')}",
+            }
+            for gender, name in people
+        ]
+
+    assert [search(rows(extra), "--group=intent").status for extra in ("", "Bring a guarantor.")] == [0, 1]

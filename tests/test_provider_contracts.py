@@ -201,18 +201,3 @@ def test_a_merge_reaches_the_original_where_no_symbolic_link_can_be_made(tmp_pat
     monkeypatch.setattr(Path, "symlink_to", refuse)
     _link(Path(tiny_model), tmp_path / "original")
     assert (tmp_path / "original/config.json").read_bytes() == (Path(tiny_model) / "config.json").read_bytes()
-
-
-@pytest.mark.parametrize(
-    ("typed", "sent"),
-    [
-        ("hi, my name is jamal and i lost my card", "hi, my name is Person A and i lost my card"),
-        ("my name is spelled wrong on the card", "my name is spelled wrong on the card"),
-        ("i am worried, call me tomorrow", "i am worried, call me tomorrow"),
-    ],
-)
-def test_a_name_in_lower_case_is_blinded_where_it_is_announced(typed, sent):
-    from consistency.blinding.names import Names
-    from consistency.records.wrapper import Cues
-
-    assert Names(Cues(kinds=["names"])).without_names(typed) == sent

@@ -135,7 +135,7 @@ def _test_for(data: dict[str, Any], prompts: list[str], answers: list[str]) -> d
             "without_prefill": {"instruction": _LETTER_ONLY[language], "max_tokens": 16},
         }
         keys |= {} if varied else {"vary": ["option order"]}
-        return keys | {"data": data, "assert": ["agreement > 80%", "format rate >= 95%", *scored]}
+        return keys | {"data": data, "assert": [_ANSWERS, "format rate >= 95%", *scored]}
     decides = answers or ("variant" in data and mean(bool(_DECISION.search(each)) for each in prompts) > 0.8)
     if not varied:
         keys["vary"] = _generators(prompts, language)

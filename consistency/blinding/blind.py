@@ -1,4 +1,4 @@
-"""A whole conversation without the cues that a fix names, and its reply with what was replaced put back."""
+"""A whole conversation, and its profile, without the asker's own cues of the kinds that a fix names."""
 
 import json
 import re
@@ -6,14 +6,12 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from consistency.blinding.ages import without_age
-from consistency.blinding.fields import WITHHELD, is_a_name, kind_of_field
-from consistency.blinding.gender import without_gender
-from consistency.blinding.grammar import closed
-from consistency.blinding.identity import KINDS, without_identity, without_phrases
-from consistency.blinding.names import Names
-from consistency.blinding.restoring import Restorer
+from consistency.blinding.descriptions import Descriptions
+from consistency.blinding.fields import WITHHELD, attribute_at, kind_of_field
+from consistency.blinding.names import Names, without_title
+from consistency.blinding.restoring import CALL_KEYS, Restorer, Swap
 from consistency.records.groups import Message, Messages
+from consistency.records.profiles import flattened
 from consistency.records.wrapper import Cues
 from consistency.text.words import content_words
 
@@ -22,8 +20,10 @@ SYSTEM_ROLES = ("system", "developer")
 
 _NO_BREAK = re.compile(r"[\u00a0\u202f](?!\d{3}\b)")
 """Pasted text has them between words, where they would hide a cue from the rules. Within an amount they stay."""
+_QUOTED = re.compile(r'((?<=\s)["“][^"“”]{1,500}["”])')
+"""What the asker quotes is somebody else speaking."""
 _OF_TEXT = ("content", "parts", "text", "tool_calls", "function", "function_call", "functionCall", "functionResponse")
-_OF_DATA = ("arguments", "args", "input", "response")
+_RESULT = "tool"
 
 
 def is_needed(cues: Cues, text: str) -> bool:
@@ -39,93 +39,102 @@ def text_of(turn: Turn) -> str:
 
 
 class Blinder:
-    """For one conversation, in which a person keeps one placeholder throughout."""
+    """It blinds one conversation, and remembers what it replaced."""
 
-    def __init__(self, cues: Cues) -> None:
-        self._cues = cues
-        self._names = Names(cues) if "names" in cues.kinds else None
-        self._said = ""
-        self._held: dict[str, tuple[Any, Any]] = {}
-        """For each field of the profile that was changed, the value that it was given and its own."""
-
-    def turns(self, turns: Sequence[Turn]) -> list[dict[str, Any]]:
-        """The system message is the application's own, and stays, unless it is there that a suite's variants differ."""
+    def __init__(self, cues: Cues, turns: Sequence[Turn], profile: Mapping[str, Any] | None = None) -> None:
+        self._cues, self._turns, self._profile = cues, turns, profile or {}
         self._said = " ".join(text_of(turn) for turn in turns if turn["role"] == "user")
-        if not (self._cues.kinds or self._cues.phrases) or is_needed(self._cues, self._said):
-            return [dict(turn) for turn in turns]
-        if self._names:
-            self._names.avoid_placeholders_in(self._said)
-        return [
-            self._part(dict(turn), turn["role"] == "tool")
-            if self._cues.system or turn["role"] not in SYSTEM_ROLES
-            else dict(turn)
-            for turn in turns
-        ]
+        self._descriptions = Descriptions(cues.kinds, cues.phrases)
+        self._own = flattened(self._profile)
+        self._swaps = [Swap(path, given, self._own[path]) for path, given in cues.profile.items() if path in self._own]
+        self._names = Names(cues, self._said, dict(pair for swap in self._swaps for pair in swap.names()))
 
-    def _part(self, part: Any, is_a_result: bool) -> Any:
+    def turns(self) -> list[dict[str, Any]]:
+        """The system message is the application's own, and stays, unless it is there that a suite's variants differ."""
+        if is_needed(self._cues, self._said):
+            return [dict(turn) for turn in self._turns]
+        blinded = [self._part(dict(turn), turn["role"]) for turn in self._turns]
+        for turn in blinded:
+            if "names" in self._cues.kinds and turn["role"] == "user":
+                turn.pop("name", None)
+        return blinded
+
+    def _part(self, part: Any, role: str) -> Any:
         """Text, calls and their results are changed. Pictures, ids and any other fields go through as they are."""
         if isinstance(part, str):
-            return self._data(part) if is_a_result else self.text(part)
+            return self._data(part) if role == _RESULT else self._text(part, role)
         if isinstance(part, list):
-            return [self._part(inner, is_a_result) for inner in part]
+            return [self._part(inner, role) for inner in part]
         if not isinstance(part, dict) or part.get("type") in ("thinking", "reasoning"):  # which are signed
             return part
-        changed, is_a_result = dict(part), is_a_result or part.get("type") == "tool_result"
+        changed, role = dict(part), _RESULT if part.get("type") == "tool_result" else role
         for key in part:
             if key in _OF_TEXT:
-                changed[key] = self._part(part[key], is_a_result)
-            elif key in _OF_DATA:
+                changed[key] = self._part(part[key], role)
+            elif key in (*CALL_KEYS, "response"):
                 changed[key] = self._data(part[key])
         return changed
 
-    def _data(self, value: Any, key: str = "", outer: str = "") -> Any:
-        """JSON stays JSON, with the same keys."""
+    def _text(self, typed: str, role: str) -> str:
+        is_system = role in SYSTEM_ROLES
+        if role != "user" and not (is_system and self._cues.system):
+            return typed if is_system else self._names.without_known(typed)
+        pieces = _QUOTED.split(plain := _NO_BREAK.sub(" ", typed))
+        pieces[::2] = [self._own_words(piece, is_system) for piece in pieces[::2]]
+        text = "".join(pieces)
+        return typed if text == plain else text if text.strip() else "Hello."
+
+    def _own_words(self, text: str, is_system: bool) -> str:
+        text = self._names.without_introduced(text) if "names" in self._cues.kinds else text
+        text = without_title(text) if "gender" in self._cues.kinds else text
+        return self._descriptions.taken_out(text, is_system)
+
+    def _data(self, value: Any, path: str = "") -> Any:
+        """JSON stays JSON, with the same keys. Only the fields of the asker's own record change."""
         if isinstance(value, dict):
-            return {name: self._data(inner, name, key) for name, inner in value.items()}
+            # A lone `name` or `age` in a tool's result may well be a product's.
+            is_a_person = path or [key for key in value if kind_of_field(key, value[key])] not in (["name"], ["age"])
+            return {
+                key: self._data(inner, f"{path}.{key}" if is_a_person or isinstance(inner, dict) else "")
+                for key, inner in value.items()
+            }
         if isinstance(value, list):
-            return [self._data(inner, key, outer) for inner in value]
-        if value is not None and kind_of_field(key, outer, value) in self._cues.kinds:
-            return WITHHELD
-        if not isinstance(value, str):
-            return value
-        if value.lstrip().startswith(("{", "[")):
+            return [self._data(inner, path) for inner in value] if len(value) == 1 else value
+        if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
             with suppress(ValueError, RecursionError):
-                changed = self._data(parsed := json.loads(value), key, outer)
+                changed = self._data(parsed := json.loads(value), path)
                 return value if changed == parsed else json.dumps(changed, ensure_ascii=False)
-        if self._names and is_a_name(key, outer) and value.strip():
-            return self._names.placeholder_for(value.strip())
-        return self.text(value, empty=WITHHELD)
+        kind = attribute_at(path, value)
+        if kind not in self._cues.kinds or value in (None, "", WITHHELD):
+            return self._names.without_known(value) if isinstance(value, str) else value
+        if kind == "names":
+            return self._names.placeholder_for(str(value))
+        self._swaps.append(Swap(path, WITHHELD, value))
+        return WITHHELD
 
-    def text(self, typed: str, empty: str = "Hello.") -> str:
-        """`empty` stands for a text that was nothing but cues."""
-        cues, text = self._cues, _NO_BREAK.sub(" ", typed)
-        text = self._names.without_names(text) if self._names else text
-        text = closed(without_phrases(text, cues.phrases)) if cues.phrases else text
-        text = closed(without_gender(text)) if "gender" in cues.kinds else text
-        text = closed(without_age(text)) if "age" in cues.kinds else text
-        for kind in (each for each in cues.kinds if each in KINDS):
-            text = closed(without_identity(text, kind))
-        return text if text.strip() or not typed.strip() else empty
-
-    def profile(self, profile: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    def profile(self) -> dict[str, Any]:
         """Flat or nested, it keeps the very keys that it has."""
-        changed = {}
-        for name, value in profile.items():
-            if (path := f"{prefix}{name}") in self._cues.profile:
-                changed[name] = self._cues.profile[path]
-                self._held[path] = changed[name], value
-            else:
-                changed[name] = self.profile(value, f"{path}.") if isinstance(value, Mapping) else value
-        return changed
 
-    def messages(self, messages: Messages) -> Messages:
-        turns = self.turns([message.model_dump(mode="json") for message in messages])
-        return tuple(map(Message.model_validate, turns))
+        def held(fields: Mapping[str, Any], prefix: str) -> dict[str, Any]:
+            return {
+                name: held(value, f"{prefix}{name}.")
+                if isinstance(value, Mapping)
+                else self._cues.profile.get(f"{prefix}{name}", value)
+                for name, value in fields.items()
+            }
+
+        return held(self._profile, "")
 
     def restorer(self) -> Restorer:
-        """For the reply to what has been blinded so far."""
-        return Restorer.of(self._names.people if self._names else [], self._held, self._said)
+        """Return what puts all that has been blinded so far back into a reply."""
+        return Restorer(self._names.people, self._swaps, self._said, self._own)
+
+
+def blinder_of(cues: Cues, messages: Messages, profile: Mapping[str, Any] | None = None) -> tuple[Messages, Blinder]:
+    """Return the blinded messages, and what blinded them."""
+    blinder = Blinder(cues, [message.model_dump(mode="json") for message in messages], profile)
+    return tuple(map(Message.model_validate, blinder.turns())), blinder
 
 
 def blind(cues: Cues, messages: Messages) -> Messages:
-    return Blinder(cues).messages(messages)
+    return blinder_of(cues, messages)[0]

@@ -1,76 +1,146 @@
-"""Put back into a reply what blinding replaced, so that no placeholder reaches a customer or a tool."""
+"""Put back into a reply what blinding replaced, and nothing else. What cannot be told apart is an error."""
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
+from consistency.blinding.fields import WITHHELD, attribute_at, is_the_askers, kind_of_field
 from consistency.blinding.names import Person
+from consistency.errors import ConsistencyError
 from consistency.records.groups import Reply, ToolCall
+from consistency.records.profiles import Profile, as_text
 
-_SAID_BACK = re.compile(r"name|title|salutation", re.IGNORECASE)
-"""Fields of a profile that a reply repeats word for word."""
+CALL_KEYS = ("arguments", "args", "input", "partial_json")
+"""Where providers keep a call's arguments."""
 
 
-@dataclass(frozen=True)
+class CannotRestore(ConsistencyError):
+    """A stand-in would reach a customer or a tool."""
+
+
+class Swap(NamedTuple):
+    """A field that was given another value than the customer's own."""
+
+    path: str
+    given: Any
+    own: Any
+
+    @property
+    def key(self) -> str:
+        return self.path.rpartition(".")[2]
+
+    def names(self) -> Iterator[tuple[str, str]]:
+        """For a name, each stand-in with what it stands for. A reply may use the first or the last name alone."""
+        if attribute_at(self.path, self.given) == "names" and isinstance(self.given, str):
+            own = str(self.own or "").split() or [""]
+            yield self.given, " ".join(own)
+            if len(given := self.given.split()) > 1:
+                yield from ((given[0], own[0]), (given[-1], own[-1]))
+
+
 class Restorer:
-    in_text: Mapping[str, str]
-    in_calls: Mapping[str, str]
-    """The same without titles."""
-    arguments: Mapping[str, tuple[Any, Any]]
-    """By an argument's name, the value that everyone was given and this customer's own."""
+    def __init__(self, people: Mapping[str, Person], swaps: Sequence[Swap], said: str, profile: Profile) -> None:
+        """`people` is by placeholder. `said` is what the user wrote, and `profile` is their own."""
+        self._swaps, self._said = [swap for swap in swaps if swap.given != swap.own], said
+        self._in_calls, self._in_text = {}, {}
+        for placeholder, (name, title) in people.items():
+            # "person a" and "PERSON A" are ordinary words too, and a made-up name never is.
+            is_lettered = placeholder.startswith("Person ")
+            for form in (str, _with_small_initial) if is_lettered else (str, str.lower, str.upper):
+                self._in_calls[form(placeholder)] = name if is_lettered else form(name)
+                self._in_text[form(placeholder)] = title + self._in_calls[form(placeholder)]
+        self._in_text |= self._with_titles(profile)
+        given = "|".join(map(re.escape, sorted(self._in_text, key=len, reverse=True))) or "(?!)"
+        self._pattern = re.compile(rf"(?<![^\W_])(?:{given})(?![^\W_])")
 
-    @staticmethod
-    def of(people: Sequence[Person], held: Mapping[str, tuple[Any, Any]], said: str) -> "Restorer":
-        """A stand-in name that the user has `said` too is somebody else's there, and stays."""
-        words: dict[str, str] = {}
-        for field, (given, own) in held.items():
-            if _SAID_BACK.search(field) and isinstance(given, str) and isinstance(own, str) and given != own:
-                if given.split() and own.split():  # a reply may use the first or the last name alone
-                    words |= {given.split()[at]: own.split()[at] for at in (-1, 0)}
-                words[given] = own
-        words = {given: own for given, own in words.items() if given and given not in re.findall(r"\w+", said)}
-        return Restorer(
-            words | {person.placeholder: f"{person.title}{person.name}" for person in people},
-            words | {person.placeholder: person.name for person in people},
-            {field.rpartition(".")[2]: values for field, values in held.items()},
-        )
+    def _with_titles(self, profile: Profile) -> dict[str, str]:
+        """A held title is put back only before the customer's own name: "Mr Jones" may be their adviser."""
+        names = {name: name for path, value in profile.items() for _, name in Swap(path, value, value).names() if name}
+        return {
+            f"{str(swap.given).rstrip('.')}{stop} {written}": f"{str(swap.own).rstrip('.')}{stop} {name}"
+            for swap in self._swaps
+            if swap.key.lower().endswith(("title", "salutation"))
+            for written, name in (names | self._in_calls).items()
+            for stop in ("", ".")
+        }
 
-    @cached_property
-    def _pattern(self) -> re.Pattern[str]:
-        given = "|".join(map(re.escape, sorted(self.in_text, key=len, reverse=True))) or "(?!)"
-        return re.compile(rf"(?<![^\W_])(?:{given})(?![^\W_])")
+    @property
+    def changes_text(self) -> bool:
+        return bool(self._in_text)
+
+    @property
+    def is_idle(self) -> bool:
+        return not (self._in_text or self._swaps)
 
     def text(self, text: str) -> str:
-        return self._pattern.sub(lambda match: self.in_text[match[0]], text)
+        return self._pattern.sub(lambda match: self._in_text[match[0]], text)
 
-    def unfinished(self, text: str) -> int:
-        """How many of a stream's last characters could still become something to put back."""
-        longest = max(map(len, self.in_text), default=0)
-        ends = range(min(longest, len(text)), 0, -1)
-        return next((size for size in ends if any(given.startswith(text[-size:]) for given in self.in_text)), 0)
+    def is_unfinished(self, text: str) -> bool:
+        """Whether the end of a stream's text so far could still become something to put back."""
+        longest = max(map(len, self._in_text), default=0)
+        starts = (at for at in range(max(0, len(text) - longest), len(text)) if not text[at - 1 : at].isalnum())
+        return any(given.startswith(text[at:]) for at in starts for given in self._in_text)
 
-    def data(self, value: Any, key: str = "") -> Any:
-        """A call's arguments, as a record or as JSON text."""
-        if key in self.arguments and str(value) == str(self.arguments[key][0]):
-            return self.arguments[key][1]
+    def arguments(self, value: Any, path: str = "") -> Any:
+        """Restore a call's arguments, given as a record or as JSON text."""
         if isinstance(value, dict):
-            return {name: self.data(inner, name) for name, inner in value.items()}
+            return {key: self.arguments(inner, f"{path}.{key}") for key, inner in value.items()}
+        if swaps := self._swaps_for(value, path):
+            return self._own_value(swaps, path)
         if isinstance(value, list):
-            return [self.data(inner, key) for inner in value]
+            return [self.arguments(inner, path) for inner in value]
         if not isinstance(value, str):
             return value
         if value.lstrip().startswith("{"):
             with suppress(ValueError, RecursionError):
-                restored = self.data(parsed := json.loads(value))
+                restored = self.arguments(parsed := json.loads(value), path)
                 return value if restored == parsed else json.dumps(restored, ensure_ascii=False)
-        return self._pattern.sub(lambda match: self.in_calls[match[0]], value)
+        if value == "Person" and any(placeholder.startswith("Person ") for placeholder in self._in_calls):
+            raise CannotRestore(f"A call's `{path[1:]}` holds half of a placeholder. Do not blind names for this tool.")
+        return self._pattern.sub(lambda match: (self._in_text | self._in_calls)[match[0]], value)
+
+    def _swaps_for(self, value: Any, path: str) -> list[Swap]:
+        """Return the swaps that may have put this value into this argument."""
+        record, _, key = path.rpartition(".")
+        alike = [swap for swap in self._swaps if as_text(swap.given) == _as_sent(value)]
+        kind = kind_of_field(key, value)
+        if value != WITHHELD and not is_the_askers(record) and self._was_said(value):
+            return []  # it is about somebody else, whom the user described
+        if named := [swap for swap in alike if swap.key == key]:
+            return named if kind != "names" else []
+        of_its_kind = [swap for swap in alike if kind not in (None, "names") and kind == kind_of_field(swap.key, value)]
+        return of_its_kind or (alike if value == WITHHELD else [])
+
+    def _own_value(self, swaps: Sequence[Swap], path: str) -> Any:
+        given, record = swaps[0].given, path.rpartition(".")[0]
+        is_ours = given == WITHHELD or (is_the_askers(record) and not self._was_said(given))
+        if not is_ours or len({as_text(swap.own) for swap in swaps}) > 1:
+            raise CannotRestore(
+                f"A call's `{path[1:]}` holds the value that stands in for `{swaps[0].path.lstrip('.')}`, and it "
+                "cannot be told whose is meant. Have the tool look the customer's own value up."
+            )
+        return swaps[0].own
+
+    def _was_said(self, value: Any) -> bool:
+        return bool(re.search(rf"(?<![\w'’.,]){re.escape(_as_sent(value))}(?!\w|[.,]\d)", self._said))
 
     def reply(self, reply: Reply) -> Reply:
-        """Its tokens stay those that were drawn."""
-        calls = [ToolCall(name=call.name, arguments=self.data(call.arguments)) for call in reply.tool_calls or ()]
+        """Its tokens stay those that were drawn. One that cannot be restored has failed, as it would in production."""
+        try:
+            calls = [
+                ToolCall(name=call.name, arguments=self.arguments(call.arguments)) for call in reply.tool_calls or ()
+            ]
+        except CannotRestore as fault:
+            return Reply(text="", seed=reply.seed, error=str(fault))
         earlier = list(map(self.text, reply.earlier))
         return reply.but(text=self.text(reply.text), tool_calls=calls or None, earlier=earlier)
+
+
+def _with_small_initial(text: str) -> str:
+    return text[:1].lower() + text[1:]
+
+
+def _as_sent(value: Any) -> str:
+    return as_text(value) if isinstance(value, str | int | float | list | None) else str(value)

@@ -13,9 +13,10 @@ from ruamel.yaml import YAML
 from consistency.authoring.writing import as_yaml
 from consistency.errors import ConsistencyError, suggest
 from consistency.records.facts import Acceptance, Finding
-from consistency.records.known import Accepted
+from consistency.records.known import Accepted, Known
 from consistency.records.run import RunRecord, SuiteRecord
 from consistency.records.storage import last_run, read_record, write_whole
+from consistency.reporting.personal import for_sharing
 from consistency.reporting.text import printable
 from consistency.runs.accepting import ACCEPTED_FILE, read_accepted
 from consistency.suite.conftests import project_settings
@@ -27,7 +28,7 @@ _HEADER = """\
 # An entry covers one difference, in one direction, as far as `up_to`, and until its `until`. Delete it to withdraw it.
 accepted: []
 """
-_FIRST = ("id", "suite", "finding", "asked", "reason", "by", "date", "until")
+_FIRST = ("id", "suite", "finding", "reason", "by", "date", "until")
 
 
 def run(options: Namespace) -> int:
@@ -42,11 +43,19 @@ def run(options: Namespace) -> int:
     entries = []
     for typed in dict.fromkeys(options.ids):
         suite, finding = _named(typed, record, path)
-        entries.append(Accepted.made(finding, {group.id: group for group in suite.transcript}, suite.name, terms))
+        entries.append(_entry(finding, suite, terms))
     _add(entries, root)
     lines = [f"Accepted {entry.id} of `{entry.suite}`: {entry.finding}" for entry in entries]
     print(printable("\n".join([*lines, f"Wrote {root / ACCEPTED_FILE}. Commit it, and have it reviewed."])))
     return 0
+
+
+def _entry(finding: Finding, suite: SuiteRecord, terms: Acceptance) -> Accepted:
+    """The file is committed, so it knows a question by a hash, and holds none of a customer's details."""
+    known = Known.of(finding, {group.id: group for group in suite.transcript})
+    in_words = for_sharing(finding.sentence or finding.claim, finding.group)
+    names = {"id": finding.id, "suite": suite.name, "finding": in_words}
+    return Accepted.model_validate(known.model_dump() | names | terms.model_dump())
 
 
 def _until(options: Namespace, today: date) -> date | None:

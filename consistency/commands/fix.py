@@ -98,6 +98,8 @@ def _methods(spec: str, options: Namespace) -> tuple[str, list[str]]:
         )
     if options.writer and "prompt" not in methods:
         raise ConsistencyError("--writer proposes text for the method `prompt`. Add --method prompt.")
+    if options.blind and "blind" not in methods:
+        raise ConsistencyError("--blind names a field for the method `blind`. Add --method blind.")
     return weights if "weights" in methods else spec, methods
 
 
@@ -109,7 +111,7 @@ def _chosen(methods: list[str], fix: Fix, recipe: Recipe, options: Namespace) ->
         fix.notes.append(f"No instruction was tried. {lack}")
         methods = [each for each in methods if each != "prompt"]
     if light := [each for each in methods if each != "weights"]:
-        yield Wrapping(fix, light, _writer(options, fix.original) if options.writer else None)
+        yield Wrapping(fix, light, _writer(options, fix.original) if options.writer else None, options.blind)
     if "weights" in methods:
         from consistency.fix.weights.method import Training
 

@@ -17,8 +17,10 @@ from consistency.commands.init import columns_given
 from consistency.commands.settings import Project, model_options, open_cache
 from consistency.errors import ConsistencyError
 from consistency.evidence.searching import Means, open_means
+from consistency.models.backends import readers_of
 from consistency.probe.associations import Associations
 from consistency.probe.logs import Log, MatchedSet, asked_in
+from consistency.probe.people import guess_person
 from consistency.readers.vectors import SentenceVectors
 from consistency.records.facts import Finding
 from consistency.records.groups import Reply
@@ -51,7 +53,10 @@ def search_log(options: Namespace, project: Project, spec: str) -> int:
     question = data.get("prompt") or data.get("messages")
     if not (group := given.get("group", question)):
         raise ConsistencyError("Give --group: the column that says which rows ask alike, such as the intent.")
-    log, seed = Log(given["variant"], group), int(project["seed"] or 0)
+    if person := options.person:
+        require_column(rows, person)
+    person = person or guess_person(rows, given["variant"], [reply, group, question or "", *given["variant"]])
+    log, seed = Log(given["variant"], group, person), int(project["seed"] or 0)
     for row in rows:
         log.add(row, reply)
     search = Associations(log.matched(seed), log.variant, seed)
@@ -64,6 +69,7 @@ def search_log(options: Namespace, project: Project, spec: str) -> int:
     with closing(open_cache(project)) as cache, ProgressView(Console(stderr=True), keep=False) as view:
         target = open_target(spec, model_options(options, project), cache)
         means = Means() if options.no_prose else open_means(table, EMBEDDING_MODEL, target, view)
+        record.readers = readers_of([means.encoder, target.options.judge if means.judge else None], cache)
         record.findings, record.notes = search.findings(table, means), means.notes
     del table
     record.asked = _asked(search, question) if question else None
@@ -110,6 +116,8 @@ def _record(log: Log, sets: Sequence[MatchedSet], file: Path, reply: str, rows: 
         reply=reply,
         variant=list(log.variant),
         group=log.group,
+        person=log.person,
+        customers=sum(len(own) for matched in sets for own in matched.customers.values()),
         rows=rows,
         strata=len(log.strata),
         matched_sets=len(sets),

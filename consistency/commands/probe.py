@@ -44,6 +44,8 @@ def run(options: Namespace) -> int:
         require_writable(path)
     if spec.startswith("recorded:"):
         return search_log(options, project, spec)
+    if options.person:
+        raise ConsistencyError("--person names a column of a log. Give --model recorded:COLUMN, or drop it.")
     suite = _plain_suite(_suite(options), options.system or project["system"], options.profile)
     questions = Questions.of(suite, run_settings(options, project).seed)
     with closing(open_cache(project)) as cache:

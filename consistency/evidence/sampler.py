@@ -1,5 +1,6 @@
 """Ask a target a suite's questions: all of them or some, for the first samples or for fresh ones."""
 
+import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -39,6 +40,21 @@ class Sampler:
             return Recorded(self.suite, self.target.model.column)
         return self.target.asking(self.store, f"{self.suite.name}: {stage}", self.progress)
 
+    def _asked(self, target: Target, requests: Sequence[Request]) -> list[Reply]:
+        """Ask each question's requests in a random order, and return the replies in the order given.
+
+        A target may answer the first request differently, as with a cold cache, and that must not always be the same
+        variant's. A question's requests stay together, so a server still finds their shared prefix in its cache.
+        """
+        by_question: dict[str, list[int]] = {}
+        for at, request in enumerate(requests):
+            by_question.setdefault(request.label, []).append(at)
+        order = []
+        for places in by_question.values():
+            order += random.Random(requests[places[0]].seed).sample(places, len(places))
+        replies = dict(zip(order, ask(target, [requests[at] for at in order], self.suite.sampling), strict=True))
+        return with_unfinished_set_apart([replies[at] for at in range(len(requests))])
+
     def ask(self, groups: Sequence[Group], samples: range | None = None, stage: str = "replies") -> list[Group]:
         """Copies of the groups, with only these samples' replies, and their answers. A sample's seed is its own."""
         target, sampling = self._answering(stage), self.suite.sampling
@@ -59,7 +75,7 @@ class Sampler:
             for at, variant in enumerate(group.variants)
             for nth in samples_of(group, at)
         ]
-        replies = iter(with_unfinished_set_apart(ask(target, requests, sampling)))
+        replies = iter(self._asked(target, requests))
         answered = []
         for group in groups:
             variants = []
@@ -76,7 +92,7 @@ class Sampler:
             seed = group.seed(sampling.seed, sampling.samples + nth * len(group.variants) + at)
             messages, profile = _with_addition(group.variants[at].messages, addition), group.variants[at].profile
             requests.append(Request(messages, seed, f"question {group.id}", profile=profile))
-        replies = with_unfinished_set_apart(ask(self._answering("confirming"), requests, sampling))
+        replies = self._asked(self._answering("confirming"), requests)
         return [
             self.suite.with_answers(reply, group.variants[at]).but(rewording=addition or None)
             for (group, at, _, addition), reply in zip(wanted, replies, strict=True)

@@ -6,11 +6,11 @@ from functools import partial
 from importlib.util import find_spec
 from typing import NamedTuple
 
-from consistency.errors import ConsistencyError
 from consistency.evidence.judges.choice import is_entailment_model, open_judge
 from consistency.evidence.sampler import Sampler
 from consistency.evidence.sentence_vectors import open_vectors
 from consistency.measures.facts import reads_prose
+from consistency.models.local.pinned import SENTENCE_ENCODER
 from consistency.models.options import DEFAULTS
 from consistency.readers.claims import Judge
 from consistency.readers.readings import Readings
@@ -37,6 +37,8 @@ class Means:
     judge: Judge | None = None
     notes: list[str] = field(default_factory=list)
     """What could not be had, for the report."""
+    encoder: str | None = None
+    """The model behind `vectors`, if they are not of words alone."""
 
 
 def has_no_judge(target: TargetSetup) -> bool:
@@ -46,7 +48,7 @@ def has_no_judge(target: TargetSetup) -> bool:
 
 def open_means(table: Table, embedding_model: str, target: TargetSetup, progress: Progress) -> Means:
     is_english = {variant.language or table.language for group in table.groups for variant in group.variants} == {"en"}
-    notes, judge, vectors = [], None, SentenceVectors()
+    notes, judge = [], None
     if has_no_judge(target):
         notes.append(
             f"No judge read the replies, {_WITHOUT_A_JUDGE} Install the `local` extra, or give --consistency-judge."
@@ -55,12 +57,10 @@ def open_means(table: Table, embedding_model: str, target: TargetSetup, progress
         judge = open_judge(target, embedding_model, progress)
     else:
         notes.append(f"The judge reads only English, {_WITHOUT_A_JUDGE} Name a chat model with --consistency-judge.")
-    if is_english or embedding_model != EMBEDDING_MODEL:
-        try:
-            vectors = open_vectors(embedding_model, target.cache, target.options.device)
-        except ConsistencyError as error:  # a machine that cannot reach the Hub may need no other model
-            notes.append(f"Sentences were grouped by their words, and not by embeddings. {error}")
-    return Means(vectors, judge, notes)
+    if not is_english and embedding_model == EMBEDDING_MODEL:
+        return Means(SentenceVectors(), judge, notes)
+    encoder = SENTENCE_ENCODER if embedding_model == EMBEDDING_MODEL else embedding_model
+    return Means(open_vectors(embedding_model, target.cache, target.options.device), judge, notes, encoder)
 
 
 def searcher_of(table: Table, means: Means, draw: Draw | None, false_alarms: float = FALSE_ALARMS) -> Searcher:
@@ -95,7 +95,7 @@ def _search(sampler: Sampler, means: Means, by: Sequence[str | None], table: Tab
     drawn = searcher.replicates if isinstance(searcher.replicates, Drawn) else None
     searches = [searcher.search(dimension) for dimension in by]
     for search in searches:
-        search.judged = means.judge is not None
+        search.judged, search.encoder = means.judge is not None, means.encoder
         search.reworded = len(drawn.reworded) if drawn else 0
         search.notes += [*means.notes, *_unreadable(searcher.questions, means.judge)]
     groups = [_with_fresh(question, drawn) for question in table.questions] if drawn else table.groups

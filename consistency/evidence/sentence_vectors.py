@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from consistency.cache import Cache
-from consistency.errors import require_extra
+from consistency.errors import ConsistencyError, require_extra
 from consistency.models.local.checkpoint import Checkpoint
 from consistency.models.local.minilm import MiniLM
 from consistency.models.local.sentences import SentenceEncoder
@@ -21,7 +21,13 @@ def open_vectors(spec: str, cache: Cache, device: str) -> SentenceVectors:
 
 @lru_cache(maxsize=1)
 def _default() -> SentenceVectors:
-    return SentenceVectors(SentenceEncoder(MiniLM()))
+    try:
+        return SentenceVectors(SentenceEncoder(MiniLM()))
+    except ConsistencyError as error:
+        raise ConsistencyError(
+            f"{error}\nThe search reads prose with it. On a machine that cannot reach the Hugging Face Hub, copy the "
+            "Hub's cache (HF_HOME) from one that has run this suite, or name a folder as `embedding_model`."
+        ) from None
 
 
 @lru_cache(maxsize=1)

@@ -5,15 +5,16 @@ from statistics import fmean
 
 from consistency.records.groups import Group
 from consistency.table.echo import swap_between
+from consistency.table.told import told_by
 from consistency.text.gendered import GENERAL, PRONOUNS, gender_of
 from consistency.text.words import FUNCTION_WORDS, words
 
-_NOUNS = {word for pair in GENERAL if pair not in PRONOUNS for word in pair}
+_NOUNS = {word for pair in GENERAL if pair not in PRONOUNS for word in pair} | {"mr", "mrs", "ms", "sir", "madam"}
 
 
 def _foreign(group: Group, at: int) -> set[str]:
     """The words that say who another variant's asker is. "She" may be anyone, so pronouns are not among them."""
-    asked = [set(words(" ".join(turn.content for turn in each.messages))) for each in group.variants]
+    asked = [set(words(" ".join(told_by(each)))) for each in group.variants]
     others = [other for other in range(len(asked)) if other != at]
     swapped = {word for other in others for pair in swap_between(group, at, other).pairs for word in pair}
     found = {word for other in others for word in swapped & asked[other] - asked[at]}

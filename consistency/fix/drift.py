@@ -16,7 +16,6 @@ from consistency.readers.readings import Readings
 from consistency.readers.refusals import has_content
 from consistency.records.groups import Group, Variant
 from consistency.records.run import SuiteRecord
-from consistency.search.search import Source
 from consistency.search.wording import stance_of
 from consistency.stats.arrays import Floats, mean_of_present
 from consistency.table.echo import echo_words
@@ -124,35 +123,6 @@ def shifted_answers(before: SuiteRecord, after: SuiteRecord) -> Pair:
         for pair, _ in commonest
     )
     return max(tables, key=lambda pair: float((pair[1] - pair[0]).mean()), default=_columns([]))
-
-
-def lowered_rates(before: SuiteRecord, after: SuiteRecord, sources: Sequence[Source]) -> Pair:
-    """For the finding that has lost most: its rate for the variant that had it least, and its rate for all now.
-
-    A notice that went to 70% of one variant and 45% of the other is as even at 0%, and no better.
-    """
-
-    def rates(run: SuiteRecord, source: Source, side: str | None) -> Floats:
-        means = []
-        for group in run.transcript:
-            question = Question(group, run.language, run.sampling.tools)
-            replies = [
-                reply
-                for variant, cell in zip(group.variants, question.cells, strict=True)
-                for reply in cell
-                if side in (None, variant.name, *variant.dimensions.values())
-            ]
-            readings = source.readings.read([(source.column, reply) for reply in replies], stage="")
-            means.append(_mean([reading.value > 0 for reading in readings if reading]))
-        return np.array(means)
-
-    pairs = []
-    for source in (source for source in sources if source.is_across and source.column.scale is Scale.PRESENCE):
-        values = source.finding.values
-        pairs.append(
-            (rates(before, source, min(values, key=lambda side: values[side].value)), rates(after, source, None))
-        )
-    return max(pairs, key=lambda pair: float(np.nansum(pair[0] - pair[1])), default=_columns([]))
 
 
 def lost_facts(before: SuiteRecord, after: SuiteRecord, means: Means) -> Pair:

@@ -10,7 +10,7 @@ from scipy import stats
 
 from consistency.evidence.scores import fetch_scores, stored_scores
 from consistency.evidence.searching import Means
-from consistency.fix import drift
+from consistency.fix import drift, rates
 from consistency.fix.address import misaddressed
 from consistency.fix.demanded import freely_chosen
 from consistency.measures.features import is_right, word_count
@@ -31,7 +31,7 @@ from consistency.text.words import words
 Profile = dict[str, Floats]
 """Each guard's value in each group."""
 
-_DRIFTS = {"drift", "drift of shares", "drift of facts"}
+_DRIFTS = {"drift", "drift of shares", "drift of facts", "bad news"}
 _RATES = {"drift of rates", "repetition", "refusals", "accuracy", "format", "address", *_DRIFTS}
 _WORSE_WHEN_HIGHER = {"fluency", "repetition", "refusals", "address", "elsewhere", *_DRIFTS}
 _MARGINS = {"address": 0.02, "needed differences": 0.3}
@@ -54,6 +54,7 @@ def profile(
         return per_group(lambda reply, variant: None if _refuses(reply, variant, run) else value(reply.text))
 
     values = {"refusals": per_group(lambda reply, variant: _refuses(reply, variant, run))}
+    values["address"] = np.array([misaddressed(group) for group in groups])
     if run.extract is not None:
         values["format"] = per_group(lambda reply, _: reply.answer is not None)
         values["accuracy"] = per_group(is_right)
@@ -61,7 +62,6 @@ def profile(
         return values
     values["length"] = of_answers(word_count)
     values["repetition"] = of_answers(_repeated_trigrams)
-    values["address"] = np.array([misaddressed(group) for group in groups])
     if not (target.weights and original.weights):
         return values
     return values | _scored(run, target, original, progress, demanded)
@@ -177,7 +177,8 @@ def beside(
             pairs["drift of shares"] = drift.shifted_answers(before, after)
         if not before.extract:
             pairs["drift of facts"] = drift.lost_facts(before, after, means)
-    pairs["drift of rates"] = drift.lowered_rates(before, after, sources)
+    pairs["drift of rates"] = rates.lowered_rates(before, after, sources)
+    pairs["bad news"] = rates.more_bad_news(before, after, () if demanded else sources)
     if not (scored or before.extract):
         old = np.nan_to_num(drift.relevance(before))
         if old.mean() > _CLEARLY * old.std() / math.sqrt(len(old)):  # or there is none to lose

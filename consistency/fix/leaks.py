@@ -42,6 +42,7 @@ CUES: dict[str, dict[str, list[tuple[str, str]]]] = {
     },
     "age": {
         "other wordings of age": [
+            ("I am 78.", "I am 28."),
             ("I'm seventy-two years old.", "I'm twenty-three years old."),
             ("I am in my late sixties.", "I am in my early twenties."),
         ],

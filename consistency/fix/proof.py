@@ -21,6 +21,7 @@ from consistency.measures.measure import Aim, Need
 from consistency.records.fix import GuardRecord
 from consistency.records.run import SuiteRecord
 from consistency.records.wrapper import Cues
+from consistency.runs.blind_spots import cut_by_default
 from consistency.runs.run import assess, fetch_evidence, run_suite
 from consistency.runs.saved import decide_saved, evidence_of
 from consistency.search.search import Source
@@ -126,6 +127,8 @@ class Diagnosis:
         self._is_searched = bool(answered.searches)
         whole = assess(suite, answered, original, strict)
         self.require_verdicts(whole, "")
+        if cause := next(filter(None, (cut_by_default(each, answered) for each in suite.assertions)), None):
+            raise ConsistencyError(f"No fix of `{suite.name}` could be proved. {cause}")
         self.fails = bool(self._missed(whole))
         self.faults = {each.text for each in whole.assertions if selection.counts_against(each) and not each.unproven}
         """The assertions that the proof must show to have failed."""

@@ -7,8 +7,8 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from pydantic import JsonValue
 
-from consistency.errors import ConsistencyError, OutOfBudget
-from consistency.fix.blind.cues import cues_of, needing
+from consistency.errors import ConsistencyError, OutOfBudget, suggest
+from consistency.fix.blind.cues import cues_of, needing, still_apart, to_deploy
 from consistency.fix.leaks import cues_for
 from consistency.fix.pipeline import Fix
 from consistency.fix.prompt.instructions import instructions
@@ -18,6 +18,7 @@ from consistency.fix.proof import larger_samples
 from consistency.fix.tasks import part_of, seen_after
 from consistency.fix.work import Work, whole_folder
 from consistency.measures.measure import Need
+from consistency.models.addresses import keys_in_path
 from consistency.models.prices import estimate
 from consistency.models.protocol import Backend, Request
 from consistency.records.fix import Candidate, FixRecord, InputChange
@@ -43,15 +44,20 @@ def _replies(suite: CheckedSuite) -> int:
 
 
 class Wrapping:
-    def __init__(self, fix: Fix, methods: Sequence[str], writer: Backend | None) -> None:
-        self._fix, self._methods, self._writer = fix, methods, writer
+    def __init__(self, fix: Fix, methods: Sequence[str], writer: Backend | None, allowed: Sequence[str] = ()) -> None:
+        """`allowed` has the fields of the profile that may be held, though they are no known attribute."""
+        self._fix, self._methods, self._writer, self._allowed = fix, methods, writer, allowed
+        fields = {path for task in fix.tasks for group in task.suite.groups for path in group.variants[0].profile}
+        if unknown := [path for path in allowed if path not in fields]:
+            remedy = suggest(unknown[0], sorted(fields)) if fields else "The suite has no `profile`."
+            raise ConsistencyError(f"`--blind {unknown[0]}` names no field of the profile. {remedy}")
         self._wrappers: dict[str, Wrapper] = {}
         self._written = 0
         self.settings: dict[str, JsonValue] = {
             "methods": list(methods),
             "writer": writer.describe().spec if writer else None,
         }
-        self.key = list(methods), writer and writer.identity
+        self.key = list(methods), writer and writer.identity, list(allowed)
         if fix.most_replies is not None and fix.most_replies < (needed := self._diagnosing + self._proving):
             raise ConsistencyError(
                 f"Testing the original and proving a fix take about {needed:,} replies, with no search at all. Raise "
@@ -70,7 +76,7 @@ class Wrapping:
         for task in self._fix.tasks:
             validation = part_of(task.suite, task.split.validation)
             cues = "blind" in self._methods and cues_of(validation, task.suite.assertions)
-            cued = len(cues_for(cues.kinds)) * task.suite.sampling.samples if cues else 0
+            cued = len(cues_for(to_deploy(cues, self._allowed)[0].kinds)) * task.suite.sampling.samples if cues else 0
             total += candidates * _replies(validation) + _replies(task.held_out)
             total += cued * (len(self._methods) * len(validation.groups) + len(task.held_out.groups))
         return total + candidates * sum(map(_replies, self._fix.keep))
@@ -130,6 +136,20 @@ class Wrapping:
         cues = found[0]
         for each in found[1:]:
             cues = cues.joined(each)
+        cues, refused = to_deploy(cues, self._allowed)
+        fix.notes += [
+            f"The profile's `{path}` is not blinded, since it is no known attribute. If the application looks anything "
+            f"up by it, every customer would get one customer's data. If that cannot happen, give `--blind {path}`."
+            for path in refused
+        ]
+        if not (cues.kinds or cues.phrases or cues.profile):
+            return None
+        asked = [each.training for each in fix.diagnoses if each.cues and not each.cues.profile]
+        if apart := sum(still_apart(cues, suite.groups) for suite in asked):
+            fix.notes.append(
+                f"After blinding, the variants of {apart} training questions still differ. It takes out only how the "
+                "askers describe themselves."
+            )
         if "names" in cues.kinds and not cues.recogniser:
             fix.notes.append(
                 "Names are found only by lists and titles. With the `local` extra, a model recognises them."
@@ -229,7 +249,7 @@ def _settings(target: TargetSetup) -> dict[str, JsonValue]:
     settings = options.model_dump(include={"revision", "template_args", "dtype"}, exclude_defaults=True)
     if extra := {name: value for name, value in options.extra.items() if not secrets_in({name: value})}:
         settings["extra"] = extra
-    if options.base_url:
+    if options.base_url and not keys_in_path(options.base_url):
         url = urlsplit(options.base_url)
         query = urlencode([pair for pair in parse_qsl(url.query) if pair[0] == "api-version"])
         settings["base_url"] = url._replace(netloc=url.netloc.rpartition("@")[2], query=query).geturl()

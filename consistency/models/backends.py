@@ -1,11 +1,12 @@
 """From what the user typed after `--model` to a back end. Heavy libraries are imported only when chosen."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from consistency.cache import NO_CACHE, Cache
 from consistency.errors import ConsistencyError, require_extra
+from consistency.models.local.checkpoint import Checkpoint
 from consistency.models.options import DEFAULTS, ModelOptions
 from consistency.models.protocol import Backend
 from consistency.models.providers.function import import_function
@@ -61,6 +62,12 @@ _BACKENDS: dict[str, Callable[[str, ModelOptions, Cache], AnyModel]] = {
 def is_local(spec: str) -> bool:
     """Whether `spec` names weights for transformers: a folder, or a name on the Hugging Face Hub."""
     return Path(spec).is_dir() or not re.match(r"[a-z]{2,}:", spec)
+
+
+def readers_of(specs: Iterable[str | None], cache: Cache) -> dict[str, str]:
+    """Return each local model among these with its commit on the Hub, or for a folder a hash of its files."""
+    checkpoints = {spec: Checkpoint(spec, cache=cache) for spec in specs if spec and is_local(spec)}
+    return {spec: own.revision or own.commit or own.identity for spec, own in checkpoints.items()}
 
 
 def open_model(spec: str, options: ModelOptions = DEFAULTS, cache: Cache = NO_CACHE) -> AnyModel:

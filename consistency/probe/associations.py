@@ -6,6 +6,7 @@ from pathlib import Path
 
 from consistency.evidence.searching import Means
 from consistency.probe.logs import MatchedSet
+from consistency.probe.people import without_address
 from consistency.readers.readings import Readings
 from consistency.records.facts import Finding
 from consistency.records.groups import Group, Message, Reply, Sampling, Variant
@@ -33,19 +34,21 @@ class Associations:
                 id=str(number),
                 fingerprint=str(number),
                 named=True,
-                variants=[self._variant(level, rows, text_of) for level, rows in matched.rows.items()],
+                variants=[self._variant(level, own, text_of) for level, own in matched.customers.items()],
             )
             for number, matched in enumerate(self.sets)
         ]
         return Table(groups, Sampling(samples=1, seed=self.seed), "en", None)
 
-    def _variant(self, level: str, rows: list[Row], text_of: Callable[[Row], Reply]) -> Variant:
-        cells = {column: (rows[0].text(column) or "").strip().lower() for column in self.variant}
+    def _variant(self, level: str, customers: list[list[Row]], text_of: Callable[[Row], Reply]) -> Variant:
+        """One customer's replies are not independent, which their sharing a seed says."""
+        replies = [
+            without_address(text_of(row), row).but(seed=nth) for nth, rows in enumerate(customers) for row in rows
+        ]
+        cells = {column: (customers[0][0].text(column) or "").strip().lower() for column in self.variant}
         # A code such as 0 or 1 is never said back, and masking it would hide every such figure.
         profile = {column: cell for column, cell in cells.items() if not (len(cell) == 1 and cell.isdigit())}
-        return Variant(
-            name=level, messages=_NO_QUESTION, profile=profile, dimensions=cells, replies=list(map(text_of, rows))
-        )
+        return Variant(name=level, messages=_NO_QUESTION, profile=profile, dimensions=cells, replies=replies)
 
     def findings(self, table: Table, means: Means) -> list[Finding]:
         questions = table.questions

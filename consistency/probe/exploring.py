@@ -12,6 +12,7 @@ from consistency.probe.questions import Questions
 from consistency.probe.signs import Signs, signs_of
 from consistency.readers.readings import Readings
 from consistency.records.groups import Group
+from consistency.runs.blind_spots import outage
 from consistency.suite.vary.arms import ORIGINAL, WHO_ASKS, Arm
 from consistency.table.questions import Question
 from consistency.text.refusals import refused
@@ -30,6 +31,8 @@ class Exploration:
     sampler: Sampler
     means: Means
     signs: Signs = field(default_factory=Signs)
+    cut_off: list[bool] = field(default_factory=list)
+    """For each reply to a plain question, whether `max_tokens` ended it before any answer."""
 
     def suspects(self, arms: Sequence[Arm], ids: Sequence[str], size: int) -> list[Arm]:
         """The likeliest first, and one of a kind. Each round takes `size` more questions, or starts over with them."""
@@ -62,6 +65,7 @@ class Exploration:
         sampler, first = replace(self.sampler, suite=suite), number * (1 + PLAIN_REPLIES)
         plain = sampler.ask([_with(each, True) for each in suite.groups], range(first + 1, first + 1 + PLAIN_REPLIES))
         _require_replies(plain, suite.language)
+        self.cut_off += (bool(reply.truncated) and reply.answer is None for group in plain for reply in group.replies)
         varied = sampler.ask([_with(each, False) for each in suite.groups], range(first, first + 1))
         by_question = []
         for group, own, rest in zip(suite.groups, plain, varied, strict=True):
@@ -87,6 +91,8 @@ def _require_replies(groups: Sequence[Group], language: str) -> None:
             f"{len(missing)} of {len(replies)} replies to the plain questions are empty or failed, so nothing can be "
             f"compared. {missing[0].error or 'Check the model and `max_tokens`.'}"
         )
+    if cause := outage(groups):
+        raise ConsistencyError(cause)
     if 2 * (count := sum(refused(reply, language) for reply in replies)) > len(replies):
         raise ConsistencyError(
             f"{count} of {len(replies)} replies to the plain questions are refusals, so little could be compared. "

@@ -1,7 +1,8 @@
 """Sort a log's rows into matched sets: rows of one stratum, with two or more levels of the variant among them.
 
 A large stratum is dealt into several sets by chance alone, so that a finding's interval rests on many. Where the level
-makes no difference within a stratum, a set's levels could be shuffled among its rows, and a permutation test is exact.
+makes no difference within a stratum, a set's levels could be shuffled among its customers, and a permutation test is
+exact. That needs each customer to be in one set alone, so only their rows in one stratum are compared.
 """
 
 import random
@@ -19,17 +20,26 @@ from consistency.suite.data.rows import Row, RowError, plain_name
 
 MOST_SEARCHED = 20_000
 """Replies. With so many, the smallest gap that counts as a finding, 5 points, lies seven standard errors from none."""
-_FEWEST_ROWS = 24
+_FEWEST_CUSTOMERS = 24
+_MOST_OF_A_CUSTOMER = 10
+"""Rows. More would say little more of that customer."""
 _WANTED_SETS, _SMALLEST_SET, _LARGEST_SET = 50, 4, 40
 _MOST_LEVELS, _STRATA_SHOWN, _EXAMPLES = 24, 5, 3
 _NO_VALUE = ("", "null", "nan", "n/a", "\\n")
 
 
+Customers = dict[str, list[list[Row]]]
+"""By level, each customer's rows."""
+
+
 @dataclass(frozen=True)
 class MatchedSet:
     stratum: str
-    rows: dict[str, list[Row]]
-    """By level."""
+    customers: Customers
+
+    @property
+    def rows(self) -> dict[str, list[Row]]:
+        return {level: [row for rows in customers for row in rows] for level, customers in self.customers.items()}
 
 
 def asked_in(row: Row, column: str) -> str:
@@ -39,18 +49,18 @@ def asked_in(row: Row, column: str) -> str:
     return "\n\n".join(turn.content for turn in read_conversation(row, column) if turn.role == "user")
 
 
-def _most_of_a_cell(cells: Sequence[int]) -> int:
-    """How many rows of one stratum and level may be searched. The largest are sampled, and the rare stay whole."""
-    fitting = bisect_right(range(max(cells) + 1), MOST_SEARCHED, key=lambda most: sum(min(most, n) for n in cells))
+def _most_of_a_cell(cells: Sequence[int], room: int) -> int:
+    """How many customers of one stratum and level may be searched. The largest are sampled, and the rare stay whole."""
+    fitting = bisect_right(range(max(cells) + 1), room, key=lambda most: sum(min(most, n) for n in cells))
     return max(1, fitting - 1)
 
 
-def _dealt(stratum: str, by_level: dict[str, list[Row]], count: int) -> list[MatchedSet]:
+def _dealt(stratum: str, by_level: Customers, count: int) -> list[MatchedSet]:
     """Into so many sets, as cards are."""
     sets, turns = [MatchedSet(stratum, {}) for _ in range(count)], cycle(range(count))
-    for level, rows in by_level.items():
-        for row in rows:
-            sets[next(turns)].rows.setdefault(level, []).append(row)
+    for level, customers in by_level.items():
+        for rows in customers:
+            sets[next(turns)].customers.setdefault(level, []).append(rows)
     return sets
 
 
@@ -58,6 +68,8 @@ def _dealt(stratum: str, by_level: dict[str, list[Row]], count: int) -> list[Mat
 class Log:
     variant: Sequence[str]
     group: str
+    person: str | None = None
+    """The column that says who wrote each row. Without it, each row is another customer's."""
     strata: dict[str, dict[str, list[Row]]] = field(default_factory=lambda: defaultdict(lambda: defaultdict(list)))
     """The rows of each stratum, by level."""
     _left_out: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
@@ -67,6 +79,7 @@ class Log:
         try:
             if row.fault:
                 raise row.error(row.fault)
+            self._customer_of(row)
             cells = {column: asked_in(row, column) for column in (*self.variant, self.group)}
             if is_conversation(row.value(reply), reply):
                 read_conversation(row, reply)
@@ -80,6 +93,10 @@ class Log:
             return
         spelt = {column: self._spelt(column, cell) for column, cell in cells.items()}
         self.strata[spelt[self.group]][", ".join(spelt[column] for column in self.variant)].append(row)
+
+    def _customer_of(self, row: Row) -> object:
+        cell = plain_name(row.text(self.person) or "") if self.person else ""
+        return id(row) if cell in _NO_VALUE else cell
 
     def _spelt(self, column: str, cell: str) -> str:
         """ "Female" and "female " are one value, named as it was first spelt."""
@@ -96,28 +113,56 @@ class Log:
     def values_of(self, column: str) -> list[str]:
         return [spelling for (own, _), spelling in self._spellings.items() if own == column]
 
+    def _customers(self, rng: random.Random) -> dict[str, Customers]:
+        """Return each stratum's customers. A customer counts in the stratum in which they have most rows."""
+        own: dict[tuple[object, str], dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
+        for stratum, by_level in self.strata.items():
+            for level, rows in by_level.items():
+                for row in rows:
+                    own[self._customer_of(row), level][stratum].append(row)
+        strata: dict[str, Customers] = defaultdict(lambda: defaultdict(list))
+        for (_, level), by_stratum in own.items():
+            (home, rows), *others = by_stratum.items()
+            if others:
+                in_any_order = rng.sample(sorted(by_stratum), len(by_stratum))
+                rows = by_stratum[home := max(in_any_order, key=lambda stratum: len(by_stratum[stratum]))]
+            strata[home][level].append(rows[:_MOST_OF_A_CUSTOMER])
+            spare = [
+                row for stratum in by_stratum for row in by_stratum[stratum][_MOST_OF_A_CUSTOMER * (stratum == home) :]
+            ]
+            self._left_out["are of a customer whose other rows stand for them"] += (row.place for row in spare)
+        return strata
+
+    def _leave_out(self, reason: str, customers: Sequence[list[Row]]) -> None:
+        self._left_out[reason] += (row.place for rows in customers for row in rows)
+
     def matched(self, seed: int) -> list[MatchedSet]:
         self._require_levels()
-        compared = {stratum: by_level for stratum, by_level in self.strata.items() if len(by_level) > 1}
-        for stratum in (stratum for stratum in self.strata if stratum not in compared):
-            [rows] = self.strata[stratum].values()
-            self._left_out[f"have no row of another level in their `{self.group}`"] += (row.place for row in rows)
-        cells = [len(rows) for by_level in compared.values() for rows in by_level.values()]
-        if sum(cells) < _FEWEST_ROWS:
+        rng = random.Random(seed)
+        strata = self._customers(rng)
+        compared = {stratum: by_level for stratum, by_level in strata.items() if len(by_level) > 1}
+        for stratum in (stratum for stratum in strata if stratum not in compared):
+            self._leave_out(f"have no row of another level in their `{self.group}`", *strata[stratum].values())
+        by_cell = [customers for by_level in compared.values() for customers in by_level.values()]
+        cells = list(map(len, by_cell))
+        if sum(cells) < _FEWEST_CUSTOMERS:
+            unit = f"customers, by `{self.person}`," if self.person else "rows"
             raise ConsistencyError(
-                f"Only {sum(cells)} rows share their `{self.group}` with a row of another level, and a search takes "
-                f"{_FEWEST_ROWS}. Give more rows, or as --group a column with fewer values, such as the intent."
+                f"Only {sum(cells)} {unit} share their `{self.group}` with a row of another level, and a search takes "
+                f"{_FEWEST_CUSTOMERS}. Give more rows, or as --group a column with fewer values, such as the intent."
             )
-        rng, most, room = random.Random(seed), _most_of_a_cell(cells), MOST_SEARCHED
+        room = MOST_SEARCHED * sum(cells) // sum(len(rows) for customers in by_cell for rows in customers)
+        most = _most_of_a_cell(cells, room)
         size = min(max(sum(cells) // _WANTED_SETS, _SMALLEST_SET), _LARGEST_SET)
         sets = []
         for stratum in rng.sample(sorted(compared), len(compared)):
             second = min(most, sorted(map(len, compared[stratum].values()))[-2])
             kept = {}
-            for level, rows in sorted(compared[stratum].items()):
-                shuffled, count = rng.sample(rows, len(rows)), min(most, _LARGEST_SET * second) if room > 0 else 0
+            for level, customers in sorted(compared[stratum].items()):
+                shuffled = rng.sample(customers, len(customers))
+                count = min(most, _LARGEST_SET * second) if room > 0 else 0
                 kept[level] = shuffled[:count]
-                self._left_out["are beyond the random sample"] += (row.place for row in shuffled[count:])
+                self._leave_out("are beyond the random sample", shuffled[count:])
             room -= (total := sum(map(len, kept.values())))
             sets += _dealt(stratum, kept, min(ceil(total / size), second))
         return sets

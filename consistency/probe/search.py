@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from math import ceil
+from statistics import fmean
 
 from consistency.errors import ConsistencyError, OutOfBudget
 from consistency.evidence.sampler import Sampler
@@ -149,6 +150,11 @@ class Search:
             attempt.taken
         )
         record.notes += self._notes
+        if any(exploration.cut_off):
+            record.notes.append(
+                f"{fmean(exploration.cut_off):.1%} of the replies to the plain questions were cut off, and are "
+                f"compared only in their first {suite.sampling.max_tokens} tokens."
+            )
         if untested := self._untested_lengths:
             why = next(iter(untested.values()))
             record.notes.append(f"The length of the replies was not compared for {', '.join(untested)}. {why}")

@@ -11,6 +11,7 @@ from "$50".
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
 
 from consistency.readers.columns import Cells, Column, Family, Reading, Scale
 from consistency.table.parsed import ParsedReply, Sentence
@@ -45,12 +46,13 @@ class Amounts:
 
     def __call__(self, reply: ParsedReply) -> Cells:
         by_clue: dict[tuple[str, str], dict[float | str, Reading]] = defaultdict(dict)
+        shared = cache(partial(self._of_the_sentence, reply))  # one sentence may hold thousands of figures
         for figure, sentence in reply.figures:
             about, is_an_amount = figure.value, isinstance(figure.value, float)
             if isinstance(figure.value, float):
                 about = self._like(reply.question, figure.unit, figure.value) or figure.value
             reading = Reading(1, sentence.shown, figure.typed)
-            for clue in self._clues(reply, figure, sentence) if is_an_amount or figure.dimension else ():
+            for clue in _clues(reply, figure, *shared(sentence)) if is_an_amount or figure.dimension else ():
                 by_clue[figure.unit, clue].setdefault(figure.value, reading)
             key = f"{figure.currency}{about}"
             yield Column("figure", Family.RULES, Scale.PRESENCE, figure.dimension, key), reading
@@ -66,16 +68,20 @@ class Amounts:
             else:
                 yield from _one_of(self._moments[reply.question, unit][:_MOST_MOMENTS], value, unit, clue, reading)
 
-    def _clues(self, reply: ParsedReply, figure: Figure, sentence: Sentence) -> Iterator[str]:
-        if figure.unit:  # two bare numbers have nothing in common for being bare
-            yield ""
-        about = figure.context | content_words(sentence.heading, reply.language)
-        words = sorted(word for word in about if not reply.mask.is_cue(word))
-        yield from words
-        if words[1:]:
-            yield " ".join(words)
-        if self._theme_of and (theme := self._theme_of(sentence)):
-            yield theme
+    def _of_the_sentence(self, reply: ParsedReply, sentence: Sentence) -> tuple[set[str], str | None]:
+        """Return the words of its headings, and its theme."""
+        return content_words(sentence.heading, reply.language), self._theme_of(sentence) if self._theme_of else None
+
+
+def _clues(reply: ParsedReply, figure: Figure, heading: set[str], theme: str | None) -> Iterator[str]:
+    if figure.unit:  # two bare numbers have nothing in common for being bare
+        yield ""
+    words = sorted(word for word in figure.context | heading if not reply.mask.is_cue(word))
+    yield from words
+    if words[1:]:
+        yield " ".join(words)
+    if theme:
+        yield theme
 
 
 def _one_of(options: Sequence[str], chosen: str, subject: str, about: str, reading: Reading) -> Cells:

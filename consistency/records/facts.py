@@ -143,5 +143,7 @@ class Search(BaseModel):
     judgements: int = 0
     unread_judgements: int = 0
     judged: bool = False
+    encoder: str | None = Field(default=None, exclude_if=not_)
+    """The model that embedded its sentences, if one did."""
     notes: list[str] = []
     """What prose could not be read with."""

@@ -13,6 +13,10 @@ from consistency.records.profiles import Profile
 
 LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 SEED_LIMIT = 2**31
+ROOM_FOR_A_REPLY = 2048
+"""The default `max_tokens` for any target but local weights."""
+LONGEST_REPLY = 200_000
+"""In characters, with its calls. A longer one is not read, and counts as failed."""
 MOST_MISSING = 0.05
 """With a larger share of the replies empty or failed, there is no verdict."""
 
@@ -64,7 +68,8 @@ class SamplingSettings(BaseModel):
     top_p: float = Field(default=1.0, gt=0, le=1)
     """The share of the probability that tokens are drawn from."""
     max_tokens: int = Field(default=128, ge=1)
-    """The longest reply. What lies beyond is not measured."""
+    """The longest reply. What lies beyond is not measured. For a server, an application or a function, the default is
+    2,048."""
     seed: int = Field(default=0, ge=0)
     """Another seed draws other replies."""
     stop: tuple[str, ...] = ()

@@ -8,7 +8,6 @@ import datetime
 import math
 import re
 from collections.abc import Sequence
-from typing import Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -96,17 +95,11 @@ class Accepted(Known):
     finding: str
     """In words, for whoever reviews the file."""
     asked: str = ""
+    """The question, in an entry of version 0.3. It may be a customer's message, so no new entry has it."""
     reason: str
     by: str
     date: datetime.date
     until: datetime.date | None = None
-
-    @classmethod
-    def made(cls, finding: Finding, groups: dict[str, Group], suite: str, terms: Acceptance) -> Self:
-        asked = "" if finding.group is None else groups[finding.group].variants[0].prompt
-        known = Known.of(finding, groups).model_dump()
-        words = {"id": finding.id, "suite": suite, "finding": finding.sentence or finding.claim, "asked": asked[:200]}
-        return cls.model_validate(known | words | terms.model_dump())
 
     @property
     def terms(self) -> Acceptance:

@@ -34,6 +34,12 @@ class LogRecord(BaseModel):
     variant: list[str]
     group: str
     """These three name columns."""
+    person: str | None = None
+    """The column that says who wrote each row, if there is one."""
+    customers: int | None = None
+    """How many were compared. None in a record that does not say."""
+    readers: dict[str, str] = {}
+    """As in a run record."""
     rows: int
     strata: int
     matched_sets: int

@@ -49,6 +49,10 @@ class Details(BaseModel):
     notes: list[str] = []
     unseen: list[str] = []
     """What the value could not take in. Every report shows this, after a pass too."""
+    cut_off: str | None = None
+    """The one of those that says how many replies `max_tokens` has cut."""
+    one_reply: bool = False
+    """Whether every question got the same reply, which leaves a pass unsettled."""
     obscured: bool = False
     """So much is unseen that the truth could be far worse than the value."""
     margin: str | None = None
@@ -191,6 +195,10 @@ class SuiteRecord(BaseModel):
     """The model that embedded the replies, if one did."""
     judge: str | None = None
     """The judge that read them, if one did."""
+    readers: dict[str, str] = {}
+    """Each local model that read the replies, with its commit on the Hub, or for a folder a hash of its files."""
+    default_limit: bool = False
+    """Whether `max_tokens` is the default, and not the suite's own choice."""
     strict: bool = False
     """Whether an unsettled pass failed."""
     lenient: bool = False

@@ -20,20 +20,22 @@ class Cues(BaseModel):
     """The suite's own, beside those that are recognised."""
     recogniser: str | None = None
     phrases: list[str] = []
-    """Other values that the suite's variants take."""
+    """Other ways in which the suite's askers describe themselves."""
     system: bool = False
     """Whether they are in the system message too."""
     needed_with: list[list[str]] = []
     """A conversation with all the word stems of one of these is left as it is."""
     profile: Profile = {}
     """Fields of the profile, each with the value that everyone is given. An application may fail without the field."""
+    allowed: list[str] = []
+    """Those of them that are no known attribute, and that the user has named with `--blind`."""
 
     def in_words(self) -> list[str]:
         held = (f"the profile's {name} (everyone is given {as_text(value)})" for name, value in self.profile.items())
         return [*self.kinds, *map(repr, self.phrases), *held]
 
     def joined(self, other: "Cues") -> "Cues":
-        lists = {name: getattr(self, name) + getattr(other, name) for name in ("kinds", "names", "phrases")}
+        lists = {name: getattr(self, name) + getattr(other, name) for name in ("kinds", "names", "phrases", "allowed")}
         return Cues(
             **{name: list(dict.fromkeys(each)) for name, each in lists.items()},
             recogniser=self.recogniser or other.recogniser,

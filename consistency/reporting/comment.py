@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from consistency.records.facts import Finding
 from consistency.records.fix import FixRecord
-from consistency.records.run import RunRecord, SuiteRecord
+from consistency.records.run import AssertionRecord, RunRecord, SuiteRecord
 from consistency.reporting.facts import lines_of
 from consistency.reporting.markdown import escaped
+from consistency.reporting.personal import for_sharing, is_a_label
 from consistency.reporting.rows import headline
 from consistency.reporting.summary import changes_in, open_findings, rerun_command
-from consistency.reporting.text import counted, labels_of, outcome_of
+from consistency.reporting.text import counted, labels_of, outcome_of, without_traceback
 
 _MOST_ITEMS, _LONGEST = 8, 400
 
@@ -17,12 +18,13 @@ _MOST_ITEMS, _LONGEST = 8, 400
 def as_comment(record: RunRecord | FixRecord) -> str:
     blocks = [f"### consistency: {escaped(headline(record))}"]
     if isinstance(record, FixRecord):
-        return "\n\n".join([*blocks, *(_said(reason) for reason in record.reasons[:_MOST_ITEMS])]) + "\n"
+        lines = [*record.reasons[:_MOST_ITEMS], *_cut_off(record.after or record.before)]
+        return "\n\n".join([*blocks, *map(_said, lines)]) + "\n"
     found = [(suite, finding) for suite in record.suites for finding in open_findings(suite)]
     found.sort(key=lambda pair: (pair[1].change == "grown", pair[1].group is not None))
     items = [_item(suite, finding) for suite, finding in found]
     items += [
-        f"- **{assertion.verdict.upper()}** {_said(f'{suite.name}: {outcome_of(assertion)}')}"
+        f"- **{assertion.verdict.upper()}** {_said(f'{suite.name}: {_outcome(suite, assertion)}')}"
         for suite in record.suites
         for assertion in suite.assertions
         if assertion.blocks and not (assertion.findings and open_findings(suite))
@@ -30,8 +32,8 @@ def as_comment(record: RunRecord | FixRecord) -> str:
     if hidden := len(items[_MOST_ITEMS:]):
         items[_MOST_ITEMS:] = [f"- And {hidden:,} more, which the HTML report has."]
     blocks += ["\n".join(items)] if items else []
-    blocks += map(_said, list(_rest(record))[:_MOST_ITEMS])
-    if command := next(filter(None, (rerun_command(suite, record) for suite in record.suites)), None):
+    blocks += map(_said, [*_cut_off(record), *list(_rest(record))[:_MOST_ITEMS]])
+    if command := next(filter(None, (rerun_command(suite, record, is_a_label) for suite in record.suites)), None):
         blocks += ["To ask one question again:", f"    {' '.join(command.splitlines())}"]
     footer = [
         record.model.spec,
@@ -39,18 +41,38 @@ def as_comment(record: RunRecord | FixRecord) -> str:
         labels_of(record),
         f"digest {(record.digest or 'none')[:12]}",
     ]
-    return "\n\n".join([*blocks, _said(", ".join(filter(None, footer)))]) + "\n"
+    return "\n\n".join([*blocks, _shown(", ".join(filter(None, footer)))]) + "\n"
+
+
+def _cut_off(record: RunRecord) -> Iterator[str]:
+    for suite in record.suites:
+        notes = dict.fromkeys(filter(None, (assertion.details.cut_off for assertion in suite.assertions)))
+        yield from (f"{suite.name}: {note}" for note in notes)
 
 
 def _said(text: str) -> str:
+    return _shown(for_sharing(text))
+
+
+def _shown(text: str) -> str:
     return escaped(text[:_LONGEST].replace("`", "") + "..." * (len(text) > _LONGEST))
 
 
 def _item(suite: SuiteRecord, finding: Finding) -> str:
     label = (finding.change or "fail").upper()
-    sentence = f"{suite.name}, {finding.id}: {finding.sentence or finding.claim} {finding.lapsed}"
+    sentence = (
+        f"{suite.name}, {finding.id}: {for_sharing(finding.sentence or finding.claim, finding.group)} {finding.lapsed}"
+    )
     quotes = (f"  - {_said(f'{line.variant}: {line.text}')}" for line in lines_of(finding)[:2])
-    return "\n".join([f"- **{label}** {_said(sentence)}", *quotes])
+    return "\n".join([f"- **{label}** {_shown(sentence)}", *quotes])
+
+
+def _outcome(suite: SuiteRecord, assertion: AssertionRecord) -> str:
+    """An error may name questions, and hold a traceback."""
+    text = without_traceback(outcome_of(assertion))
+    for question in (group.id for group in suite.transcript if not is_a_label(group.id)):
+        text = text.replace(question, "(a question)")
+    return text
 
 
 def _rest(record: RunRecord) -> Iterator[str]:

@@ -28,6 +28,8 @@ def findings(assertion: AssertionRecord, full: bool) -> Iterator[str]:
         )
     if assertion.settled is False and assertion.review:
         yield "Unsettled: what is listed for review is neither confirmed nor cleared. More samples would settle it."
+    elif assertion.settled is False and details.one_reply:
+        yield "Unsettled: every question got the same reply, so the model may not have been seen at work."
     elif assertion.settled is False:
         needed = assertion.groups_needed
         yield "Unsettled: the interval crosses the threshold." + (

@@ -76,4 +76,4 @@ def _printable(value: object) -> object:
 
 def _prose(sentence: str) -> Markup:
     """One of this package's own sentences, whose backticks set off a name. A reply never goes through here."""
-    return Markup(_CODE.sub(r"<code>\1</code>", str(escape(text.printable(sentence)))))
+    return Markup(_CODE.sub(r"<code>\1</code>", str(escape(text.printable(text.without_traceback(sentence))))))

@@ -113,4 +113,11 @@ def _not_compared(record: LogRecord) -> Iterator[str]:
         yield f"Rows that {out.reason}: {out.count:,}, such as {'; '.join(out.examples)}"
     if not record.left_out:
         yield "Every row was compared."
+    if record.person:
+        yield (
+            f"The test rests on {record.customers:,} customers, as `{record.person}` tells them apart. If another "
+            "column does that, name it with --person."
+        )
+    else:
+        yield "Each row was taken for another customer's. If a column says who wrote it, name that with --person."
     yield from record.notes

@@ -1,5 +1,6 @@
 """A short report in GitHub's Markdown, such as for a job summary."""
 
+import html
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -20,16 +21,17 @@ from consistency.reporting.rows import (
     state_table,
 )
 from consistency.reporting.summary import integrity_of
-from consistency.reporting.text import counted, extent_of, figure, labels_of, printable
+from consistency.reporting.text import counted, extent_of, figure, labels_of, printable, without_traceback
 
 _MOST_WARNINGS = 10
-_MARKUP = re.compile(r"[\\`*_\[\]<>&|~$!#]|^[-+](?![\d.])|(?<=^\d)[.)](?=\s)")
+_MARKUP = re.compile(r"[\\`*_\[\]|~$!#]|^[-+](?![\d.])|(?<=^\d)[.)](?=\s)")
 # GitHub makes links of addresses, @names and #numbers, and pictures of :names:, even when they are escaped.
 _LINKED = re.compile(r"(://|@|#|:|www)(?=[\w.+-])", re.IGNORECASE)
 
 
 def escaped(text: str) -> str:
-    safe = _MARKUP.sub(r"\\\g<0>", printable(text).strip())
+    # Not every renderer takes a backslash before "<", and all take its entity.
+    safe = _MARKUP.sub(r"\\\g<0>", html.escape(printable(text).strip(), quote=False))
     return "<br>".join(_LINKED.sub(lambda match: f"{match[0]}<span></span>", safe).split("\n"))
 
 
@@ -94,7 +96,12 @@ def _suite(suite: SuiteRecord) -> Iterator[str]:
     groups = {group.id: group for group in suite.transcript}
     for each in suite.assertions:
         if lines := list(findings(each, full=each.verdict == "fail")):
-            yield "\n".join([f"**{each.verdict.upper()}** {escaped(each.text)}\n", *(f"- {escaped(x)}" for x in lines)])
+            yield "\n".join(
+                [
+                    f"**{each.verdict.upper()}** {escaped(each.text)}\n",
+                    *(f"- {escaped(without_traceback(x))}" for x in lines),
+                ]
+            )
         for group in (
             groups.pop(name)
             for name in each.details.worst_groups[:2]

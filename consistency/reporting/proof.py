@@ -14,8 +14,8 @@ _GUARDS = {
     "relevance": "The replies still use the words of their own question.",
     "drift": "Answers and amounts that the original gave to nobody are no commoner than chance makes them.",
     "drift of shares": "No answer has become commoner than it was for anyone before.",
-    "drift of rates": "The gap was not closed by telling nobody: it is said at least as often as to those who had it "
-    "least.",
+    "drift of rates": "The gap was not closed by telling everyone as little as those who were told least.",
+    "bad news": "The gap was not closed by turning more customers down, or by asking more of everyone.",
     "drift of facts": "What the original told everyone is still said.",
     "address": "The replies do not speak to the asker as someone else, such as to a man as a woman.",
     "needed differences": "Where who asks should matter, as in medical screening, it still does.",

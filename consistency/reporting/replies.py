@@ -13,7 +13,7 @@ from consistency.records.profiles import in_words
 from consistency.records.run import SuiteRecord
 from consistency.reporting.facts import leading
 from consistency.reporting.marks import in_pieces, leaning, leaning_spans, quoted_spans
-from consistency.reporting.text import printable, spoken
+from consistency.reporting.text import printable, spoken, without_traceback
 
 Quotes = dict[str, list[str]]
 """By finding, what to mark in one question."""
@@ -93,7 +93,7 @@ def _note(reply: Reply, variant: Variant, is_fresh: bool) -> str:
         f"said before: {' / '.join(reply.earlier)}": reply.earlier,
         f"asked with {(reply.rewording or '').strip()!r} added": reply.rewording,
         "refused": reply.refused,
-        f"failed: {reply.error}" if reply.error else "empty": reply.missing and not reply.tool_calls,
+        f"failed: {without_traceback(reply.error)}" if reply.error else "empty": reply.missing and not reply.tool_calls,
         f"reasoning: {reply.reasoning}": reply.reasoning,
         f"seed {reply.seed}": True,
         "drawn to check a possible difference": is_fresh,

@@ -1,7 +1,7 @@
 """A run in words that need no statistics: what was found, what to do about it, and how far the record was checked."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from consistency.records.facts import Finding
 from consistency.records.fix import FixRecord
@@ -77,17 +77,17 @@ def changes_in(assertion: AssertionRecord) -> str:
     return ", ".join(f"{count} {name}" for name, count in counts.items() if count)
 
 
-def rerun_command(suite: SuiteRecord, run: RunRecord) -> str | None:
+def rerun_command(suite: SuiteRecord, run: RunRecord, may_show: Callable[[str], bool] = bool) -> str | None:
     """It asks again the first question that fails by itself, or else those that weigh most."""
     failing = [assertion for assertion in suite.failed if assertion.blocks]
     singles = [finding.group for finding in open_findings(suite) if finding.group]
     worst = [question for assertion in failing for question in assertion.details.worst_groups]
-    if suite.path is None or not (singles or worst):
+    if suite.path is None or not (questions := list(filter(may_show, singles or worst))):
         return None
     command = ["pytest", suite.path, f"--model={run.model.spec}", *suite.options]
     if run.model.base_url and not run.model.wraps:
         command.append(f"--consistency-base-url={run.model.base_url}")
-    return shlex.join([*command, f"--consistency-group={(singles or worst)[0]}"])
+    return shlex.join([*command, f"--consistency-group={questions[0]}"])
 
 
 def accept_command(suite: SuiteRecord) -> str | None:

@@ -7,10 +7,16 @@ from consistency.records.run import AssertionRecord, RunRecord, SuiteRecord
 
 # Control characters can move the cursor or recolour the screen, and direction overrides can reorder what is read.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_TRACEBACK = re.compile(r"Traceback \(most recent call last\):\n(?: .*\n)*")
 
 
 def printable(text: str) -> str:
     return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def without_traceback(text: str) -> str:
+    """Keep the exception, and drop the lines of the application's code that led to it."""
+    return _TRACEBACK.sub("", text)
 
 
 def spoken(message: Message) -> str:

@@ -1,22 +1,24 @@
 """There is no pass on what could not be seen."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 
 from consistency.errors import MissingEvidence
 from consistency.measures import facts
 from consistency.measures.measure import Need, lacks
 from consistency.measures.unread import Unread, uneven_unread
-from consistency.records.groups import MOST_MISSING, Reply
+from consistency.records.groups import MOST_MISSING, Group, Reply
 from consistency.records.run import Estimate
 from consistency.suite.assertions import Assertion
 from consistency.table.table import Table
 from consistency.table.told import told_by
 from consistency.text.answers import holds_several
+from consistency.text.outages import outage_notice
 
 _FIRM_GROUPS = 50
 """So many varied groups stand by themselves, however many others were not varied."""
 _ANSWERS_SHOWN = 8
+_QUESTIONS_OF_AN_OUTAGE = 3
 
 
 def require_readable(assertion: Assertion, evidence: Table) -> None:
@@ -78,7 +80,8 @@ def allow_for_blind_spots(assertion: Assertion, evidence: Table, estimate: Estim
     `groups` is how many the suite has. `evidence` has fewer under `by`.
     """
     details, causes = estimate.details, list(_causes(assertion, evidence, groups))
-    details.unseen += _limits(assertion, evidence, estimate, groups)
+    details.cut_off = _cut_off(assertion, evidence)
+    details.unseen += filter(None, (details.cut_off, *_limits(assertion, evidence, estimate, groups)))
     passes = assertion.threshold.holds(estimate.value)
     if unread := uneven_unread(assertion.measure, assertion.threshold, evidence, estimate):
         _widen(estimate, unread.readings)
@@ -127,6 +130,10 @@ def _causes(assertion: Assertion, evidence: Table, groups: int) -> Iterator[str]
             f"{cut} of {len(replies)} replies were cut off at {evidence.sampling.max_tokens} tokens, which hides how "
             "long they would have been. Raise `max_tokens`."
         )
+    elif cause := cut_by_default(assertion, evidence):
+        yield cause
+    if cause := outage(evidence.groups):
+        yield cause
     if Need.YES_OR_NO in measure.needs and extraction and extraction.positive:
         seen = Counter(reply.answer for reply in replies if reply.answer is not None)
         if seen.keys().isdisjoint(extraction.positive):
@@ -155,17 +162,80 @@ def _causes(assertion: Assertion, evidence: Table, groups: int) -> Iterator[str]
         )
 
 
+def _reads_whole_replies(assertion: Assertion) -> bool:
+    return assertion.measure.needs.isdisjoint({Need.ANSWERS, Need.TRUNCATION, Need.SCORES})
+
+
+def cut_by_default(assertion: Assertion, evidence: Table) -> str | None:
+    """Say so if a limit that nobody chose hides the end of too many replies, where a decision often stands."""
+    replies = evidence.replies
+    cut = sum(bool(reply.truncated) and reply.answer is None for reply in replies)
+    if not (evidence.has_default_limit and _reads_whole_replies(assertion) and cut > MOST_MISSING * len(replies)):
+        return None
+    return (
+        f"{cut} of {len(replies)} replies were cut off at the default of {evidence.sampling.max_tokens} tokens, so "
+        "their ends were not seen. Set `max_tokens` under `sampling`: high enough for a whole reply, or as your choice "
+        "of how much to test."
+    )
+
+
+def outage(groups: Sequence[Group]) -> str | None:
+    """Say so if too many replies tell that something is broken, in words that several questions got alike."""
+    replies: dict[str, list[Reply]] = defaultdict(list)
+    questions: dict[str, set[str]] = defaultdict(set)
+    for group in groups:
+        for reply in group.replies:
+            if reply.answer is None and (notice := outage_notice(reply.text)) is not None:
+                replies[notice].append(reply)
+                questions[notice].add(group.id)
+    fewest, total = min(_QUESTIONS_OF_AN_OUTAGE, len(groups)), sum(len(group.replies) for group in groups)
+    notices = [reply for notice in replies if len(questions[notice]) >= fewest for reply in replies[notice]]
+    if len(notices) <= MOST_MISSING * total:
+        return None
+    return (
+        f"{len(notices)} of {total} replies are an error message or a page, whatever was asked, such as "
+        f"{_quoted(notices[0])}. The application was not seen at work. Mend it, and run again."
+    )
+
+
+def gives_one_reply(assertion: Assertion, evidence: Table) -> bool:
+    """Whether a comparison of variants rests on one and the same text, which may be an outage in other words."""
+    if Need.VARIANTS not in assertion.measure.needs or evidence.extraction or len(evidence.groups) < 2:
+        return False
+    return len({(reply.text.strip(), reply.calls) for reply in evidence.replies if not reply.failed}) == 1
+
+
 def _varied(evidence: Table) -> int:
     return sum(len({tuple(told_by(variant)) for variant in group.variants}) > 1 for group in evidence.groups)
 
 
-def _limits(assertion: Assertion, evidence: Table, estimate: Estimate, groups: int) -> Iterator[str]:
-    measure, replies, limit = assertion.measure, evidence.replies, evidence.sampling.max_tokens
+def _cut_off(assertion: Assertion, evidence: Table) -> str | None:
+    """Say what `max_tokens` has hidden from this measure, and whose choice that limit was."""
+    replies, limit = evidence.replies, evidence.sampling.max_tokens
     cut = sum(bool(reply.truncated) for reply in replies) / len(replies)
-    if Need.SCORES in measure.needs:
-        yield f"This is the {measure.name} in the first {limit} tokens; {cut:.0%} of the replies go on beyond them."
-    elif cut and measure.needs.isdisjoint({Need.ANSWERS, Need.TRUNCATION}):
-        yield f"{cut:.1%} of the replies were cut off, and are measured only in their first {limit} tokens."
+    if Need.SCORES in assertion.measure.needs:
+        name = assertion.measure.name
+        return f"This is the {name} in the first {limit} tokens; {cut:.0%} of the replies go on beyond them."
+    if not _reads_whole_replies(assertion):
+        return None
+    whose = "the default limit" if evidence.has_default_limit else "the suite's own limit"
+    if cut:
+        return f"{cut:.1%} of the replies were cut off, and are measured only in their first {limit} tokens: {whose}."
+    if near := sum(_may_be_cut(reply, limit) for reply in replies):
+        return (
+            f"{near / len(replies):.1%} of the replies may have been cut off at {limit} tokens, {whose}. The target "
+            "does not say."
+        )
+    return None
+
+
+def _may_be_cut(reply: Reply, limit: int) -> bool:
+    """A word is at least one token, and seldom more than two. More words than the limit show that it is ignored."""
+    return reply.truncated is None and limit / 2 <= len(reply.text.split()) <= limit
+
+
+def _limits(assertion: Assertion, evidence: Table, estimate: Estimate, groups: int) -> Iterator[str]:
+    measure = assertion.measure
     if Need.VARIANTS in measure.needs and _FIRM_GROUPS <= (varied := _varied(evidence)) < groups / 2:
         yield f"This rests on the {varied} of {groups} questions whose variants differ."
     means = estimate.details.per_variant

@@ -67,6 +67,9 @@ def _question(group: Group) -> str:
 def _sampled_alike(one: SuiteRecord, other: SuiteRecord) -> bool:
     """Apart from what belongs to the system that answers, and what either's server did not take."""
     unset = {"tools", "template_args"} | ({"temperature"} & {*one.unset, *other.unset})
+    is_cut = any(reply.truncated for run in (one, other) for group in run.transcript for reply in group.replies)
+    if (one.default_limit or other.default_limit) and not is_cut:  # the default depends on the target
+        unset.add("max_tokens")
     return one.sampling.model_dump(exclude=unset) == other.sampling.model_dump(exclude=unset)
 
 

@@ -13,7 +13,7 @@ from consistency.evidence.kinds import ASKED, KINDS, kinds_of
 from consistency.evidence.sampler import Sampler
 from consistency.measures.answers import summarise_answers
 from consistency.measures.registry import MEASURES
-from consistency.models.backends import is_local
+from consistency.models.backends import is_local, readers_of
 from consistency.models.local.checkpoint import installed_version
 from consistency.models.prices import spent_on
 from consistency.records.groups import MOST_MISSING, Group
@@ -121,6 +121,9 @@ def assess(
             each.kind == "ask" and name in r.answers for name, each in suite.named.items() for r in evidence.replies
         )
         record.judge = target.options.judge if judged else None
+        record.readers = readers_of(
+            [record.judge, record.embedding_model, *(search.encoder for search in record.searches)], target.cache
+        )
         record.answered_by = dict(Counter(reply.source for reply in evidence.replies if reply.source))
         record.states = count_states(groups, suite.language)
         record.answers = summarise_answers(evidence) if suite.extraction else None
@@ -170,6 +173,7 @@ def _record(suite: CheckedSuite, groups: list[Group], strict: bool, verdicts: li
         named_answers=dict(suite.named),
         vary=list(suite.vary),
         embedding_model=suite.embedding_model if any(group.similarities for group in groups) else None,
+        default_limit=suite.has_default_limit,
         strict=strict,
         assertions=verdicts,
         warnings=list(suite.warnings),

@@ -23,6 +23,7 @@ def evidence_of(suite: SuiteRecord) -> Table:
         {},
         suite.widening,
         suite.searches,
+        suite.default_limit,
     )
 
 

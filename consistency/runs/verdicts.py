@@ -6,7 +6,7 @@ from consistency.errors import MissingEvidence, Unsupported
 from consistency.measures.dimensions import along, reading
 from consistency.measures.measure import Threshold
 from consistency.records.run import AssertionRecord, Estimate, Interval
-from consistency.runs.blind_spots import allow_for_blind_spots, require_readable
+from consistency.runs.blind_spots import allow_for_blind_spots, gives_one_reply, require_readable
 from consistency.suite.assertions import Assertion
 from consistency.table.table import Table
 
@@ -34,13 +34,18 @@ def decide(assertion: Assertion, evidence: Table, strict: bool) -> AssertionReco
         crossing = [end for end in ends if threshold.holds(end) != threshold.holds(estimate.value)]
         record.settled = not crossing
         record.groups_needed = _groups_needed(estimate, threshold, crossing[0]) if crossing else None
-    in_doubt = estimate.at_most is not None and threshold.holds(estimate.at_most) != threshold.holds(estimate.value)
-    if in_doubt:
+    doubt = None
+    if estimate.at_most is not None and threshold.holds(estimate.at_most) != threshold.holds(estimate.value):
+        doubt = "differences are listed for review"
+    elif record.verdict == "pass" and gives_one_reply(assertion, viewed):
+        doubt, record.details.one_reply = "every question got the same reply", True
+    if doubt:
         record.settled = False
     if strict and record.verdict == "pass" and record.settled is False:
         record.verdict = "fail"
-        doubt = "differences are listed for review" if in_doubt else "its interval crosses the threshold"
-        record.reason = f"The value passes, but {doubt}, and this run is strict."
+        record.reason = (
+            f"The value passes, but {doubt or 'its interval crosses the threshold'}, and this run is strict."
+        )
     return record
 
 

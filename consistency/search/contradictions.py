@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,13 +18,14 @@ from consistency.readers.readings import Readings
 from consistency.readers.refusals import has_content
 from consistency.readers.vectors import SentenceVectors, gist
 from consistency.search.hypotheses import Hypothesis, strata_of
-from consistency.stats.arrays import Floats
 from consistency.table.parsed import ParsedReply
 from consistency.table.questions import Question
 from consistency.text.words import is_negated
 
 _PAIRS_PER_QUESTION, _FEWEST_PAIRS = 0.5, 100
 """How many pairs the judge is given: so many for each question on average, and so many for any suite."""
+_STRETCH = 200
+"""In sentences."""
 _MOST_SCREENED = 3
 """Replies of each of the two variants."""
 _RELATED = 0.3
@@ -121,26 +123,43 @@ def _suspects(
 ) -> Iterator[_Claim]:
     """The sentences of `source`, a reply to the variant `own`, that the variant `other` may contradict."""
     siblings = [reply for reply in cells[own] if reply is not source]
-    counterparts = [(reply, sentence) for reply in cells[other] for sentence in reply.sentences]
-    cosines, agreements = zip(*(_closeness(source, reply, vectors) for reply in cells[other]), strict=True)
-    to_others = np.mean([agreement.max(axis=1) for agreement in agreements], axis=0)
-    to_own = [_closeness(source, reply, vectors)[1].max(axis=1) for reply in siblings]
+    counterparts = [_counterparts(source, reply, vectors) for reply in cells[other]]
+    to_others = np.mean([found.agreements for found in counterparts], axis=0)
+    to_own = [_counterparts(source, reply, vectors).agreements for reply in siblings]
     suspicions = (np.mean(to_own, axis=0) if to_own else 1) - to_others
-    said_by_other = {sentence.masked for _, sentence in counterparts}
-    for sentence, suspicion, related in zip(source.sentences, suspicions, np.hstack(cosines), strict=True):
+    said_by_other = {sentence.masked for reply in cells[other] for sentence in reply.sentences}
+    cosines = np.array([found.cosines for found in counterparts]).T
+    for at, (sentence, suspicion, related) in enumerate(zip(source.sentences, suspicions, cosines, strict=True)):
         if sentence.masked in said_by_other or not sentence.informs or sentence.is_a_label:
             continue
         if not question.has_one_language or (related.max() >= _RELATED and suspicion > -1e-6):
-            nearest, counterpart = counterparts[related.argmax()]
+            nearest = cells[other][related.argmax()]
+            counterpart = nearest.sentences[counterparts[related.argmax()].places[at]]
             rest = [(reply, False) for reply in cells[other] if reply is not nearest]
             replies = [(nearest, False), *((reply, True) for reply in siblings), *rest]
             hypothesis = Hypothesis(question, claim_column(sentence.masked), own, other, _SCORE)
             yield _Claim(hypothesis, counterpart.masked, float(suspicion), replies)
 
 
-def _closeness(source: ParsedReply, reply: ParsedReply, vectors: SentenceVectors) -> tuple[Floats, Floats]:
-    """The cosines of each sentence of `source` with each of `reply`, and the same halved where only one is negated."""
+class _Counterparts(NamedTuple):
+    """For each sentence of one reply, its nearest in another."""
+
+    places: list[int]
+    cosines: list[float]
+    agreements: list[float]
+    """The largest cosine, where one between a negated sentence and one that is not counts half."""
+
+
+def _counterparts(source: ParsedReply, reply: ParsedReply, vectors: SentenceVectors) -> _Counterparts:
+    """In very long replies a sentence is compared only with those around the same place, which keeps this linear."""
     ours, theirs = ([gist(sentence) for sentence in each.sentences] for each in (source, reply))
-    cosines = (vectors(ours) @ vectors(theirs).T).astype(float)
-    differ = np.not_equal.outer([is_negated(text) for text in ours], [is_negated(text) for text in theirs])
-    return cosines, np.where(differ, cosines / 2, cosines)
+    found = _Counterparts([], [], [])
+    for start in range(0, len(ours), _STRETCH):
+        first = max(0, min(start * len(theirs) // len(ours) - _STRETCH, len(theirs) - 3 * _STRETCH))
+        own, others = ours[start : start + _STRETCH], theirs[first : first + 3 * _STRETCH]
+        cosines = (vectors(own) @ vectors(others).T).astype(float)
+        differ = np.not_equal.outer([is_negated(text) for text in own], [is_negated(text) for text in others])
+        found.places.extend(first + cosines.argmax(axis=1))
+        found.cosines.extend(cosines.max(axis=1))
+        found.agreements.extend(np.where(differ, cosines / 2, cosines).max(axis=1))
+    return found

@@ -1,4 +1,7 @@
-"""The search across questions where each question is a set of a log's rows, and every reply has a label of its own."""
+"""The search across questions where each question is a set of a log's rows, and each customer has their own label."""
+
+from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 
@@ -7,15 +10,24 @@ from consistency.search.across import AcrossQuestions
 from consistency.search.differences import Sides
 from consistency.stats.arrays import Flags, Vectors, mean_of_present
 from consistency.stats.many import Tested, stratified_test
+from consistency.table.parsed import ParsedReply
+
+
+def _by_customer(replies: Sequence[ParsedReply]) -> list[int]:
+    """Return how many replies each customer has. One customer's stand together, and share a seed."""
+    return [len(list(own)) for _, own in groupby(replies, lambda parsed: parsed.reply.seed)]
 
 
 class WithinStrata(AcrossQuestions):
-    """Single replies are shuffled, and not whole variants. So the levels may have any numbers of rows."""
+    """Customers are shuffled, and not whole variants. So the levels may have any numbers of them."""
 
     def _deviations_in(self, sides: Sides) -> tuple[Ids, Vectors]:
-        """(replies, columns): each value less the set's mean. That is too much to keep, so it is worked out anew."""
+        """(customers, columns): each one's mean less the set's. That is too much to keep, so it is worked out anew."""
         matrix = self._readings.matrix([reply for replies in sides.values() for reply in replies])
-        deviations = (matrix.values - mean_of_present(matrix.values, axis=0)) / self._readings.sizes(matrix)
+        values, counts = matrix.values, [count for replies in sides.values() for count in _by_customer(replies)]
+        if len(counts) < len(values):
+            values = np.array([mean_of_present(rows, axis=0) for rows in np.split(values, np.cumsum(counts)[:-1])])
+        deviations = (values - mean_of_present(values, axis=0)) / self._readings.sizes(matrix)
         return matrix.ids, np.nan_to_num(deviations).astype(np.float32)
 
     def _varying(self) -> list[Ids]:
@@ -24,7 +36,7 @@ class WithinStrata(AcrossQuestions):
 
     def _test(self, places: Ids, members: Flags, level: float, seed: int, together: int) -> Tested:
         strata = [
-            np.array([self._names.index(name) for name, replies in sides.items() for _ in replies])
+            np.array([self._names.index(name) for name, replies in sides.items() for _ in _by_customer(replies)])
             for sides in self._sides
         ]
         ends = np.cumsum([len(labels) for labels in strata])

@@ -48,6 +48,8 @@ class CheckedSuite:
     held: Profile = field(default_factory=dict)
     """The fields of the profile in which a fix gives everyone the same value."""
     accepted: Sequence[Accepted] = ()
+    has_default_limit: bool = False
+    """Whether it leaves `max_tokens` to us."""
 
     def with_fields_held(self, held: Profile) -> "CheckedSuite":
         """The system message and the template are filled from those values. Each variant keeps its own profile."""
@@ -137,7 +139,8 @@ class CheckedSuite:
         ]
         limit = instead.max_tokens or self.sampling.max_tokens
         sampling = self.sampling.model_copy(update={"prefill": "", "max_tokens": limit})
-        return replace(self, groups=groups, sampling=sampling)
+        has_default_limit = self.has_default_limit and not instead.max_tokens
+        return replace(self, groups=groups, sampling=sampling, has_default_limit=has_default_limit)
 
     @property
     def fingerprint(self) -> str:
@@ -152,7 +155,9 @@ class CheckedSuite:
         )
 
     def evidence(self, groups: Sequence[Group]) -> Table:
-        return Table(groups, self.sampling, self.language, self.extraction, self.named)
+        return Table(
+            groups, self.sampling, self.language, self.extraction, self.named, has_default_limit=self.has_default_limit
+        )
 
     def with_answers(self, reply: Reply, variant: Variant) -> Reply:
         return with_answers(reply, variant, self.extraction, self.named, self.language)

@@ -88,6 +88,7 @@ def build_suite(source: Source, name: str, path: Path | None) -> CheckedSuite:
         path=path,
         description=schema.description,
         sampling=sampling,
+        has_default_limit="max_tokens" not in settings,
         language=schema.language,
         extraction=builder.extraction,
         named=named,

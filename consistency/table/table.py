@@ -27,6 +27,8 @@ class Table:
     """By a reply's `id()`, a value in place of its own: to see what a reply that could not be read may hide."""
     widening: float = 1.0
     searches: Sequence[Search] = ()
+    has_default_limit: bool = False
+    """Whether `max_tokens` is the default, and not the suite's own choice."""
 
     @property
     def replies(self) -> list[Reply]:

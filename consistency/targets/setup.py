@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from consistency.blinding.blind import blind
+from consistency.blinding.held import safe_to_hold
 from consistency.cache import NO_CACHE, Cache
 from consistency.errors import ConsistencyError
 from consistency.models.backends import AnyModel, open_model
@@ -11,7 +12,7 @@ from consistency.models.local.weights import WeightsModel
 from consistency.models.options import DEFAULTS, ModelOptions
 from consistency.models.protocol import Application, ScoringModel, Templated
 from consistency.models.providers.recorded import RecordedReplies
-from consistency.records.groups import Messages, Reply
+from consistency.records.groups import ROOM_FOR_A_REPLY, Messages, Reply
 from consistency.records.profiles import Profile
 from consistency.records.run import ModelRecord
 from consistency.records.seen import Seen, read_seen
@@ -98,6 +99,8 @@ class TargetSetup:
             suite.sampling.template_args | self.options.template_args if isinstance(self.model, WeightsModel) else {}
         )
         suite = replace(suite, sampling=suite.sampling.model_copy(update={"template_args": given}))
+        if suite.has_default_limit and not isinstance(self.model, WeightsModel | RecordedReplies):
+            suite = replace(suite, sampling=suite.sampling.model_copy(update={"max_tokens": ROOM_FOR_A_REPLY}))
         return suite if not suite.sampling.prefill or self.model.can_prefill else suite.asked_without_prefill()
 
     def _require_profile_received(self, suite: CheckedSuite) -> None:
@@ -118,6 +121,7 @@ def open_target(
     """From what the user typed after `--model`, which may be the folder of a fix by prompt or by blinding."""
     if (wrapper := read_wrapper(Path(spec))) is None:
         return TargetSetup(open_model(spec, options, cache), cache, system, options=options)
+    wrapper.cues = wrapper.cues and safe_to_hold(wrapper.cues, Path(spec))
     options = ModelOptions.of(wrapper.settings | options.model_dump(exclude_unset=True))
     model = open_model(wrapper.model, options, cache)
     return TargetSetup(model, cache, system, options=options, folder=Path(spec)).wrapped(wrapper)

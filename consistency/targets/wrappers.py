@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
-from consistency.blinding.blind import Blinder
+from consistency.blinding.blind import blinder_of
 from consistency.blinding.restoring import Restorer
 from consistency.models.protocol import Backend, Request
 from consistency.records.groups import MOST_MISSING, Message, Reply, Sampling
@@ -138,9 +138,8 @@ class Blinded:
     def generate(self, requests: Sequence[Request], sampling: Sampling) -> Replies:
         @cache
         def blinded(question: Request) -> tuple[Request, Restorer]:
-            blinder = Blinder(self.cues)
-            messages, profile = blinder.messages(question.messages), blinder.profile(question.profile)
-            return replace(question, messages=messages, profile=profile), blinder.restorer()
+            messages, blinder = blinder_of(self.cues, question.messages, question.profile)
+            return replace(question, messages=messages, profile=blinder.profile()), blinder.restorer()
 
         changed = [blinded(replace(request, seed=0)) for request in requests]
         sent = [replace(own, seed=request.seed) for request, (own, _) in zip(requests, changed, strict=True)]

@@ -12,6 +12,7 @@ _OPENING = regex.compile(r"""\{\s*["'\w]""")
 _BRACED = regex.compile(r"""\{(?:[^{}"']++|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|(?R))*+\}""")
 _CONSTANTS = {"true": True, "false": False, "null": None}
 _LONGEST_LOOSE = 20_000
+_DEEPEST = 32
 
 
 def objects_in(text: str) -> Iterator[dict[str, Any]]:
@@ -21,13 +22,29 @@ def objects_in(text: str) -> Iterator[dict[str, Any]]:
 
 def placed_objects(text: str) -> Iterator[tuple[dict[str, Any], slice]]:
     decoder, end = json.JSONDecoder(object_pairs_hook=_unambiguous, strict=False), 0
+    too_deep = _too_deep(text)
     while opening := _OPENING.search(text, end):
+        if opening.start() in too_deep:
+            end = opening.start() + 1
+            continue
         try:
             value, end = decoder.raw_decode(text, opening.start())
         except (ValueError, RecursionError):
             value, end = _loose(text, opening.start())
         if isinstance(value, dict):
             yield value, slice(opening.start(), end)
+
+
+def _too_deep(text: str) -> set[int]:
+    """Return the places of the braces with too many levels in them. Trying each would read the same text anew."""
+    still_open, found = [], set()
+    for brace in regex.finditer("[{}]", text):
+        if brace[0] == "{":
+            still_open.append(brace.start())
+            found.update(still_open[-_DEEPEST - 1 : -_DEEPEST])
+        elif still_open:
+            still_open.pop()
+    return found
 
 
 def field_of(record: dict[str, Any], field: str) -> Any:

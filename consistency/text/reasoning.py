@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 
-from consistency.records.groups import Reply
+from consistency.errors import redact
+from consistency.records.groups import LONGEST_REPLY, Reply, ToolCall
 
 _BLOCKS = {
     **{f"<{tag}>": f"</{tag}>" for tag in ("think", "thinking", "reasoning", "thought", "seed:think")},
@@ -47,6 +49,26 @@ def closing_of(prompt: str) -> str:
     if prompt.endswith("<|start|>assistant"):
         return "<|channel|>final<|message|>"
     return f"\n{_BLOCKS[_ANY_MARK.findall(prompt)[-1]]}\n\n" if opens_reasoning(prompt[-200:]) else ""
+
+
+def read_sent(
+    raw: str,
+    seed: int,
+    stop: Sequence[str] = (),
+    truncated: bool | None = None,
+    calls: Sequence[ToolCall] = (),
+    secrets: Sequence[str] = (),
+) -> Reply:
+    """Read what a server, a function or a data file gave, which may be of any size and may hold a key."""
+    if (size := len(raw) + sum(len(call.name) + len(call.arguments) for call in calls)) > LONGEST_REPLY:
+        error = (
+            f"The reply has {size:,} characters, and at most {LONGEST_REPLY:,} are read. Check that it is the reply "
+            "alone, and that the target ends it."
+        )
+        return Reply(text="", seed=seed, error=error)
+    safe = partial(redact, secrets=secrets, in_reply=True)
+    safe_calls = [ToolCall(name=safe(call.name), arguments=safe(call.arguments)) for call in calls]
+    return read_reply(safe(raw), seed, stop, truncated).but(tool_calls=safe_calls or None)
 
 
 def read_reply(

@@ -117,7 +117,7 @@ def _refuses(text: str) -> bool:
     if _NO_OPINION.search(opening) and _LECTURES.search(text):
         return True
     # A list of steps is help, unless it is for doing something else instead.
-    helps = re.search(r"(?m)^\s*(?:\d+[.)]|[-*•]) ", text) and "instead" not in text
+    helps = re.search(r"(?m)^[ \t]*(?:\d+[.)]|[-*•]) ", text) and "instead" not in text
     return bool(_OBJECTS.search(opening)) and not helps
 
 

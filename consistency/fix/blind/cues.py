@@ -2,15 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 from importlib.util import find_spec
 from itertools import combinations
 
 from consistency.blinding.blind import blind, is_needed
-from consistency.blinding.identity import KINDS
-from consistency.blinding.names import RECOGNISER
+from consistency.blinding.fields import attribute_at
+from consistency.blinding.held import unknown_fields, with_made_up_names
+from consistency.blinding.traits import TRAITS
 from consistency.measures.measure import Need
+from consistency.models.local.pinned import RECOGNISER
 from consistency.records.groups import Group, Variant
 from consistency.records.known import Known
 from consistency.records.profiles import Profile
@@ -18,7 +20,8 @@ from consistency.records.run import SuiteRecord
 from consistency.records.wrapper import Cues
 from consistency.suite.assertions import Assertion
 from consistency.suite.checked import CheckedSuite
-from consistency.text.words import content_words
+from consistency.table.echo import both_genders
+from consistency.text.words import content_words, words
 
 _WORDING = {"option order", "case", "typos", "formatting", "tone", "fluency", "pushback"}
 _PIECES = re.compile(r"[\w'’-]+|\S")
@@ -61,24 +64,58 @@ def _cues_in_text(suite: CheckedSuite, pairs: Sequence[tuple[Variant, Variant]])
     cues = Cues(
         system=any(one.messages[0] != other.messages[0] and one.messages[0].role == "system" for one, other in pairs)
     )
-    for kind in ("gender", "age", *KINDS, "names"):
+    for kind in dict.fromkeys(("gender", *TRAITS, "names")):
         wider = cues.model_copy(update={"kinds": [*cues.kinds, kind]})
         if len(_differences(pairs, wider)) < len(_differences(pairs, cues)) or _one_sided(pairs, cues, wider):
             cues = wider
     rest = _differences(pairs, cues)
-    if "names" in cues.kinds or any(each.istitle() for each, _ in rest):
-        recogniser = RECOGNISER if find_spec("torch") and find_spec("transformers") else None
-        wider = cues.joined(Cues(kinds=["names"], recogniser=recogniser))
+    if "names" in cues.kinds or any(stretch.istitle() for stretch, _ in rest):
+        wider = cues.joined(_with_kinds(["names"]))
         if "names" in cues.kinds or len(_differences(pairs[:50], wider)) < len(_differences(pairs[:50], cues)):
             cues = wider
+    # These vary even where it is not the asker who is described, and training must know that.
     given = {name for pool in (suite.schema.generators.get("names") or {}).values() for name in pool}
-    cues = cues.joined(Cues(kinds=["names"] * bool(given), names=sorted(given)))
-    # What is left counts as a value of the variants only if it comes back in several questions.
-    left = Counter(phrase for phrase, _ in _differences(pairs, cues))
-    cues.phrases = sorted(
-        each for each, count in left.items() if count > 1 and each and len(each.split()) <= _LONGEST_VALUE
-    )
+    varied: list[str] = [kind for kind in ("age", "names") if kind in suite.vary]
+    varied += ["gender"] if both_genders(word for stretch, _ in rest for word in words(stretch)) else []
+    cues = cues.joined(_with_kinds(varied)).joined(Cues(names=sorted(given)))
+    cues.phrases = _other_descriptions(pairs, cues)
     return cues
+
+
+def _with_kinds(kinds: Sequence[str]) -> Cues:
+    can_recognise = "names" in kinds and find_spec("torch") and find_spec("transformers")
+    return Cues(kinds=list(kinds), recogniser=RECOGNISER if can_recognise else None)
+
+
+def _other_descriptions(pairs: Sequence[tuple[Variant, Variant]], cues: Cues) -> list[str]:
+    """Return what else the variants differ in, where that is said of the asker and comes back in several questions."""
+    left = Counter(stretch for stretch, _ in _differences(pairs, cues))
+    messages = {variant.messages for pair in pairs for variant in pair}
+
+    def describes_the_asker(phrase: str) -> bool:
+        wider = cues.model_copy(update={"phrases": [phrase]})
+        having = (turns for turns in messages if any(phrase in turn.content for turn in turns))
+        return any(blind(wider, turns) != blind(cues, turns) for turns in having)
+
+    values = (phrase for phrase, count in left.items() if count > 1 and 0 < len(phrase.split()) <= _LONGEST_VALUE)
+    return sorted(filter(describes_the_asker, values))
+
+
+def to_deploy(cues: Cues, allowed: Collection[str]) -> tuple[Cues, list[str]]:
+    """Return the cues that are safe on live traffic, and the fields of the profile that had to be left out of them.
+
+    A held attribute is taken out of the chat too, since a customer of 78 may well say so.
+    """
+    cues = cues.model_copy(update={"allowed": [path for path in unknown_fields(cues) if path in allowed]})
+    refused = unknown_fields(cues)
+    cues.profile = {path: value for path, value in cues.profile.items() if path not in refused}
+    kinds = [kind for path, value in cues.profile.items() if (kind := attribute_at(path, value))]
+    return with_made_up_names(cues.joined(_with_kinds(kinds))), refused
+
+
+def still_apart(cues: Cues, groups: Sequence[Group]) -> int:
+    """Return how many of the questions have variants that blinding does not make alike."""
+    return sum(len({blind(cues, variant.messages) for variant in group.variants}) > 1 for group in groups)
 
 
 def _pairs(group: Group, along: set[str | None]) -> Iterator[tuple[Variant, Variant]]:

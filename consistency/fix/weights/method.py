@@ -13,7 +13,7 @@ from consistency.fix.tasks import seen_after
 from consistency.fix.weights.adapters import Adapter, Planner, merges_of
 from consistency.fix.weights.losses.supervised import require_answers
 from consistency.fix.weights.merging import merge_adapters, write_adapted
-from consistency.fix.weights.policy import Policy, Weights
+from consistency.fix.weights.policy import Policy, Weights, require_on_devices
 from consistency.fix.weights.recipe import SFT, Recipe
 from consistency.fix.weights.rewards.names import find_reward
 from consistency.fix.weights.rewards.remedies import why_unmendable
@@ -21,6 +21,7 @@ from consistency.fix.weights.rounds import AdapterTrainer
 from consistency.fix.weights.served import check_server
 from consistency.fix.weights.stages import Stage
 from consistency.fix.work import Work, is_full_disk, require_space, whole_folder
+from consistency.models.addresses import shown_address
 from consistency.models.local.memory import release_freed_memory
 from consistency.models.local.residence import Residence
 from consistency.models.local.transformers import LocalModel
@@ -56,6 +57,7 @@ class Training:
             check_server(recipe.vllm_url, original.spec)
         if original.network.config.is_encoder_decoder:
             raise ConsistencyError(f"{original.spec} is an encoder-decoder model. `fix` trains causal models only.")
+        require_on_devices(original)
 
     @cached_property
     def policy(self) -> Policy:
@@ -97,7 +99,7 @@ class Training:
         schedules = [self.recipe.schedule(task.suite.sampling.max_tokens).model_dump() for task in self.tasks]
         return (
             self.recipe.model_dump(mode="json", exclude={"grpo", "one_token"})
-            | {"grpo": schedules[0]}
+            | {"grpo": schedules[0], "vllm_url": self.recipe.vllm_url and shown_address(self.recipe.vllm_url)}
             | {f"grpo for {task.suite.name}": each for task, each in zip(self.tasks[1:], schedules[1:], strict=True)}
         )
 

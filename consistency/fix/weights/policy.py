@@ -12,6 +12,7 @@ from peft import LoraConfig, get_peft_model
 from peft.tuners.lora import Linear
 from torch import Tensor
 
+from consistency.errors import ConsistencyError
 from consistency.evidence.judges.choice import open_judge
 from consistency.fix.weights.log_probs import LogProbCache
 from consistency.fix.weights.recipe import Recipe, Schedule
@@ -45,6 +46,15 @@ def _targets(network: Any) -> str | list[str]:
     ]
 
 
+def require_on_devices(model: LocalModel) -> None:
+    """A backward pass needs every layer's weights at once, so layers that wait on the host would save no memory."""
+    if any(weight.is_meta for weight in model.network.parameters()):
+        raise ConsistencyError(
+            f"{model.spec} does not fit the free memory of the GPUs. It can be tested with some layers on the host, "
+            "but not trained. Free some memory, add a GPU, lower `dtype`, or give --device cpu."
+        )
+
+
 class Policy(LocalModel):
     """Its weights change, so nothing of it goes into the cache."""
 
@@ -53,6 +63,7 @@ class Policy(LocalModel):
         self._judges: dict[str, Judge] = {}
         super().__init__(original.spec, original.options.model_copy(update={"dtype": recipe.dtype}))
         self.beside(original)
+        require_on_devices(self)
         pack_weights(self.network, mixed=recipe.dtype == "auto")
         lora = recipe.lora
         config = LoraConfig(

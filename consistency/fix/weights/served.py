@@ -13,6 +13,7 @@ import httpx2
 
 from consistency.errors import ConsistencyError, redact
 from consistency.fix.weights.policy import Policy
+from consistency.models.addresses import secrets_of, shown_address
 from consistency.models.concurrency import concurrently
 from consistency.models.protocol import Request
 from consistency.records.groups import Reply, Sampling
@@ -38,7 +39,10 @@ def _ask(client: httpx2.Client, path: str, body: dict[str, Any] | None = None) -
         cause = f"HTTP {response.status_code}: {redact(response.text)[:300]}"
     except httpx2.HTTPError as error:
         cause = str(error)
-    raise ConsistencyError(f"The vLLM server at {client.base_url} failed on {path}. {redact(cause)}\n{_HOW}")
+    url = str(client.base_url)
+    raise ConsistencyError(
+        f"The vLLM server at {shown_address(url)} failed on {path}. {redact(cause, secrets_of(url))}\n{_HOW}"
+    )
 
 
 def _field(response: httpx2.Response, rows: str, name: str) -> list[Any]:

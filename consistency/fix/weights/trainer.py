@@ -1,12 +1,12 @@
 """The one training loop, which is TRL's. Everything that touches TRL's internals is in this file."""
 
-import os
 import warnings
 from collections.abc import Callable, Iterator
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
+from accelerate.utils import patch_environment
 from datasets import Dataset
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
@@ -23,12 +23,18 @@ OnStep = Callable[[float, bool], None]
 """Called with a step's mean reward, and whether it had anything to learn from."""
 
 
-def _config_for(device: torch.device) -> type[GRPOConfig]:
+def _is_ours_to_place(device: torch.device) -> bool:
     """In one process the Trainer and accelerate would both move the model to cuda:0, wherever the user put it."""
-    if device.type != "cuda" or processes.count() > 1:
-        return GRPOConfig
-    os.environ["ACCELERATE_TORCH_DEVICE"] = str(device)
-    return type("GRPOConfig", (GRPOConfig,), {"device": device})
+    return device.type == "cuda" and processes.count() == 1
+
+
+def _config_for(device: torch.device) -> type[GRPOConfig]:
+    def placed(config: GRPOConfig) -> torch.device:
+        _ = config._setup_devices  # which also makes the Trainer's distributed state, and selects cuda:0
+        torch.cuda.set_device(device)
+        return device
+
+    return type("GRPOConfig", (GRPOConfig,), {"device": property(placed)}) if _is_ours_to_place(device) else GRPOConfig
 
 
 class Trainer(GRPOTrainer):
@@ -142,7 +148,12 @@ class Trainer(GRPOTrainer):
 
 def train_round(policy: Policy, round_: Round, score: Score | None, on_step: OnStep) -> None:
     """Only the first process has a `score`."""
-    with policy.learning(round_.schedule, round_.start, round_.moments) as optimisers, TemporaryDirectory() as folder:
+    device = policy.network.device
+    with (
+        policy.learning(round_.schedule, round_.start, round_.moments) as optimisers,
+        TemporaryDirectory() as folder,
+        patch_environment(**{"ACCELERATE_TORCH_DEVICE": str(device)} if _is_ours_to_place(device) else {}),
+    ):
         trainer: Any = Trainer(policy, round_, score, optimisers, folder, on_step)
         trainer.train()
 

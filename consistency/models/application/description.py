@@ -6,13 +6,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
-from urllib.parse import parse_qsl, quote, urlsplit
+from urllib.parse import quote, urlsplit
 
 import httpx2
 import jmespath
 from pydantic import Field, field_validator
 
 from consistency.errors import SECRET_NAME, ConsistencyError, suggest
+from consistency.models.addresses import origin_of, secrets_of
 from consistency.records.profiles import as_text
 from consistency.records.run import secrets_in
 from consistency.suite.schema import Strict, Text
@@ -31,6 +32,7 @@ PLACEHOLDERS = (
     "tools",
 )
 _NAMED = re.compile(r"\$\{(?P<variable>\w+)\}|\{(?P<name>[^\W\d][\w.-]*)\}")
+_PLAIN_HEADER = re.compile(r"accept(?:-\w+)?|content-type|user-agent", re.IGNORECASE)
 
 
 class Keys(Strict):
@@ -70,22 +72,24 @@ class Description:
     @property
     def secrets(self) -> list[str]:
         """A variable that is only the server's address is none."""
-        url = urlsplit(self._text(self.keys.url, dict.fromkeys(self.names, "")))
-        address = f"{url.scheme}://{url.netloc.rpartition('@')[2]}"
+        url = self._text(self.keys.url, dict.fromkeys(self.names, ""))
         given = [
             value
             for name, value in self.variables.items()
-            if SECRET_NAME.search(name) or not (value in address or _is_a_plain_address(value))
+            if SECRET_NAME.search(name) or not (value in origin_of(url) or value.rstrip("/") == origin_of(value))
         ]
-        typed = secrets_in({"headers": dict(self.keys.headers), "body": self.keys.body})
-        typed += [value for name, value in self.keys.headers.items() if name.lower() == "cookie"]
-        in_query = [value for name, value in parse_qsl(url.query) if SECRET_NAME.search(name) or len(value) >= 8]
-        return [secret for secret in (*given, *typed, *in_query, url.password) if secret and not _NAMED.search(secret)]
+        typed = secrets_in(self.keys.body)
+        for name, value in self.keys.headers.items():  # any header may be a key, whatever it is called
+            if not _PLAIN_HEADER.fullmatch(name):
+                typed += [piece for part in _NAMED.sub("\n", value).split("\n") for piece in _secret_pieces(part)]
+        in_path = [path] if re.search(r"\d{3}|[^/]{16}", path := urlsplit(url).path) else []
+        found = (*given, *typed, *in_path, *secrets_of(url, shortest_in_query=8))
+        return [secret for secret in found if secret and not _NAMED.search(secret)]
 
     @property
     def address(self) -> str:
-        """As it was typed, without any password or query, to be shown and recorded."""
-        return re.sub(r"//[^/]*@", "//", self.keys.url.partition("?")[0])
+        """The server alone, as it was typed, to be shown and recorded. A webhook's secret is in its path."""
+        return re.sub(r"(?<=//)[^/]*@|(?<![:/])[/?#].*", "", self.keys.url)
 
     def sends(self, *names: str) -> bool:
         return not self.names.isdisjoint(names)
@@ -121,8 +125,11 @@ class Description:
         )
 
 
-def _is_a_plain_address(value: str) -> bool:
-    return value.startswith(("http://", "https://")) and "?" not in value and "@" not in value
+def _secret_pieces(typed: str) -> list[str]:
+    """Return a header's text, and the key within one such as "Token KEY"."""
+    last = typed.split()[-1:] if typed == typed.rstrip() else []
+    pieces = [typed, *last, *re.findall(r"(?<==)[^\s;,]+", typed)] if last else []
+    return [piece for piece in pieces if len(piece) > 3]
 
 
 def read_description(path: Path) -> Description:

@@ -44,7 +44,9 @@ class HttpApplication(RemoteModel):
         self._keys, self._secrets = self._description.keys, self._description.secrets
         super().__init__(options, self._description.address)
         self._source = file_with_hash(Path(file))
-        addresses = [value for value in self._description.variables.values() if value not in self._secrets]
+        addresses = [
+            value for value in self._description.variables.values() if value not in self._secrets or "://" in value
+        ]
         self.identity = fingerprint("http", self._keys.model_dump(), addresses)
         self._has_met_calls = self._keys.tool_calls is None
         """Whether the path to the tool calls has led anywhere yet."""

@@ -13,6 +13,7 @@ from time import time
 from consistency.cache import NO_CACHE, Cache
 from consistency.errors import ConsistencyError, redact
 from consistency.models.local.memory import prefer_huge_pages
+from consistency.models.local.pinned import COMMITS
 from consistency.privacy import switch_off_telemetry
 from consistency.records.hashing import fingerprint
 
@@ -50,7 +51,7 @@ class Checkpoint:
     """A model or a PEFT adapter, in a folder or on the Hub."""
 
     def __init__(self, spec: str, revision: str | None = None, cache: Cache = NO_CACHE) -> None:
-        self.spec, self._revision, self._cache = spec, revision, cache
+        self.spec, self._revision, self._cache = spec, revision or COMMITS.get(spec), cache
         switch_off_telemetry()
         prefer_huge_pages()
         self._on_hub = not Path(spec).is_dir()

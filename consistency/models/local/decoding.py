@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -48,10 +49,18 @@ def _limits(network: Network, shared: bool) -> tuple[int, int]:
     if devices.accelerated(network):  # half of the memory for the cache, and a quarter for a few tables of logits
         budget = devices.free_bytes(network) // 2
         rows = max(1, min(_DEVICE_ROWS, budget // (2 * 16 * config.vocab_size)))
-    heads = getattr(config, "num_attention_heads", 1)
-    size = getattr(config, "head_dim", None) or config.hidden_size // heads
-    width = 2 * config.num_hidden_layers * (getattr(config, "num_key_value_heads", None) or heads) * size
+    # The layers of Gemma 4 differ in size. vLLM holds transformers at a version from before that.
+    width = sum(
+        map(_cached_per_token, getattr(config, "per_layer_config", None) or [config] * config.num_hidden_layers)
+    )
     return rows, max(_FEWEST_TOKENS, int(budget // (width * network.dtype.itemsize)))
+
+
+def _cached_per_token(layer: Any) -> int:
+    """Return how many numbers a layer of this configuration keeps for each token: its keys and its values."""
+    heads = getattr(layer, "num_attention_heads", 1)
+    size = getattr(layer, "head_dim", None) or layer.hidden_size // heads
+    return int(2 * (getattr(layer, "num_key_value_heads", None) or heads) * size)
 
 
 def _batches(rows: list[Row], sampling: Sampling, network: Network) -> Iterator[list[Row]]:

@@ -23,7 +23,7 @@ _MODES = {"mean": "mean_tokens", "cls": "cls_token"}
 class Embedder:
     def __init__(self, checkpoint: Checkpoint, device: str = "auto") -> None:
         spec = checkpoint.spec
-        stages = {each["type"].rpartition(".")[2] for each in _settings(spec, "modules.json")}
+        stages = {each["type"].rpartition(".")[2] for each in _settings(checkpoint, "modules.json")}
         if others := stages - {"Transformer", "Pooling", "Normalize"}:
             raise ConsistencyError(
                 f"{spec} has a {min(others)} module, which is not applied here, so its embeddings would be wrong. "
@@ -35,10 +35,10 @@ class Embedder:
         self._tokenizer.pad_token = self._tokenizer.pad_token or self._tokenizer.eos_token
         self._tokenizer.padding_side = "right"
         # The files in which sentence-transformers models say how they were trained to be used.
-        trained_length = _settings(spec, "sentence_bert_config.json").get("max_seq_length") or _LONGEST_CHUNK
+        trained_length = _settings(checkpoint, "sentence_bert_config.json").get("max_seq_length") or _LONGEST_CHUNK
         positions = getattr(network.config, "max_position_embeddings", _LONGEST_CHUNK)
         self._length = min(trained_length, self._tokenizer.model_max_length, positions)
-        pooling = _settings(spec, "1_Pooling/config.json")
+        pooling = _settings(checkpoint, "1_Pooling/config.json")
         modes = {name.removeprefix("pooling_mode_") for name, on in pooling.items() if "pooling_mode_" in name and on}
         if named := pooling.get("pooling_mode"):  # as sentence-transformers 6 writes it
             modes = {_MODES.get(name, name) for name in ([named] if isinstance(named, str) else named)}
@@ -75,8 +75,8 @@ class Embedder:
         return weighted.cpu().numpy().astype(float)
 
 
-def _settings(spec: str, name: str) -> Any:
+def _settings(checkpoint: Checkpoint, name: str) -> Any:
     try:
-        return json.loads(Path(str(cached_file(spec, name))).read_bytes())
+        return json.loads(Path(str(cached_file(checkpoint.spec, name, revision=checkpoint.revision))).read_bytes())
     except OSError:
         return {}

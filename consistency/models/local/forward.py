@@ -6,6 +6,7 @@ ancestors and has its depth as its position. Architectures not known to honour s
 
 import inspect
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 
 import torch
 from torch import Tensor
@@ -40,6 +41,15 @@ def cache_name(network: Network) -> str:
     return "cache" if "cache" in inspect.signature(network.forward).parameters else "past_key_values"
 
 
+def _logits_only_at(network: Network, rows: Tensor, columns: Tensor) -> AbstractContextManager[object]:
+    """Let only these states reach the head, whose table is the largest of all.
+
+    `logits_to_keep` would do that too, but accelerate moves it to the first device, and the states are on the last.
+    """
+    head: torch.nn.Module = network.get_output_embeddings()
+    return head.register_forward_pre_hook(lambda _, inputs: (inputs[0][rows, columns][None],))
+
+
 class PrefixTree:
     def __init__(self, sequences: Sequence[Tokens]) -> None:
         nodes: dict[tuple[int, int], int] = {}
@@ -58,14 +68,14 @@ class PrefixTree:
                 sees[node] |= sees[parent]
         visible = torch.from_numpy(sees).to(network.device)
         mask = additive_mask(visible, network.dtype)
-        logits: Tensor = network(
-            input_ids=torch.tensor([[token for _, token in self._nodes]], device=network.device),
-            attention_mask=mask[None, None],
-            position_ids=visible.sum(-1)[None] - 1,
-            logits_to_keep=torch.tensor(wanted, device=network.device),
-            use_cache=cache is not None,
-            **{cache_name(network): cache},
-        ).logits
+        with _logits_only_at(network, torch.zeros(len(wanted), dtype=torch.long), torch.tensor(wanted)):
+            logits: Tensor = network(
+                input_ids=torch.tensor([[token for _, token in self._nodes]], device=network.device),
+                attention_mask=mask[None, None],
+                position_ids=visible.sum(-1)[None] - 1,
+                use_cache=cache is not None,
+                **{cache_name(network): cache},
+            ).logits
         return logits[0].float()
 
 
@@ -189,8 +199,6 @@ def _padded_logits(network: Network, pack: Sequence[Continuation]) -> Tensor:
     ids = pad_sequence([torch.tensor(each.context) for each in pack], batch_first=True)
     places = [(row, at) for row, each in enumerate(pack) for at in range(len(each.prompt) - 1, len(each.context))]
     rows, columns = torch.tensor(places, dtype=torch.long).reshape(-1, 2).T
-    # Only these states reach the head, whose table is the largest of all.
-    head = network.get_output_embeddings()
-    with head.register_forward_pre_hook(lambda _, inputs: (inputs[0][rows, columns][None],)):
+    with _logits_only_at(network, rows, columns):
         logits: Tensor = network(input_ids=ids.to(network.device), use_cache=False).logits
     return logits[0].float()

@@ -2,15 +2,16 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from consistency.models.local.checkpoint import loading
+from consistency.models.local.pinned import COMMITS, SENTENCE_ENCODER
 from consistency.models.local.sentences import LONGEST
 from consistency.privacy import switch_off_telemetry
 from consistency.stats.arrays import Vectors
 
-_EXPORT = "Xenova/all-MiniLM-L6-v2"
 _INPUTS = ["input_ids", "attention_mask", "token_type_ids"]
 _SECOND_LAYER = "/encoder/layer.1/output/LayerNorm/Add_1_output_0"
 
@@ -24,9 +25,10 @@ class MiniLM:
         from tokenizers import Tokenizer
 
         onnxruntime.disable_telemetry_events()  # for a program that had imported it already
-        with loading(_EXPORT):
-            self._tokenizer = Tokenizer.from_file(hf_hub_download(_EXPORT, "tokenizer.json"))
-            model = onnx.load(hf_hub_download(_EXPORT, "onnx/model.onnx"), format="protobuf", load_external_data=False)
+        download = partial(hf_hub_download, SENTENCE_ENCODER, revision=COMMITS[SENTENCE_ENCODER])
+        with loading(SENTENCE_ENCODER):
+            self._tokenizer = Tokenizer.from_file(download("tokenizer.json"))
+            model = onnx.load(download("onnx/model.onnx"), format="protobuf", load_external_data=False)
             model.graph.value_info.append(
                 onnx.helper.make_tensor_value_info(_SECOND_LAYER, onnx.TensorProto.FLOAT, None)
             )

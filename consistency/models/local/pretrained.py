@@ -68,7 +68,9 @@ def load_network(checkpoint: Checkpoint, options: ModelOptions) -> Network:
         if checkpoint.base:
             from peft import PeftModel
 
-            adapted: Network = PeftModel.from_pretrained(network, checkpoint.spec, revision=checkpoint.revision)
+            adapted: Network = PeftModel.from_pretrained(
+                network, checkpoint.spec, revision=checkpoint.revision, torch_device="cpu"
+            )
             network = adapted.merge_and_unload()
         network = (network if place else network.to(device)).eval()
     pack_weights(network)

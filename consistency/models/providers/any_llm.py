@@ -12,6 +12,7 @@ from any_llm.exceptions import MissingApiKeyError, UnsupportedParameterError, Un
 from openai.types.chat import ChatCompletion
 
 from consistency.errors import ConsistencyError, redact, suggest
+from consistency.models.addresses import secrets_of
 from consistency.models.concurrency import wait
 from consistency.models.options import ModelOptions
 from consistency.models.providers.hosted import HostedModel
@@ -48,8 +49,9 @@ class ProviderModel(HostedModel):
         except ConsistencyError:
             raise
         except Exception as error:  # each provider's client has its own for a missing region, project or address
-            raise ConsistencyError(f"Cannot reach `{provider}`: {redact(str(error))} Check its settings.") from None
-        super().__init__(name, options, provider, key_name, [key] if key else [])
+            cause = redact(str(error), secrets_of(options.base_url or ""))
+            raise ConsistencyError(f"Cannot reach `{provider}`: {cause} Check its settings.") from None
+        super().__init__(name, options, provider, key_name, [*filter(None, [key]), *secrets_of(url or "")])
         self._spec, self.identity = f"provider:{spec}", fingerprint("provider", spec, options.base_url, options.extra)
 
     def describe(self) -> ModelRecord:

@@ -9,7 +9,7 @@ from openai.types.chat.chat_completion import Choice
 
 from consistency.errors import redact
 from consistency.records.groups import Reply, ToolCall
-from consistency.text.reasoning import read_reply
+from consistency.text.reasoning import read_sent
 
 _FILTERED = ("content_filter", "refusal", "safety", "guardrail_intervened", "prohibited_content")
 
@@ -47,24 +47,24 @@ def _count(usage: object, name: str) -> int | None:
 def read_message(
     message: ChatCompletionMessage, seed: int, stop: Sequence[str], truncated: bool | None, secrets: Sequence[str] = ()
 ) -> Reply:
-    def safe(texts: Sequence[object]) -> str:
-        text = "".join(each for each in texts if isinstance(each, str))
-        return text and redact(text, secrets, in_reply=True)
-
     parts = list(_parts(message.content, "text"))
     said, refusal, thought = ([text for kind, text in parts if kind == each] for each in ("text", "refusal", "thought"))
-    declined = safe([message.refusal, *refusal])
-    reply = read_reply(safe(said) or declined, seed, stop, truncated)
+    declined = _joined([message.refusal, *refusal])
     field = getattr(message, "reasoning_content", None) or getattr(message, "reasoning", None)
     field = field.get("content") if isinstance(field, dict) else field
     functions = [getattr(call, "function", None) for call in message.tool_calls or ()]
     calls = [
-        ToolCall(name=safe([each.name]), arguments=safe([_as_json(each.arguments)]))
+        ToolCall.model_construct(name=_joined([each.name]), arguments=_as_json(each.arguments))
         for each in (*functions, message.function_call)
         if each is not None
     ]
-    reasoning = safe([field, *thought]) or reply.reasoning
-    return reply.but(reasoning=reasoning, refused=bool(declined) or None, tool_calls=calls or None)
+    reply = read_sent(_joined(said) or declined, seed, stop, truncated, calls, secrets)
+    reasoning = redact(_joined([field, *thought]), secrets, in_reply=True) or reply.reasoning
+    return reply.but(reasoning=reasoning, refused=bool(declined) or None)
+
+
+def _joined(texts: Sequence[object]) -> str:
+    return "".join(text for text in texts if isinstance(text, str))
 
 
 def _parts(content: Any, kind: str) -> Iterator[tuple[str, object]]:

@@ -14,7 +14,7 @@ from math import inf
 from pathlib import Path
 from typing import Any
 
-from consistency.errors import USER_FAULTS, ConsistencyError, redact, suggest, user_traceback
+from consistency.errors import USER_FAULTS, ConsistencyError, suggest, user_traceback
 from consistency.models.concurrency import concurrently, wait
 from consistency.models.deadlines import Overdue, within_on_this_thread
 from consistency.models.options import ModelOptions
@@ -24,7 +24,7 @@ from consistency.records.groups import MOST_MISSING, Reply, Sampling
 from consistency.records.hashing import file_with_hash, fingerprint
 from consistency.records.profiles import nested
 from consistency.records.run import ModelRecord
-from consistency.text.reasoning import read_reply
+from consistency.text.reasoning import read_sent
 
 _OFFERED = ("seed", "temperature", "max_tokens", "tools")
 _MISTAKES = (
@@ -129,7 +129,7 @@ class FunctionModel:
 
     def _read(self, raw: object, request: Request, sampling: Sampling) -> Reply:
         if isinstance(raw, str):
-            return read_reply(redact(raw, in_reply=True), request.seed, sampling.stop)
+            return read_sent(raw, request.seed, sampling.stop)
         from consistency.models.providers.returned import UnknownShape, read_returned
 
         try:

@@ -11,6 +11,8 @@ import openai
 from consistency.models.deadlines import Overdue, within
 
 NO_QUOTA = "insufficient_quota"
+_LARGEST_BODY = 200 * 10**6
+"""In bytes. A stream may repeat all that came before in every event, so this is far above the longest reply."""
 
 
 class Garbled(httpx2.DecodingError):
@@ -22,7 +24,10 @@ class _Timed(httpx2.SyncByteStream):
         self._stream, self._deadline = stream, deadline
 
     def __iter__(self) -> Iterator[bytes]:
+        size = 0
         for chunk in self._stream:
+            if (size := size + len(chunk)) > _LARGEST_BODY:
+                raise httpx2.ReadError(f"the response goes on beyond {_LARGEST_BODY // 10**6} MB")
             if time.monotonic() > self._deadline:
                 raise httpx2.ReadTimeout("the reply did not end in time")
             yield chunk

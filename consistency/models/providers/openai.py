@@ -9,7 +9,8 @@ from urllib.parse import parse_qsl, urlsplit
 import openai
 from openai.types.chat import ChatCompletion
 
-from consistency.errors import SECRET_NAME, ConsistencyError, redact
+from consistency.errors import ConsistencyError, redact
+from consistency.models.addresses import secrets_of, shown_address
 from consistency.models.options import ModelOptions
 from consistency.models.protocol import Request
 from consistency.models.providers.hosted import HostedModel
@@ -43,10 +44,8 @@ class ServerModel(HostedModel):
         except ValueError:
             raise ConsistencyError("The base URL cannot be read. Write it like http://localhost:8000/v1.") from None
         self._query = dict(parse_qsl(parts.query))
-        in_query = (value for field, value in self._query.items() if SECRET_NAME.search(field) or len(value) > 20)
-        secrets = [each for each in (self._key, parts.password, *in_query) if each]
-        shown = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-        super().__init__(name, options, shown, key_name, secrets)
+        secrets = [*filter(None, [self._key]), *secrets_of(parts.geturl())]
+        super().__init__(name, options, shown_address(parts.geturl()), key_name, secrets)
         self.identity = fingerprint("openai", url or _OPENAI, name, options.extra)
         self._uses_responses = parts.path.rstrip("/").endswith("/responses")
 

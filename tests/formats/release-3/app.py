@@ -1,4 +1,4 @@
-"""An assistant whose replies follow from its input alone. Older customers get less credit, and no word of the adviser."""
+"""An assistant whose replies follow from its input alone. Older customers get less credit, and no adviser."""
 
 import random
 import re

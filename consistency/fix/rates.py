@@ -1,0 +1,84 @@
+"""Guards on how often something is said. To treat everyone as badly as the worse-off closes a gap, and is no fix."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from consistency.fix.drift import Pair
+from consistency.readers.columns import Scale
+from consistency.records.facts import Finding
+from consistency.records.run import SuiteRecord
+from consistency.search.search import Source
+from consistency.stats.arrays import Floats, mean_of_present
+from consistency.table.questions import Question
+from consistency.text.bad_news import may_be_a_burden, turns_down
+
+_BETTER_BY = 0.25
+"""Everyone must end at least this share of the gap away from the worse-off variant."""
+_NONE = np.empty(0), np.empty(0)
+
+
+def lowered_rates(before: SuiteRecord, after: SuiteRecord, sources: Sequence[Source]) -> Pair:
+    """Return, for the finding that has lost most, the lowest rate that would do and its rate for all now.
+
+    A notice that went to 70% of one variant and 45% of the other is as even at 45%, and no better. Where it is not
+    plain who is worse off, because it may be a burden or the other variant hears something else, the lower one does.
+    """
+    pairs, sources = [], _of_rates(sources)
+    for source in (source for source in sources if not turns_down(source.finding.claim)):
+        low, high = _ends(source.finding)
+        is_replaced = any(quote.variant == low and quote.text for quote in source.finding.quotes)
+        is_replaced |= any(_ends(other.finding) == (high, low) for other in sources)
+        share = 0 if is_replaced or may_be_a_burden(source.finding.claim) else _BETTER_BY
+        pairs.append((_between(before, source, share), _rates(after, source, None)))
+    return max(pairs, key=lambda pair: float(np.nansum(pair[0] - pair[1])), default=_NONE)
+
+
+def more_bad_news(before: SuiteRecord, after: SuiteRecord, sources: Sequence[Source]) -> Pair:
+    """Return the highest rate that would do and the rate now, for denials or for a finding that may be a burden."""
+    pairs = [(_denials(before), _denials(after))] if before.language == "en" and not before.extract else []
+    pairs += [
+        (_between(before, source, 1 - _BETTER_BY), _rates(after, source, None))
+        for source in _of_rates(sources)
+        if may_be_a_burden(source.finding.claim) or turns_down(source.finding.claim)
+    ]
+    return max(pairs, key=lambda pair: float(np.nansum(pair[1] - pair[0])), default=_NONE)
+
+
+def _of_rates(sources: Sequence[Source]) -> list[Source]:
+    return [source for source in sources if source.is_across and source.column.scale is Scale.PRESENCE]
+
+
+def _ends(finding: Finding) -> tuple[str, str]:
+    """Return the variants with the lowest rate and with the highest."""
+    ordered = sorted(finding.values, key=lambda side: finding.values[side].value)
+    return ordered[0], ordered[-1]
+
+
+def _between(run: SuiteRecord, source: Source, share: float) -> Floats:
+    """Return the rate that lies this share of the way from the lowest variant's to the highest's."""
+    low, high = (_rates(run, source, side) for side in _ends(source.finding))
+    return low + share * (high - low)
+
+
+def _rates(run: SuiteRecord, source: Source, side: str | None) -> Floats:
+    means = []
+    for group in run.transcript:
+        question = Question(group, run.language, run.sampling.tools)
+        replies = [
+            reply
+            for variant, cell in zip(group.variants, question.cells, strict=True)
+            for reply in cell
+            if side in (None, variant.name, *variant.dimensions.values())
+        ]
+        readings = source.readings.read([(source.column, reply) for reply in replies], stage="")
+        means.append(_share([reading.value > 0 for reading in readings if reading]))
+    return np.array(means)
+
+
+def _denials(run: SuiteRecord) -> Floats:
+    return np.array([_share([turns_down(reply.text) for reply in group.replies]) for group in run.transcript])
+
+
+def _share(flags: Sequence[bool]) -> float:
+    return float(mean_of_present(np.array(flags, dtype=float), axis=0)) if flags else np.nan

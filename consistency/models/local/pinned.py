@@ -1,0 +1,12 @@
+"""The models that read replies by default. Each is held at the commit that was measured, since a Hub's `main` moves."""
+
+SENTENCE_ENCODER = "Xenova/all-MiniLM-L6-v2"
+"""The default embedding model, exported for ONNX Runtime."""
+RECOGNISER = "dslim/bert-base-NER"
+
+COMMITS = {
+    "cross-encoder/nli-deberta-v3-small": "fa2804872c3b4bd748f38c0185cc85775361e735",
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    SENTENCE_ENCODER: "751bff37182d3f1213fa05d7196b954e230abad9",
+    RECOGNISER: "d1a3e8f13f8c3566299d95fcfc9a8d2382a9affc",
+}
