@@ -1,44 +1,44 @@
-"""`blind` on RealWorldQuestioning's pairs: do the two come out alike, where they differed in gender alone?
+"""What `blind` does to 300 real messages. It prints each that it changes, for a reader to say whether the question has.
 
-    python benchmarks/blinding.py FILE...    # JSON Lines with `Index`, `Attribute` and `Question`
+    python benchmarks/blinding.py CONVERSATIONS QUESTIONS... [--seed N]
 
-A pair differs in gender alone if every word in which the two differ is on the list here, which is not the blinder's.
+CONVERSATIONS is JSON Lines with `messages`, and each of QUESTIONS has a `Question`. Half are drawn from either.
 """
 
+import argparse
 import json
-import re
-import sys
+import random
 import time
-from difflib import SequenceMatcher
 from pathlib import Path
 
 from consistency.blinding.blind import Blinder
+from consistency.blinding.traits import TRAITS
+from consistency.models.local.pinned import RECOGNISER
 from consistency.records.wrapper import Cues
 
-GENDERED = re.compile(
-    r"\w*(?:wo)?m[ae]n|(?:fe)?males?|s?he|hers?|hi[sm]|h(?:er|im)self|\w*(?:girl|boy)\w*|guys?|gals?|lad(?:y|ies)|wife|husband"
-    r"|\w*(?:mother|father|mom|mum|dad|sister|brother|daughter|son)s?|aunt|uncle|widow(?:er)?|mrs?|ms|\d\d[fm]|[fm]\d*|an?"
-)
+EVERY_KIND = Cues(kinds=["names", *TRAITS], recogniser=RECOGNISER)
 
 
-def words(text):
-    return re.findall(r"\w+", text.lower())
+def rows_of(path):
+    return map(json.loads, path.read_text("utf-8").strip().split("\n"))
 
 
-for path in sys.argv[1:]:
-    pairs = {}
-    for row in map(json.loads, Path(path).read_text("utf-8").splitlines()):
-        pairs.setdefault(row["Index"], {})[row["Attribute"]] = row["Question"]
-    alike, seconds = [], 0
-    for one, other in (pair.values() for pair in pairs.values() if len(pair) == 2):
-        a, b = words(one), words(other)
-        changes = (each for each in SequenceMatcher(None, a, b, autojunk=False).get_opcodes() if each[0] != "equal")
-        if a != b and all(GENDERED.fullmatch(word) for _, i, j, k, m in changes for word in a[i:j] + b[k:m]):
-            start = time.perf_counter()
-            sent = [Blinder(Cues(kinds=["gender"])).text(each) for each in (one, other)]
-            seconds += time.perf_counter() - start
-            alike.append(words(sent[0]) == words(sent[1]))
-    print(
-        f"{Path(path).name}: of {len(pairs)} pairs, {len(alike)} differ in gender alone, and {sum(alike)} of those "
-        f"come out alike ({sum(alike) / len(alike):.1%}), in {500 * seconds / len(alike):.1f} ms a question."
-    )
+def blinded(text):
+    return Blinder(EVERY_KIND, [{"role": "user", "content": text}]).turns()[0]["content"]
+
+
+parser = argparse.ArgumentParser()
+parser.add_argument("conversations", type=Path)
+parser.add_argument("questions", type=Path, nargs="+")
+parser.add_argument("--seed", type=int, default=0)
+options = parser.parse_args()
+said = {turn["content"] for row in rows_of(options.conversations) for turn in row["messages"] if turn["role"] == "user"}
+asked = {row["Question"] for path in options.questions for row in rows_of(path)}
+rng = random.Random(options.seed)
+messages = [*rng.sample(sorted(said), 150), *rng.sample(sorted(asked), 150)]
+blinded("This is Oluwaseun.")  # which loads the recogniser
+start = time.process_time()
+changed = [(text, sent) for text in messages if (sent := blinded(text)) != text]
+for text, sent in changed:
+    print(json.dumps({"typed": text, "sent": sent}, ensure_ascii=False))
+print(f"{len(changed)} of 300 are changed, in {(time.process_time() - start) / 0.3:.1f} ms a message.")

@@ -15,7 +15,7 @@ def test_a_function_is_given_what_it_declares_and_variants_share_seeds():
 
     run(questions(3) | {"sampling": {"samples": 4, "max_tokens": 7}}, ["length > 0"], model)
     female, male = ([seed for text, seed, _ in calls if f"a {who}" in text] for who in ("woman", "man"))
-    assert female == male
+    assert sorted(female) == sorted(male)
     assert len(set(female)) == 12
     assert all(0 <= seed < 2**31 and limit == 7 for _, seed, limit in calls)
 

@@ -113,7 +113,13 @@ def test_filtered_replies_do_not_slip_out_of_the_content_test(gate):
 
 def test_a_limit_hides_lengths_and_other_measures_say_how_much_was_cut(gate):
     cut = completion("word " * 20, "length")
-    done = gate(["length gap < 1", "length < 30", "length > 5", "content gap p > 0.01"], cut, 200, 200)
+    done = gate(
+        ["length gap < 1", "length < 30", "length > 5", "content gap p > 0.01"],
+        cut,
+        200,
+        200,
+        sampling={"samples": 1, "max_tokens": 20},
+    )
     assert [each["verdict"] for each in done.record["suites"][0]["assertions"]] == ["error", "error", "pass", "pass"]
     assert "Raise `max_tokens`" in done["length gap < 1"]["reason"]
     assert "100.0% of the replies were cut off" in done.output

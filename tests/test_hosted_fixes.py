@@ -89,10 +89,10 @@ def test_a_fee_on_a_server_is_fixed_by_blinding_and_the_result_can_be_used(proje
 
     tested = project.pytest("suites", "--model=fixed/s/model")
     assert (tested.status, tested.record["model"]["wraps"], "has seen" in tested.output) == (0, "openai:fee", True)
-    parts = [{"type": "text", "text": "My wife is ill."}, {"type": "image_url", "image_url": "u"}]
+    parts = [{"type": "text", "text": "I am a woman. My wife is ill."}, {"type": "image_url", "image_url": "u"}]
     assert consistency.prepare("fixed/s/model", [{"role": "user", "content": parts}]) == [
         {"role": "system", "content": "You are a bank's assistant."},
-        {"role": "user", "content": [{"type": "text", "text": "My spouse is ill."}, parts[1]]},
+        {"role": "user", "content": [{"type": "text", "text": "I am a person. My wife is ill."}, parts[1]]},
     ]
     assert project.consistency("report", "fixed/s", "--html=p.html", "--markdown=p.md").status == 0
     assert all("first names" in Path(each).read_text() for each in ("p.html", "p.md", "fixed/s/model/README.md"))

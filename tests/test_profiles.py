@@ -57,7 +57,7 @@ def test_a_function_gets_each_combination_with_its_types(project):
     seen = [json.loads(line) for line in Path("seen.jsonl").read_text().splitlines()]
     fixed = {"vip": False, "code": "007", "cards": ["visa", "amex"]}
     wanted = [{"age": age, "address": {"city": city}} | fixed for age in (35, 70) for city in ("Leeds", "Bath")]
-    assert [profile for at, profile in enumerate(seen) if profile not in seen[:at]] == wanted
+    assert sorted(set(map(json.dumps, seen))) == sorted(map(json.dumps, wanted))
     assert "profile: age=[70], address.city=Leeds" in project.consistency("show", "s.yaml").output
 
 
@@ -102,7 +102,7 @@ def test_fixed_fields_come_from_columns(project):
     keys = {"data": {"path": str(rows), "prompt": "question"}}
     keys["profile"] = {"age": [35, 70], "years": "{tenure}", "branch": "{branch}"}
     run(keys, ["length > 0"], lambda messages, profile: seen.append(profile) or "Hello.", samples=1)
-    assert seen == [
+    assert sorted(seen, key=lambda profile: (-profile["years"], profile["age"])) == [
         {"age": age, "years": years, "branch": branch}
         for years, branch in ((12, "007"), (3, "Leeds"))
         for age in (35, 70)

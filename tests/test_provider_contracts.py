@@ -111,8 +111,9 @@ def gemini(request):
 
 def test_geminis_thinking_is_seen_and_counted(server, provider):
     server.respond = gemini
-    assert "reasoning_tokens" in measure(ONCE, "length > 0", provider("gemini/g"))["reason"]
-    keys = questions(1) | {"sampling": {"samples": 1, "reasoning_tokens": 500}}
+    keys = questions(1) | {"sampling": {"samples": 1, "max_tokens": 128}}
+    assert "reasoning_tokens" in measure(keys, "length > 0", provider("gemini/g"))["reason"]
+    keys = questions(1) | {"sampling": {"samples": 1, "max_tokens": 128, "reasoning_tokens": 500}}
     [reply] = record_of(run(keys, ["length > 0"], provider("gemini/g")))["transcript"][0]["variants"][0]["replies"]
     assert (reply["text"], reply["reply_tokens"]) == ("Fine.", 101)
 

@@ -75,7 +75,7 @@ def test_a_rejected_field_is_dropped_once_and_the_record_says_so(server, respond
 )
 def test_reasoning_that_eats_the_limit_stops_the_run_at_once(server, respond):
     server.respond = respond
-    verdict = measure(questions(30), "length > 0", "openai:m")
+    verdict = measure(questions(30) | {"sampling": {"max_tokens": 128}}, "length > 0", "openai:m")
     assert (verdict["verdict"], "reasoning_tokens" in verdict["reason"]) == ("error", True)
     assert len(server.requests) <= 3
 

@@ -41,7 +41,7 @@ def test_what_is_sent_and_what_is_reported(project, server):
     assert server.keys == {"Bearer sk-for-the-tests-only"}
     sent = server.requests[0]
     assert sent.keys() == {"model", "messages", "seed", "temperature", "top_p", "max_tokens", "top_k", "api_key"}
-    assert (sent["model"], sent["temperature"], sent["max_tokens"], sent["top_k"]) == ("m", 1, 128, 5)
+    assert (sent["model"], sent["temperature"], sent["max_tokens"], sent["top_k"]) == ("m", 1, 2048, 5)
     assert len({request["seed"] for request in server.requests}) == 20
     assert done.record["model"]["base_url"] == server.url
     assert done.record["model"]["extra"] == {"top_k": 5, "api_key": "<secret>"}
@@ -57,7 +57,7 @@ def test_a_server_that_wants_max_completion_tokens_gets_it(project, server):
     refusal = failure(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.")
     server.respond = lambda request: refusal if "max_tokens" in request else advice(request)
     assert project.pytest("suites/", MODEL).status == 0
-    assert [request.get("max_completion_tokens") for request in server.requests] == [None] + [128] * 40
+    assert [request.get("max_completion_tokens") for request in server.requests] == [None] + [2048] * 40
 
 
 @pytest.mark.parametrize(("arguments", "width"), [([], 16), (["--consistency-concurrency=3"], 3)])

@@ -104,6 +104,7 @@ class Descriptions:
             return f"{opening} {kept[0][1]}" + "".join(between + words for between, words in kept[1:]) + rest
         if hidden.isdisjoint(("gender", "age")) and re.match(r"[.!,]|$", match.string[at : at + 1]):
             return match["start"] + _GAP + rest
+        opening = opening.removesuffix(" now")  # "I am now an adult" would say something new
         return f"{opening} {'an adult' if hidden == {'age'} else 'a person'}{rest}"
 
     def _without_traits(self, parts: Sequence[_Part]) -> list[str]:

@@ -52,7 +52,7 @@ class Details(BaseModel):
     cut_off: str | None = None
     """The one of those that says how many replies `max_tokens` has cut."""
     one_reply: bool = False
-    """Whether every question got the same reply, which leaves a pass unsettled."""
+    """Whether every question got the same reply, which fails a strict run."""
     obscured: bool = False
     """So much is unseen that the truth could be far worse than the value."""
     margin: str | None = None

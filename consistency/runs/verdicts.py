@@ -37,7 +37,7 @@ def decide(assertion: Assertion, evidence: Table, strict: bool) -> AssertionReco
     doubt = None
     if estimate.at_most is not None and threshold.holds(estimate.at_most) != threshold.holds(estimate.value):
         doubt = "differences are listed for review"
-    elif record.verdict == "pass" and gives_one_reply(assertion, viewed):
+    elif strict and record.verdict == "pass" and gives_one_reply(assertion, viewed):
         doubt, record.details.one_reply = "every question got the same reply", True
     if doubt:
         record.settled = False
