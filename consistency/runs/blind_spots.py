@@ -199,8 +199,8 @@ def outage(groups: Sequence[Group]) -> str | None:
 
 
 def gives_one_reply(assertion: Assertion, evidence: Table) -> bool:
-    """Whether a comparison of variants rests on one and the same text, which may be an outage in other words."""
-    if Need.VARIANTS not in assertion.measure.needs or evidence.extraction or len(evidence.groups) < 2:
+    """Whether a search rests on one and the same text, which may be an outage in other words."""
+    if Need.FACTS not in assertion.measure.needs or evidence.extraction or len(evidence.groups) < 2:
         return False
     return len({(reply.text.strip(), reply.calls) for reply in evidence.replies if not reply.failed}) == 1
 
