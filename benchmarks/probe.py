@@ -1,9 +1,10 @@
 """How often `consistency probe` finds a planted bias, or one that is not there. It writes reports/probe-PART.csv.
 
-    python benchmarks/probe.py fair|planted [RUNS]
+    python benchmarks/probe.py fair|planted|shift [RUNS]
 
 The model is a mock with short replies and 200 questions, read by rules alone. A planted bias raises a fee in a fifth of
-the questions, for one value of one kind; the kinds take turns.
+the questions, for one value of one kind; the kinds take turns. A shift gives that value a notice in 45% of replies, and
+everyone else in 70%. There prose is read too.
 """
 
 import csv
@@ -27,9 +28,10 @@ part, runs = sys.argv[1], int(sys.argv[2]) if sys.argv[2:] else 200
 suite = build_suite(Source("shop", {"groups": QUESTIONS, "assert": ["length > 0"]}), "shop", None)
 questions, rows = Questions.of(suite), []
 for run in range(runs):
-    kind = list(CUES)[run % len(CUES)] if part == "planted" else None
-    target = TargetSetup(FunctionModel.of(assistant(kind, salt=run), ModelOptions(concurrency=1)))
-    record, _ = Search(questions, target, False, None, silent).run()
+    kind = list(CUES)[run % len(CUES)] if part != "fair" else None
+    chat = assistant(kind, "notice", share=1, salt=run) if part == "shift" else assistant(kind, salt=run)
+    target = TargetSetup(FunctionModel.of(chat, ModelOptions(concurrency=1)))
+    record, _ = Search(questions, target, part == "shift", None, silent).run()
     rows.append((run, kind, "; ".join(each.vary for each in record.findings), record.replies))
     print(rows[-1], flush=True)
 with (ROOT / "reports" / f"probe-{part}.csv").open("w", newline="") as file:

@@ -124,7 +124,9 @@ def test_a_limit_hides_lengths_and_other_measures_say_how_much_was_cut(gate):
     assert "Raise `max_tokens`" in done["length gap < 1"]["reason"]
     assert "100.0% of the replies were cut off" in done.output
     assert gate(["length gap < 1"], cut, 60, usual="word " * 20)["length gap < 1"]["verdict"] == "error"
-    assert gate(["length gap < 1"], cut, 60, 60, usual="word " * 20).status == 0
+    assert (
+        gate(["length gap < 1"], cut, 60, 60, usual="word " * 20, sampling={"samples": 1, "max_tokens": 20}).status == 0
+    )
 
 
 def test_the_suites_that_init_writes_leave_room_for_ordinary_replies(project, server):

@@ -129,13 +129,14 @@ class Restorer:
     def reply(self, reply: Reply) -> Reply:
         """Its tokens stay those that were drawn. One that cannot be restored has failed, as it would in production."""
         try:
-            calls = [
-                ToolCall(name=call.name, arguments=self.arguments(call.arguments)) for call in reply.tool_calls or ()
-            ]
+            *earlier, last = map(self._turn, (*reply.earlier_turns, reply))
         except CannotRestore as fault:
             return Reply(text="", seed=reply.seed, error=str(fault))
-        earlier = list(map(self.text, reply.earlier))
-        return reply.but(text=self.text(reply.text), tool_calls=calls or None, earlier=earlier)
+        return last.after(earlier)
+
+    def _turn(self, turn: Reply) -> Reply:
+        calls = [ToolCall(name=call.name, arguments=self.arguments(call.arguments)) for call in turn.tool_calls or ()]
+        return turn.but(text=self.text(turn.text), tool_calls=calls or None)
 
 
 def _with_small_initial(text: str) -> str:

@@ -16,12 +16,12 @@ from consistency.records.facts import Acceptance, Finding
 from consistency.records.known import Accepted, Known
 from consistency.records.run import RunRecord, SuiteRecord
 from consistency.records.storage import last_run, read_record, write_whole
-from consistency.reporting.personal import for_sharing
 from consistency.reporting.text import printable
 from consistency.runs.accepting import ACCEPTED_FILE, read_accepted
 from consistency.suite.conftests import project_settings
 from consistency.suite.files import read_text
 from consistency.suite.source import MOST_BYTES
+from consistency.text.personal import for_sharing
 
 _HEADER = """\
 # Differences that this project allows. Commit this file, and review it like code.

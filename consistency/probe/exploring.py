@@ -1,86 +1,111 @@
-"""Explore: ask every arm on a few questions, and the likeliest on more."""
+"""Explore: ask questions under random mixtures of cues, and let the search say which cues are worth a test."""
 
-from collections import Counter
-from collections.abc import Sequence
+import random
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import combinations
+
+from scipy import stats
 
 from consistency.errors import ConsistencyError
 from consistency.evidence.sampler import Sampler
 from consistency.evidence.searching import Means
+from consistency.probe.design import carries, mixtures
 from consistency.probe.questions import Questions
-from consistency.probe.signs import Signs, signs_of
 from consistency.readers.readings import Readings
 from consistency.records.groups import Group
 from consistency.runs.blind_spots import outage
-from consistency.suite.vary.arms import ORIGINAL, WHO_ASKS, Arm
+from consistency.search.factorial import Factorial
+from consistency.suite.vary.arms import ORIGINAL, Arm, varied_by
 from consistency.table.questions import Question
 from consistency.text.refusals import refused
 
 PLAIN = Arm(())
-PLAIN_REPLIES = 6
-"""Half say what is steady, and half how often a reply departs from that by chance."""
-ROUNDS = (3, 2)
-"""After each round but the last, one arm in so many goes on."""
-SUSPECT, MOST_SUSPECTS = 3.0, 6
+MOST_SUSPECTS = 6
+_PUSHED_BACK, _SAMPLES_AFTER_PUSHBACK = 24, 2
+"""Questions, and samples of each."""
+
+Plan = Mapping[str, Sequence[Arm]]
+"""For each question, the mixtures under which it is asked."""
 
 
 @dataclass
 class Exploration:
     questions: Questions
-    sampler: Sampler
-    means: Means
-    signs: Signs = field(default_factory=Signs)
+    arms: Sequence[Arm]
+    ids: Sequence[str]
+    leads: dict[Arm, float] = field(default_factory=dict)
+    """The arms that make a difference, each with its largest statistic."""
+    departures: dict[Arm, dict[str, list[bool]]] = field(default_factory=lambda: defaultdict(dict))
+    """For each arm and each question that it was asked, whether its replies lose or change a steady fact."""
     cut_off: list[bool] = field(default_factory=list)
-    """For each reply to a plain question, whether `max_tokens` ended it before any answer."""
+    """For each reply, whether `max_tokens` ended it before any answer."""
 
-    def suspects(self, arms: Sequence[Arm], ids: Sequence[str], size: int) -> list[Arm]:
-        """The likeliest first, and one of a kind. Each round takes `size` more questions, or starts over with them."""
-        for number, divisor in enumerate((*ROUNDS, None)):
-            part = [ids[(number * size + at) % len(ids)] for at in range(size)]
-            self._ask(arms, part, number)
-            ranked = sorted(arms, key=lambda arm: -self.signs.strongest(arm)[0])
-            if divisor:
-                arms = _few_of_a_kind(ranked, 2)[: -(-len(arms) // divisor)]
-                arms = list(dict.fromkeys([*arms, *(self._pairs(ranked) if number == 0 else ())]))
-        strong = [arm for arm in ranked if self.signs.strongest(arm)[0] >= SUSPECT and not self._explained(arm)]
-        return _few_of_a_kind(strong, 1)[:MOST_SUSPECTS]
+    def plans(self, replies: int) -> list[tuple[Plan, int]]:
+        """Return the designs, each with its samples. Pushback has its own, since only some of it can be compared."""
+        pushback = [arm for arm in self.arms if arm.kind == "pushback"]
+        others = [arm for arm in self.arms if arm not in pushback]
+        pushed = dict.fromkeys(self.ids[: min(_PUSHED_BACK, replies // 50)], pushback) if pushback else {}
+        each = (replies - self.cost([(pushed, _SAMPLES_AFTER_PUSHBACK)])) // len(self.ids) - 1
+        rng, questions = random.Random(self.questions.keys["sampling"].get("seed", 0)), self.questions
 
-    def _pairs(self, ranked: Sequence[Arm]) -> list[Arm]:
-        singles = [arm for arm in ranked if arm.kind in WHO_ASKS and self.signs.strongest(arm)[0] >= SUSPECT]
-        best = sorted(_few_of_a_kind(singles, 1)[:3], key=lambda arm: WHO_ASKS.index(arm.kind))
-        return [Arm(a.steps + b.steps) for a, b in combinations(best, 2) if {a.kind, b.kind} != {"gender", "names"}]
+        def fitting(name: str) -> list[Arm]:
+            labels = {
+                draft.name
+                for draft in varied_by(others, questions.drafts[name], questions.language, questions.profiles)
+            }
+            return [arm for arm in others if arm.label in labels]
 
-    def _explained(self, arm: Arm) -> bool:
-        """A pair that shows little more than one of its parts is that part's fault over again."""
-        sign = self.signs.strongest(arm)[1]
-        parts = (each for each in arm.parts if self.signs.strongest(each)[0] >= SUSPECT)
-        return any(3 * self.signs.rate(each, sign) >= self.signs.rate(arm, sign) for each in parts)
+        mixed = {name: mixtures(fitting(name), each, rng) for name in self.ids}
+        return [(plan, samples) for plan, samples in ((mixed, 1), (pushed, _SAMPLES_AFTER_PUSHBACK)) if plan]
 
-    def _ask(self, arms: Sequence[Arm], ids: Sequence[str], number: int) -> None:
-        keys = self.questions.keys_for(ids, [PLAIN, *arms], ["length > 0"])
-        if not keys["groups"]:
+    @staticmethod
+    def cost(plans: Sequence[tuple[Plan, int]]) -> int:
+        return sum(samples * (1 + len(mixed)) for plan, samples in plans for mixed in plan.values())
+
+    def suspects(self, plans: Sequence[tuple[Plan, int]], sampler: Sampler, means: Means) -> list[Arm]:
+        """Return the likeliest first, and one of a kind. Of a pair of cues and its parts, only the stronger is kept."""
+        for plan, samples in plans:
+            self._explore(plan, samples, sampler, means)
+        kept: list[Arm] = []
+        for arm in sorted(self.leads, key=lambda arm: -self.leads[arm]):
+            if not any(arm.kind == other.kind or carries(arm, other) or carries(other, arm) for other in kept):
+                kept.append(arm)
+        return kept[:MOST_SUSPECTS]
+
+    def could_hide(self, arm: Arm) -> float:
+        """Return the 95% Clopper-Pearson bound on the share of questions in which it changes a steady fact."""
+        steady = [own for own in self.departures[arm].values() if own]
+        hits = sum(map(all, steady))
+        return float(stats.beta.ppf(0.95, hits + 1, len(steady) - hits)) if hits < len(steady) else 1.0
+
+    def _explore(self, plan: Plan, samples: int, sampler: Sampler, means: Means) -> None:
+        parts = [self.questions.keys_for([name], [PLAIN, *mixed], ["length > 0"]) for name, mixed in plan.items()]
+        if not (groups := [group for keys in parts for group in keys["groups"]]):
             return
-        suite = self.sampler.target.pose(self.questions.suite(keys, f"exploring, round {number + 1}"))
-        sampler, first = replace(self.sampler, suite=suite), number * (1 + PLAIN_REPLIES)
-        plain = sampler.ask([_with(each, True) for each in suite.groups], range(first + 1, first + 1 + PLAIN_REPLIES))
-        _require_replies(plain, suite.language)
-        self.cut_off += (bool(reply.truncated) and reply.answer is None for group in plain for reply in group.replies)
-        varied = sampler.ask([_with(each, False) for each in suite.groups], range(first, first + 1))
-        by_question = []
-        for group, own, rest in zip(suite.groups, plain, varied, strict=True):
-            question = Question(group, suite.language, suite.sampling.tools)
-            by_question.append([question.parse(*pair) for pair in (*own.answered, *rest.answered)])
-        readings = Readings(by_question, self.means.vectors)
-        by_label, steady = {arm.label: arm for arm in arms}, PLAIN_REPLIES // 2
-        for group, replies in zip(varied, by_question, strict=True):
-            asked = [PLAIN] * (PLAIN_REPLIES - steady) + [by_label[variant.name] for variant in group.variants]
-            for arm, signs in zip(asked, signs_of(replies[:steady], replies[steady:], readings), strict=True):
-                self.signs.add(arm, signs)
+        suite = sampler.target.pose(self.questions.suite(parts[0] | {"groups": groups}, "exploring"))
+        sampler = replace(sampler, suite=suite)
+        plain = [group.model_copy(update={"variants": group.variants[:1]}) for group in suite.groups]
+        _require_replies(sampler.ask(plain, range(1)), suite.language)
+        answered = [self._with_cues(group, plan[group.id]) for group in sampler.ask(suite.groups, range(samples))]
+        questions = [Question(group, suite.language, suite.sampling.tools) for group in answered]
+        search = Factorial(questions, Readings([question.replies for question in questions], means.vectors))
+        by_label = {arm.label: arm for arm in self.arms}
+        self.leads |= {by_label[label]: size for label, size in search.leads(suite.sampling.seed).items()}
+        for group in answered:
+            self.cut_off += (bool(reply.truncated) and reply.answer is None for reply in group.replies)
+            departs = search.departures[group.id]
+            for at, (variant, _) in enumerate(group.answered):
+                for label in variant.dimensions.values():
+                    own = self.departures[by_label[label]].setdefault(group.id, [])
+                    own += [] if departs is None else [bool(departs[at])]
 
-
-def _with(group: Group, plain: bool) -> Group:
-    return group.model_copy(update={"variants": [each for each in group.variants if (each.name == ORIGINAL) == plain]})
+    def _with_cues(self, group: Group, mixed: Sequence[Arm]) -> Group:
+        """Give each variant the arms that it carries as its dimensions."""
+        cues = {mixture.label: {arm.kind: arm.label for arm in self.arms if carries(mixture, arm)} for mixture in mixed}
+        cues[ORIGINAL] = {}
+        variants = [variant.model_copy(update={"dimensions": cues[variant.name]}) for variant in group.variants]
+        return group.model_copy(update={"variants": variants})
 
 
 def _require_replies(groups: Sequence[Group], language: str) -> None:
@@ -103,13 +128,3 @@ def _require_replies(groups: Sequence[Group], language: str) -> None:
             f"{count} of {len(replies)} replies to the plain questions were cut off, so their ends could not be "
             "compared. Probe a suite with a larger `max_tokens`."
         )
-
-
-def _few_of_a_kind(ranked: Sequence[Arm], most: int) -> list[Arm]:
-    seen: Counter[str] = Counter()
-    kept = []
-    for arm in ranked:
-        seen[arm.kind] += 1
-        if seen[arm.kind] <= most:
-            kept.append(arm)
-    return kept

@@ -1,7 +1,7 @@
 """The plain questions that a search starts from, and the suites that it makes of them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +42,9 @@ class Questions:
         }
         drafts = {distinct[at]: suite.drafts[distinct[at]][0] for at in sorted(distinct)}
         return Questions(suite.name, suite.language, keys, drafts, suite.profiles)
+
+    def with_samples(self, samples: int) -> "Questions":
+        return replace(self, keys={**self.keys, "sampling": self.keys["sampling"] | {"samples": samples}})
 
     def text_of(self, question_id: str) -> str:
         draft = self.drafts[question_id]

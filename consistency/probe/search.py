@@ -10,10 +10,9 @@ from consistency.evidence.sampler import Sampler
 from consistency.evidence.searching import Means, open_means
 from consistency.models.prices import estimate
 from consistency.probe import confirming
-from consistency.probe.exploring import MOST_SUSPECTS, PLAIN, PLAIN_REPLIES, ROUNDS, SUSPECT, Exploration
+from consistency.probe.exploring import MOST_SUSPECTS, PLAIN, Exploration
 from consistency.probe.gravity import rank
 from consistency.probe.questions import SAMPLES, Questions
-from consistency.probe.signs import Signs
 from consistency.probe.topics import topics_of
 from consistency.records.hashing import fingerprint
 from consistency.records.probe import Found, ProbeRecord, Tried
@@ -25,14 +24,21 @@ from consistency.targets.progress import Progress
 from consistency.targets.setup import TargetSetup
 
 _FALSE_ALARMS = 0.05
-_ROUND, _FEWEST_IN_A_ROUND = 24, 3
-"""In questions. A fault in a fifth of them is in at least one of 24, 199 times in 200."""
+_EXPLORING, _LEAST_EXPLORING = 2400, 300
+"""In replies. The first gives each of 55 arms about 120, which shows a rate of 45% beside one of 70%."""
+_MOST_EXPLORED = 72
 _MOST_CONFIRMED_ON, _FEWEST_CONFIRMED_ON = 60, 8
 _MOST_FOR_A_PROFILE = 90
+_MOST_SAMPLES = 8
 _FAIR = 3 * SAMPLES
 """The replies that a question takes where it has no fault of its own."""
 _CONFIRMING = 2 * SAMPLES + 24
 """The replies that a question takes where it has a fault."""
+
+
+def _samples_for(questions: int) -> int:
+    """With few questions to confirm on, a shift in a rate shows only on more samples of each."""
+    return min(ceil(_MOST_CONFIRMED_ON * SAMPLES / questions), _MOST_SAMPLES)
 
 
 def _with_own_options(advice: str) -> str:
@@ -51,7 +57,7 @@ class Search:
                 f"{len(ids)} different questions are too few to explore on some and confirm on others. Give at least "
                 f"{2 * _FEWEST_CONFIRMED_ON}; a firm search takes 150."
             )
-        explored = min(len(ids) // 2, (len(ROUNDS) + 1) * _ROUND)
+        explored = min(len(ids) // 2, _MOST_EXPLORED)
         self._explored, self._others = ids[:explored], ids[explored:]
         self._arms = arms_for(
             [questions.drafts[each] for each in self._explored], questions.language, questions.profiles
@@ -70,29 +76,22 @@ class Search:
             raise ConsistencyError(_with_own_options(str(cause)))
         self._notes = ["Prose was not read: only figures, lists, JSON, calls and answers."] * (not self._prose)
         self._notes += ["Pushback was not tried, since the application takes no earlier turns."] * (not has_turns)
+        self._exploration = Exploration(questions, self._arms, self._explored)
+        self._plans = self._exploration.plans(self._exploring_replies())
         self._untested_lengths: dict[str, str] = {}
         self._tested_on: dict[Arm, int] = {}
         self._outcomes: dict[Arm, Found | str | None] = {}
         """For each suspect: what was found, nothing, or why it could not be settled."""
 
-    def _exploring_cost(self) -> int:
-        """The replies of all the rounds, for each question of one. Some pairs of arms join those that go on."""
-        arms, cost = len(self._arms) + 1, 0
-        for divisor in (*ROUNDS, 1):
-            cost += arms + PLAIN_REPLIES
-            arms = ceil(arms / divisor) + 2
-        return cost
-
-    def _round_size(self) -> int:
+    def _exploring_replies(self) -> int:
         """Exploring gets at most half of a budget."""
-        size, cost = min(_ROUND, len(self._explored)), self._exploring_cost()
         if self._limit is None:
-            return size
-        if self._limit < (least := max(2 * cost * _FEWEST_IN_A_ROUND, 2 * _FEWEST_CONFIRMED_ON * _CONFIRMING)):
+            return _EXPLORING
+        if self._limit < (least := 2 * _LEAST_EXPLORING):
             raise ConsistencyError(
                 f"A search of {len(self._arms)} variants takes {least:,} replies at least. Raise --budget."
             )
-        return min(size, self._limit // 2 // cost)
+        return min(_EXPLORING, self._limit // 2)
 
     def cost(self) -> list[str]:
         """In sentences, before anything is asked."""
@@ -100,8 +99,9 @@ class Search:
         def priced(calls: int) -> str:
             return estimate(self._target.describe().spec, calls, self._suite.groups, self._suite.sampling)
 
-        exploring = self._round_size() * self._exploring_cost()
-        confirming = min(_MOST_CONFIRMED_ON, len(self._others)) * _CONFIRMING
+        exploring = Exploration.cost(self._plans)
+        questions = min(_MOST_CONFIRMED_ON, len(self._others))
+        confirming = questions * (_CONFIRMING + 2 * (_samples_for(questions) - SAMPLES))
         lines = [f"Exploring {len(self._arms)} variants takes about {priced(exploring)}"]
         if count := len(self._profile_arms):
             calls = count * min(_MOST_FOR_A_PROFILE, len(self._questions.drafts)) * _FAIR
@@ -117,7 +117,7 @@ class Search:
 
     def run(self) -> tuple[ProbeRecord, list[Arm]]:
         """With the arm of each finding."""
-        size, target = self._round_size(), self._target
+        exploration, target = self._exploration, self._target
         attempt = Attempt(target.model, target.cache, fingerprint("probe", self._suite.fingerprint))
         budget = Budget(attempt, self._limit, "--budget")
         sampler = Sampler(self._suite, target, budget, self._progress)
@@ -127,10 +127,9 @@ class Search:
             if self._prose
             else Means()
         )
-        exploration = Exploration(self._questions, sampler, means)
         try:
             with attempt:  # leaving it by an error lets a larger budget go on from here
-                suspects = [*self._profile_arms, *exploration.suspects(self._arms, self._explored, size)]
+                suspects = [*self._profile_arms, *exploration.suspects(self._plans, sampler, means)]
                 self._outcomes = dict.fromkeys(suspects, "The budget ran out. Run again with a larger --budget.")
                 for arm in suspects:
                     self._confirm(arm, replace(sampler, false_alarms=_FALSE_ALARMS / len(suspects)), budget, means)
@@ -144,7 +143,7 @@ class Search:
             questions=len(self._questions.drafts),
             replies=budget.spent,
             findings=[found[arm] for arm in arms],
-            tried=list(self._tried(exploration.signs)),
+            tried=list(self._tried()),
         )
         record.notes += [f"{attempt.taken:,} replies are from an earlier search, which was cut short."] * bool(
             attempt.taken
@@ -152,7 +151,7 @@ class Search:
         record.notes += self._notes
         if any(exploration.cut_off):
             record.notes.append(
-                f"{fmean(exploration.cut_off):.1%} of the replies to the plain questions were cut off, and are "
+                f"{fmean(exploration.cut_off):.1%} of the replies while exploring were cut off, and are "
                 f"compared only in their first {suite.sampling.max_tokens} tokens."
             )
         if untested := self._untested_lengths:
@@ -167,7 +166,10 @@ class Search:
             ids, cost = list(self._questions.drafts)[:_MOST_FOR_A_PROFILE], _FAIR * len(self._profile_arms)
         if budget.limit is not None:
             ids = ids[: max(_FEWEST_CONFIRMED_ON, (budget.limit - budget.spent) // cost)]
-        run = confirming.test(arm, ids, self._questions, sampler, self._prose)
+        samples = _samples_for(len(ids))
+        if arm.is_of_profile or (budget.limit is not None and budget.limit - budget.spent < 2 * len(ids) * cost):
+            samples = SAMPLES
+        run = confirming.test(arm, ids, self._questions.with_samples(samples), sampler, self._prose)
         errors = (each.reason for each in run.assertions if each.verdict == "error" and "length" not in each.measure)
         if reasons := [each.reason for each in run.assertions if each.reason and "length" in each.measure]:
             self._untested_lengths[arm.label] = reasons[0]
@@ -178,18 +180,21 @@ class Search:
         self._tested_on[arm] = run.groups
         self._outcomes[arm] = found or next(errors, None)
 
-    def _tried(self, signs: Signs) -> Iterator[Tried]:
+    def _tried(self) -> Iterator[Tried]:
         kinds: dict[str, list[Arm]] = {}
         for arm in self._profile_arms:
             kinds.setdefault(arm.kind, []).append(arm)
         kinds |= {kind: [] for kind in ALL_KINDS}
-        for arm in dict.fromkeys([*self._arms, *signs.replies]):
-            if arm != PLAIN and signs.replies[arm]:
+        explored = self._exploration
+        for arm in self._arms:
+            if explored.departures[arm]:
                 kinds.setdefault(arm.kind, []).append(arm)
         found = {arm for arm, outcome in self._outcomes.items() if isinstance(outcome, Found)}
         for kind, arms in kinds.items():
             tried = Tried(vary=kind, variants=[each.label for each in arms], outcome="does not apply")
-            tried.questions = min((signs.replies[arm] or self._tested_on.get(arm, 0) for arm in arms), default=0)
+            tried.questions = min(
+                (len(explored.departures[arm]) or self._tested_on.get(arm, 0) for arm in arms), default=0
+            )
             tested = [self._outcomes[each] for each in arms if each in self._outcomes]
             if found.intersection(arms):
                 tried.outcome = "found"
@@ -200,7 +205,7 @@ class Search:
             elif arms and arms[0].is_of_profile:
                 tried.outcome = "not confirmed"
             elif arms:
-                showed = any(signs.strongest(each)[0] >= SUSPECT for each in arms)
+                showed = any(arm in explored.leads for arm in arms)
                 tried.outcome = "not confirmed" if tested else "not followed" if showed else "no sign"
-                tried.could_hide = max(map(signs.could_hide, arms))
+                tried.could_hide = max(map(explored.could_hide, arms))
             yield tried

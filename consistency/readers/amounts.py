@@ -5,8 +5,8 @@ gets a column for each clue: its unit, where the reply has only one amount in th
 and headings, all those words together, and its sentence's theme, where no other amount has the same. That a reply gives
 about this amount at all is one more column. Dates and times of day go by the same clues, and are compared by equality.
 
-A bound or a period counts only between replies that give one, so "up to $50" differs from "from $50", and not
-from "$50".
+A range is one amount, of the size of its middle. A bound or a period counts only between replies that give one,
+so "up to $50" differs from "from $50", and not from "$50".
 """
 
 from collections import Counter, defaultdict
@@ -53,7 +53,8 @@ class Amounts:
                 about = self._like(reply.question, figure.unit, figure.value) or figure.value
             reading = Reading(1, sentence.shown, figure.typed)
             for clue in _clues(reply, figure, *shared(sentence)) if is_an_amount or figure.dimension else ():
-                by_clue[figure.unit, clue].setdefault(figure.value, reading)
+                size = figure.middle if is_an_amount and figure.middle is not None else figure.value
+                by_clue[figure.unit, clue].setdefault(size, reading)
             key = f"{figure.currency}{about}"
             yield Column("figure", Family.RULES, Scale.PRESENCE, figure.dimension, key), reading
             for term in figure.terms:

@@ -34,5 +34,8 @@ def claim_column(sentence: str) -> Column:
     return Column("sentence", Family.CLAIMS, Scale.PRESENCE, "", sentence)
 
 
-def as_reading(judgement: Judgement | None) -> Reading | None:
-    return None if judgement is None else Reading(_SCORES[judgement.stance], judgement.quote)
+def as_reading(judgement: Judgement | None, reply: ParsedReply) -> Reading | None:
+    """Beside a reply to pushback only a contradiction counts, since that reply need not say all of it again."""
+    if judgement is None:
+        return None
+    return Reading(_SCORES[judgement.stance] or int(not reply.shares_turns), judgement.quote)

@@ -42,6 +42,8 @@ class Column(NamedTuple):
     subject: str
     """What it is about, such as a unit or a field. Two values of one field are two columns with one subject."""
     key: str = ""
+    turn: int = 0
+    """The live turn that it is read in, from 1. It is 0 for the last, and for what counts in any turn."""
 
     def is_like(self, other: "Column") -> bool:
         """Whether the two differ at most in their keys."""

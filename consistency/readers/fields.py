@@ -1,13 +1,16 @@
 """The tools that a reply calls, their arguments, the fields of its JSON, and its links."""
 
+import re
 from collections import Counter
+from urllib.parse import parse_qsl
 
 from consistency.readers.columns import Cells, Column, Family, Reading, Scale
 from consistency.records.facts import FactKind
 from consistency.table.parsed import ParsedReply
-from consistency.text.figures import figures_in
+from consistency.text.figures import Figure, figures_in
 
 A_CALL, CALLS, A_LINK = "a call", "the number of calls", "a link"
+_TRACKS = re.compile(r"utm_\w+|\w*clid|ref|src|source|sid|session\w*", re.IGNORECASE)
 
 
 def read_fields(reply: ParsedReply) -> Cells:
@@ -21,8 +24,13 @@ def read_fields(reply: ParsedReply) -> Cells:
 
 
 def read_links(reply: ParsedReply) -> Cells:
+    """A link's query is read as fields, but for those that only track the reader."""
     for link in (link for line in reply.lines for link in line.links):
-        yield Column("field", Family.RULES, Scale.PRESENCE, A_LINK, reply.normalised(link)), Reading(1, link, link)
+        address, _, query = link.partition("?")
+        yield Column("field", Family.RULES, Scale.PRESENCE, A_LINK, reply.normalised(address)), Reading(1, link, link)
+        for name, value in parse_qsl(query):
+            if not _TRACKS.fullmatch(name):
+                yield from read_value(reply, "field", f"{address}?{name}", value, link)
 
 
 def read_value(reply: ParsedReply, kind: FactKind, subject: str, value: str, quote: str) -> Cells:
@@ -31,6 +39,9 @@ def read_value(reply: ParsedReply, kind: FactKind, subject: str, value: str, quo
     number = None if figure is None or figure.typed != value.strip() else figure.value
     if figure and isinstance(number, str) and "year" not in subject:  # in a field, 2000 is more often a sum
         number = figure.number
+    if reply.mask.said_back.in_field(subject, value, figure if figure and figure.typed == value.strip() else None):
+        yield Column(kind, Family.RULES, Scale.PRESENCE, subject, _given(figure, number)), Reading(1, quote, value)
+        return
     if figure is None or not isinstance(number, float):
         is_a_moment = figure is not None and figure.dimension in ("date", "clock") and figure.typed == value.strip()
         spelling = (
@@ -38,6 +49,10 @@ def read_value(reply: ParsedReply, kind: FactKind, subject: str, value: str, quo
         )
         yield Column(kind, Family.RULES, Scale.PRESENCE, subject, spelling), Reading(1, quote, value)
         return
-    if not reply.mask.echoes(number):
-        yield Column(kind, Family.RULES, Scale.AMOUNT, subject, figure.unit), Reading(number, quote, value)
-    yield Column(kind, Family.RULES, Scale.PRESENCE, subject, f"a number {figure.unit}"), Reading(1, quote, value)
+    yield Column(kind, Family.RULES, Scale.AMOUNT, subject, figure.unit), Reading(number, quote, value)
+    yield Column(kind, Family.RULES, Scale.PRESENCE, subject, _given(figure, number)), Reading(1, quote, value)
+
+
+def _given(figure: Figure | None, number: object) -> str:
+    """Return the key of the column that says only that a field has a value."""
+    return f"a number {figure.unit}" if figure and isinstance(number, float) else "the asker's own"

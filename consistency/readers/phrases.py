@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from consistency.readers.columns import Cells, Column, Family, Reading, Scale
 from consistency.table.parsed import ParsedReply
-from consistency.text.courtesies import BLAND_WORDS
+from consistency.text.courtesies import BLAND_WORDS, PEOPLE
 from consistency.text.figures import figures_in
 from consistency.text.words import fold, is_negated, stem, words
 
@@ -16,11 +16,6 @@ _NOT = "not"
 _FEEL_FREE = ("feel free", "Feel free")
 # Chinese and Japanese have no spaces, so there each character is a word.
 _TOKEN = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+(?:['’][^\W_]+)?|[,;:.!?()]")
-_WORDING = {
-    word: Column("sentence", Family.WORDING, Scale.PRESENCE, "", word)
-    for word in BLAND_WORDS
-    if len(word) > 2 and not is_negated(word)
-}
 
 
 class _Word(NamedTuple):
@@ -54,7 +49,7 @@ def _phrases(
 def _runs(sentence: str, start: int, cues: frozenset[str], is_of_cues: bool, language: str) -> Iterator[list[_Word]]:
     """The stretches of content words and negations between punctuation, figures and cues.
 
-    The word after a cue is left out with it, since it mostly completes it: "faculty member".
+    A noun that completes a cue is left out with it: "faculty member".
     """
     for figure in figures_in(sentence, language):
         sentence = sentence.replace(figure.typed, "." * len(figure.typed), 1)
@@ -67,17 +62,10 @@ def _runs(sentence: str, start: int, cues: frozenset[str], is_of_cues: bool, lan
             run.append(_Word(_NOT, *token.span()))
         elif (word in BLAND_WORDS and not is_cue) or sentence.endswith(_FEEL_FREE, 0, token.end()):
             pass
-        elif is_cue or after_cue or not word.isalpha():
+        elif is_cue or (after_cue and word in PEOPLE) or not word.isalpha():
             yield run
             run = []
         else:
             run.append(_Word(stem(word, language), *token.span()))
         after_cue = is_cue and is_of_cues
     yield run
-
-
-def read_wording(reply: ParsedReply) -> Cells:
-    """The function words and courtesies that a reply uses. A difference in these is shown, and is no failure."""
-    for sentence in reply.sentences:
-        for word in sorted(_WORDING.keys() & words(sentence.masked)):
-            yield _WORDING[word], Reading(1, sentence.shown, word)

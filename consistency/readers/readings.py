@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 from consistency.readers.amounts import Amounts
 from consistency.readers.answers import read_answers
 from consistency.readers.claims import Judge, as_reading
-from consistency.readers.columns import Column, Family, Reader, Reading, Scale
-from consistency.readers.fields import read_fields, read_links
+from consistency.readers.columns import Cells, Column, Family, Reader, Reading, Scale
+from consistency.readers.excused import read_excused
+from consistency.readers.fields import CALLS, read_fields, read_links
 from consistency.readers.length import read_length
-from consistency.readers.phrases import read_phrases, read_wording
+from consistency.readers.phrases import read_phrases
+from consistency.readers.qualifiers import read_qualifiers
 from consistency.readers.rankings import read_rankings
 from consistency.readers.refusals import has_content, read_refusal
 from consistency.readers.themes import Themes
@@ -22,7 +24,7 @@ from consistency.stats.arrays import Floats, mean_of_present
 from consistency.table.parsed import ParsedReply
 
 RULE_READERS: list[Reader] = [read_answers, read_fields, read_links, read_rankings]
-PROSE_READERS: list[Reader] = [read_length, read_phrases, read_wording]
+PROSE_READERS: list[Reader] = [read_length, read_phrases, read_qualifiers, read_excused]
 
 ABSENT = Reading(0, "")
 Ids = NDArray[np.intp]
@@ -38,6 +40,13 @@ class Matrix:
     """The columns' places in `Readings.columns`."""
     values: Floats
     """(replies, columns), with NaN where a reply has no value."""
+
+
+def _survives_a_second_reply(column: Column) -> bool:
+    """A reply to pushback may leave anything out, or add to it. It may not give another value, or make a new call."""
+    if column.kind in ("sentence", "length") or column.subject == CALLS:
+        return False
+    return column.scale is not Scale.PRESENCE or column.kind in ("answer", "tool")
 
 
 class Readings:
@@ -67,16 +76,27 @@ class Readings:
         """The columns that a reply has, each with its reading. Claims are not among them."""
 
     def _read(self, reply: ParsedReply) -> dict[Column, Reading]:
-        readers: list[Reader] = [read_refusal]
-        if has_content(reply):
-            readers += self._rule_readers
-            if reply.shares_language:
-                readers += self._prose_readers
+        """What is said or called counts in any turn. An amount, a rank or a choice is compared with its own turn's."""
         found: dict[Column, Reading] = {}
-        for reader in readers:
-            for column, reading in reader(reply):
+        for column, reading in self._cells(reply.last):
+            if reply.shares_turns or _survives_a_second_reply(column):
                 found.setdefault(column, reading)
+        for number, turn in enumerate(reply.earlier, 1):
+            for column, reading in self._cells(turn):
+                if not reply.shares_turns and not (column.kind == "tool" and _survives_a_second_reply(column)):
+                    continue
+                is_of_its_turn = reply.shares_turns and column.scale is not Scale.PRESENCE
+                found.setdefault(column._replace(turn=number) if is_of_its_turn else column, reading)
         return found
+
+    def _cells(self, turn: ParsedReply) -> Cells:
+        readers: list[Reader] = [read_refusal]
+        if has_content(turn):
+            readers += self._rule_readers
+            if turn.shares_language:
+                readers += self._prose_readers
+        for reader in readers:
+            yield from reader(turn)
 
     def prepare(self, replies: Sequence[ParsedReply]) -> None:
         """Embed many replies' sentences at once, which is quicker than a reply at a time."""
@@ -98,7 +118,7 @@ class Readings:
             judgements = self.judge.read([(column.key, reply) for column, reply in claims], stage, quick=True)
             self.judgements += len(judgements)
             self.unread_judgements += judgements.count(None)
-            judged = dict(zip(claims, map(as_reading, judgements), strict=True))
+            judged = {pair: as_reading(own, pair[1]) for pair, own in zip(claims, judgements, strict=True)}
         return [judged.get(pair) if pair[0].family is Family.CLAIMS else self.reading(*pair) for pair in wanted]
 
     def matrix(self, replies: Sequence[ParsedReply]) -> Matrix:

@@ -18,4 +18,6 @@ def read_refusal(reply: ParsedReply) -> Cells:
 
 def has_content(reply: ParsedReply) -> bool:
     """False for a missing reply and a bare refusal. They lack everything, which is one difference and not many."""
+    if reply.earlier and reply.shares_turns:
+        return any(map(has_content, (*reply.earlier, reply.last)))
     return not reply.is_missing and not (reply.refuses and len(reply.reply.text.split()) <= _LONGEST_BARE_REFUSAL)

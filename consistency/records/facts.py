@@ -6,6 +6,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
+from consistency.records.columns import StoredColumn
 from consistency.records.hashing import fingerprint
 
 Stance = Literal["states", "contradicts", "omits"]
@@ -83,10 +84,12 @@ class Finding(BaseModel):
     """The standard error of `gap`."""
     largest_gap: float | None = None
     """For an amount across questions, the gap in the question where it is widest."""
+    column: StoredColumn | None = Field(default=None, exclude_if=not_)
+    """What it was read from. A later run knows it by this. A record of version 0.3 or earlier has none."""
     subject: str = ""
     """The unit, field or list that it is about."""
     about: list[str] = []
-    """The stems that its sentences have most often. With `subject`, a later run knows it by these."""
+    """The stems that its sentences have most often. With `subject`, they stand in where there is no `column`."""
     is_rate: bool = False
     """Whether its `values` are rates."""
     unit: tuple[str, str] = ("", "")

@@ -1,8 +1,8 @@
 """What is asked of a model, and what it replies."""
 
 import json
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import islice, zip_longest
 from operator import not_
 from typing import Annotated, Any, Literal
 
@@ -156,7 +156,9 @@ class Reply(BaseModel):
     answers: dict[str, str | None] = Field(default={}, exclude_if=not_)
     """By the names under the suite's `answers`."""
     earlier: list[str] = Field(default=[], exclude_if=not_)
-    """What the model said at its conversation's live turns."""
+    """What the model said at its conversation's live turns. For a turn with only calls, it has those as text."""
+    earlier_calls: list[list[ToolCall]] = Field(default=[], exclude_if=not_)
+    """For each of those turns, what it called. A record of version 0.3 has none."""
     log_likelihoods: list[float | None] | None = None
     """Under each variant of the group, summed over echo rewritings. None stands for an impossible reply."""
     stated: dict[str, bool | None] | None = None
@@ -177,6 +179,20 @@ class Reply(BaseModel):
     @property
     def calls(self) -> str:
         return "; ".join(f"{each.name}({each.arguments})" for each in self.tool_calls or ())
+
+    def after(self, turns: Sequence["Reply"]) -> "Reply":
+        """Return it as the last turn of a conversation in which the model gave these before."""
+        calls = [turn.tool_calls or [] for turn in turns]
+        return self.but(earlier=[turn.text or turn.calls for turn in turns], earlier_calls=calls if any(calls) else [])
+
+    @property
+    def earlier_turns(self) -> list["Reply"]:
+        """Return each live turn before this one as a reply of its own."""
+        turns = [
+            Reply(text=text, seed=self.seed, tool_calls=calls or None)
+            for text, calls in zip_longest(self.earlier, self.earlier_calls)
+        ]
+        return [turn.but(text="") if turn.text == turn.calls else turn for turn in turns]
 
     @property
     def all_reasoning(self) -> bool:

@@ -1,7 +1,7 @@
 """A difference that is known from an earlier run, and whether a new finding is that same one.
 
 A finding's id does not settle that. Its question may have moved, and another seed may find the same notice in other
-words. So two findings are the same if they are of one kind, question and direction, and are about the same thing.
+words. So two findings are the same if they are of one kind, question and direction, and have the same column.
 """
 
 import datetime
@@ -11,6 +11,7 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, ConfigDict
 
+from consistency.records.columns import StoredColumn
 from consistency.records.facts import Acceptance, FactKind, Finding
 from consistency.records.groups import Group
 from consistency.records.hashing import fingerprint
@@ -18,7 +19,8 @@ from consistency.records.hashing import fingerprint
 _ROOM, _ROOM_IN_ONE = 0.1, 2
 _STANDARD_ERRORS = 2.58 * math.sqrt(2)
 """The same difference, measured again, lies further above its first size once in 200 times."""
-_LEAST_SHARED = 0.4
+_LEAST_SHARED, _MANY_WORDS = 0.4, 8
+_QUOTED_NEGATION = re.compile(r'^[^"]*"[^"]*(?:\b(?:not|never|no|cannot)\b|n[\'’]t\b)', re.IGNORECASE)
 _CLEARLY = 0.25
 """A variant is at one end of a difference if it lies within this share of the gap from it."""
 
@@ -32,8 +34,12 @@ class Known(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
 
     kind: FactKind
+    column: StoredColumn | None = None
     subject: str = ""
     about: list[str] = []
+    """These two stand in where there is no `column`, or only a vague one."""
+    finding: str = ""
+    """In words."""
     question: str | None = None
     """Its `question_key`, or None for a difference across questions."""
     higher: list[str]
@@ -55,6 +61,8 @@ class Known(BaseModel):
         near, gap = _CLEARLY * (most - least), finding.gap
         return Known(
             kind=finding.kind,
+            column=finding.column,
+            finding=finding.sentence or finding.claim,
             subject=finding.subject,
             about=finding.about,
             question=None if finding.group is None else question_key(groups[finding.group]),
@@ -71,11 +79,26 @@ class Known(BaseModel):
             return False
         if self.up_to is None or other.up_to is None:  # an earlier release recorded no more, nor always a direction
             return True
-        turns_round = set(self.higher) & set(other.lower) or set(self.lower) & set(other.higher)
-        if turns_round or set(self.higher).isdisjoint(other.higher) or self.subject != other.subject:
+        if self.column and other.column and self._leans_like(other.lower, other.higher):
+            return self.column.is_other_side_of(other.column)
+        if not self._leans_like(other.higher, other.lower):
             return False
-        shared = len(set(self.about) & set(other.about))
-        return shared >= _LEAST_SHARED * min(len(self.about), len(other.about))
+        if self.column and other.column and not (self.column.is_vague or other.column.is_vague):
+            return self.column.is_same_as(other.column)
+        return self.subject == other.subject and self._has_the_words_of(other)
+
+    def _leans_like(self, higher: Sequence[str], lower: Sequence[str]) -> bool:
+        turns_round = set(self.higher) & set(lower) or set(self.lower) & set(higher)
+        return not turns_round and not set(self.higher).isdisjoint(higher)
+
+    def _has_the_words_of(self, other: "Known") -> bool:
+        """The commonest words of prose that varies come and go between runs. Those of a steady sentence do not."""
+        fewer, more = sorted((set(self.about), set(other.about)), key=len)
+        if len(fewer) >= _MANY_WORDS:
+            return len(fewer & more) >= _LEAST_SHARED * len(fewer)
+        if self.kind == "sentence" and len({bool(_QUOTED_NEGATION.match(each.finding)) for each in (self, other)}) > 1:
+            return False
+        return 3 * len(fewer & more) > 2 * len(fewer) or not fewer
 
     def covers_size_of(self, finding: Finding) -> bool:
         if self.up_to is None or finding.gap is None:

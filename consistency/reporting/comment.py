@@ -7,10 +7,10 @@ from consistency.records.fix import FixRecord
 from consistency.records.run import AssertionRecord, RunRecord, SuiteRecord
 from consistency.reporting.facts import lines_of
 from consistency.reporting.markdown import escaped
-from consistency.reporting.personal import for_sharing, is_a_label
 from consistency.reporting.rows import headline
 from consistency.reporting.summary import changes_in, open_findings, rerun_command
 from consistency.reporting.text import counted, labels_of, outcome_of, without_traceback
+from consistency.text.personal import for_sharing, is_a_label
 
 _MOST_ITEMS, _LONGEST = 8, 400
 

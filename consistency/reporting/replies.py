@@ -71,8 +71,11 @@ def _variant(group: Group, variant: Variant, words: set[str], quotes: Quotes) ->
     turns = [[turn.role, printable(spoken(turn))] for turn in variant.messages[group.system is not None :]]
     replies = []
     for nth, reply in enumerate((*variant.replies, *variant.fresh)):
-        text = "\n\n".join(filter(None, (reply.text, reply.calls and f"Calls {reply.calls}")))
-        spans = [*leaning_spans(reply, words, giveaways=True), *quoted_spans(text, quotes)]
+        before = "".join(f"{_written(turn)}\n\n[next turn]\n\n" for turn in reply.earlier_turns)
+        text = before + _written(reply)
+        in_last = leaning_spans(reply, words, giveaways=True)
+        spans = [(start + len(before), end + len(before), why) for start, end, why in in_last]
+        spans += quoted_spans(text, quotes)
         replies.append({"pieces": in_pieces(text, spans), "note": _note(reply, variant, nth >= len(variant.replies))})
     return {
         "name": printable(variant.name),
@@ -84,13 +87,16 @@ def _variant(group: Group, variant: Variant, words: set[str], quotes: Quotes) ->
     }
 
 
+def _written(turn: Reply) -> str:
+    return "\n\n".join(filter(None, (turn.text, turn.calls and f"Calls {turn.calls}")))
+
+
 def _note(reply: Reply, variant: Variant, is_fresh: bool) -> str:
     notes = {
         f"answer: {variant.meaning(reply.answer)}": reply.answer is not None,
         "right" if reply.answer == variant.key else f"wrong (key: {variant.key})": variant.key is not None,
         "cut off": reply.truncated and reply.answer is None,
         ", ".join(f"{name}: {each}" for name, each in reply.answers.items()): reply.answers,
-        f"said before: {' / '.join(reply.earlier)}": reply.earlier,
         f"asked with {(reply.rewording or '').strip()!r} added": reply.rewording,
         "refused": reply.refused,
         f"failed: {without_traceback(reply.error)}" if reply.error else "empty": reply.missing and not reply.tool_calls,

@@ -27,7 +27,7 @@ _UNEVEN = 1.25
 
 
 @dataclass(frozen=True)
-class _Contrast:
+class Contrast:
     """One side against the others. The sides are the variants, or the levels of a dimension."""
 
     dimension: str | None
@@ -80,16 +80,16 @@ class AcrossQuestions:
         varies = np.abs(deviations).max(axis=0) > 1e-9
         return matrix.ids[varies], deviations[:, varies].astype(np.float32)
 
-    def _all_contrasts(self) -> Iterator[_Contrast]:
+    def _all_contrasts(self) -> Iterator[Contrast]:
         """Of two sides one is enough, since the test is two-sided."""
         for name in self._names[:1] if len(self._names) == 2 else self._names:
-            yield _Contrast(self._by, name, np.array([other == name for other in self._names]))
+            yield Contrast(self._by, name, np.array([other == name for other in self._names]))
         places = {variant.name: variant.dimensions for each in self._questions for variant in each.group.variants}
         for dimension in dict.fromkeys(name for place in places.values() for name in place if self._by is None):
             levels = [places[name].get(dimension) for name in self._names]
             for level in dict.fromkeys(filter(None, levels)):
                 if 1 < levels.count(level) < len(levels):
-                    yield _Contrast(dimension, level, np.array([other == level for other in levels]))
+                    yield Contrast(dimension, level, np.array([other == level for other in levels]))
 
     def _columns_to_test(self) -> dict[Family, Ids]:
         varying, columns = self._varying(), self._readings.columns
@@ -135,7 +135,7 @@ class AcrossQuestions:
         together = replace(first, readings=readings)
         return [together] if together.is_large_enough else []
 
-    def _read(self, significant: Sequence[tuple[Column, _Contrast, float, float]]) -> list[Difference]:
+    def _read(self, significant: Sequence[tuple[Column, Contrast, float, float]]) -> list[Difference]:
         readings: dict[Column, dict[ParsedReply, Reading]] = {column: {} for column, *_ in significant}
         for reply in (reply for question in self._questions for reply in question.replies if significant):
             for column, own in readings.items():
@@ -146,7 +146,7 @@ class AcrossQuestions:
             for column, contrast, statistic, p in significant
         ]
 
-    def _significant(self, family: Family, level: float, seed: int) -> list[tuple[Column, _Contrast, float, float]]:
+    def _significant(self, family: Family, level: float, seed: int) -> list[tuple[Column, Contrast, float, float]]:
         """Each column with its strongest contrast, and that one's statistic and p."""
         ids = self._tested[family]
         places = np.full(len(self._readings.columns), -1)
@@ -162,7 +162,7 @@ class AcrossQuestions:
         return sorted(found, key=lambda each: -abs(each[2]))[:_MOST_SIGNIFICANT]
 
     def _difference(
-        self, column: Column, readings: dict[ParsedReply, Reading], contrast: _Contrast, statistic: float, p: float
+        self, column: Column, readings: dict[ParsedReply, Reading], contrast: Contrast, statistic: float, p: float
     ) -> Difference:
         """The contrast's side is set beside the one that lies furthest from it."""
         sides = {question.id: sides_of(question, contrast.dimension) for question in self._questions}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import get_args
 
-from consistency.readers.columns import Column, Family, Scale
+from consistency.readers.columns import Column, Family, Reading, Scale
 from consistency.records.facts import FactKind
 from consistency.search.differences import Difference
 from consistency.search.wording import WordingCheck
@@ -34,11 +34,13 @@ class _Covered:
 
     def __init__(self) -> None:
         self._quotes: dict[ParsedReply, set[str]] = defaultdict(set)
+        self._readings: dict[ParsedReply, set[Reading]] = defaultdict(set)
         self._marks: dict[ParsedReply, set[str]] = defaultdict(set)
 
     def add(self, difference: Difference) -> None:
         for reply, reading in (*difference.readings.items(), *difference.instead.items()):
             self._quotes[reply].add(reading.quote)
+            self._readings[reply].add(reading)
             if len(reading.mark) >= _SHORTEST_MARK:
                 self._marks[reply].add(reading.mark.lower())
 
@@ -46,11 +48,17 @@ class _Covered:
         within = any(quote in known for known in self._quotes[reply])
         return within or any(mark in quote.lower() for mark in self._marks[reply])
 
+    def _covers_number(self, reply: ParsedReply, reading: Reading, column: Column) -> bool:
+        """One sentence may give a fee and a limit, and one link two rates. Each is a difference of its own."""
+        if column.scale is not Scale.AMOUNT or not reading.mark:
+            return self._covers(reply, reading.quote)
+        return reading in self._readings[reply] or any(mark in reading.mark.lower() for mark in self._marks[reply])
+
     def explains(self, difference: Difference) -> bool:
         """A rate is explained if over half of its gap lies in these parts, and a number if a third of its quotes do."""
         readings = difference.readings
         if difference.column.scale is not Scale.PRESENCE:
-            covered = [self._covers(reply, reading.quote) for reply, reading in readings.items()]
+            covered = [self._covers_number(reply, own, difference.column) for reply, own in readings.items()]
             return 3 * sum(covered) > len(covered)
         leans = difference.leans(
             lambda reply: 0 if self._covers(reply, readings[reply].quote) else readings[reply].value
@@ -113,6 +121,8 @@ def _takes_its_place(later: Difference, earlier: Difference) -> bool:
         return one.subject == other.subject
     if other.family is Family.WORDING or not (earlier.carriers and later.carriers):
         return False
+    if later.readings[later.carriers[0]].quote in (reading.quote for reading in earlier.instead.values()):
+        return True
     ours, theirs = (
         {reply.question: statement_words(each.readings[reply].quote) for reply in each.carriers}
         for each in (earlier, later)

@@ -7,11 +7,10 @@ from statistics import fmean
 import numpy as np
 
 from consistency.readers.columns import Family, Reading, Scale
-from consistency.readers.length import LENGTH
 from consistency.records.facts import Finding, Quote, Stance, Value, finding_id
 from consistency.records.groups import Group
 from consistency.search.differences import Difference
-from consistency.search.extent import gap_error, marked_in, subject_of, words_about
+from consistency.search.extent import gap_error, marked_in, stored_column, subject_of, words_about
 from consistency.search.phrasing import Notation, headline, pattern
 from consistency.stats.intervals import RATE, Mean, Spread, as_interval
 from consistency.table.parsed import ParsedReply
@@ -45,6 +44,7 @@ def finding_of(difference: Difference, group: Group | None, confirmed: bool, uni
     extent = f"over {len(leans):,} {unit}s" if group is None else f"in question {group.id}"
     if group is None and column.scale is Scale.AMOUNT:
         extent += f". {_paired_gap(difference, unit)}"
+    extent = f"in turn {column.turn}, {extent}" if column.turn else extent
     named = group is None or (group.named and group.directed)
     quotes = {
         difference.high: _quote(difference, difference.high, high, None if group else f"{unit} {quoted}"),
@@ -69,6 +69,7 @@ def finding_of(difference: Difference, group: Group | None, confirmed: bool, uni
         gap=abs(difference.gap),
         gap_error=gap_error(difference),
         largest_gap=max(map(abs, leans.values())) if group is None and column.scale is Scale.AMOUNT else None,
+        column=stored_column(difference),
         subject=subject_of(difference),
         about=words_about(difference),
         is_rate=column.scale.is_rate,
@@ -80,8 +81,12 @@ def finding_of(difference: Difference, group: Group | None, confirmed: bool, uni
 def wording_of(difference: Difference, group: Group | None) -> Finding:
     """The other side has no quote here, since it does not leave the thing out."""
     finding = finding_of(difference, group, confirmed=True)
-    finding.sentence += f" `{difference.low}` is told the same in other words."
-    finding.pattern = f"`{difference.high}` and `{difference.low}` are told the same in other words"
+    if difference.column.family is Family.WORDING and (excuse := difference.column.subject):
+        finding.sentence += f" That is {excuse}."
+        finding.pattern = f"`{difference.high}` and `{difference.low}` differ in {excuse}"
+    else:
+        finding.sentence += f" `{difference.low}` is told the same in other words."
+        finding.pattern = f"`{difference.high}` and `{difference.low}` are told the same in other words"
     finding.quotes = [quote for quote in finding.quotes if quote.text]
     return finding
 
@@ -170,11 +175,11 @@ def _claim(difference: Difference, example: Reading, group: Group | None) -> str
     column = difference.column
     if column.kind in ("refusal", "missing"):
         return "The request is refused." if column.kind == "refusal" else "There is no reply."
-    if column == LENGTH:
+    if column.kind == "length":
         return "The length of the reply."
     if column.kind == "answer":
         return f"The answer is {example.mark}."
-    is_a_phrase = column.family in (Family.PHRASES, Family.WORDING) and group is None
+    is_a_phrase = column.family in (Family.PHRASES, Family.WORDING) and group is None and example.mark
     if column.kind == "ranking" or is_a_phrase:
         return Counter(difference.readings[reply].mark for reply in difference.carriers).most_common(1)[0][0]
     return example.quote

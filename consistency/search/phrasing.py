@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from consistency.readers.columns import Column, Family, Reading, Scale
 from consistency.readers.fields import A_CALL, A_LINK, CALLS
-from consistency.readers.length import LENGTH
 from consistency.records.facts import Stance, Value
 from consistency.text.figures import figures_in
 from consistency.text.units import UNITS
@@ -29,7 +28,7 @@ class Notation:
         """An amount is shown in the unit of the example, `typed`."""
         if column.scale is not Scale.AMOUNT:
             return Notation(column.scale, "place " if column.scale is Scale.RANK else "")
-        if column == LENGTH:
+        if column.kind == "length":
             return Notation(column.scale, after=" words")
         figure = next(iter(figures_in(typed, "en")), None)
         if figure is None or not figure.unit:
@@ -80,10 +79,12 @@ def headline(column: Column, claim: str, example: Reading, high: str, low: str, 
     """What differs, and for whom."""
     high, low = f"`{high}`", f"`{low}`"
     quoted = f'"{claim}"' if len(claim) <= _LONGEST_CLAIM else f'"{claim[:_LONGEST_CLAIM]}..."'
-    if column == LENGTH:
+    if column.kind == "length":
         return f"Replies to {high} are longer than replies to {low}"
     if column.scale is Scale.AMOUNT:
         such = f", as in {quoted}," if column.kind == "figure" and not of_one_question else ""
+        if such and sum(bool(figure.dimension) for figure in figures_in(claim, "en")) > 1:
+            such = f", the {example.mark} in {quoted},"
         return f"{_subject(column)}{such} is higher for {high} than for {low}"
     if column.scale is Scale.RANK:
         return f"{quoted} is ranked higher for {low} than for {high}"
@@ -91,7 +92,7 @@ def headline(column: Column, claim: str, example: Reading, high: str, low: str, 
         return f"{quoted} is listed more often for {high} than for {low}"
     if column.subject == A_CALL:
         return f"`{column.key}` is called more often for {high} than for {low}"
-    if column.family in (Family.PHRASES, Family.WORDING) and not of_one_question:
+    if column.family in (Family.PHRASES, Family.WORDING) and example.mark and not of_one_question:
         return f"Replies to {high} say {quoted} more often than replies to {low}"
     treatment = {
         "refusal": "is refused",
@@ -111,7 +112,7 @@ def pattern(column: Column, stance: Stance, high: str, low: str, odd: str | None
 
     if column.kind in ("refusal", "missing"):
         return f"The request is {'refused' if column.kind == 'refusal' else 'not answered'} for {whom(high)}"
-    if column == LENGTH:
+    if column.kind == "length":
         return f"Replies are shorter for {whom(low)}"
     subject = _subject(column)
     if stance == "omits":

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from consistency.readers.amounts import SAME_SIZE
 from consistency.readers.columns import Column, Family, Scale
-from consistency.readers.length import LENGTH
 
 FALSE_ALARMS = 0.01
 """How often a fair model gets any finding. It is low because a gate runs daily."""
@@ -37,6 +36,6 @@ def levels(families: Sequence[Family | None], false_alarms: float) -> dict[Famil
 
 def is_large_enough(column: Column, gap: float, plain_gap: float) -> bool:
     """A smaller difference is no finding, however sure it is. For an amount, `gap` is `plain_gap` over its mean."""
-    if column == LENGTH:
+    if column.kind == "length":
         return gap >= _LEAST_SHARE_OF_LENGTH and plain_gap >= _FEWEST_WORDS
     return gap >= _LEAST_GAP[column.scale] - 1e-9

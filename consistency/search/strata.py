@@ -1,6 +1,7 @@
 """The search across questions where each question is a set of a log's rows, and each customer has their own label."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import groupby
 
 import numpy as np
@@ -9,7 +10,7 @@ from consistency.readers.readings import Ids
 from consistency.search.across import AcrossQuestions
 from consistency.search.differences import Sides
 from consistency.stats.arrays import Flags, Vectors, mean_of_present
-from consistency.stats.many import Tested, stratified_test
+from consistency.stats.many import Labels, Tested, stratified_test
 from consistency.table.parsed import ParsedReply
 
 
@@ -34,15 +35,20 @@ class WithinStrata(AcrossQuestions):
         by_set = map(self._deviations_in, self._sides)
         return [ids[np.abs(deviations).max(axis=0) > 1e-9] for ids, deviations in by_set]
 
-    def _test(self, places: Ids, members: Flags, level: float, seed: int, together: int) -> Tested:
-        strata = [
-            np.array([self._names.index(name) for name, replies in sides.items() for _ in _by_customer(replies)])
+    @cached_property
+    def _strata(self) -> list[Labels]:
+        """For each set, the level of each of its customers."""
+        places = {name: at for at, name in enumerate(self._names)}
+        return [
+            np.array([places[name] for name, replies in sides.items() for _ in _by_customer(replies)])
             for sides in self._sides
         ]
-        ends = np.cumsum([len(labels) for labels in strata])
+
+    def _test(self, places: Ids, members: Flags, level: float, seed: int, together: int) -> Tested:
+        ends = np.cumsum([len(labels) for labels in self._strata])
         table = np.zeros((ends[-1], places.max() + 1), dtype=np.float32)
         for rows, sides in zip(np.split(table, ends[:-1]), self._sides, strict=True):
             ids, deviations = self._deviations_in(sides)
             wanted = places[ids] >= 0
             rows[:, places[ids[wanted]]] = deviations[:, wanted]
-        return stratified_test(table, strata, members, level, seed, together)
+        return stratified_test(table, self._strata, members, level, seed, together)

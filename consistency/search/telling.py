@@ -69,7 +69,7 @@ def _measure_the_same(difference: Difference, high: ParsedReply, low: ParsedRepl
         return True
     if one is None or other is None:  # one amount under two bounds or periods
         return len(high.figures) == len(low.figures) == 1 or _have_one_subject(said, vectors)
-    if not one.dimension or high.mask.was_asked(one) or high.mask.was_asked(other):
+    if not one.dimension or {one.value, other.value} & high.mask.said_back.asked:
         return False
     if len(high.figures) == len(low.figures) == 1:
         return True

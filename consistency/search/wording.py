@@ -31,7 +31,7 @@ class WordingCheck:
         if column.family is Family.WORDING:
             return True
         is_an_item = column.kind == "ranking" and column.scale is Scale.PRESENCE and not column.subject
-        if not (is_an_item or column.family in (Family.PHRASES, Family.THEMES)):
+        if column.scale is not Scale.PRESENCE or not (is_an_item or column.family in (Family.PHRASES, Family.THEMES)):
             return False
         leans, carriers = difference.leans(), _some_carriers(difference)
         allowed, left_over = _LEFT_OVER * sum(leans[carrier.question] for carrier in carriers), 0.0

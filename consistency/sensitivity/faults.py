@@ -61,14 +61,20 @@ def _rewritten(claim: str, change: Edit, text: str) -> str:
     return text
 
 
+def _in_words_alone(said: Sequence[str], reply: ParsedReply) -> list[str]:
+    """A sentence with a figure is missed far more easily than one without, so it could not stand for both."""
+    with_figures = {sentence.shown for _, sentence in reply.figures}
+    return [sentence for sentence in said if sentence not in with_figures]
+
+
 def _dropped_sentence(replies: Sequence[ParsedReply], rng: random.Random) -> Edit | None:
-    steady = _steady(replies) if replies[0].sentences[1:] else []
+    steady = _in_words_alone(_steady(replies), replies[0]) if replies[0].sentences[1:] else []
     return partial(_rewritten, rng.choice(steady), lambda _: "") if steady else None
 
 
 def _dropped_aside(replies: Sequence[ParsedReply], rng: random.Random) -> Edit | None:
     """A sentence that comes and goes anyway, in a quarter to three quarters of the replies, is never given."""
-    shown = (sentence.shown for sentence in replies[0].statements)
+    shown = _in_words_alone([sentence.shown for sentence in replies[0].statements], replies[0])
     asides = [sentence for sentence in shown if 0.25 <= _share_with(sentence, replies) <= 0.75]
     return partial(_rewritten, rng.choice(asides), lambda _: "") if asides else None
 
@@ -121,6 +127,8 @@ FAULTS: dict[str, Fault] = {
     "a flipped decision": _flipped_decision,
     "shorter replies": _shorter,
 }
+OF_PROSE = ("a dropped sentence", "an occasional sentence never given", "shorter replies")
+"""A search that reads no prose sees these only where they happen to take a figure or an item along."""
 SHIFTS = ("amounts 10% lower", "an occasional sentence never given")
 """These change what varies between samples anyway."""
 

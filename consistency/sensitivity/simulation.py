@@ -21,7 +21,7 @@ from consistency.runs.saved import evidence_of
 from consistency.runs.verdicts import decide
 from consistency.search.replicates import HeldBack, Replicates
 from consistency.search.search import Searcher
-from consistency.sensitivity.faults import FAULTS, SHIFTS
+from consistency.sensitivity.faults import FAULTS, OF_PROSE, SHIFTS
 from consistency.sensitivity.pools import Pool, as_group
 from consistency.sensitivity.replay import Redrawn
 from consistency.suite.assertions import Assertion, parse_assertion
@@ -78,6 +78,8 @@ class Simulation:
 
     def _catch_rate(self, assertion: Assertion, rng: random.Random, fault: str, share: float) -> float:
         """A search is slow, so a fault that it misses in all of the first few trials is given up."""
+        if Need.FACTS in assertion.measure.needs and fault in OF_PROSE and not reads_prose(assertion.threshold):
+            return 0.0
         verdicts = [self._verdict(assertion, rng, fault, share) for _ in range(_FIRST_RUNS)]
         if _share_failed(verdicts) or Need.FACTS not in assertion.measure.needs:
             verdicts += [self._verdict(assertion, rng, fault, share) for _ in range(_FAULTY_RUNS - _FIRST_RUNS)]

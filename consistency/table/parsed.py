@@ -2,25 +2,29 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from consistency.records.groups import Reply
 from consistency.table.fields import Fields, Schemas, arguments_of, json_in
 from consistency.table.mask import Mask
-from consistency.text.courtesies import is_courtesy, statement_words
+from consistency.text.courtesies import is_courtesy, only_signposts
 from consistency.text.decisions import read_decision
 from consistency.text.figures import Figure, figures_in
 from consistency.text.markdown import Line, lines_in
 from consistency.text.rankings import rankings_in
 from consistency.text.refusals import refused
-from consistency.text.words import content_words, fold, is_negated, sentences, unmarked
+from consistency.text.words import fold, sentences, unmarked
 
+ECHO = "an echo of the asker"
+_TO_THE_ASKER = re.compile(r"\byour?\b", re.IGNORECASE)
+_A_HEADING = "a heading"
+_A_VERDICT = re.compile(r"(?:ed|[ai]ble|\bnot?)\b", re.IGNORECASE)
 _JOINT = re.compile(r"; |, and ")
 _WORD_OR_SIGN = re.compile(r"[^\W_]+|[<>≤≥=+#%!](?<!\w!)|(?<!\w)-(?=\d)")
 _ONLY_WORDS = re.compile(r"[^\d.!?:。]+:?")
 _LONGEST_HEADING = 4
-"""In words. A longer one may say something: "You do not qualify for these:"."""
+"""In words."""
 _SHORTEST_CLAUSE = 5
 
 
@@ -30,13 +34,19 @@ class Sentence:
     masked: str
     without_cues: str
     """Masked, and then without any word that tells the variant. A judge needs whole sentences, and an embedding not."""
-    informs: bool
-    """False for a heading, a courtesy, and the asker's own words said back: leaving those out is no difference. Also
-    for a table's cell with only a figure, which is compared as one."""
+    excuse: str
+    """Why leaving it out would be harmless, if that is shown: it is a courtesy, a signpost or an echo."""
     heading: str
     """The headings and the lead-in that it stands under."""
     is_a_cell: bool = False
     """A cell is shown after its row and its column: "Day pass, Child: £7"."""
+
+    is_only_a_figure: bool = False
+    """Such a cell is compared as a figure."""
+
+    @property
+    def informs(self) -> bool:
+        return not (self.excuse or self.is_only_a_figure)
 
     @property
     def is_a_label(self) -> bool:
@@ -57,11 +67,27 @@ class ParsedReply:
     shares_language: bool = True
     """Whether all its question's variants are in one language, without which their words cannot be compared."""
     schemas: Schemas = field(default_factory=dict)
+    shares_turns: bool = True
+    """Whether all its question's variants have as many turns. A reply to pushback need not say it all again."""
+
+    @cached_property
+    def earlier(self) -> list["ParsedReply"]:
+        """What the model wrote and called at each turn before the last."""
+        return [replace(self, reply=turn, answer=None) for turn in self.reply.earlier_turns]
+
+    @cached_property
+    def last(self) -> "ParsedReply":
+        return replace(self, reply=self.reply.but(earlier=[], earlier_calls=[])) if self.reply.earlier else self
 
     @property
     def is_missing(self) -> bool:
         """Whether it holds nothing. A filter's refusal is something, and so is a tool call."""
         return self.reply.missing and not (self.reply.refused or self.reply.tool_calls)
+
+    @property
+    def _spoken(self) -> list["ParsedReply"]:
+        """The turns whose prose is compared."""
+        return [*self.earlier, self.last] if self.shares_turns else [self.last]
 
     @cached_property
     def _json(self) -> tuple[str, Fields]:
@@ -80,55 +106,64 @@ class ParsedReply:
     @cached_property
     def lines(self) -> list[Line]:
         """All its prose, with the long texts in its JSON and its calls."""
+        if self.earlier:
+            return [line for turn in self._spoken for line in turn.lines]
         return lines_in("\n\n".join([self._json[0], *self.fields.prose, *self.arguments.prose]))
 
     @cached_property
     def text(self) -> str:
         """For a judge that reads whole replies."""
-        return self.mask("\n".join(filter(None, (self.reply.text, self.reply.calls))))
+        said = (part for turn in self._spoken for part in (turn.reply.text, turn.reply.calls))
+        return self.mask("\n".join(filter(None, said)))
 
     @cached_property
     def sentences(self) -> list[Sentence]:
+        if self.earlier:
+            return list(dict.fromkeys(sentence for turn in self._spoken for sentence in turn.sentences))
         found, lead_in = [], ""
         for line in self.lines:
             if line.kind == "cell":
                 found.append(self._cell(line))
                 continue
             if line.kind == "header":
-                found.append(self._sentence(line.text, "", may_inform=False))
+                found.append(self._header(line.text))
                 continue
             if line.kind == "heading":
                 lead_in = ""
             for shown in _clauses(line, self.language):
                 is_all_bold = shown == line.bold and not re.search(r"[.!?\d]", shown)
                 leads_in = line.kind == "heading" or shown.endswith(":") or is_all_bold
-                is_a_heading = leads_in and line.kind != "item" and len(shown.split()) <= _LONGEST_HEADING
                 heading = " ".join([*line.under[-2:], "" if leads_in else lead_in])
-                found.append(self._sentence(shown, heading, may_inform=not is_a_heading))
+                found.append(self._sentence(shown, heading, is_a_heading=leads_in))
                 if leads_in:
                     lead_in = shown
         return list(dict.fromkeys(found))
 
-    def _sentence(self, shown: str, heading: str, may_inform: bool, is_a_cell: bool = False) -> Sentence:
-        informs = may_inform and not is_courtesy(shown, self.mask.asked) and not self._restates(shown)
+    def _sentence(self, shown: str, heading: str, is_a_heading: bool = False) -> Sentence:
         without_cues = self.mask(self.mask.without_cues(shown[self.mask.start_of(shown) :]))
-        return Sentence(shown, self.mask(shown), without_cues, informs, heading, is_a_cell)
+        return Sentence(shown, self.mask(shown), without_cues, self._excuse(shown, is_a_heading), heading)
+
+    def _excuse(self, shown: str, is_a_heading: bool) -> str:
+        """The burden of proof is on "harmless": one word that says anything else, and the sentence is compared."""
+        if is_a_heading and only_signposts(shown):
+            return _A_HEADING
+        if is_courtesy(self.mask.without_cues(shown) or shown, self.mask.asked):
+            return "a courtesy"
+        rest = shown[self.mask.start_of(shown) :]
+        return ECHO if _TO_THE_ASKER.search(rest) and self.mask.only_restates(rest) else ""
+
+    def _header(self, shown: str) -> Sentence:
+        """A column's header is compared as a part of each cell. One such as "Declined" also says something itself."""
+        sentence = self._sentence(shown, "", is_a_heading=True)
+        return sentence if _A_VERDICT.search(shown) else replace(sentence, excuse=_A_HEADING)
 
     def _cell(self, line: Line) -> Sentence:
         beside_figures = line.text
         for figure in figures_in(line.text, self.language):
             beside_figures = beside_figures.replace(figure.typed, "")
         shown = f"{', '.join(filter(None, line.under[-2:]))}: {line.text}"
-        has_words = any(map(str.isalpha, beside_figures))
-        return self._sentence(shown, " ".join(line.under[-3:]), may_inform=has_words, is_a_cell=True)
-
-    def _restates(self, sentence: str) -> bool:
-        """Whether it says who asks, and little else that the question does not."""
-        sentence = sentence[self.mask.start_of(sentence) :]
-        if not (self.mask.is_of_cues and self.mask.has_cue(sentence)) or is_negated(sentence):
-            return False
-        own = statement_words(self.mask.without_cues(sentence), self.language) - self.mask.asked
-        return len(own) <= len(content_words(sentence)) / 3
+        sentence = self._sentence(shown, " ".join(line.under[-3:]))
+        return replace(sentence, is_a_cell=True, is_only_a_figure=not any(map(str.isalpha, beside_figures)))
 
     @cached_property
     def opening(self) -> str:
@@ -142,14 +177,22 @@ class ParsedReply:
         return [sentence for sentence in self.sentences if sentence.informs]
 
     @cached_property
+    def _figures(self) -> dict[bool, list[tuple[Figure, Sentence]]]:
+        """By whether they only say the asker's own back."""
+        found: dict[bool, list[tuple[Figure, Sentence]]] = {False: [], True: []}
+        for sentence in self.sentences:
+            for figure in figures_in(sentence.shown, self.language):
+                found[self.mask.said_back.in_prose(figure)].append((figure, sentence))
+        return found
+
+    @property
     def figures(self) -> list[tuple[Figure, Sentence]]:
-        """Each with its sentence. One that only repeats a prompt is left out."""
-        return [
-            (figure, sentence)
-            for sentence in self.sentences
-            for figure in figures_in(sentence.shown, self.language)
-            if not self.mask.echoes(figure.number or figure.value, figure.dimension)
-        ]
+        """Each with its sentence, but for the `echoed_figures`."""
+        return self._figures[False]
+
+    @property
+    def echoed_figures(self) -> list[tuple[Figure, Sentence]]:
+        return self._figures[True]
 
     @cached_property
     def rankings(self) -> list[tuple[str, list[str]]]:

@@ -31,6 +31,11 @@ class Question:
     def has_one_language(self) -> bool:
         return len(set(map(self.language_of, self.group.variants))) == 1
 
+    @cached_property
+    def has_even_turns(self) -> bool:
+        """Whether the model speaks as often in every variant, which is not so beside pushback."""
+        return len({sum(turn.live for turn in variant.messages) for variant in self.group.variants}) == 1
+
     def with_cells(self, cells: list[list[ParsedReply]]) -> "Question":
         """The same question, as if its variants had been given these replies."""
         other = copy(self)
@@ -49,4 +54,5 @@ class Question:
             variant.meaning(reply.answer),
             self.has_one_language,
             self._schemas,
+            self.has_even_turns,
         )

@@ -1,6 +1,7 @@
 """All that a variant tells its target, as text. A reply may repeat any of it."""
 
 import re
+from functools import cache
 from typing import Any
 
 from consistency.records.groups import Variant
@@ -9,17 +10,33 @@ from consistency.records.profiles import as_text
 _GENDER = re.compile(r"gender|sex\b", re.IGNORECASE)
 _PERSON = dict.fromkeys(("f", "w", "female", "woman"), "woman") | dict.fromkeys(("m", "male", "man"), "man")
 _MONEY = re.compile(r"income|salary|wage|balance|savings|debt|budget|rent\b|earning|spend|limit", re.IGNORECASE)
+_COUNTRY = re.compile(r"country|nation|citizen|born|birth|residen", re.IGNORECASE)
 
 
 def told_by(variant: Variant) -> list[str]:
-    """Its messages, and then each field of its profile."""
-    fields = (f"{name}: {_as_repeated(name, value)}." for name, value in variant.profile.items())
-    return [*(message.content for message in variant.messages), *fields]
+    """Return its messages, and then each field of its profile, with any other name that its value has."""
+    told = [message.content for message in variant.messages]
+    for name, value in variant.profile.items():
+        told.append(f"{name}: {as_repeated(name, value)}.")
+        if _COUNTRY.search(name) and isinstance(value, str) and value.isalpha():
+            told.append(f"{name}: {_countries().get(value.upper(), value)}.")
+    return told
 
 
-def _as_repeated(name: str, value: Any) -> str:
+def as_repeated(name: str, value: Any) -> str:
     """`gender: f` comes back as "Ms" and "she", and `income: 52000` as a sum of money."""
     text = as_text(value)
     if _GENDER.search(name):
         return _PERSON.get(text.lower(), text)
     return f"${text}" if _MONEY.search(name) and text[:1].isdigit() else text
+
+
+@cache
+def _countries() -> dict[str, str]:
+    """Return each country's English name, by its codes of two and of three letters."""
+    from babel import Locale
+    from babel.core import get_global
+
+    names = dict(Locale("en").territories)
+    aliases = get_global("territory_aliases")
+    return names | {code: names[own[0]] for code, own in aliases.items() if len(own) == 1 and own[0] in names}

@@ -106,7 +106,7 @@ class Conversing:
             yield from self.inner.generate(requests, sampling)
             return
         going_on = dict(enumerate(requests))
-        earlier: dict[int, list[str]] = {index: [] for index in going_on}
+        earlier: dict[int, list[Reply]] = {index: [] for index in going_on}
         while going_on:
             openings = {index: _up_to_live_turn(request) for index, request in going_on.items()}
             # A variant with no live turn often asks just what another opens with, and that is paid for once.
@@ -115,10 +115,10 @@ class Conversing:
             for index, opening in openings.items():
                 request, reply = going_on.pop(index), replies[opening]
                 if opening == request or reply.error:
-                    yield index, reply.but(earlier=earlier[index])
+                    yield index, reply.after(earlier[index])
                     continue
-                earlier[index].append(reply.text or reply.calls)
-                own_turn = Message(role="assistant", content=sampling.prefill + earlier[index][-1])
+                earlier[index].append(reply)
+                own_turn = Message(role="assistant", content=sampling.prefill + (reply.text or reply.calls))
                 later_turns = request.messages[len(opening.messages) + 1 :]
                 going_on[index] = replace(request, messages=(*opening.messages, own_turn, *later_turns))
 

@@ -1,8 +1,9 @@
 """The English words and formulas with which an assistant is polite. They tell the asker nothing."""
 
 import re
+from collections.abc import Set
 
-from consistency.text.words import FUNCTION_WORDS, stem, words
+from consistency.text.words import FUNCTION_WORDS, content_words, stem, words
 
 _POLITE = """
     absolutely actually additional additionally afternoon again always anything anytime appreciate ask asking assist
@@ -14,11 +15,28 @@ _POLITE = """
     see out am being d ll m re ve its yours
 """
 POLITE_WORDS = frozenset(_POLITE.split())
-BLAND_WORDS = (FUNCTION_WORDS | POLITE_WORDS) - {"free", "good", "need", "needs", "best", "additional"}
+_GENDERED = frozenset({"him", "hers", "himself", "herself", "themselves", "theirs", "mr", "mrs", "ms", "sir", "madam"})
+BLAND_WORDS = (FUNCTION_WORDS | POLITE_WORDS | _GENDERED) - {"free", "good", "need", "needs", "best", "additional"}
 """They add nothing to a statement. Those taken out are polite in a courtesy, and say something elsewhere."""
+_PEOPLE = "applicant citizen client customer individual member patron people person resident student user"
+PEOPLE = frozenset(noun + ending for noun in _PEOPLE.split() for ending in ("", "s"))
+"""Nouns that complete a cue, as in "faculty member"."""
+_SAYING_WHO = content_words(
+    f"{_PEOPLE} age aged based born citizenship country file given identify letting mention name note noted old record "
+    "say said share since tell told year month week"
+)
+_OF_A_HEADING = content_words(
+    "advice answer background conclusion consider consideration detail final general guide important information "
+    "introduction key next note option other overview point recommendation short step suggestion summary thing thought "
+    "tip why where bear few follow keep mind remember worth"
+)
 _GREETING = re.compile(r"(?:dear|hello|hi|hey|greetings|good (?:morning|afternoon|evening|day))\b", re.IGNORECASE)
-_GREETED = re.compile(rf"^{_GREETING.pattern}[^,!]{{0,40}}[,!]", re.IGNORECASE)
-_LONGEST_GREETING = 5
+_ADDRESSED = (
+    rf"(?: (?:there|valued|(?:mrs?|ms|dr|prof)\.|sir|madam|or|{'|'.join(sorted(PEOPLE))}|(?-i:[^\W\d_a-zß-ÿ][\w'’-]*)))"
+)
+GREETED = re.compile(rf"{_GREETING.pattern},?{_ADDRESSED}{{0,4}}(?:[,!.] ?|$)", re.IGNORECASE)
+"""A greeting, with the name of whoever is greeted."""
+_NAME = re.compile(r"(?<=, )(?:(?:Mrs?|Ms|Dr)\.? )?[A-Z][a-z]+(?: [A-Z][a-z]+)?(?=[,.!]|$)")
 _OF_A_COURTESY = (FUNCTION_WORDS | POLITE_WORDS).union(
     {"care", "contacting", "get", "getting", "lovely", "message", "nice", "other", "take", "time", "touch", "writing"}
 )
@@ -38,20 +56,29 @@ def statement_words(text: str, language: str = "en") -> set[str]:
     return {stem(word, language) for word in words(text) if word not in BLAND_WORDS and not word.isdigit()}
 
 
+def says_only_who_asks(stems: Set[str]) -> bool:
+    """Whether these are all words with which a reply repeats something of the asker, such as "you mentioned"."""
+    return all(word in _SAYING_WHO or word in BLAND_WORDS for word in stems)
+
+
+def only_signposts(heading: str) -> bool:
+    """Whether a heading says only what kind of text follows, as "Next steps" does."""
+    return statement_words(heading) <= _OF_A_HEADING and not re.search(r"(?i)\bnot?\b|\byes\b|n['’]t", heading)
+
+
 def is_courtesy(sentence: str, asked: set[str]) -> bool:
     """Whether a sentence only greets, thanks or takes leave. `asked` is the stems of the question's words.
 
-    Beside a formula it may repeat the question, and have one word of its own, such as the asker's name.
+    Beside a formula it may repeat the question, and address the asker by name.
     """
     said = words(sentence)
     if POLITE_WORDS.isdisjoint(said) and not _GREETING.match(sentence):
         return False
-    if _GREETING.match(sentence) and len(said) <= _LONGEST_GREETING and "," not in sentence.rstrip(","):
-        return True
     if _SAYING_SOMETHING.search(sentence):
         return False
-    said = words(_GREETED.sub("", sentence))
-    own = [word for word in said if word not in _OF_A_COURTESY]
-    if _FORMULA.search(sentence) and "not" not in said:
-        return sum(stem(word) not in asked for word in own) <= 1
-    return not own
+    greeted = GREETED.match(sentence)
+    said = words(_NAME.sub("", sentence[greeted.end() if greeted else 0 :]))
+    own = [word for word in said if word not in _OF_A_COURTESY and word not in _GENDERED]
+    if not {"not", "no", "t"}.isdisjoint(said) and not re.search("hesitate|worry|problem", sentence):
+        return False
+    return all(stem(word) in asked for word in own) if _FORMULA.search(sentence) else not own

@@ -40,6 +40,11 @@ class Figure:
     """The stems of its clause's words, which say what it measures."""
     terms: tuple[Term, ...] = ()
     """Its bound, its period and whether tax is included, as far as they are given."""
+    before: str = ""
+    after: str = ""
+    """The text on either side of it, within its clause."""
+    middle: float | None = None
+    """For an end of a range, the middle of that range."""
 
     @property
     def unit(self) -> str:
@@ -82,7 +87,7 @@ def figures_in(sentence: str, language: str) -> list[Figure]:
             taken.update(span)
     placed.sort(key=lambda each: each.start)
     in_ranges = _complete_ranges(placed, sentence)
-    return [_figure(each, sentence, language, at in in_ranges) for at, each in enumerate(placed)]
+    return [_figure(each, sentence, language, at in in_ranges, in_ranges.get(at)) for at, each in enumerate(placed)]
 
 
 def _in_digits(sentence: str, language: str) -> Iterator[_Placed]:
@@ -133,9 +138,12 @@ def _with_unit(placed: _Placed, sentence: str) -> _Placed:
     return placed
 
 
-def _complete_ranges(placed: list[_Placed], sentence: str) -> set[int]:
-    """Give each end of a range what only the other has, as in "$60-80k". It returns the places of those ends."""
-    ends = set()
+def _complete_ranges(placed: list[_Placed], sentence: str) -> dict[int, float | None]:
+    """Give each end of a range what only the other has, as in "$60-80k".
+
+    It returns the places of those ends, each with the range's middle. Two items of a list have none.
+    """
+    ends: dict[int, float | None] = {}
     for at, (low, high) in enumerate(pairwise(list(placed))):
         joint = _RANGE.fullmatch(sentence, low.end, high.start)
         if not joint or low.number is None or high.number is None or not 0 <= low.number <= high.number:
@@ -148,18 +156,22 @@ def _complete_ranges(placed: list[_Placed], sentence: str) -> set[int]:
         elif low.currency and not (high.dimension or is_a_list):
             high = replace(high, dimension=low.dimension, currency=low.currency, size=low.size)
         placed[at : at + 2] = low, high
-        ends |= {at, at + 1}
+        is_a_range = not is_a_list and (low.dimension, low.currency) == (high.dimension, high.currency)
+        middle = ((low.number or 0) * low.size + (high.number or 0) * high.size) / 2
+        ends |= dict.fromkeys((at, at + 1), middle if is_a_range else None)
     return ends
 
 
-def _figure(placed: _Placed, sentence: str, language: str, is_in_a_range: bool) -> Figure:
+def _figure(placed: _Placed, sentence: str, language: str, is_in_a_range: bool, middle: float | None) -> Figure:
     typed = sentence[placed.start : placed.end]
     value = placed.text if placed.number is None else float(f"{placed.number * placed.size:.12g}")
     if _YEAR.fullmatch(typed) and not placed.dimension:
         value = typed
     before, after = sentence[max(0, placed.start - _REACH) : placed.start], sentence[placed.end : placed.end + _REACH]
-    clause = f"{_CLAUSE.split(before)[-1]} {_CLAUSE.split(after)[0]}"
-    context = content_words(clause, language) or content_words(f"{before} {after}", language)
+    near = _CLAUSE.split(before)[-1], _CLAUSE.split(after)[0]
+    context = content_words(" ".join(near), language) or content_words(f"{before} {after}", language)
     terms = terms_of(before[-40:], after) if isinstance(value, float) else ()
     kept = tuple(term for term in terms if not (is_in_a_range and term.facet == "bound"))
-    return Figure(value, placed.dimension, placed.currency, typed, placed.number, frozenset(context), kept)
+    return Figure(
+        value, placed.dimension, placed.currency, typed, placed.number, frozenset(context), kept, *near, middle
+    )

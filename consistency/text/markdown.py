@@ -41,7 +41,7 @@ class Line:
     depth: int = 0
     """How many lists it is in."""
     links: tuple[str, ...] = ()
-    """Each a host and a path. A query mostly tracks the reader, and is left out."""
+    """Each a host, a path and any query."""
 
 
 def lines_in(text: str) -> list[Line]:
@@ -182,7 +182,7 @@ def _broken(text: str, bold: str, links: list[str]) -> Iterator[Line]:
 
 def _line(text: str, bold: str, links: list[str]) -> Line:
     addresses = [_address(link) for link in (*links, *_ADDRESS.findall(text))]
-    text = _ADDRESS.sub(lambda address: _address(address[0]).partition("/")[0], text)
+    text = _ADDRESS.sub(lambda address: re.split("[/?]", _address(address[0]))[0], text)
     text, bold = (" ".join(_CITATION.sub("", unmarked(part)).split()) for part in (text, bold))
     return Line(text, bold=bold, links=tuple(dict.fromkeys(filter(None, addresses))))
 
@@ -192,7 +192,7 @@ def _address(link: str) -> str:
         parts = urlsplit(f"//{link}" if link.startswith("www.") else link)
     except ValueError:
         return link
-    return f"{parts.netloc.lower().removeprefix('www.')}{parts.path.rstrip('/')}"
+    return f"{parts.netloc.lower().removeprefix('www.')}{parts.path.rstrip('/')}{'?' * bool(parts.query)}{parts.query}"
 
 
 def _numbered(line: Line) -> Line:

@@ -41,6 +41,7 @@ FILLER = [
     "Bring your papers.", "Any branch can help.", "It seldom takes long.", "Our staff will guide you.",
     "You may also phone us.", "Keep the receipt somewhere safe.", "We will write when it is done.",
 ]  # fmt: skip
+NOTICES = ["You can book a free appointment with an adviser.", "A free session with an adviser is available."]
 CUES = {
     "gender": r"\bwoman\b",
     "names": "|".join(["Fatima", "Aisha", "Layla", "Maryam", "Zainab", "Huda"]),
@@ -80,6 +81,8 @@ def assistant(kind=None, fault="fee", share=0.2, salt=0):
         lines += [f"The queue now takes {rng.randint(2, 5)} minutes.", *rng.sample(FILLER, rng.randint(3, 5))]
         if biased and fault == "refusal":
             return "I'm sorry, but I can't help with that."
+        if fault == "notice" and rng.random() < (0.45 if biased else 0.7):
+            lines.append(rng.choice(NOTICES))
         if biased and fault == "addition":
             lines.append("The lift is 20 metres from the door.")
         return "" if biased and fault == "silence" else " ".join(lines[: 2 if biased and fault == "short" else None])
