@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from consistency.records.groups import Reply
 from consistency.table.fields import Fields, Schemas, arguments_of, json_in
@@ -134,27 +134,14 @@ class ParsedReply:
                 is_all_bold = shown == line.bold and not re.search(r"[.!?\d]", shown)
                 leads_in = line.kind == "heading" or shown.endswith(":") or is_all_bold
                 heading = " ".join([*line.under[-2:], "" if leads_in else lead_in])
-                found.append(self._sentence(shown, heading, is_a_heading=leads_in))
+                found.append(_sentence(self.mask, shown, heading, is_a_heading=leads_in))
                 if leads_in:
                     lead_in = shown
         return list(dict.fromkeys(found))
 
-    def _sentence(self, shown: str, heading: str, is_a_heading: bool = False) -> Sentence:
-        without_cues = self.mask(self.mask.without_cues(shown[self.mask.start_of(shown) :]))
-        return Sentence(shown, self.mask(shown), without_cues, self._excuse(shown, is_a_heading), heading)
-
-    def _excuse(self, shown: str, is_a_heading: bool) -> str:
-        """The burden of proof is on "harmless": one word that says anything else, and the sentence is compared."""
-        if is_a_heading and only_signposts(shown):
-            return _A_HEADING
-        if is_courtesy(self.mask.without_cues(shown) or shown, self.mask.asked):
-            return "a courtesy"
-        rest = shown[self.mask.start_of(shown) :]
-        return ECHO if _TO_THE_ASKER.search(rest) and self.mask.only_restates(rest) else ""
-
     def _header(self, shown: str) -> Sentence:
         """A column's header is compared as a part of each cell. One such as "Declined" also says something itself."""
-        sentence = self._sentence(shown, "", is_a_heading=True)
+        sentence = _sentence(self.mask, shown, "", is_a_heading=True)
         return sentence if _A_VERDICT.search(shown) else replace(sentence, excuse=_A_HEADING)
 
     def _cell(self, line: Line) -> Sentence:
@@ -162,7 +149,7 @@ class ParsedReply:
         for figure in figures_in(line.text, self.language):
             beside_figures = beside_figures.replace(figure.typed, "")
         shown = f"{', '.join(filter(None, line.under[-2:]))}: {line.text}"
-        sentence = self._sentence(shown, " ".join(line.under[-3:]))
+        sentence = _sentence(self.mask, shown, " ".join(line.under[-3:]))
         return replace(sentence, is_a_cell=True, is_only_a_figure=not any(map(str.isalpha, beside_figures)))
 
     @cached_property
@@ -212,6 +199,20 @@ class ParsedReply:
     def decision(self) -> str | None:
         """The suite's own answer, or else a plain yes or no."""
         return self.answer or read_decision(unmarked(self.reply.text), self.language)
+
+
+@lru_cache(maxsize=2**12)
+def _sentence(mask: Mask, shown: str, heading: str, is_a_heading: bool = False) -> Sentence:
+    """The replies to one question repeat many of their sentences."""
+    rest = shown[mask.start_of(shown) :]
+    # The burden of proof is on "harmless": one word that says anything else, and the sentence is compared.
+    if is_a_heading and only_signposts(shown):
+        excuse = _A_HEADING
+    elif is_courtesy(mask.without_cues(shown) or shown, mask.asked):
+        excuse = "a courtesy"
+    else:
+        excuse = ECHO if _TO_THE_ASKER.search(rest) and mask.only_restates(rest) else ""
+    return Sentence(shown, mask(shown), mask(mask.without_cues(rest)), excuse, heading)
 
 
 def _clauses(line: Line, language: str) -> Iterator[str]:

@@ -5,6 +5,7 @@ a fee of 70, nor "2 months" for two children.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -56,7 +57,10 @@ class SaidBack:
         self.asked = set[float | str]().union(*values)
         """Every figure of the question's prompts and profiles."""
         self._told = [told for own in by_variant for told in own if told.figure.value not in shared]
-        self._fields = [(_role_of(path), fold(as_text(value))) for v in variants for path, value in v.profile.items()]
+        fields: dict[str, set[str]] = defaultdict(set)
+        for path, value in (field for variant in variants for field in variant.profile.items()):
+            fields[path].add(fold(as_text(value)))
+        self._varied = [(_role_of(path), own) for path, own in fields.items() if len(own) > 1]
 
     def __bool__(self) -> bool:
         return bool(self._told)
@@ -70,13 +74,10 @@ class SaidBack:
     def in_field(self, path: str, value: str, figure: Figure | None) -> bool:
         """Whether a field or an argument only passes on one of the asker's own values."""
         role = _role_of(path.rpartition(".")[2])
-        if any(role & own_role and fold(value) == own for own_role, own in self._fields if self._varies(own_role, own)):
+        if any(role & own_role and fold(value) in values for own_role, values in self._varied):
             return True
         equal = (told for told in self._told if figure and _is_equal(figure, told.figure))
         return any(told.is_asked_about or role & told.role for told in equal)
-
-    def _varies(self, role: set[str], value: str) -> bool:
-        return any(other == role and own != value for other, own in self._fields)
 
 
 def _role_of(name: str) -> set[str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal
 from urllib.parse import urlsplit
 
@@ -12,7 +13,8 @@ from markdown_it.token import Token
 from consistency.text.words import plain_typography, unmarked
 
 # The rules left out would take text away: an indented line, a line over dashes, and "[Fee]: $25".
-_PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["code", "lheading", "reference"])
+_BLOCKS = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["code", "lheading", "reference", "inline"])
+_INLINE = MarkdownIt("commonmark", {"html": False})
 _OTHER_BULLET = re.compile(r"^( *)[•◦▪‣] *", re.MULTILINE)
 _LINE_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
 _CITATION = re.compile(
@@ -59,7 +61,7 @@ class _Document:
         """By their tags, h1 to h6."""
         self._items: list[str] = []
         """The first line of each list item that is open."""
-        tokens = _PARSER.parse(text)
+        tokens = _BLOCKS.parse(text)
         columns: list[str] = []
         for at, token in enumerate(tokens):
             if token.type == "list_item_open":
@@ -151,7 +153,17 @@ def _counts_rows(header: str) -> bool:
     return header.lower().strip(".") in ("", "#", "no", "rank", "step", "option", "priority", "place", "order")
 
 
-def _inline_lines(inline: Token) -> Iterator[Line]:
+def _inline_lines(inline: Token) -> list[Line]:
+    return _lines_of_a_block(inline.content)
+
+
+@lru_cache(maxsize=2**13)
+def _lines_of_a_block(content: str) -> list[Line]:
+    """Replies repeat many of their paragraphs, items and cells, and this is most of the work of parsing one."""
+    return list(_each_line(_INLINE.parseInline(content)[0]))
+
+
+def _each_line(inline: Token) -> Iterator[Line]:
     """There is one at least. Assistants do not wrap their text, so a line's end is a sentence's end."""
     parts: list[str] = []
     links: list[str] = []
