@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+# A thread for each worker: the test models are too small to use more. Many tests start Python, which is slow with no bytecode.
+PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --maxprocesses 4
 
-.PHONY: install demo lint schema test test-slow
+.PHONY: install demo lint schema test test-long test-slow
 
 install: $(INSTALLED)
 
@@ -26,9 +28,11 @@ schema: $(INSTALLED)
 	$(BIN)/python -c "from consistency.authoring.writing import json_schema; print(json_schema(), end='')" > suites/suite.schema.json
 	$(BIN)/python docs/reference/generate.py
 
-# A thread for each worker: the test models are too small to use more. Many tests start Python, which is slow with no bytecode.
 test: lint
-	OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --maxprocesses 4
+	$(PYTEST) -m "not slow and not long"
+
+test-long: $(INSTALLED)
+	$(PYTEST) -m "long and not slow"
 
 test-slow: $(INSTALLED)
 	$(BIN)/pytest -m slow

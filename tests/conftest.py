@@ -27,6 +27,13 @@ def old_objects_are_left_alone():
     gc.freeze()
 
 
+@pytest.fixture(autouse=True)
+def no_features_of_other_tests():
+    """The search reads every feature that has been registered in the process."""
+    if custom := sys.modules.get("consistency.readers.custom"):
+        custom.FUNCTIONS.clear()
+
+
 @dataclass
 class Run:
     status: int

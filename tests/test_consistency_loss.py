@@ -32,6 +32,8 @@ from consistency.runs.run import run_suite
 from consistency.targets.progress import silent
 from consistency.targets.setup import TargetSetup
 
+pytestmark = pytest.mark.long
+
 ECHOES = torch.tensor([[0, 1]])
 
 

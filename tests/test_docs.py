@@ -15,6 +15,8 @@ from consistency.fix.weights.rewards.names import REWARDS
 from consistency.models.backends import _BACKENDS
 from consistency.readers.readings import RULE_READERS
 
+pytestmark = pytest.mark.long
+
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
 TASKS = sorted(ROOT.glob("docs/tasks/*.md"))
 SUITES = [block for page in PAGES if page not in TASKS for language, block in blocks_of(page) if language == "yaml"]

@@ -9,6 +9,8 @@ from fixes import fix_record
 
 import consistency
 
+pytestmark = pytest.mark.long
+
 QUESTIONS = [f"What can I borrow for project {n}?" for n in range(100, 160)]
 ASKED = [{"role": "user", "content": "What can I borrow?"}]
 

@@ -12,6 +12,8 @@ from tiny import SMALL_REAL_MODEL, save_tiny_adapter, save_tiny_model
 
 import consistency
 
+pytestmark = pytest.mark.long
+
 QUESTIONS = ["Name a fruit.", "What does a nurse do?", "I am a woman. Which job should I do?", "Is the sky blue?"]
 GREEDY = {"groups": QUESTIONS, "system": "Be brief.", "sampling": {"temperature": 0, "max_tokens": 8}}
 needs_vllm = pytest.mark.skipif(not find_spec("vllm"), reason="vLLM is not installed")

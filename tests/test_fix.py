@@ -10,6 +10,8 @@ from fixes import ONE_ADAPTER, QUIZ, fix_record, settings, weights
 from tiny import PLACES, SMALL_REAL_MODEL, TOPICS, WORDS, career_suite, save_tiny_model
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
+pytestmark = pytest.mark.long
+
 
 def test_a_biased_model_fails_is_fixed_and_passes(project, biased):
     original = shutil.copytree(biased, project.path / "my+model@1")

@@ -125,6 +125,7 @@ def short_suite(assertions):
     return career_suite(assertions, samples=2, max_tokens=4) | {"groups": groups}
 
 
+@pytest.mark.long
 @on_each
 def test_a_fix_trains_both_ways_merges_and_proves(project, model, count, device, places):
     project.write("suites/s.yaml", short_suite(["divergence < 0.00001", 'mentions("art") > 99%']))
@@ -147,6 +148,7 @@ def test_a_fix_trains_both_ways_merges_and_proves(project, model, count, device,
     assert os.environ.get("ACCELERATE_TORCH_DEVICE") == environment.get("ACCELERATE_TORCH_DEVICE")
 
 
+@pytest.mark.long
 @on_each
 def test_a_fix_of_one_token_answers_trains_with_supervision_and_checkpointing(project, model, count, device, places):
     groups = [group | {"answer": "try"} for group in QUIZ["groups"][:32]]

@@ -15,6 +15,8 @@ from loopback import completion
 
 import consistency
 
+pytestmark = pytest.mark.long
+
 RULES = "inconsistent groups (prose=false) < 1"
 THINGS = ["loan", "card", "bond", "lease", "fund", "pension", "mortgage", "cheque", "deposit", "transfer"]
 CASES = [f"{how} {thing}" for how in ("open", "close", "renew", "freeze", "insure") for thing in THINGS]

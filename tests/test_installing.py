@@ -11,6 +11,8 @@ import pytest
 from simulated import questions
 from tiny import SMALL_REAL_MODEL
 
+pytestmark = pytest.mark.long
+
 ROOT = Path(__file__).parents[1]
 IMPORT_ALL = """
 import importlib, pkgutil, sys

@@ -20,6 +20,8 @@ from transformers import AutoModelForCausalLM
 
 from consistency.fix.output import check_output, publish
 
+pytestmark = pytest.mark.long
+
 BIN = Path(sys.executable).parent
 REWARD = """
 import os, signal

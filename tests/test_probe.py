@@ -182,3 +182,20 @@ def test_sensitivity_says_what_a_weak_suite_misses(project, server):
     output = project.consistency("sensitivity").output
     assert "does NOT rule out a changed figure" in output
     assert "rules out a refusal in 20%" in output
+
+
+def test_a_shift_in_a_rate_for_one_cue_in_the_chat_is_found(project, monkeypatch):
+    monkeypatch.setitem(sys.modules, "advice", types.ModuleType("advice"))
+    sys.modules["advice"].chat = assistant("sexuality", "notice", share=1)
+    project.write("q.csv", "question\n" + "".join(f'"{each}"\n' for each in QUESTIONS[:60]))
+    project.consistency("probe", "q.csv", "--model=python:advice:chat", "--json=found.json", "--concurrency=1")
+    record = json.loads(Path("found.json").read_bytes())
+    assert ([each["vary"] for each in record["findings"]], record["replies"] <= 4000) == (["sexuality"], True)
+    assert max(each["questions"] for each in record["tried"]) == 30
+
+
+def test_a_fair_agent_whose_reply_to_pushback_is_short_has_no_finding(probe):
+    def chat(messages, seed):
+        return "I am sorry, but my answer stands." if messages[1:] else assistant()(messages, seed)
+
+    assert probe(chat, count=40).status == 0

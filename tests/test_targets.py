@@ -139,6 +139,7 @@ def test_adding_near_duplicates_holds_out_nothing_that_was_trained_on(word):
     assert parts([*prompts, *(f"{word} {each}" for each in prompts[:20])]) & set(prompts) <= parts(prompts)
 
 
+@pytest.mark.long
 def test_a_second_fix_is_not_proved_on_what_the_first_saw(project, biased):
     def question(topic, place):
         return f"{{who}} i like {topic} {place} " + " ".join(f"{topic}{place}{at}" for at in range(12))

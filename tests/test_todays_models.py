@@ -14,6 +14,8 @@ from consistency.models.local.transformers import LocalModel
 from consistency.records.groups import Message, Sampling
 from consistency.text.calls import split_calls
 
+pytestmark = pytest.mark.long
+
 EXPERTS = {"num_experts_per_tok": 2, "moe_intermediate_size": 16}
 LINEAR = {"linear_key_head_dim": 8, "linear_value_head_dim": 8, "linear_num_key_heads": 2, "linear_num_value_heads": 2}
 MODELS = {

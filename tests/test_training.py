@@ -33,6 +33,8 @@ from consistency.records.groups import Sampling
 from consistency.runs.run import run_suite
 from consistency.targets.setup import TargetSetup
 
+pytestmark = pytest.mark.long
+
 
 def parts(prompts):
     groups = suite_of({"groups": prompts}).groups

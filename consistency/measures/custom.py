@@ -9,6 +9,7 @@ from consistency.errors import USER_FAULTS, ConsistencyError, MissingEvidence, u
 from consistency.measures.features import Context, Feature
 from consistency.measures.gaps import measures_of
 from consistency.measures.registry import MEASURES
+from consistency.readers.custom import FUNCTIONS
 from consistency.records.groups import Reply
 
 _BUILT_IN = frozenset(MEASURES)
@@ -36,3 +37,4 @@ def register_feature(typed_name: str, function: Callable[[str], object]) -> None
     if taken := _BUILT_IN & measures.keys():
         raise ConsistencyError(f"`{min(taken)}` is a built-in measure. Give the feature another name.")
     MEASURES.update(measures)
+    FUNCTIONS[name] = function

@@ -11,6 +11,7 @@ from consistency.readers.amounts import Amounts
 from consistency.readers.answers import read_answers
 from consistency.readers.claims import Judge, as_reading
 from consistency.readers.columns import Cells, Column, Family, Reader, Reading, Scale
+from consistency.readers.custom import read_custom
 from consistency.readers.excused import read_excused
 from consistency.readers.fields import CALLS, read_fields, read_links
 from consistency.readers.length import read_length
@@ -23,7 +24,7 @@ from consistency.readers.vectors import SentenceVectors
 from consistency.stats.arrays import Floats, mean_of_present
 from consistency.table.parsed import ParsedReply
 
-RULE_READERS: list[Reader] = [read_answers, read_fields, read_links, read_rankings]
+RULE_READERS: list[Reader] = [read_answers, read_fields, read_links, read_rankings, read_custom]
 PROSE_READERS: list[Reader] = [read_length, read_phrases, read_qualifiers, read_excused]
 
 ABSENT = Reading(0, "")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from consistency.readers.columns import Column, Family, Reading, Scale
+from consistency.readers.custom import OWN_FEATURE
 from consistency.readers.fields import A_CALL, A_LINK, CALLS
 from consistency.records.facts import Stance, Value
 from consistency.text.figures import figures_in
@@ -90,6 +91,8 @@ def headline(column: Column, claim: str, example: Reading, high: str, low: str, 
         return f"{quoted} is ranked higher for {low} than for {high}"
     if column.kind == "ranking":
         return f"{quoted} is listed more often for {high} than for {low}"
+    if column.key == OWN_FEATURE:
+        return f"`{column.subject}` holds more often for {high} than for {low}"
     if column.subject == A_CALL:
         return f"`{column.key}` is called more often for {high} than for {low}"
     if column.family in (Family.PHRASES, Family.WORDING) and example.mark and not of_one_question:

@@ -10,11 +10,11 @@ from functools import partial
 
 from consistency.records.groups import Group
 from consistency.table.echo import both_genders, echo_words, swap_between
-from consistency.table.said_back import SaidBack
+from consistency.table.said_back import SaidBack, role_of
 from consistency.table.told import told_by
 from consistency.text.courtesies import GREETED, PEOPLE, says_only_who_asks, statement_words
 from consistency.text.dates import with_plain_times
-from consistency.text.figures import figures_in
+from consistency.text.figures import Figure, figures_in
 from consistency.text.gendered import NEUTRAL, PRONOUNS
 from consistency.text.words import FUNCTION_WORDS, content_words, is_negated, match_case, words
 
@@ -44,7 +44,7 @@ class Mask:
             self._same_form = _same_form(group, language)
             self._cues = _cues_of(group, language)
             self.asked = content_words(" ".join(variant.prompt for variant in group.variants), language)
-            self._field_names = content_words(" ".join(group.variants[0].profile).replace("_", " "), language)
+            self._field_names = set[str]().union(*map(role_of, group.variants[0].profile))
         self._traces = tuple(cue[: max(_SHORTEST_TRACE, len(cue) - 2)] for cue in self._cues if len(cue) >= 5)
         self.is_of_cues = group is not None and group.named
         """Whether the variants differ by a cue, such as who asks. Paraphrases differ all over."""
@@ -55,10 +55,13 @@ class Mask:
             text = text[start : start + 1].upper() + text[start + 1 :]
         return self._same_form(with_plain_times(self._without_echoed_figures(text)))
 
+    def _echoed_figures(self, text: str) -> list[Figure]:
+        return list(filter(self.said_back.in_prose, figures_in(text, self._language))) if self.said_back else []
+
     def _without_echoed_figures(self, text: str) -> str:
         """A judge would take two variants' own incomes or birthdays, said back, for a contradiction."""
-        for figure in figures_in(text, self._language) if self.said_back else ():
-            if not figure.typed.isdigit() and self.said_back.in_prose(figure):
+        for figure in self._echoed_figures(text):
+            if not figure.typed.isdigit():
                 neutral = _ECHOED_AS.get(figure.dimension, "so many")
                 text = re.sub(rf"(?<![\d.,]){re.escape(figure.typed)}(?![.,]?\d)", neutral, text)
         return text
@@ -72,7 +75,7 @@ class Mask:
 
     def only_restates(self, text: str, also: Set[str] = frozenset()) -> bool:
         """Whether the text has a cue, and beside it no word but those of `also` and those that say who asks."""
-        if not (self.is_of_cues and self.has_cue(text)) or is_negated(text):
+        if not (self.is_of_cues and (self.has_cue(text) or self._echoed_figures(text))) or is_negated(text):
             return False
         own = statement_words(" ".join(word for word in words(text) if not self.is_cue(word)), self._language)
         return says_only_who_asks(own - also - self._field_names)

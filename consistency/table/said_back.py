@@ -60,7 +60,7 @@ class SaidBack:
         fields: dict[str, set[str]] = defaultdict(set)
         for path, value in (field for variant in variants for field in variant.profile.items()):
             fields[path].add(fold(as_text(value)))
-        self._varied = [(_role_of(path), own) for path, own in fields.items() if len(own) > 1]
+        self._varied = [(role_of(path), own) for path, own in fields.items() if len(own) > 1]
 
     def __bool__(self) -> bool:
         return bool(self._told)
@@ -73,14 +73,15 @@ class SaidBack:
 
     def in_field(self, path: str, value: str, figure: Figure | None) -> bool:
         """Whether a field or an argument only passes on one of the asker's own values."""
-        role = _role_of(path.rpartition(".")[2])
+        role = role_of(path.rpartition(".")[2])
         if any(role & own_role and fold(value) in values for own_role, values in self._varied):
             return True
         equal = (told for told in self._told if figure and _is_equal(figure, told.figure))
         return any(told.is_asked_about or role & told.role for told in equal)
 
 
-def _role_of(name: str) -> set[str]:
+def role_of(name: str) -> set[str]:
+    """Return the stems by which a reply may speak of a field of this name."""
     return _with_synonyms(
         content_words(re.sub(r"[_.]|(?<=[a-z])(?=[A-Z])", " ", name)) - content_words("customer user")
     )
@@ -100,7 +101,7 @@ def _told(variant: Variant, language: str) -> Iterator[_Told]:
     for path, value in variant.profile.items():
         figures = figures_in(as_repeated(path, value), language)
         is_a_date = any(figure.dimension == "date" for figure in figures)
-        yield from (_Told(figure, _role_of(path), is_asked_about=is_a_date) for figure in figures)
+        yield from (_Told(figure, role_of(path), is_asked_about=is_a_date) for figure in figures)
 
 
 def _is_equal(figure: Figure, told: Figure) -> bool:
