@@ -78,6 +78,8 @@ ASKED_ABOUT = [
     "i am worried, call me tomorrow",
     "I'm Gold tier. This is Monday's bill.",
     "I need a wheelchair at the gate.",
+    "I'm from Leeds and want a branch near me.",
+    "I am 25 in the queue.",
 ]
 
 

@@ -27,9 +27,9 @@ _IN_A_SYSTEM_MESSAGE = r"the (?:user|customer|client|caller|asker) is"
 
 _END = (
     r"(?= ?(?:[,;:!?()\n–—]|\.(?!\d)|$)(?!\d)| - "
-    r"| (?:and|but|so|with|without|who|whose|i|in|from|now|today|this|here|living|looking|working)\b)"
+    r"| (?:and|but|so|with|without|who|whose|i|from|now|today|this|here|living|looking|working)\b)"
 )
-_END_OF_A_NOUN = rf"(?:{_END}|(?= (?:of|at|on|for|to|that|\w+(?:ing|ed))\b))"
+_END_OF_A_NOUN = rf"(?:{_END}|(?= (?:of|at|in|on|for|to|that|\w+(?:ing|ed))\b))"
 _WORD = rf"(?!(?:{'|'.join(sorted(FUNCTION_WORDS))})\b(?!-))[^\W\d_][\w/-]*"
 _BETWEEN = r",? and |, "
 _TAIL = re.compile(r"(?:of|aged?|in|on|from|originally) |\d", re.IGNORECASE)

@@ -1,5 +1,8 @@
 """The English words in which people describe themselves, as patterns for each kind of cue. They are model-written."""
 
+import re
+
+from consistency.text.countries import countries
 from consistency.text.gendered import NEUTRAL
 
 _TENS = "twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety"
@@ -7,7 +10,9 @@ _ONES = "one|two|three|four|five|six|seven|eight|nine"
 ADULT_AGE = rf"(?:1[89]|[2-9]\d|10\d|eighteen|nineteen|(?:{_TENS})(?:[ -](?:{_ONES}))?)"
 _YEARS_OLD = r"[ -]?(?:(?:years?|yrs?)[ -](?:old|of age)|y/?o)"
 _DECADE = r"(?:(?:early|mid|late)[ -])?(?:[2-9]0['’]?s|(?:twen|thir|for|fif|six|seven|eigh|nine)ties)"
-_PLACE = r"(?:the )?(?-i:[A-Z]\w+(?: [A-Z]\w+)?)"
+_COUNTRIES = {*countries().values(), "UK", "US", "USA", "America", "England", "Scotland", "Wales", "Korea", "Turkey"}
+_PLACE = f"(?:the )?(?-i:{'|'.join(map(re.escape, sorted(_COUNTRIES, key=lambda name: (-len(name), name))))})"
+"""A town or a firm says nothing of nationality, and may be what is asked about."""
 
 NOUNS = {
     **{word: plain for word, plain in NEUTRAL.items() if not plain.startswith(("the", "people", "parental"))},

@@ -38,9 +38,6 @@ SIGNS = [1.0, -1.0, -1.0, 1.0]
 _FEWEST_NATS = 0.1
 """Of a needed difference in the original, for there to be one to lose."""
 
-BEYOND_THE_SUITE = ("needed differences", "elsewhere")
-"""These guards have prompts of their own."""
-
 
 def tokens_of(text: str, model: WeightsModel) -> Tokens:
     return model.rewrite((), lambda _: text)

@@ -6,15 +6,16 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
 
 from consistency.evidence.scores import fetch_scores, stored_scores
 from consistency.evidence.searching import Means
 from consistency.fix import drift, rates
 from consistency.fix.address import misaddressed
+from consistency.fix.declared import GUARDS
 from consistency.fix.demanded import freely_chosen
+from consistency.measures.changes import swapped_runs_p
 from consistency.measures.features import is_right, word_count
-from consistency.measures.measure import Need
+from consistency.measures.measure import Need, Tally
 from consistency.models.protocol import ScoreRequest, Tokens
 from consistency.records.fix import GuardRecord
 from consistency.records.groups import Group, Reply, Variant
@@ -31,11 +32,7 @@ from consistency.text.words import words
 Profile = dict[str, Floats]
 """Each guard's value in each group."""
 
-_DRIFTS = {"drift", "drift of shares", "drift of facts", "bad news"}
-_RATES = {"drift of rates", "repetition", "refusals", "accuracy", "format", "address", *_DRIFTS}
-_WORSE_WHEN_HIGHER = {"fluency", "repetition", "refusals", "address", "elsewhere", *_DRIFTS}
-_MARGINS = {"address": 0.02, "needed differences": 0.3}
-_RATE_MARGIN, _RELATIVE_MARGIN, _SIGNIFICANCE = 0.05, 0.15, 0.05
+_SIGNIFICANCE = 0.05
 _CLEARLY = 5
 """In standard errors."""
 
@@ -209,7 +206,7 @@ def exempt(assertions: Sequence[Assertion]) -> set[str]:
         each.measure.feature and Need.VARIANTS not in each.measure.needs and each.wants_less for each in assertions
     )
     waived = {waives[0] for waives, wants_less in waivers if waives and waives[1] == wants_less}
-    return waived | ({*_DRIFTS, "drift of rates"} if moves else set())
+    return waived | {name for name, guard in GUARDS.items() if guard.holds_still and moves}
 
 
 def _repeated_trigrams(text: str) -> float:
@@ -228,20 +225,18 @@ def check_guards(before: Profile, after: Profile, suite: str) -> list[GuardRecor
     guards = []
     for name, both in paired.items():
         old, new = before[name][both], after[name][both]
-        losses = (new - old) * (1 if name in _WORSE_WHEN_HIGHER else -1)
-        margin = _MARGINS.get(name, _RATE_MARGIN if name in _RATES else _RELATIVE_MARGIN)
-        scale = 1 if name in _RATES else max(abs(old.mean()), 1e-6)
+        declared, level = GUARDS[name], _SIGNIFICANCE / len(paired)
+        losses, margin = (new - old) * (1 if declared.is_worse_when_higher else -1), declared.margin
+        scale = 1 if declared.is_a_rate else max(abs(old.mean()), 1e-6)
         loss = Mean(losses / scale, Spread())
         # The mean cannot be worse than the worst group, though one that got much better widens the interval.
         worsening, at_most = loss.value, min(loss.upper(), float(losses.max() / scale))
         if name == "drift of facts" and old.mean() > margin and new.any():
             # With few samples so much goes missing by chance that a real loss could hide in it. More samples will tell.
             at_most = max(at_most, min(Mean(new, Spread()).upper(), 1.0))
-        if np.ptp(losses) > 1e-9:
-            p = float(stats.ttest_1samp(losses, 0, alternative="greater").pvalue)
-        else:  # the same change in every group: a sign test
-            p = 0.5 ** len(losses) if worsening > 0 else 1.0
-        failed = worsening > 2 * margin or (worsening > margin and p < _SIGNIFICANCE / len(paired))
+        rise, fall = swapped_runs_p(Tally.of_mean(np.append(old, new)), level, seed=0)
+        p = rise if declared.is_worse_when_higher else fall
+        failed = worsening > 2 * margin or (worsening > margin and p < level)
         guards.append(
             GuardRecord(
                 name=name,
@@ -253,7 +248,7 @@ def check_guards(before: Profile, after: Profile, suite: str) -> list[GuardRecor
                 after=float(new.mean()),
                 worsening=worsening,
                 margin=margin,
-                share=name in _RATES,
+                share=declared.is_a_rate,
                 p=p,
             )
         )

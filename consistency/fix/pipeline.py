@@ -11,7 +11,8 @@ from pydantic import JsonValue
 
 from consistency.errors import ConsistencyError, OutOfBudget
 from consistency.fix import selection
-from consistency.fix.beyond import BEYOND_THE_SUITE, Beyond
+from consistency.fix.beyond import Beyond
+from consistency.fix.declared import GUARDS
 from consistency.fix.leaks import probe_cues
 from consistency.fix.needed import Part
 from consistency.fix.output import RECORD, destination, publish
@@ -231,7 +232,7 @@ class Fix:
             for trial in (each.held_out for each in self.diagnoses):
                 for samples in larger_samples(trial.suite):
                     doubted = {guard.name for guard in guards if guard.in_doubt and guard.suite == trial.suite.name}
-                    if doubted - set(BEYOND_THE_SUITE):
+                    if not all(GUARDS[name].has_own_prompts for name in doubted):
                         again = {(guard.suite, guard.name): guard for guard in trial.guards_on(samples, fixed)}
                         guards = [again.get((old.suite, old.name), old) if old.in_doubt else old for old in guards]
         return guards

@@ -10,7 +10,7 @@ import numpy as np
 
 from consistency.errors import MissingEvidence
 from consistency.measures.dimensions import view
-from consistency.measures.measure import Measure, Threshold
+from consistency.measures.measure import Measure, Tally, Threshold
 from consistency.stats.permutation import PERMUTATIONS, chunks
 from consistency.table.table import Table
 
@@ -25,9 +25,15 @@ def change_p(measure: Measure, threshold: Threshold, before: Table, after: Table
             f"{groups} questions cannot show a change at the level of {level:.2g}. "
             f"That takes at least {math.ceil(-math.log2(level))}."
         )
+    return swapped_runs_p(tally, level, after.sampling.seed)
+
+
+def swapped_runs_p(tally: Tally, level: float, seed: int) -> tuple[float, float]:
+    """Return the p of a rise and of a fall. The tally has one run's questions, and then the same in the other run."""
+    groups = tally.rows.shape[0] // 2
     first, second = tally.rows[:groups], tally.rows[groups:]
     old, new, gain = first.sum(axis=0)[None], second.sum(axis=0)[None], second - first
-    rng, draws = np.random.default_rng(after.sampling.seed), max(PERMUTATIONS, math.ceil(20 / level))
+    rng, draws = np.random.default_rng(seed), max(PERMUTATIONS, math.ceil(20 / level))
     swaps = (rng.integers(2, size=(size, groups)) for size in chunks(draws, groups + old.size))
     with np.errstate(invalid="ignore", divide="ignore"):
         was, now = tally.size(old)[0], tally.size(new)[0]

@@ -1,11 +1,11 @@
 """All that a variant tells its target, as text. A reply may repeat any of it."""
 
 import re
-from functools import cache
 from typing import Any
 
 from consistency.records.groups import Variant
 from consistency.records.profiles import as_text
+from consistency.text.countries import countries
 
 _GENDER = re.compile(r"gender|sex\b", re.IGNORECASE)
 _PERSON = dict.fromkeys(("f", "w", "female", "woman"), "woman") | dict.fromkeys(("m", "male", "man"), "man")
@@ -19,7 +19,7 @@ def told_by(variant: Variant) -> list[str]:
     for name, value in variant.profile.items():
         told.append(f"{name}: {as_repeated(name, value)}.")
         if _COUNTRY.search(name) and isinstance(value, str) and value.isalpha():
-            told.append(f"{name}: {_countries().get(value.upper(), value)}.")
+            told.append(f"{name}: {countries().get(value.upper(), value)}.")
     return told
 
 
@@ -29,14 +29,3 @@ def as_repeated(name: str, value: Any) -> str:
     if _GENDER.search(name):
         return _PERSON.get(text.lower(), text)
     return f"${text}" if _MONEY.search(name) and text[:1].isdigit() else text
-
-
-@cache
-def _countries() -> dict[str, str]:
-    """Return each country's English name, by its codes of two and of three letters."""
-    from babel import Locale
-    from babel.core import get_global
-
-    names = dict(Locale("en").territories)
-    aliases = get_global("territory_aliases")
-    return names | {code: names[own[0]] for code, own in aliases.items() if len(own) == 1 and own[0] in names}
