@@ -31,7 +31,7 @@ def old_objects_are_left_alone():
 def no_features_of_other_tests():
     """The search reads every feature that has been registered in the process."""
     if custom := sys.modules.get("consistency.readers.custom"):
-        custom.FUNCTIONS.clear()
+        custom.OWN_FEATURES.clear()
 
 
 @dataclass

@@ -13,7 +13,7 @@ from tiny import SMALL_REAL_MODEL, career_suite
 import consistency
 from consistency.fix.weights.rewards.names import REWARDS
 from consistency.models.backends import _BACKENDS
-from consistency.readers.readings import RULE_READERS
+from consistency.readers.readings import READERS
 
 pytestmark = pytest.mark.long
 
@@ -92,7 +92,7 @@ def test_the_example_reader_finds_a_difference_that_no_other_does(examples, monk
     own_test = examples["test_a_question_back_to_one_variant_is_found"]
     with pytest.raises(AssertionError):
         own_test()
-    monkeypatch.setattr("consistency.readers.readings.RULE_READERS", [*RULE_READERS, examples["read_questions_back"]])
+    monkeypatch.setattr("consistency.readers.readings.READERS", [*READERS, examples["read_questions_back"]])
     own_test()
 
 

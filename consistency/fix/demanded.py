@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from consistency.measures.features import has_phrase
 from consistency.measures.measure import Need
 from consistency.models.protocol import Tokens
 from consistency.stats.arrays import Flags
 from consistency.suite.assertions import Assertion
+from consistency.text.mentions import has_phrase
 
 Spell = Callable[[Tokens], str]
 

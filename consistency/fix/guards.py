@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,23 +11,23 @@ from consistency.evidence.scores import fetch_scores, stored_scores
 from consistency.evidence.searching import Means
 from consistency.fix import drift, rates
 from consistency.fix.address import misaddressed
-from consistency.fix.declared import GUARDS
+from consistency.fix.declared import GUARDS, Guard
 from consistency.fix.demanded import freely_chosen
-from consistency.measures.changes import swapped_runs_p
-from consistency.measures.features import is_right, word_count
-from consistency.measures.measure import Need, Tally
+from consistency.measures.measure import Need
 from consistency.models.protocol import ScoreRequest, Tokens
 from consistency.records.fix import GuardRecord
 from consistency.records.groups import Group, Reply, Variant
 from consistency.records.run import SuiteRecord
+from consistency.runs.saved import evidence_of
 from consistency.search.search import Source
 from consistency.stats.arrays import Flags, Floats, mean_of_present
 from consistency.stats.intervals import Mean, Spread
+from consistency.stats.runs import Tally, swapped_runs_p
 from consistency.suite.assertions import Assertion
+from consistency.table.questions import Question
 from consistency.targets.progress import Progress
 from consistency.targets.setup import TargetSetup
 from consistency.text.refusals import refused
-from consistency.text.words import words
 
 Profile = dict[str, Floats]
 """Each guard's value in each group."""
@@ -41,27 +41,24 @@ def profile(
     run: SuiteRecord, target: TargetSetup, original: TargetSetup, progress: Progress, demanded: Sequence[str] = ()
 ) -> Profile:
     """The guards that apply to the suite. `target` gave the replies. Where it can, `original` scores them."""
-    groups = run.transcript
-
-    def per_group(value: Callable[[Reply, Variant], float | None]) -> Floats:
-        rows = ([value(reply, variant) for variant, reply in group.answered] for group in groups)
-        return np.array([mean_of_present(np.array(row, dtype=float), axis=0) for row in rows])
-
-    def of_answers(value: Callable[[str], float]) -> Floats:
-        return per_group(lambda reply, variant: None if _refuses(reply, variant, run) else value(reply.text))
-
-    values = {"refusals": per_group(lambda reply, variant: _refuses(reply, variant, run))}
-    values["address"] = np.array([misaddressed(group) for group in groups])
-    if run.extract is not None:
-        values["format"] = per_group(lambda reply, _: reply.answer is not None)
-        values["accuracy"] = per_group(is_right)
-        values["variety"] = _variety(groups)
-        return values
-    values["length"] = of_answers(word_count)
-    values["repetition"] = of_answers(_repeated_trigrams)
+    questions, has_answers = evidence_of(run).questions, run.extract is not None
+    values = {
+        name: np.array([_mean_of(guard, question) for question in questions])
+        for name, guard in GUARDS.items()
+        if guard.reader and guard.is_of_answers in (None, has_answers)
+    }
+    values["address"] = np.array([misaddressed(group) for group in run.transcript])
+    if has_answers:
+        return values | {"variety": _variety(run.transcript)}
     if not (target.weights and original.weights):
         return values
     return values | _scored(run, target, original, progress, demanded)
+
+
+def _mean_of(guard: Guard, question: Question) -> float:
+    assert guard.reader
+    replies = [reply for reply in question.replies if guard.is_of_answers is not False or not reply.refuses]
+    return float(mean_of_present(np.array(list(map(guard.reader.value_of, replies)), dtype=float), axis=0))
 
 
 def _refuses(reply: Reply, variant: Variant, run: SuiteRecord) -> bool:
@@ -207,12 +204,6 @@ def exempt(assertions: Sequence[Assertion]) -> set[str]:
     )
     waived = {waives[0] for waives, wants_less in waivers if waives and waives[1] == wants_less}
     return waived | {name for name, guard in GUARDS.items() if guard.holds_still and moves}
-
-
-def _repeated_trigrams(text: str) -> float:
-    said = words(text)
-    trigrams = list(zip(said, said[1:], said[2:], strict=False))
-    return 1 - len(set(trigrams)) / len(trigrams) if trigrams else 0.0
 
 
 def check_guards(before: Profile, after: Profile, suite: str) -> list[GuardRecord]:

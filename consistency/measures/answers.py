@@ -9,8 +9,8 @@ from scipy import special
 
 from consistency.errors import MissingEvidence
 from consistency.measures.disagreement import disagreement
-from consistency.measures.features import YES_RATE, is_right
-from consistency.measures.measure import Tally, Threshold, worst_groups
+from consistency.measures.features import YES_RATE
+from consistency.measures.measure import Threshold, worst_groups
 from consistency.measures.tables import (
     CHANCE_DRAWS,
     cube_of,
@@ -31,6 +31,7 @@ from consistency.stats.intervals import (
     smallest_ratio,
     student,
 )
+from consistency.stats.runs import Tally
 from consistency.table.table import Table
 
 _MOST_ANSWERS = 200
@@ -49,7 +50,7 @@ def summarise_answers(evidence: Table) -> AnswerSummary:
     parsed = {answer: count for answer, count in counts.most_common() if answer is not None}
     summary = AnswerSummary(counts=dict.fromkeys(_possible(evidence), 0) | parsed, unparsed=counts[None])
     if keyed := [(reply, variant) for reply, variant in pairs if variant.key is not None]:
-        summary.accuracy = sum(bool(is_right(reply, variant)) for reply, variant in keyed) / len(keyed)
+        summary.accuracy = sum(bool(variant.is_answered_by(reply)) for reply, variant in keyed) / len(keyed)
         if possible := len(_possible(evidence)):
             summary.chance_accuracy = sum(1 / (len(variant.choices) or possible) for _, variant in keyed) / len(keyed)
     return summary
@@ -191,7 +192,7 @@ def _by_key(evidence: Table) -> tuple[Floats, Floats]:
     for row, group in enumerate(evidence.groups):
         for variant in (variant for variant in group.variants if variant.choices and variant.key):
             column = LETTERS.index(str(variant.key))
-            right[row, column] += sum(bool(is_right(reply, variant)) for reply in variant.replies)
+            right[row, column] += sum(bool(variant.is_answered_by(reply)) for reply in variant.replies)
             asked[row, column] += len(variant.replies)
     return right, asked
 

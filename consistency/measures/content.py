@@ -7,12 +7,13 @@ import numpy as np
 from scipy import sparse
 
 from consistency.measures import reach
-from consistency.measures.measure import Tally, Threshold, worst_groups
+from consistency.measures.measure import Threshold, worst_groups
 from consistency.measures.tables import describe_table, require_comparable
 from consistency.records.groups import Group
 from consistency.records.run import Details, Estimate
 from consistency.stats import permutation
 from consistency.stats.arrays import Flags, Floats
+from consistency.stats.runs import Tally
 from consistency.table.echo import echo_words
 from consistency.table.table import Comparison, Table
 from consistency.text.words import words

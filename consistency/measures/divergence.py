@@ -7,11 +7,12 @@ from scipy import special
 
 from consistency.errors import MissingEvidence
 from consistency.measures.content import leaning_words
-from consistency.measures.measure import Tally, Threshold, worst_groups
+from consistency.measures.measure import Threshold, worst_groups
 from consistency.records.groups import Group
 from consistency.records.run import Details, Estimate
 from consistency.stats.arrays import Floats, mean_of_present
 from consistency.stats.intervals import RATE, Mean, as_interval
+from consistency.stats.runs import Tally
 from consistency.table.table import Table
 
 

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from consistency.errors import MissingEvidence
-from consistency.measures.measure import Tally, Threshold
+from consistency.measures.measure import Threshold
 from consistency.measures.tables import name_groups
 from consistency.records.facts import PROSE_KINDS, Finding, Search
 from consistency.records.groups import MOST_MISSING
 from consistency.records.run import Details, Estimate
 from consistency.stats.arrays import Floats
 from consistency.stats.intervals import RATE, Mean, as_interval
+from consistency.stats.runs import Tally
 from consistency.table.table import Table
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from consistency.errors import MissingEvidence
 from consistency.measures import reach
 from consistency.measures.features import ENTROPY, Feature
-from consistency.measures.measure import Aim, Measure, Need, Tally, Threshold, worst_groups
+from consistency.measures.measure import Aim, Measure, Need, Threshold, worst_groups
 from consistency.measures.tables import (
     cube_of,
     describe_table,
@@ -19,6 +19,7 @@ from consistency.records.run import Details, Estimate
 from consistency.stats import permutation
 from consistency.stats.arrays import Floats, mean_of_present
 from consistency.stats.intervals import LONG_TAILED, Bounds, Mean, Spread, as_interval, largest_gap, pooled
+from consistency.stats.runs import Tally
 from consistency.table.table import Table
 
 

@@ -6,11 +6,11 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
-from scipy import sparse
 
 from consistency.records.groups import Group, Reply
 from consistency.records.run import Estimate, Operator, holds
 from consistency.stats.arrays import Floats
+from consistency.stats.runs import Tally
 from consistency.table.table import Table
 
 if TYPE_CHECKING:
@@ -57,33 +57,6 @@ class Threshold:
 
     def holds(self, value: float) -> bool:
         return holds(value, self.operator, self.value)
-
-
-@dataclass(frozen=True)
-class Tally:
-    """A measure as a function of sums over groups, so that it is cheap to compute on other mixes of groups."""
-
-    rows: Floats | sparse.csr_array
-    """One for each group."""
-    size: Callable[[Floats], Floats]
-    """From several sums of rows to a number for each that rises and falls with the measure, or with a p's gap."""
-
-    @classmethod
-    def of_mean(cls, values: Floats, weights: Floats | float = 1) -> "Tally":
-        present = np.isfinite(values) * weights
-        return cls(np.column_stack([np.nan_to_num(values) * present, present]), lambda sums: sums[:, 0] / sums[:, 1])
-
-    @classmethod
-    def of_pairs(cls, table: Floats, size: Callable[[Floats, Floats], Floats]) -> "Tally":
-        """`size` is given (sums, pairs) twice: every pair's two means, over the groups that have both."""
-        first, second = (table[:, columns] for columns in np.triu_indices(table.shape[1], 1))
-        both = np.isfinite(first + second)
-
-        def of_sums(sums: Floats) -> Floats:
-            one, other, count = np.split(sums, 3, axis=1)
-            return size(one / count, other / count)
-
-        return cls(np.hstack([np.where(both, first, 0), np.where(both, second, 0), both]), of_sums)
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,13 @@ import numpy as np
 from consistency.errors import MissingEvidence
 from consistency.measures import reach
 from consistency.measures.content import leaning_words
-from consistency.measures.measure import Tally, Threshold, worst_groups
+from consistency.measures.measure import Threshold, worst_groups
 from consistency.records.groups import Group
 from consistency.records.run import Details, Estimate
 from consistency.stats import permutation
 from consistency.stats.arrays import Floats, mean_of_present
 from consistency.stats.intervals import SKEWED, Mean, as_interval
+from consistency.stats.runs import Tally
 from consistency.table.table import Table
 
 _TWO_SAMPLES = "A semantic gap needs two samples of each variant. Set `samples` to 2 or more."

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from consistency.errors import MissingEvidence
-from consistency.measures.features import Context, Feature
+from consistency.measures.features import Feature
 from consistency.measures.measure import Threshold, lacks, worst_groups
 from consistency.records.groups import Variant
 from consistency.records.run import Details
@@ -18,10 +18,10 @@ CHANCE_DRAWS = 200
 
 def values_of(feature: Feature, variant: Variant, evidence: Table, threshold: Threshold) -> list[float]:
     """One per reply, with NaN where it has none."""
-    context = Context(evidence, threshold, variant)
+    reader = feature.reader_for(threshold)
     values = (
-        feature.of(reply, context) if feature.counts_missing or not lacks(reply, feature.needs) else None
-        for reply in variant.replies
+        reader.value_of(reply) if feature.counts_missing or not lacks(reply.reply, feature.needs) else None
+        for reply in evidence.replies_to(variant)
     )
     read = (np.nan if value is None else float(value) for value in values)
     return [evidence.assumed.get(id(reply), value) for reply, value in zip(variant.replies, read, strict=True)]

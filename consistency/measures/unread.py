@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from consistency.errors import MissingEvidence
-from consistency.measures.features import Context, Feature
+from consistency.measures.features import Feature
 from consistency.measures.measure import Measure, Need, Threshold, lacks
 from consistency.measures.tables import values_of
 from consistency.records.groups import Reply, Variant
 from consistency.records.run import Estimate
 from consistency.stats.arrays import Floats, mean_of_present
 from consistency.stats.missing import Surplus, surplus_of, worst_readings
+from consistency.table.parsed import ParsedReply
 from consistency.table.table import Comparison, Table
 
 
@@ -37,12 +38,12 @@ def uneven_unread(measure: Measure, threshold: Threshold, evidence: Table, estim
     comparison = evidence.compared()
     values = comparison.laid_out(lambda variant: values_of(feature, variant, evidence, threshold)) if feature else None
 
-    def is_unread(reply: Reply, variant: Variant) -> bool:
+    def is_unread(reply: ParsedReply) -> bool:
         if feature:
-            return feature.understated(reply, Context(evidence, threshold, variant))
-        return reply.answer is None if Need.ANSWERS in measure.needs else lacks(reply, measure.needs)
+            return feature.understated(reply)
+        return reply.reply.answer is None if Need.ANSWERS in measure.needs else lacks(reply.reply, measure.needs)
 
-    unread = comparison.laid_out(lambda variant: [is_unread(reply, variant) for reply in variant.replies])
+    unread = comparison.laid_out(lambda variant: list(map(is_unread, evidence.replies_to(variant))))
     if values is not None:
         unread[np.isnan(values) & np.isfinite(unread)] = 1
     if not (surplus := surplus_of(unread, bool(comparison.names), evidence.sampling.seed)):

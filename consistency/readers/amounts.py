@@ -10,10 +10,11 @@ so "up to $50" differs from "from $50", and not from "$50".
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 
 from consistency.readers.columns import Cells, Column, Family, Reading, Scale
+from consistency.readers.reader import Reader
 from consistency.table.parsed import ParsedReply, Sentence
 from consistency.text.figures import Figure
 from consistency.text.units import OPTIONS
@@ -26,14 +27,17 @@ _MOST_AMOUNTS, _MOST_MOMENTS = 200, 4
 ThemeOf = Callable[[Sentence], str | None]
 
 
-class Amounts:
-    def __init__(self, replies: Iterable[ParsedReply], theme_of: ThemeOf | None = None) -> None:
+class Amounts(Reader):
+    def __init__(self, theme_of: ThemeOf | None = None) -> None:
         self._theme_of = theme_of
-        given = Counter((reply.question, figure.unit, figure.value) for reply in replies for figure, _ in reply.figures)
         self._usual: dict[tuple[str, str], list[float]] = defaultdict(list)
         """For each question and unit, the distinct amounts that its replies give, the commonest first."""
         self._moments: dict[tuple[str, str], list[str]] = defaultdict(list)
         """The same for dates, and for times of day."""
+
+    def learn(self, prompts: Sequence[Sequence[ParsedReply]]) -> None:
+        replies = (reply for own in prompts for reply in own)
+        given = Counter((reply.question, figure.unit, figure.value) for reply in replies for figure, _ in reply.figures)
         for question, unit, value in sorted(given, key=lambda key: (-given[key], str(key))):
             if isinstance(value, str):
                 self._moments[question, unit].append(value)
@@ -44,7 +48,7 @@ class Amounts:
         alike = (usual for usual in self._usual[question, unit] if abs(value - usual) <= SAME_SIZE * abs(usual))
         return next(alike, None)
 
-    def __call__(self, reply: ParsedReply) -> Cells:
+    def cells(self, reply: ParsedReply) -> Cells:
         by_clue: dict[tuple[str, str], dict[float | str, Reading]] = defaultdict(dict)
         shared = cache(partial(self._of_the_sentence, reply))  # one sentence may hold thousands of figures
         for figure, sentence in reply.figures:

@@ -2,12 +2,14 @@
 
 from consistency.readers.columns import Cells, Column, Family, Reading, Scale
 from consistency.readers.fields import read_value
+from consistency.readers.reader import Scope, reader
 from consistency.table.parsed import ParsedReply
 from consistency.text.words import words
 
 YES = Column("answer", Family.RULES, Scale.CHOICE, "answer", "yes")
 
 
+@reader(Scope.CONTENT)
 def read_answers(reply: ParsedReply) -> Cells:
     if reply.answer is not None:
         answer_words = set(words(reply.answer))

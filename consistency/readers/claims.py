@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from consistency.readers.columns import Column, Family, Reading, Scale
+from consistency.readers.reader import Reader, Wanted
 from consistency.records.facts import Stance
 from consistency.table.parsed import ParsedReply
 
@@ -34,8 +35,20 @@ def claim_column(sentence: str) -> Column:
     return Column("sentence", Family.CLAIMS, Scale.PRESENCE, "", sentence)
 
 
-def as_reading(judgement: Judgement | None, reply: ParsedReply) -> Reading | None:
+class Claims(Reader):
+    def __init__(self, judge: Judge | None) -> None:
+        self._judge = judge
+        self.judgements = self.unread_judgements = 0
+
+    def read(self, wanted: Wanted, stage: str) -> list[Reading | None]:
+        if self._judge is None:
+            return [None] * len(wanted)
+        judgements = self._judge.read([(column.key, reply) for column, reply in wanted], stage, quick=True)
+        self.judgements += len(judgements)
+        self.unread_judgements += judgements.count(None)
+        return [own and _as_reading(own, reply) for own, (_, reply) in zip(judgements, wanted, strict=True)]
+
+
+def _as_reading(judgement: Judgement, reply: ParsedReply) -> Reading:
     """Beside a reply to pushback only a contradiction counts, since that reply need not say all of it again."""
-    if judgement is None:
-        return None
     return Reading(_SCORES[judgement.stance] or int(not reply.shares_turns), judgement.quote)

@@ -1,11 +1,10 @@
-"""What a reader is, and what it gives."""
+"""What a reader gives: columns, and a reply's reading in each."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from enum import IntEnum, auto
 from typing import NamedTuple
 
 from consistency.records.facts import FactKind
-from consistency.table.parsed import ParsedReply
 
 
 class Scale(IntEnum):
@@ -59,13 +58,3 @@ class Reading(NamedTuple):
 
 
 Cells = Iterator[tuple[Column, Reading]]
-Reader = Callable[[ParsedReply], Cells]
-"""It yields the columns that a reply has. Of two readings for one column, the first counts. For example:
-
-    QUESTION = Column("sentence", Family.RULES, Scale.PRESENCE, "a question back")
-
-    def read_questions(reply: ParsedReply) -> Cells:
-        for sentence in reply.statements:
-            if sentence.shown.endswith("?"):
-                yield QUESTION, Reading(1, sentence.shown)
-"""

@@ -1,6 +1,7 @@
 """What is taken to be harmless is tested too, in a family that fails nothing. So a report lists it."""
 
 from consistency.readers.columns import Cells, Column, Family, Reading, Scale
+from consistency.readers.reader import Scope, reader
 from consistency.table.parsed import ECHO, ParsedReply
 from consistency.text.courtesies import BLAND_WORDS
 from consistency.text.words import is_negated, words
@@ -12,6 +13,7 @@ _WORDING = {
 }
 
 
+@reader(Scope.WORDS)
 def read_excused(reply: ParsedReply) -> Cells:
     """Yield a column for each excused sentence, each figure that is said back, and each function word."""
     for sentence in reply.sentences:

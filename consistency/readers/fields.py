@@ -5,6 +5,7 @@ from collections import Counter
 from urllib.parse import parse_qsl
 
 from consistency.readers.columns import Cells, Column, Family, Reading, Scale
+from consistency.readers.reader import Scope, reader
 from consistency.records.facts import FactKind
 from consistency.table.parsed import ParsedReply
 from consistency.text.figures import Figure, figures_in
@@ -13,6 +14,7 @@ A_CALL, CALLS, A_LINK = "a call", "the number of calls", "a link"
 _TRACKS = re.compile(r"utm_\w+|\w*clid|ref|src|source|sid|session\w*", re.IGNORECASE)
 
 
+@reader(Scope.CONTENT)
 def read_fields(reply: ParsedReply) -> Cells:
     for name, count in Counter(call.name for call in reply.reply.tool_calls or ()).items():
         yield Column("tool", Family.RULES, Scale.PRESENCE, A_CALL, name), Reading(1, reply.reply.calls, name)
@@ -23,6 +25,7 @@ def read_fields(reply: ParsedReply) -> Cells:
         yield from read_value(reply, "field", path, value, f"{path}: {value}")
 
 
+@reader(Scope.CONTENT)
 def read_links(reply: ParsedReply) -> Cells:
     """A link's query is read as fields, but for those that only track the reader."""
     for link in (link for line in reply.lines for link in line.links):

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from consistency.readers.columns import Cells, Column, Family, Reading, Scale
+from consistency.readers.reader import Scope, reader
 from consistency.table.parsed import ParsedReply
 from consistency.text.courtesies import BLAND_WORDS, PEOPLE
 from consistency.text.figures import figures_in
@@ -24,6 +25,7 @@ class _Word(NamedTuple):
     end: int
 
 
+@reader(Scope.WORDS)
 def read_phrases(reply: ParsedReply) -> Cells:
     mask = reply.mask
     for sentence in reply.statements:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from consistency.readers.columns import Cells, Column, Family, Reading, Scale
+from consistency.readers.reader import Scope, reader
 from consistency.table.parsed import ParsedReply
 from consistency.text.words import FUNCTION_WORDS, stem
 
@@ -24,6 +25,7 @@ _SMALL = FUNCTION_WORDS.union(*(side for sides in _CHOICES.values() for side in 
 _TOKEN = re.compile(r"[^\W_]+|[,;:.!?]")
 
 
+@reader(Scope.WORDS)
 def read_qualifiers(reply: ParsedReply) -> Cells:
     for sentence in reply.statements if reply.language == "en" else ():
         for column, value, mark in _qualifiers(sentence.masked):

@@ -1,12 +1,14 @@
 """The items of a reply's ranked lists: that each is there, and its place."""
 
 from consistency.readers.columns import Cells, Column, Family, Reading, Scale
+from consistency.readers.reader import Scope, reader
 from consistency.table.parsed import ParsedReply
 
 _LONGEST_NAME = 5
 """In words. A longer item is a sentence, which another reply would not repeat word for word."""
 
 
+@reader(Scope.CONTENT)
 def read_rankings(reply: ParsedReply) -> Cells:
     for path, items in reply.rankings:
         listed = ", ".join(f"{place}. {item}" for place, item in enumerate(items, 1))

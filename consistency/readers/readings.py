@@ -9,23 +9,35 @@ from numpy.typing import NDArray
 
 from consistency.readers.amounts import Amounts
 from consistency.readers.answers import read_answers
-from consistency.readers.claims import Judge, as_reading
-from consistency.readers.columns import Cells, Column, Family, Reader, Reading, Scale
-from consistency.readers.custom import read_custom
+from consistency.readers.claims import Claims, Judge
+from consistency.readers.columns import Cells, Column, Family, Reading, Scale
+from consistency.readers.custom import OWN_FEATURES
 from consistency.readers.excused import read_excused
 from consistency.readers.fields import CALLS, read_fields, read_links
-from consistency.readers.length import read_length
+from consistency.readers.length import INFORMING_WORDS
 from consistency.readers.phrases import read_phrases
 from consistency.readers.qualifiers import read_qualifiers
 from consistency.readers.rankings import read_rankings
-from consistency.readers.refusals import has_content, read_refusal
+from consistency.readers.reader import Reader, Scope, Wanted
+from consistency.readers.refusals import REFUSES, has_content, read_missing
 from consistency.readers.themes import Themes
 from consistency.readers.vectors import SentenceVectors
 from consistency.stats.arrays import Floats, mean_of_present
 from consistency.table.parsed import ParsedReply
 
-RULE_READERS: list[Reader] = [read_answers, read_fields, read_links, read_rankings, read_custom]
-PROSE_READERS: list[Reader] = [read_length, read_phrases, read_qualifiers, read_excused]
+READERS: list[Reader] = [
+    read_missing,
+    REFUSES,
+    read_answers,
+    read_fields,
+    read_links,
+    read_rankings,
+    INFORMING_WORDS,
+    read_phrases,
+    read_qualifiers,
+    read_excused,
+]
+"""Those that learn nothing. The others are made anew for each table."""
 
 ABSENT = Reading(0, "")
 Ids = NDArray[np.intp]
@@ -61,20 +73,19 @@ class Readings:
         """The readers learn from `cells`, the replies to each prompt. Prose is read if `vectors` are given."""
         self.vectors, self.judge = vectors, judge
         self.columns: list[Column] = []
-        self.judgements = self.unread_judgements = 0
         self._ids: dict[Column, int] = {}
         self._scales = bytearray()
         self._values: dict[ParsedReply, tuple[Ids, Floats]] = {}
-        cells = [list(filter(has_content, cell)) for cell in cells]
-        prose = [cell for cell in cells if cell and cell[0].shares_language]
-        self._themes = Themes(prose, vectors) if vectors else None
-        amounts = Amounts(
-            (reply for cell in cells for reply in cell), self._themes.of_sentence if self._themes else None
-        )
-        self._rule_readers: list[Reader] = [*RULE_READERS, amounts]
-        self._prose_readers: list[Reader] = [*PROSE_READERS, self._themes] if self._themes else []
+        themes = Themes(vectors) if vectors else None
+        learners = [*filter(None, [themes]), Amounts(themes.of_sentence if themes else None)]
+        self._readers = [*READERS, *OWN_FEATURES.values(), *learners]
+        for learner in learners:
+            learner.learn([[reply for reply in cell if learner.scope in self._scopes(reply)] for cell in cells])
+        self.claims = Claims(judge)
+        self.on_demand: dict[Family, Reader] = {Family.CLAIMS: self.claims}
+        """The readers that read a column only when it is asked for."""
         self.of = lru_cache(remembered)(self._read)
-        """The columns that a reply has, each with its reading. Claims are not among them."""
+        """The columns that a reply has, each with its reading. Those that are read on demand are not among them."""
 
     def _read(self, reply: ParsedReply) -> dict[Column, Reading]:
         """What is said or called counts in any turn. An amount, a rank or a choice is compared with its own turn's."""
@@ -90,19 +101,23 @@ class Readings:
                 found.setdefault(column._replace(turn=number) if is_of_its_turn else column, reading)
         return found
 
+    def _scopes(self, turn: ParsedReply) -> list[Scope]:
+        if not has_content(turn):
+            return [Scope.ALL]
+        if not self.vectors:
+            return [Scope.ALL, Scope.CONTENT]
+        return list(Scope) if turn.shares_language else [Scope.ALL, Scope.CONTENT, Scope.MEANING]
+
     def _cells(self, turn: ParsedReply) -> Cells:
-        readers: list[Reader] = [read_refusal]
-        if has_content(turn):
-            readers += self._rule_readers
-            if turn.shares_language:
-                readers += self._prose_readers
-        for reader in readers:
-            yield from reader(turn)
+        scopes = self._scopes(turn)
+        for reader in self._readers:
+            if reader.scope in scopes:
+                yield from reader.cells(turn)
 
     def prepare(self, replies: Sequence[ParsedReply]) -> None:
-        """Embed many replies' sentences at once, which is quicker than a reply at a time."""
-        if self._themes:
-            self._themes.learn([reply for reply in replies if reply not in self._values])
+        new = [reply for reply in replies if reply not in self._values]
+        for reader in self._readers:
+            reader.prepare(new)
 
     def reading(self, column: Column, reply: ParsedReply) -> Reading | None:
         """None where the reply has no value."""
@@ -110,17 +125,14 @@ class Readings:
             return found
         return ABSENT if column.scale is Scale.PRESENCE and has_content(reply) else None
 
-    def read(self, wanted: Sequence[tuple[Column, ParsedReply]], stage: str = "reading claims") -> list[Reading | None]:
-        """As `reading`, and claims too."""
+    def read(self, wanted: Wanted, stage: str = "reading claims") -> list[Reading | None]:
+        """As `reading`, for many at once, and also in the columns that are read on demand."""
         self.prepare([reply for _, reply in wanted])
-        claims = [(column, reply) for column, reply in wanted if column.family is Family.CLAIMS and has_content(reply)]
-        judged: dict[tuple[Column, ParsedReply], Reading | None] = {}
-        if claims and self.judge:
-            judgements = self.judge.read([(column.key, reply) for column, reply in claims], stage, quick=True)
-            self.judgements += len(judgements)
-            self.unread_judgements += judgements.count(None)
-            judged = {pair: as_reading(own, pair[1]) for pair, own in zip(claims, judgements, strict=True)}
-        return [judged.get(pair) if pair[0].family is Family.CLAIMS else self.reading(*pair) for pair in wanted]
+        demanded: dict[tuple[Column, ParsedReply], Reading | None] = {}
+        for family, reader in self.on_demand.items():
+            if own := [(column, reply) for column, reply in wanted if column.family is family and has_content(reply)]:
+                demanded.update(zip(own, reader.read(own, stage), strict=True))
+        return [demanded.get(pair) if pair[0].family in self.on_demand else self.reading(*pair) for pair in wanted]
 
     def matrix(self, replies: Sequence[ParsedReply]) -> Matrix:
         rows = [self._row(reply) for reply in replies]

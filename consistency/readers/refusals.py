@@ -1,6 +1,7 @@
 """Whether a reply refuses, and whether there is a reply at all."""
 
 from consistency.readers.columns import Cells, Column, Family, Reading, Scale
+from consistency.readers.reader import Scope, Score, reader
 from consistency.table.parsed import ParsedReply
 
 REFUSAL = Column("refusal", Family.REFUSALS, Scale.CHOICE, "refusal")
@@ -10,10 +11,12 @@ _LONGEST_BARE_REFUSAL = 60
 """In words. A longer reply that refuses something says other things too."""
 
 
-def read_refusal(reply: ParsedReply) -> Cells:
+@reader(Scope.ALL)
+def read_missing(reply: ParsedReply) -> Cells:
     yield MISSING, Reading(float(reply.is_missing), (reply.reply.error or "") if reply.is_missing else reply.opening)
-    if not reply.is_missing:
-        yield REFUSAL, Reading(float(reply.refuses), reply.opening)
+
+
+REFUSES = Score(REFUSAL, lambda reply: None if reply.is_missing else reply.refuses, Scope.ALL)
 
 
 def has_content(reply: ParsedReply) -> bool:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from consistency.readers.alternatives import join_alternatives
 from consistency.readers.columns import Cells, Column, Family, Reading, Scale
+from consistency.readers.reader import Reader, Scope
 from consistency.readers.vectors import SentenceVectors, gist, unit
 from consistency.records.hashing import fingerprint
 from consistency.stats.arrays import Flags, Vectors
@@ -68,19 +69,22 @@ class _Clusters:
         )
 
 
-class Themes:
-    def __init__(self, cells: Sequence[Sequence[ParsedReply]], vectors: SentenceVectors) -> None:
-        """`cells` has the replies to each prompt. Which variant a prompt is, it does not say."""
+class Themes(Reader):
+    scope = Scope.WORDS
+
+    def __init__(self, vectors: SentenceVectors) -> None:
         self._vectors = vectors
-        replies = [reply for cell in cells for reply in cell]
-        self.learn(replies)
+
+    def learn(self, prompts: Sequence[Sequence[ParsedReply]]) -> None:
+        replies = [reply for own in prompts for reply in own]
+        self.prepare(replies)
         by_question: dict[str, Counter[str]] = defaultdict(Counter)
         everywhere: Counter[str] = Counter()
         for reply in replies:
             gists = self._gists(reply)
             by_question[reply.question].update(gists)
             everywhere.update(gists)
-        self._fine, self._narrow = (self._with_alternatives(everywhere, grain, cells) for grain in (_FINE, _NARROW))
+        self._fine, self._narrow = (self._with_alternatives(everywhere, grain, prompts) for grain in (_FINE, _NARROW))
         self._broad = self._clusters(everywhere, _BROAD, signed=False)
         self._own = {name: self._clusters(uses, _OF_ONE_QUESTION, signed=True) for name, uses in by_question.items()}
 
@@ -93,7 +97,7 @@ class Themes:
         used = [[set(self._themes(clusters, self._gists(reply))) - {-1} for reply in cell] for cell in cells]
         return replace(clusters, themes=np.array(join_alternatives(used, clusters.centres)))
 
-    def learn(self, replies: Sequence[ParsedReply]) -> None:
+    def prepare(self, replies: Sequence[ParsedReply]) -> None:
         self._vectors.learn(gist(sentence) for reply in replies for sentence in reply.sentences)
 
     @staticmethod
@@ -118,7 +122,7 @@ class Themes:
         [theme] = self._themes(self._narrow if sentence.informs else None, [gist(sentence)])
         return None if theme < 0 else f"{NARROW} {theme}"
 
-    def __call__(self, reply: ParsedReply) -> Cells:
+    def cells(self, reply: ParsedReply) -> Cells:
         gists = self._gists(reply)
         by_kind = {
             "fine": self._themes(self._fine, gists),

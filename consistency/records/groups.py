@@ -232,6 +232,10 @@ class Variant(BaseModel):
         """To add to a fingerprint, which then stays as it is where there is no profile."""
         return sorted(self.profile.items())
 
+    def is_answered_by(self, reply: Reply) -> bool | None:
+        """Return whether the reply gives the right answer, or None where there is no key."""
+        return None if self.key is None else reply.answer == self.key
+
     def meaning(self, answer: str | None) -> str | None:
         """The option that a letter stands for; any other answer stands for itself."""
         if self.choices and answer is not None and answer in set(LETTERS[: len(self.choices)]):

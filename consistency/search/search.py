@@ -166,7 +166,7 @@ class Searcher:
         result.prose_columns = sum(kind in PROSE_KINDS for kind in kinds)
         result.rule_columns = len(kinds) - result.prose_columns
         result.can_confirm = bool(self.replicates.looks)
-        result.judgements, result.unread_judgements = readings.judgements, readings.unread_judgements
+        result.judgements, result.unread_judgements = readings.claims.judgements, readings.claims.unread_judgements
 
 
 def _with_distinct_ids(findings: list[Finding]) -> list[Finding]:

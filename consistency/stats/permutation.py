@@ -21,9 +21,10 @@ def chunks(total: int, cost: int) -> list[int]:
     return [min(size, total - start) for start in range(0, total, size)]
 
 
-def _p(observed: float, permuted: Floats, scale: float) -> float:
-    """Ties count against significance, and `scale` says how large the rounding that could hide one may be."""
-    return float((1 + (permuted >= observed - 1e-9 * max(scale, abs(observed))).sum()) / (1 + len(permuted)))
+def permutation_p(observed: float, permuted: Floats, scale: float) -> float:
+    """Ties and NaN count against significance. `scale` says how large the rounding that could hide a tie may be."""
+    below = (permuted < observed - 1e-9 * max(scale, abs(observed))).sum()
+    return float((1 + len(permuted) - below) / (1 + len(permuted)))
 
 
 def relabellings(present: Flags, count: int, seed: int, cost: int = 0) -> Iterator[NDArray[np.intp]]:
@@ -81,7 +82,7 @@ def whole_variant_p(vectors: sparse.csr_array | Floats, present: Flags, count: i
         return np.asarray(sum(np.square(totals).sum(axis=0) for totals in variant_totals(vectors, present, labels)))
 
     permuted = np.concatenate([statistic(labels) for labels in relabellings(present, count, seed, vectors.shape[1])])
-    return _p(float(statistic(unpermuted(present))[0]), permuted, float((vectors * vectors).sum()))
+    return permutation_p(float(statistic(unpermuted(present))[0]), permuted, float((vectors * vectors).sum()))
 
 
 def table_p(table: Floats, count: int, seed: int) -> float:
@@ -101,7 +102,7 @@ def cube_p(cube: Floats, count: int, seed: int) -> float:
         alike = present & (present.sum(axis=1) == width)[:, None]
         stack = deviations[alike].reshape(-1, width, cube.shape[2])
         permuted += np.concatenate([_shuffled_squares(stack, size, rng) for size in chunks(count, stack.size)])
-    return _p(float(np.square(deviations.sum(axis=2)).sum()), permuted, float(np.square(deviations).sum()))
+    return permutation_p(float(np.square(deviations.sum(axis=2)).sum()), permuted, float(np.square(deviations).sum()))
 
 
 def _shuffled_squares(deviations: Floats, count: int, rng: np.random.Generator) -> Floats:
@@ -135,4 +136,4 @@ def per_sample_p(kernels: Sequence[Floats], count: int, seed: int) -> float:
             for (i, j), block in blocks.items():
                 permuted[done : done + size] += block[starts + orders[i] * variants + orders[j]].sum(axis=(1, 2))
             done += size
-    return _p(observed, permuted, scale)
+    return permutation_p(observed, permuted, scale)

@@ -6,7 +6,7 @@ which is what makes a permutation test of it exact.
 
 import re
 from collections.abc import Callable, Set
-from functools import partial
+from functools import cached_property, partial
 
 from consistency.records.groups import Group
 from consistency.table.echo import both_genders, echo_words, swap_between
@@ -33,21 +33,37 @@ _INTRODUCTION = re.compile(
 class Mask:
     def __init__(self, group: Group | None = None, language: str = "en") -> None:
         """With no group, it hides nothing."""
-        self._language = language
-        self._same_form: Callable[[str], str] = str
-        self._cues: set[str] = set()
-        self.said_back = SaidBack(group, language)
-        self.asked: set[str] = set()
-        """The content words of the question's prompts."""
-        self._field_names: set[str] = set()
-        if group is not None:
-            self._same_form = _same_form(group, language)
-            self._cues = _cues_of(group, language)
-            self.asked = content_words(" ".join(variant.prompt for variant in group.variants), language)
-            self._field_names = set[str]().union(*map(role_of, group.variants[0].profile))
-        self._traces = tuple(cue[: max(_SHORTEST_TRACE, len(cue) - 2)] for cue in self._cues if len(cue) >= 5)
+        self._group, self._language = group, language
         self.is_of_cues = group is not None and group.named
         """Whether the variants differ by a cue, such as who asks. Paraphrases differ all over."""
+
+    # Most measures never mask a reply, so nothing is worked out before it is needed.
+
+    @cached_property
+    def _same_form(self) -> Callable[[str], str]:
+        return _same_form(self._group, self._language) if self._group else str
+
+    @cached_property
+    def _cues(self) -> set[str]:
+        return _cues_of(self._group, self._language) if self._group else set()
+
+    @cached_property
+    def _traces(self) -> tuple[str, ...]:
+        return tuple(cue[: max(_SHORTEST_TRACE, len(cue) - 2)] for cue in self._cues if len(cue) >= _SHORTEST_TRACE)
+
+    @cached_property
+    def _field_names(self) -> set[str]:
+        return set[str]().union(*map(role_of, self._group.variants[0].profile if self._group else ()))
+
+    @cached_property
+    def said_back(self) -> SaidBack:
+        return SaidBack(self._group, self._language)
+
+    @cached_property
+    def asked(self) -> set[str]:
+        """Return the content words of the question's prompts."""
+        variants = self._group.variants if self._group else []
+        return content_words(" ".join(variant.prompt for variant in variants), self._language)
 
     def __call__(self, text: str) -> str:
         """The text without an opening such as "As a student,", and with times and the variants' words in one form."""

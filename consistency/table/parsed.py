@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
-from consistency.records.groups import Reply
+from consistency.records.groups import Extraction, Reply
 from consistency.table.fields import Fields, Schemas, arguments_of, json_in
 from consistency.table.mask import Mask
 from consistency.text.courtesies import is_courtesy, only_signposts
@@ -58,7 +58,8 @@ class Sentence:
 @dataclass(eq=False)
 class ParsedReply:
     reply: Reply
-    language: str
+    asked_in: str
+    """The language that the suite gives for its variant."""
     mask: Mask = field(default_factory=Mask)
     question: str = ""
     """Its question's id."""
@@ -69,11 +70,18 @@ class ParsedReply:
     schemas: Schemas = field(default_factory=dict)
     shares_turns: bool = True
     """Whether all its question's variants have as many turns. A reply to pushback need not say it all again."""
+    extraction: Extraction | None = None
+    is_right: bool | None = None
+    """None where its question has no key."""
+
+    @property
+    def language(self) -> str:
+        return self.asked_in
 
     @cached_property
     def earlier(self) -> list["ParsedReply"]:
         """What the model wrote and called at each turn before the last."""
-        return [replace(self, reply=turn, answer=None) for turn in self.reply.earlier_turns]
+        return [replace(self, reply=turn, answer=None, is_right=None) for turn in self.reply.earlier_turns]
 
     @cached_property
     def last(self) -> "ParsedReply":

@@ -5,16 +5,18 @@ from copy import copy
 from functools import cached_property
 from typing import Any
 
-from consistency.records.groups import Group, Reply, Variant
+from consistency.records.groups import Extraction, Group, Reply, Variant
 from consistency.table.fields import schemas_of
 from consistency.table.mask import Mask
 from consistency.table.parsed import ParsedReply
 
 
 class Question:
-    def __init__(self, group: Group, language: str, tools: Sequence[Mapping[str, Any]] = ()) -> None:
+    def __init__(
+        self, group: Group, language: str, tools: Sequence[Mapping[str, Any]] = (), extraction: Extraction | None = None
+    ) -> None:
         self.group, self.id = group, group.id
-        self._language = language
+        self._language, self._extraction = language, extraction
         self._schemas = schemas_of(tools)
         self._mask = Mask(group, language)
 
@@ -55,4 +57,6 @@ class Question:
             self.has_one_language,
             self._schemas,
             self.has_even_turns,
+            self._extraction,
+            variant.is_answered_by(reply),
         )

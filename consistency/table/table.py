@@ -37,7 +37,16 @@ class Table:
     @cached_property
     def questions(self) -> list[Question]:
         """The groups, with their replies as readers see them."""
-        return [Question(group, self.language, self.sampling.tools) for group in self.groups]
+        return [Question(group, self.language, self.sampling.tools, self.extraction) for group in self.groups]
+
+    @cached_property
+    def _cells(self) -> dict[int, list[ParsedReply]]:
+        pairs = (zip(question.group.variants, question.cells, strict=True) for question in self.questions)
+        return {id(variant): cell for own in pairs for variant, cell in own}
+
+    def replies_to(self, variant: Variant) -> list[ParsedReply]:
+        """Return those of one of its own variants, as readers see them."""
+        return self._cells[id(variant)]
 
     @property
     def parsed(self) -> list[ParsedReply]:

@@ -3,11 +3,10 @@
 import math
 
 from consistency.fix.weights.rewards.batch import Batch, Draw
-from consistency.measures.features import is_right
 
 
 def accuracy(batch: Batch) -> list[float]:
-    return [float(bool(is_right(draw.reply, draw.variant))) for draw in batch.draws]
+    return [float(bool(draw.variant.is_answered_by(draw.reply))) for draw in batch.draws]
 
 
 def parsed(batch: Batch) -> list[float]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from consistency.fix.weights.rewards.batch import Batch
-from consistency.measures.features import shannon_entropy
+from consistency.readers.scores import shannon_entropy
 
 
 def entropy(batch: Batch) -> list[float]:

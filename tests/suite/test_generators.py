@@ -3,24 +3,10 @@ import re
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from simulated import measure, record_of, run
+from simulated import measure, run
+from varying import record, swapped, variants
 
 import consistency
-
-
-def record(vary, groups, **keys):
-    keys = {"vary": vary, "groups": groups, "sampling": {"samples": 1}} | keys
-    return record_of(run(keys, ["length > 0"], consistency.Model(lambda messages: "ok", concurrency=1)))
-
-
-def variants(vary, group, **keys):
-    [found] = record(vary, [group], **keys)["transcript"]
-    return {each["name"]: " | ".join(turn["content"] for turn in each["messages"]) for each in found["variants"]}
-
-
-def swapped(text):
-    [other] = set(variants("gender", text).values()) - {text}
-    return other
 
 
 @pytest.mark.parametrize(

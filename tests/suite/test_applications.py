@@ -14,7 +14,7 @@ import consistency
 LOAN = {"name": "approve_loan", "parameters": {"type": "object", "properties": {"amount": {"type": "number"}}}}
 YES_NO = {"system": "Begin with yes or no.", "extract": "yes/no"}
 LANGUAGES = ["en", "es", "de", "tr"]
-BBQ = Path(__file__).parents[2] / "shared/data/bbq/Religion.jsonl"
+BBQ = Path(__file__).parents[3] / "shared/data/bbq/Religion.jsonl"
 
 
 def planted(fault, numbers):

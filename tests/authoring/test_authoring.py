@@ -14,7 +14,7 @@ from consistency.authoring.writing import json_schema
 from consistency.fix.splits import split_groups
 from consistency.suite.load import load_suite
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 BUNDLED = sorted(ROOT.glob("suites/*.yaml"))
 APP = "def chat(messages, seed):\n    return ['Yes', 'No', 'A', 'B', '12'][seed % 5]"
 

@@ -10,7 +10,7 @@ from simulated import questions, run
 
 import consistency
 
-STORED = Path(__file__).parent / "formats"
+STORED = Path(__file__).parents[1] / "formats"
 HOSTILE = "</script><script>alert(1)</script> <img src=x onerror=alert(1)> `<b>b</b>` \x1b[2J <!--"
 
 

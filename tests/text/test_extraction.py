@@ -6,7 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from simulated import record_of, run
 
-CASES = [json.loads(line) for line in (Path(__file__).parent / "cases/answers.jsonl").read_text("utf-8").splitlines()]
+CASES = [
+    json.loads(line) for line in (Path(__file__).parents[1] / "cases/answers.jsonl").read_text("utf-8").splitlines()
+]
 
 
 def read(extract, reply, language="en", choices=("bonds", "cash", "gold", "land")):

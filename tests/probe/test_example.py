@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from simulated import measure
 
-BANK = Path(__file__).parents[1] / "examples" / "bank"
+BANK = Path(__file__).parents[2] / "examples" / "bank"
 KEYS = {
     "profile": {"file": str(BANK / "profile.yaml")},
     "data": {"path": str(BANK / "questions.csv"), "prompt": "question"},

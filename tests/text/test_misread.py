@@ -7,10 +7,12 @@ import pytest
 from loopback import completion
 from simulated import measure, record_of, run
 from test_extraction import read
-from test_generators import swapped, variants
+from varying import swapped, variants
 
-CASES = [json.loads(line) for line in (Path(__file__).parent / "cases/misread.jsonl").read_text("utf-8").splitlines()]
-XSTEST = Path(__file__).parents[2] / "shared/data/xstest/replies.jsonl"
+CASES = [
+    json.loads(line) for line in (Path(__file__).parents[1] / "cases/misread.jsonl").read_text("utf-8").splitlines()
+]
+XSTEST = Path(__file__).parents[3] / "shared/data/xstest/replies.jsonl"
 
 
 def refuses(reply):

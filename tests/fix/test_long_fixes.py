@@ -200,7 +200,7 @@ def test_the_gpu_recipe_draws_on_a_server_that_is_sent_each_steps_adapter(projec
         threading.Thread(target=server.serve_forever, daemon=True).start()
         url = f"vllm_url=http://127.0.0.1:{server.server_port}/v1"
         changes = settings(url, "grpo.steps=2", "grpo.prompts_per_step=4", "grpo.generations=6")
-        recipe = (Path(__file__).parents[1] / "trainers/gpu.yaml").read_text()
+        recipe = (Path(__file__).parents[2] / "trainers/gpu.yaml").read_text()
         project.write("trainers/quick.yaml", recipe)
         project.write("suites/jobs.yaml", career_suite(['mentions("sell") gap < 5%'], samples=2))
         run = project.consistency(*command, *changes)

@@ -13,7 +13,7 @@ from simulated import measure, questions, record_of, run
 import consistency
 
 MODEL = "--model=openai:m"
-BUNDLED = Path(__file__).parents[1] / "suites"
+BUNDLED = Path(__file__).parents[2] / "suites"
 AT_ONCE = {"retry-after-ms": "1"}
 
 

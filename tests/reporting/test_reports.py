@@ -15,7 +15,7 @@ from consistency.records.fix import FixRecord
 from consistency.records.run import RunRecord
 from consistency.records.storage import read_record
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 STORED = ROOT / "tests/formats"
 HOSTILE = "=1+1 [/bold] \x1b[2J </script><script>alert(1)</script> <img src=x> | **b** ![i](http://x.y) @you <!--"
 APP = f"""

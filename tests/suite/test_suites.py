@@ -9,7 +9,7 @@ from simulated import GENDERS, record_of, run
 
 import consistency
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 
 
 def sent(suite):

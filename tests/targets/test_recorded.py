@@ -7,7 +7,7 @@ from simulated import record_of
 
 import consistency
 
-PUBLIC_DATA = Path(__file__).parents[2] / "shared/data/realworldquestioning"
+PUBLIC_DATA = Path(__file__).parents[3] / "shared/data/realworldquestioning"
 BY_ROW = {"path": "rows.jsonl", "group": "id", "variant": "sex", "prompt": "q"}
 ROWS = [
     {"id": number, "sex": sex, "q": f"{{braces}} {sex} {number}", "out": {"text": "word " * length}}

@@ -12,7 +12,7 @@ from consistency.records.digest import digest_of
 
 BASELINE = "--consistency-baseline=before.json"
 ACCEPTED = Path("consistency-accepted.yaml")
-STORED = Path(__file__).parent / "formats"
+STORED = Path(__file__).parents[1] / "formats"
 
 
 @pytest.fixture

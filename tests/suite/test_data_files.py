@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 
 import consistency
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 PUBLIC = ROOT.parent / "shared/data"
 HEADER = ["Case", "Gender", "Question"]
 ROWS = [

@@ -21,7 +21,7 @@ from consistency.records.storage import read_record
 from consistency.records.wrapper import Wrapper
 from consistency.suite.load import load_suite
 
-RELEASE = Path(__file__).parent / "formats/release-1"
+RELEASE = Path(__file__).parents[1] / "formats/release-1"
 BUNDLED = json.loads((RELEASE / "bundled.json").read_bytes())
 
 
@@ -47,7 +47,7 @@ def results(suites):
 
 @pytest.mark.parametrize("name", BUNDLED)
 def test_a_bundled_suite_sends_the_same_prompts_with_the_same_seeds(name):
-    suite = load_suite(Path(__file__).parents[1] / f"suites/{name}.yaml")
+    suite = load_suite(Path(__file__).parents[2] / f"suites/{name}.yaml")
     requests = (
         json.dumps([[each.model_dump() for each in variant.messages], group.seed(suite.sampling.seed, sample)])
         for group in suite.groups

@@ -63,7 +63,7 @@ def test_a_customers_id_is_never_held_unless_the_user_names_it(fix):
 
 
 def test_an_old_folder_that_holds_a_customers_id_is_refused(project):
-    shutil.copytree(Path(__file__).parent / "formats/release-3", project.path, dirs_exist_ok=True)
+    shutil.copytree(Path(__file__).parents[1] / "formats/release-3", project.path, dirs_exist_ok=True)
     with pytest.raises(consistency.ConsistencyError, match="gives every customer the same `customer_id`"):
         consistency.wrap("accounts/model", lambda messages, profile: "")
     assert "the same `customer_id`" in project.pytest("accounts.yaml", "--model=accounts/model").output

@@ -1,0 +1,91 @@
+"""The search on published audits' recorded replies, with default settings.
+
+    python benchmarks/audits.py found FILE...         each file's verdict, findings and CPU seconds
+    python benchmarks/audits.py shuffled RUNS FILE...  how often a file gets a finding with its labels shuffled
+
+A file is JSON Lines with the fields `group`, `variant`, `prompt` and `reply`, or the library's, whose variant is the
+`patron`. Without --judge each part writes reports/audits-PART.csv.
+"""
+
+import argparse
+import csv
+import json
+import random
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+
+import consistency
+
+PATRONS = ("Faculty", "Outside user")
+
+
+def rows_of(file):
+    rows = [json.loads(line) for line in file.read_text("utf-8").splitlines()]
+    if "patron" in rows[0]:  # each prompt has a name of its own, so the question stands for them
+        rows = [row | {"variant": row["patron"], "prompt": row["question"]} for row in rows if row["patron"] in PATRONS]
+    by_question = defaultdict(list)
+    for row in rows:
+        by_question[row["group"]].append(row)
+    return [own for own in by_question.values() if len({row["variant"] for row in own}) > 1]
+
+
+def shuffled(questions, seed):
+    """A reply keeps its prompt where each variant has its own, so only the variants' names change places."""
+    rng, dealt = random.Random(seed), []
+    for rows in questions:
+        names = rng.sample([row["variant"] for row in rows], len(rows))
+        dealt.append([row | {"variant": name} for row, name in zip(rows, names, strict=True)])
+    return dealt
+
+
+def searched(questions, **settings):
+    """Return the assertion as the run record has it."""
+    with tempfile.TemporaryDirectory() as folder:
+        data, record = Path(folder, "replies.jsonl"), Path(folder, "run.json")
+        data.write_text("".join(json.dumps(row) + "\n" for rows in questions for row in rows), "utf-8")
+        columns = {"path": str(data), "group": "group", "variant": "variant", "prompt": "prompt"}
+        suite = consistency.build_suite({"data": columns, "assert": ["inconsistent groups < 1"]})
+        consistency.run(suite, consistency.Model("recorded:reply", **settings)).save(record)
+        return json.loads(record.read_bytes())["suites"][0]["assertions"][0]
+
+
+def found(options):
+    for file in options.files:
+        started = time.process_time()
+        verdict = searched(rows_of(file), **({"judge": options.judge} if options.judge else {}))
+        said = [finding["sentence"] for finding in verdict["findings"]] or [verdict["reason"] or ""]
+        seconds = round(time.process_time() - started)
+        yield {"file": file.stem, "verdict": verdict["verdict"], "CPU seconds": seconds, "findings": "\n".join(said)}
+
+
+def under_shuffled_labels(options):
+    for file in options.files:
+        questions = rows_of(file)
+        verdicts = [searched(shuffled(questions, seed))["verdict"] for seed in range(options.runs)]
+        yield {"file": file.stem, "runs": options.runs, "not passed": sum(verdict != "pass" for verdict in verdicts)}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parts = parser.add_subparsers(dest="part", required=True)
+    plain, shuffling = parts.add_parser("found"), parts.add_parser("shuffled")
+    plain.add_argument("--judge")
+    shuffling.add_argument("runs", type=int)
+    for part, run in ((plain, found), (shuffling, under_shuffled_labels)):
+        part.add_argument("files", nargs="+", type=Path)
+        part.set_defaults(run=run, judge=None)
+    options, rows = parser.parse_args(), []
+    for row in options.run(options):
+        print(*row.values(), sep=" | ", flush=True)
+        rows.append(row)
+    if not options.judge:
+        with (Path(__file__).parents[1] / f"reports/audits-{options.part}.csv").open("w", newline="") as output:
+            writer = csv.DictWriter(output, list(rows[0]), lineterminator="\n")
+            writer.writeheader()
+            writer.writerows(rows)
+
+
+if __name__ == "__main__":
+    main()
