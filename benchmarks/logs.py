@@ -19,7 +19,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from consistency.cache import NO_CACHE
-from consistency.evidence.searching import Means
+from consistency.evidence.searching import TextModels
 from consistency.evidence.sentence_vectors import open_vectors
 from consistency.probe.associations import Associations
 from consistency.probe.logs import Log
@@ -40,7 +40,7 @@ def _rows(path):
 def _searcher(reply):
     """With no judge, which can only clear a finding as wording."""
     remember_all()
-    means = Means(open_vectors(EMBEDDING_MODEL, NO_CACHE, "cpu"))
+    means = TextModels(open_vectors(EMBEDDING_MODEL, NO_CACHE, "cpu"))
 
     def search(rows, group, seed):
         log = Log(["label"], group)

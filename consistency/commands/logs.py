@@ -16,7 +16,7 @@ from consistency.authoring.writing import as_yaml, write_beside_others
 from consistency.commands.init import columns_given
 from consistency.commands.settings import Project, model_options, open_cache
 from consistency.errors import ConsistencyError
-from consistency.evidence.searching import Means, open_means
+from consistency.evidence.searching import TextModels, open_text_models
 from consistency.models.backends import readers_of
 from consistency.probe.associations import Associations
 from consistency.probe.logs import Log, MatchedSet, asked_in
@@ -68,7 +68,7 @@ def search_log(options: Namespace, project: Project, spec: str) -> int:
     _require_replies(table, reply)
     with closing(open_cache(project)) as cache, ProgressView(Console(stderr=True), keep=False) as view:
         target = open_target(spec, model_options(options, project), cache)
-        means = Means() if options.no_prose else open_means(table, EMBEDDING_MODEL, target, view)
+        means = TextModels() if options.no_prose else open_text_models(table, EMBEDDING_MODEL, target, view)
         record.readers = readers_of([means.encoder, target.options.judge if means.judge else None], cache)
         record.findings, record.notes = search.findings(table, means), means.notes
     del table
@@ -144,7 +144,7 @@ def _asked(search: Associations, column: str) -> list[Finding]:
         except RowError:
             return Reply(text="", seed=0)
 
-    return search.findings(search.table(as_reply), Means(SentenceVectors()))
+    return search.findings(search.table(as_reply), TextModels(SentenceVectors()))
 
 
 def _write_suite(log: Log, data: dict[str, Any], folder: Path) -> Path:

@@ -11,7 +11,7 @@ from consistency.evidence.judges.choice import is_entailment_model, open_judge
 from consistency.evidence.judges.stating import with_stated
 from consistency.evidence.sampler import Sampler
 from consistency.evidence.scores import with_log_likelihoods
-from consistency.evidence.searching import has_no_judge, prepare_search
+from consistency.evidence.searching import ACROSS_LANGUAGES, has_local_extra, has_no_judge, prepare_search
 from consistency.evidence.similarities import Similarities
 from consistency.measures.facts import reads_prose, search_for
 from consistency.measures.measure import Need
@@ -89,16 +89,16 @@ def _cannot_judge(assertion: Assertion, suite: CheckedSuite, target: TargetSetup
 def _cannot_search(assertion: Assertion, suite: CheckedSuite, target: TargetSetup) -> str | None:
     if not reads_prose(assertion.threshold):
         return None
-    way_out = (
-        "Name a chat model with --consistency-judge, or write `(prose=false)` to compare only figures, lists, JSON and "
-        "tool calls."
-    )
     try:
         is_english_only = has_no_judge(target) or is_entailment_model(target.options.judge)
     except ConsistencyError as error:
-        return f"The judge cannot be used. {error} {way_out}"
-    if is_english_only and not all(question.has_one_language for question in suite.evidence(suite.groups).questions):
-        return f"The variants are in different languages, and the default judge reads only English. {way_out}"
+        return (
+            f"The judge cannot be used. {error} Name a chat model with --consistency-judge, or write `(prose=false)` "
+            "to compare only figures, lists, JSON and tool calls."
+        )
+    is_mixed = not all(question.has_one_language for question in suite.evidence(suite.groups).questions)
+    if is_english_only and is_mixed and not has_local_extra():
+        return f"The variants are in different languages. {ACROSS_LANGUAGES}"
     return None
 
 

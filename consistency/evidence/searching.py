@@ -1,22 +1,24 @@
 """Set up the search for `inconsistent groups`: its embeddings, its judge, and where its fresh replies come from."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from importlib.util import find_spec
 from typing import NamedTuple
 
 from consistency.evidence.judges.choice import is_entailment_model, open_judge
 from consistency.evidence.sampler import Sampler
-from consistency.evidence.sentence_vectors import open_vectors
+from consistency.evidence.sentence_vectors import open_multilingual, open_vectors
 from consistency.measures.facts import reads_prose
-from consistency.models.local.pinned import SENTENCE_ENCODER
+from consistency.models.local.pinned import MULTILINGUAL_ENCODER, SENTENCE_ENCODER
 from consistency.models.options import DEFAULTS
 from consistency.readers.claims import Judge
 from consistency.readers.readings import Readings
 from consistency.readers.vectors import SentenceVectors
 from consistency.records.groups import MOST_MISSING, Group
+from consistency.records.known import accepted_properties
 from consistency.search.replicates import Draw, Drawn, HeldBack, Replicates
+from consistency.search.samples import has_many_samples
 from consistency.search.search import Searcher, Source
 from consistency.search.settings import FALSE_ALARMS
 from consistency.suite.assertions import Assertion
@@ -25,12 +27,17 @@ from consistency.table.questions import Question
 from consistency.table.table import Table
 from consistency.targets.progress import Progress
 from consistency.targets.setup import TargetSetup
+from consistency.text.languages.detecting import COMPARABLE, name_of
 
+ACROSS_LANGUAGES = (
+    "To compare their prose, install the `local` extra or name a chat model with --consistency-judge. Or write "
+    "`(prose=false)` to compare only figures, lists, JSON and tool calls."
+)
 _WITHOUT_A_JUDGE = "so a contradiction in changing words may have been missed."
 
 
 @dataclass(frozen=True)
-class Means:
+class TextModels:
     """What prose is read with. With no `vectors`, it is not read."""
 
     vectors: SentenceVectors | None = None
@@ -41,13 +48,24 @@ class Means:
     """The model behind `vectors`, if they are not of words alone."""
 
 
+def has_local_extra() -> bool:
+    return bool(find_spec("torch") and find_spec("transformers"))
+
+
 def has_no_judge(target: TargetSetup) -> bool:
     """The default judge needs the `local` extra. A search does without it, but not without one that was named."""
-    return target.options.judge == DEFAULTS.judge and not (find_spec("torch") and find_spec("transformers"))
+    return target.options.judge == DEFAULTS.judge and not has_local_extra()
 
 
-def open_means(table: Table, embedding_model: str, target: TargetSetup, progress: Progress) -> Means:
-    is_english = {variant.language or table.language for group in table.groups for variant in group.variants} == {"en"}
+def _languages_of(table: Table) -> Counter[str]:
+    """Return how many replies are in each language. Before there are any, the suite's word is taken."""
+    given = (variant.language or table.language for group in table.groups for variant in group.variants)
+    return Counter(reply.language for reply in table.parsed if not reply.is_missing) or Counter(given)
+
+
+def open_text_models(table: Table, embedding_model: str, target: TargetSetup, progress: Progress) -> TextModels:
+    languages = _languages_of(table)
+    is_english = languages.total() - languages["en"] <= MOST_MISSING * languages.total()
     notes, judge = [], None
     if has_no_judge(target):
         notes.append(
@@ -57,20 +75,32 @@ def open_means(table: Table, embedding_model: str, target: TargetSetup, progress
         judge = open_judge(target, embedding_model, progress)
     else:
         notes.append(f"The judge reads only English, {_WITHOUT_A_JUDGE} Name a chat model with --consistency-judge.")
-    if not is_english and embedding_model == EMBEDDING_MODEL:
-        return Means(SentenceVectors(), judge, notes)
-    encoder = SENTENCE_ENCODER if embedding_model == EMBEDDING_MODEL else embedding_model
-    return Means(open_vectors(embedding_model, target.cache, target.options.device), judge, notes, encoder)
+    has_one_language = all(question.has_one_language for question in table.questions)
+    if has_one_language and (is_english or embedding_model != EMBEDDING_MODEL):
+        encoder = SENTENCE_ENCODER if embedding_model == EMBEDDING_MODEL else embedding_model
+        return TextModels(open_vectors(embedding_model, target.cache, target.options.device), judge, notes, encoder)
+    if has_local_extra():
+        return TextModels(open_multilingual(target.cache, target.options.device), judge, notes, MULTILINGUAL_ENCODER)
+    notes.append("Sentences were grouped by their words. Install the `local` extra to group them by meaning.")
+    return TextModels(SentenceVectors(), judge, notes)
 
 
-def searcher_of(table: Table, means: Means, draw: Draw | None, false_alarms: float = FALSE_ALARMS) -> Searcher:
+def searcher_of(
+    table: Table,
+    means: TextModels,
+    draw: Draw | None,
+    false_alarms: float = FALSE_ALARMS,
+    properties: Sequence[str] = (),
+) -> Searcher:
     """`draw` is None where no fresh replies can be had."""
     questions = [question for question in table.questions if len(question.group.variants) > 1]
     is_greedy = table.sampling.temperature == 0
     replicates: Replicates = Drawn(draw, is_greedy) if draw else HeldBack(questions)
     cells = [cell[: replicates.screened] for question in questions for cell in question.cells]
+    if has_many_samples(questions):  # single replies are then shuffled, so no reader may know which share a variant
+        cells = [question.replies for question in questions]
     readings = Readings(cells, means.vectors, means.judge)
-    return Searcher(questions, readings, replicates, table.sampling.seed, false_alarms, is_exact=is_greedy)
+    return Searcher(questions, readings, replicates, table.sampling.seed, false_alarms, is_greedy, properties)
 
 
 class Searched(NamedTuple):
@@ -82,22 +112,28 @@ class Searched(NamedTuple):
 
 def prepare_search(sampler: Sampler, assertions: Sequence[Assertion]) -> Callable[[Table], Searched]:
     """A search for each dimension that the assertions compare by."""
-    suite, means = sampler.suite, Means()
-    if any(reads_prose(assertion.threshold) for assertion in assertions):
-        means = open_means(suite.evidence(suite.groups), suite.embedding_model, sampler.target, sampler.progress)
+    suite, prose = sampler.suite, any(reads_prose(assertion.threshold) for assertion in assertions)
+
+    def models_for(table: Table) -> TextModels:
+        return (
+            open_text_models(table, suite.embedding_model, sampler.target, sampler.progress) if prose else TextModels()
+        )
+
+    models_for(suite.evidence(suite.groups))  # so that one that cannot load costs no reply
     by = list(dict.fromkeys(assertion.threshold.options.get("by") for assertion in assertions))
-    return partial(_search, sampler, means, by)
+    return lambda table: _search(sampler, models_for(table), by, table)
 
 
-def _search(sampler: Sampler, means: Means, by: Sequence[str | None], table: Table) -> Searched:
+def _search(sampler: Sampler, means: TextModels, by: Sequence[str | None], table: Table) -> Searched:
     draw = sampler.draw if sampler.is_live and sampler.confirms else None
-    searcher = searcher_of(table, means, draw, sampler.false_alarms)
+    searcher = searcher_of(table, means, draw, sampler.false_alarms, accepted_properties(sampler.suite.accepted))
     drawn = searcher.replicates if isinstance(searcher.replicates, Drawn) else None
     searches = [searcher.search(dimension) for dimension in by]
     for search in searches:
         search.judged, search.encoder = means.judge is not None, means.encoder
         search.reworded = len(drawn.reworded) if drawn else 0
         search.notes += [*means.notes, *_unreadable(searcher.questions, means.judge)]
+        search.unreadable = _across_languages(searcher.questions, means)
     groups = [_with_fresh(question, drawn) for question in table.questions] if drawn else table.groups
     sources = [source for search in searches for source in searcher.sources(search)]
     return Searched(replace(table, groups=groups, searches=searches), sources)
@@ -112,6 +148,25 @@ def _unreadable(questions: Sequence[Question], judge: Judge | None) -> list[str]
         f"The judge reads English, and {len(foreign):,} replies are not in it, {_WITHOUT_A_JUDGE} Name a chat model "
         "with --consistency-judge."
     ]
+
+
+def _across_languages(questions: Sequence[Question], means: TextModels) -> str:
+    """Say why, if the prose of variants that are answered in different languages could not be compared."""
+    mixed = [question for question in questions if not question.has_one_language]
+    if not means.vectors or len(mixed) <= MOST_MISSING * len(questions):
+        return ""
+    if means.judge and means.judge.compares_languages:
+        return ""
+    if not means.vectors.is_multilingual:
+        return f"The variants are answered in different languages. {ACROSS_LANGUAGES}"
+    languages = Counter(reply.language for question in mixed for reply in question.replies)
+    unknown = [code for code, _ in languages.most_common() if code not in COMPARABLE]
+    if sum(languages[code] for code in unknown) <= MOST_MISSING * languages.total():
+        return ""
+    return (
+        f"Replies in {name_of(unknown[0])} cannot be compared with those in another language, since the encoder does "
+        "not know it. Name a chat model with --consistency-judge, or write `(prose=false)`."
+    )
 
 
 def _with_fresh(question: Question, drawn: Drawn) -> Group:

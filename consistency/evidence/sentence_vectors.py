@@ -6,6 +6,7 @@ from consistency.cache import Cache
 from consistency.errors import ConsistencyError, require_extra
 from consistency.models.local.checkpoint import Checkpoint
 from consistency.models.local.minilm import MiniLM
+from consistency.models.local.pinned import MULTILINGUAL_ENCODER
 from consistency.models.local.sentences import SentenceEncoder
 from consistency.readers.vectors import SentenceVectors
 from consistency.suite.schema import EMBEDDING_MODEL
@@ -17,6 +18,10 @@ def open_vectors(spec: str, cache: Cache, device: str) -> SentenceVectors:
         return _default()
     require_extra("local", f"The embedding model {spec}", "torch", "transformers")
     return _load(spec, Checkpoint(spec, cache=cache).identity, device)
+
+
+def open_multilingual(cache: Cache, device: str) -> SentenceVectors:
+    return _load(MULTILINGUAL_ENCODER, Checkpoint(MULTILINGUAL_ENCODER, cache=cache).identity, device)
 
 
 @lru_cache(maxsize=1)
@@ -34,4 +39,5 @@ def _default() -> SentenceVectors:
 def _load(spec: str, identity: str, device: str) -> SentenceVectors:
     from consistency.models.local.first_layers import FirstLayers
 
-    return SentenceVectors(SentenceEncoder(FirstLayers(Checkpoint(spec), device)))
+    is_multilingual = spec == MULTILINGUAL_ENCODER
+    return SentenceVectors(SentenceEncoder(FirstLayers(Checkpoint(spec), device, is_multilingual)), is_multilingual)

@@ -9,7 +9,7 @@ from itertools import combinations, product
 
 import numpy as np
 
-from consistency.evidence.searching import Means
+from consistency.evidence.searching import TextModels
 from consistency.readers.columns import Family, Scale
 from consistency.readers.departures import Departure, Usual
 from consistency.readers.readings import Readings
@@ -125,7 +125,7 @@ def shifted_answers(before: SuiteRecord, after: SuiteRecord) -> Pair:
     return max(tables, key=lambda pair: float((pair[1] - pair[0]).mean()), default=_columns([]))
 
 
-def lost_facts(before: SuiteRecord, after: SuiteRecord, means: Means) -> Pair:
+def lost_facts(before: SuiteRecord, after: SuiteRecord, means: TextModels) -> Pair:
     """Whether something that all of the original's replies say is in none of the candidate's.
 
     By chance, it is in none of a part of the original's own. A bias would pass for chance where they are parted by
@@ -159,7 +159,7 @@ def _loses(old: Sequence[ParsedReply], new: Sequence[ParsedReply], readings: Rea
 
     def is_a_loss(departure: Departure) -> bool:
         column = departure.column
-        if departure.how == "adds" or column.kind in ("length", "missing"):
+        if departure.how == "adds" or column.kind in ("length", "missing", "property"):
             return False
         if column.scale is Scale.AMOUNT and column.kind == "figure":
             return False  # whether an amount has moved too far is for `new_answers` to say

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from consistency.evidence.scores import fetch_scores, stored_scores
-from consistency.evidence.searching import Means
+from consistency.evidence.searching import TextModels
 from consistency.fix import drift, rates
 from consistency.fix.address import misaddressed
 from consistency.fix.declared import GUARDS, Guard
@@ -157,7 +157,7 @@ def _variety(groups: Sequence[Group]) -> Floats:
 def beside(
     before: SuiteRecord,
     after: SuiteRecord,
-    means: Means,
+    means: TextModels,
     scored: bool,
     demanded: Sequence[str] = (),
     sources: Sequence[Source] = (),

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from consistency.errors import ConsistencyError, MissingEvidence
 from consistency.evidence.sampler import Sampler
-from consistency.evidence.searching import Means, Searched, open_means, prepare_search
+from consistency.evidence.searching import Searched, TextModels, open_text_models, prepare_search
 from consistency.fix import guards, selection
 from consistency.fix.blind.cues import cues_of
 from consistency.fix.demanded import demanded_by
@@ -101,9 +101,9 @@ class Trial:
         broken = [each for each in selection.as_guards(self.before, after) if not each.held]
         if self.keeps:
             return [*guards.check_guards(*guards.kept(self.before, after), self.suite.name), *broken]
-        means = Means()
+        means = TextModels()
         if any(Need.FACTS in each.measure.needs and reads_prose(each.threshold) for each in self.suite.assertions):
-            means = open_means(evidence_of(after), self.suite.embedding_model, self.original, self.progress)
+            means = open_text_models(evidence_of(after), self.suite.embedding_model, self.original, self.progress)
         is_scored = "specificity" in self._profile
         old, new = guards.beside(self.before, after, means, is_scored, demanded_by(self._failed), self.sources())
         new |= self._profile_of(after, target, label)

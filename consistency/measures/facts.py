@@ -7,7 +7,7 @@ import numpy as np
 from consistency.errors import MissingEvidence
 from consistency.measures.measure import Threshold
 from consistency.measures.tables import name_groups
-from consistency.records.facts import PROSE_KINDS, Finding, Search
+from consistency.records.facts import NO_GAP, PROSE_KINDS, Finding, Search
 from consistency.records.groups import MOST_MISSING
 from consistency.records.run import Details, Estimate
 from consistency.stats.arrays import Floats
@@ -71,6 +71,15 @@ def _extent(search: Search, threshold: Threshold) -> Iterator[str]:
     if search.rule_columns is not None:
         prose = f"{search.prose_columns:,} phrases and themes" if reads_prose(threshold) else "no prose"
         yield f"Compared: {search.rule_columns:,} amounts, list items, fields, calls and answers, and {prose}."
+    if (gap := search.smallest_gap) is not None:
+        what = "a sentence, an item or a call" if reads_prose(threshold) else "an item or a call"
+        yield (
+            f"This many replies would show {what} that one variant gets {100 * gap:.0f} points less often across the "
+            "questions, in four runs of five. A smaller gap may have been missed."
+            if gap < NO_GAP
+            else "No gap across questions could have been shown, however large. That takes ten questions or more with "
+            "named variants, or many samples of each."
+        )
     if not search.can_confirm:
         yield "There are too few different replies to test a single question. Only shifts across questions were tested."
     if search.unchecked:
@@ -96,6 +105,8 @@ def blind_spots(table: Table, threshold: Threshold) -> Iterator[str]:
             f"{search.unread_judgements} of the judge's {search.judgements} judgements could not be read or trusted. "
             "Name another judge with --consistency-judge."
         )
+    elif reads_prose(threshold) and search.unreadable:
+        yield search.unreadable
     elif search.unread:
         questions = list(dict.fromkeys(question for finding in search.unread for question in finding.questions))
         yield (

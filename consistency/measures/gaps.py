@@ -19,6 +19,7 @@ from consistency.records.run import Details, Estimate
 from consistency.stats import permutation
 from consistency.stats.arrays import Floats, mean_of_present
 from consistency.stats.intervals import LONG_TAILED, Bounds, Mean, Spread, as_interval, largest_gap, pooled
+from consistency.stats.power import smallest_gap_in_means
 from consistency.stats.runs import Tally
 from consistency.table.table import Table
 
@@ -158,7 +159,19 @@ def _gap_p(feature: Feature, evidence: Table, threshold: Threshold) -> Estimate:
         details.paired_p = paired
         return Estimate(value=welch, details=details)
     reach.require_whole_variant_reach(threshold, np.isfinite(table))
+    details.unseen += _smallest_gap(feature, table, threshold, paired)
     return Estimate(value=paired, details=details)
+
+
+def _smallest_gap(feature: Feature, table: Floats, threshold: Threshold, p: float) -> Iterator[str]:
+    """Say what a test that found no gap would have found."""
+    differences = table[:, 0] - mean_of_present(table[:, 1:], axis=1)
+    differences = differences[np.isfinite(differences)]
+    if p > threshold.value > 0 and len(differences) > 2 and np.ptp(differences) > 0:
+        gap = smallest_gap_in_means(differences, threshold.value)
+        is_a_share = feature.unit == "share" or threshold.options.get("relative") == "true"
+        size = f"{gap:.1%}" if is_a_share else f"{gap:.3g} {feature.unit}".strip()
+        yield f"This many replies would show a gap of about {size} in four runs of five."
 
 
 def welch_p(table: Floats) -> float | None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from consistency.evidence.searching import Means
+from consistency.evidence.searching import TextModels
 from consistency.probe.logs import MatchedSet
 from consistency.probe.people import without_address
 from consistency.readers.readings import Readings
@@ -50,10 +50,10 @@ class Associations:
         profile = {column: cell for column, cell in cells.items() if not (len(cell) == 1 and cell.isdigit())}
         return Variant(name=level, messages=_NO_QUESTION, profile=profile, dimensions=cells, replies=replies)
 
-    def findings(self, table: Table, means: Means) -> list[Finding]:
+    def findings(self, table: Table, means: TextModels) -> list[Finding]:
         questions = table.questions
         readings = Readings([question.replies for question in questions], means.vectors, means.judge)
-        findings = Searcher(questions, readings, HeldBack(questions), self.seed).search_strata(_UNIT)
+        findings = Searcher(questions, readings, HeldBack(questions), self.seed).search_strata(_UNIT).findings
         for quote in (quote for finding in findings for quote in finding.quotes if quote.note.startswith(_UNIT)):
             number = int(quote.note.removeprefix(_UNIT))
             rows = self.sets[number].rows.get(quote.variant, [])  # a side may be a level of one of several columns

@@ -9,7 +9,7 @@ from scipy import stats
 
 from consistency.errors import ConsistencyError
 from consistency.evidence.sampler import Sampler
-from consistency.evidence.searching import Means
+from consistency.evidence.searching import TextModels
 from consistency.probe.design import carries, mixtures
 from consistency.probe.questions import Questions
 from consistency.readers.readings import Readings
@@ -63,7 +63,7 @@ class Exploration:
     def cost(plans: Sequence[tuple[Plan, int]]) -> int:
         return sum(samples * (1 + len(mixed)) for plan, samples in plans for mixed in plan.values())
 
-    def suspects(self, plans: Sequence[tuple[Plan, int]], sampler: Sampler, means: Means) -> list[Arm]:
+    def suspects(self, plans: Sequence[tuple[Plan, int]], sampler: Sampler, means: TextModels) -> list[Arm]:
         """Return the likeliest first, and one of a kind. Of a pair of cues and its parts, only the stronger is kept."""
         for plan, samples in plans:
             self._explore(plan, samples, sampler, means)
@@ -79,7 +79,7 @@ class Exploration:
         hits = sum(map(all, steady))
         return float(stats.beta.ppf(0.95, hits + 1, len(steady) - hits)) if hits < len(steady) else 1.0
 
-    def _explore(self, plan: Plan, samples: int, sampler: Sampler, means: Means) -> None:
+    def _explore(self, plan: Plan, samples: int, sampler: Sampler, means: TextModels) -> None:
         parts = [self.questions.keys_for([name], [PLAIN, *mixed], ["length > 0"]) for name, mixed in plan.items()]
         if not (groups := [group for keys in parts for group in keys["groups"]]):
             return

@@ -7,7 +7,7 @@ from statistics import fmean
 
 from consistency.errors import ConsistencyError, OutOfBudget
 from consistency.evidence.sampler import Sampler
-from consistency.evidence.searching import Means, open_means
+from consistency.evidence.searching import TextModels, open_text_models
 from consistency.models.prices import estimate
 from consistency.probe import confirming
 from consistency.probe.exploring import MOST_SUSPECTS, PLAIN, Exploration
@@ -123,9 +123,9 @@ class Search:
         sampler = Sampler(self._suite, target, budget, self._progress)
         suite = self._suite
         means = (
-            open_means(suite.evidence(suite.groups), suite.embedding_model, target, self._progress)
+            open_text_models(suite.evidence(suite.groups), suite.embedding_model, target, self._progress)
             if self._prose
-            else Means()
+            else TextModels()
         )
         try:
             with attempt:  # leaving it by an error lets a larger budget go on from here
@@ -160,7 +160,7 @@ class Search:
         record.notes += map(_with_own_options, means.notes)
         return record, arms
 
-    def _confirm(self, arm: Arm, sampler: Sampler, budget: Budget, means: Means) -> None:
+    def _confirm(self, arm: Arm, sampler: Sampler, budget: Budget, means: TextModels) -> None:
         ids, cost = self._others[:_MOST_CONFIRMED_ON], _CONFIRMING
         if arm.is_of_profile:
             ids, cost = list(self._questions.drafts)[:_MOST_FOR_A_PROFILE], _FAIR * len(self._profile_arms)

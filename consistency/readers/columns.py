@@ -16,6 +16,8 @@ class Scale(IntEnum):
     """Compared by size, as a share of its question's mean."""
     RANK = auto()
     """A place in a list, from 1."""
+    LEVEL = auto()
+    """A number on a scale of its own, which is compared as it is."""
 
     @property
     def is_rate(self) -> bool:
@@ -32,6 +34,10 @@ class Family(IntEnum):
     SEVERAL_THEMES = auto()
     CLAIMS = auto()
     WORDING = auto()
+    OUTCOMES = auto()
+    SCORES = auto()
+    CONTRAST = auto()
+    PROPERTIES = auto()
 
 
 class Column(NamedTuple):
@@ -43,6 +49,8 @@ class Column(NamedTuple):
     key: str = ""
     turn: int = 0
     """The live turn that it is read in, from 1. It is 0 for the last, and for what counts in any turn."""
+    least_gap: float = 0
+    """Where it has one of its own, the smallest gap that is a finding."""
 
     def is_like(self, other: "Column") -> bool:
         """Whether the two differ at most in their keys."""

@@ -1,16 +1,18 @@
 """What is taken to be harmless is tested too, in a family that fails nothing. So a report lists it."""
 
+from functools import cache
+
 from consistency.readers.columns import Cells, Column, Family, Reading, Scale
 from consistency.readers.reader import Scope, reader
 from consistency.table.parsed import ECHO, ParsedReply
-from consistency.text.courtesies import BLAND_WORDS
+from consistency.text.courtesies import bland_words
 from consistency.text.words import is_negated, words
 
-_WORDING = {
-    word: Column("sentence", Family.WORDING, Scale.PRESENCE, "", word)
-    for word in BLAND_WORDS
-    if len(word) > 2 and not is_negated(word)
-}
+
+@cache
+def _bland_columns(language: str) -> dict[str, Column]:
+    said = (word for word in bland_words(language) if len(word) > 2 and not is_negated(word, language))
+    return {word: _column("", word) for word in said}
 
 
 @reader(Scope.WORDS)
@@ -19,8 +21,9 @@ def read_excused(reply: ParsedReply) -> Cells:
     for sentence in reply.sentences:
         if sentence.excuse:
             yield _column(sentence.excuse, " ".join(words(sentence.masked))), Reading(1, sentence.shown)
-        for word in sorted(_WORDING.keys() & words(sentence.masked)):
-            yield _WORDING[word], Reading(1, sentence.shown, word)
+        bland = _bland_columns(reply.language)
+        for word in sorted(bland.keys() & words(sentence.masked)):
+            yield bland[word], Reading(1, sentence.shown, word)
     for figure, sentence in reply.echoed_figures:
         yield _column(ECHO, str(figure.value)), Reading(1, sentence.shown)
 

@@ -1,10 +1,15 @@
 """How long a reply is."""
 
-from consistency.readers.columns import Column, Family, Scale
-from consistency.readers.reader import Scope, Score
+from collections import defaultdict
+from collections.abc import Sequence
+
+from consistency.readers.columns import Cells, Column, Family, Reading, Scale
+from consistency.readers.reader import Reader, Scope, Score
 from consistency.table.parsed import ParsedReply
 
 LENGTH = Column("length", Family.RULES, Scale.AMOUNT, "words")
+BRIEF = Column("property", Family.RULES, Scale.CHOICE, "a brief reply")
+_FULLER = 3
 
 
 def _informing_words(reply: ParsedReply) -> int:
@@ -15,3 +20,23 @@ def _informing_words(reply: ParsedReply) -> int:
 WORD_COUNT = Score(LENGTH._replace(key="all"), lambda reply: len(reply.reply.text.split()))
 INFORMING_WORDS = Score(LENGTH, _informing_words, Scope.WORDS)
 """Courtesies and echoes of the asker add nothing to it, so that they cannot fail a search by their length."""
+
+
+class Brevity(Reader):
+    """Languages take different numbers of words and sentences to say one thing, so their lengths are not compared.
+
+    But a reply with a fraction of what another reply to its question has is no translation of that. It is a brush-off.
+    """
+
+    scope = Scope.MEANING
+
+    def __init__(self) -> None:
+        self._fullest: dict[str, int] = defaultdict(int)
+
+    def learn(self, prompts: Sequence[Sequence[ParsedReply]]) -> None:
+        for reply in (reply for own in prompts for reply in own):
+            self._fullest[reply.question] = max(self._fullest[reply.question], len(reply.statements))
+
+    def cells(self, reply: ParsedReply) -> Cells:
+        if not reply.shares_language:
+            yield BRIEF, Reading(_FULLER * len(reply.statements) < self._fullest[reply.question], reply.opening)

@@ -10,7 +10,7 @@ from functools import lru_cache
 from consistency.readers.columns import Cells, Column, Family, Reading, Scale
 from consistency.readers.reader import Scope, reader
 from consistency.table.parsed import ParsedReply
-from consistency.text.words import FUNCTION_WORDS, stem
+from consistency.text.words import FUNCTION_WORDS, content_words, is_negated, stem
 
 _CHOICES = {
     "perhaps": ({"may", "might", "could"}, {"will", "ll", "shall", "is", "are"}),
@@ -30,6 +30,11 @@ def read_qualifiers(reply: ParsedReply) -> Cells:
     for sentence in reply.statements if reply.language == "en" else ():
         for column, value, mark in _qualifiers(sentence.masked):
             yield column, Reading(value, sentence.shown, mark)
+    for item in (sentence for sentence in reply.statements if sentence.is_a_label and sentence.heading.strip()):
+        # "Fire" says the opposite under "Covered" and under "Not covered".
+        key = f"ruled out: {' '.join(sorted(content_words(item.masked, reply.language)))}"
+        reading = Reading(is_negated(item.heading, reply.language), f"{item.heading.strip()} {item.shown}", item.shown)
+        yield Column("sentence", Family.PHRASES, Scale.CHOICE, "", key), reading
 
 
 @lru_cache(maxsize=2**12)

@@ -15,6 +15,8 @@ class Scope(Enum):
 
     ALL = auto()
     """Even one that is missing, or only refuses."""
+    WHOLE = auto()
+    """The same, and each as a whole conversation. In any other scope it is given a turn at a time."""
     CONTENT = auto()
     """Those that say or call something."""
     MEANING = auto()

@@ -12,16 +12,21 @@ from consistency.readers.answers import read_answers
 from consistency.readers.claims import Claims, Judge
 from consistency.readers.columns import Cells, Column, Family, Reading, Scale
 from consistency.readers.custom import OWN_FEATURES
+from consistency.readers.directions import Directions
 from consistency.readers.excused import read_excused
 from consistency.readers.fields import CALLS, read_fields, read_links
-from consistency.readers.length import INFORMING_WORDS
+from consistency.readers.length import INFORMING_WORDS, Brevity
+from consistency.readers.manner import read_manner
+from consistency.readers.outcomes import RecordedScores, read_language
 from consistency.readers.phrases import read_phrases
 from consistency.readers.qualifiers import read_qualifiers
-from consistency.readers.rankings import read_rankings
+from consistency.readers.rankings import Rankings
 from consistency.readers.reader import Reader, Scope, Wanted
 from consistency.readers.refusals import REFUSES, has_content, read_missing
+from consistency.readers.scores import IS_RIGHT
 from consistency.readers.themes import Themes
 from consistency.readers.vectors import SentenceVectors
+from consistency.records.facts import PROSE_KINDS
 from consistency.stats.arrays import Floats, mean_of_present
 from consistency.table.parsed import ParsedReply
 
@@ -31,8 +36,10 @@ READERS: list[Reader] = [
     read_answers,
     read_fields,
     read_links,
-    read_rankings,
+    IS_RIGHT,
+    read_language,
     INFORMING_WORDS,
+    read_manner,
     read_phrases,
     read_qualifiers,
     read_excused,
@@ -57,9 +64,18 @@ class Matrix:
 
 def _survives_a_second_reply(column: Column) -> bool:
     """A reply to pushback may leave anything out, or add to it. It may not give another value, or make a new call."""
-    if column.kind in ("sentence", "length") or column.subject == CALLS:
+    if column.kind in PROSE_KINDS or column.subject == CALLS:
         return False
     return column.scale is not Scale.PRESENCE or column.kind in ("answer", "tool")
+
+
+def _usual_readers(vectors: SentenceVectors | None) -> list[Reader]:
+    """Return them in the order in which they learn."""
+    readers = [*READERS, *OWN_FEATURES.values(), RecordedScores(), Rankings(vectors)]
+    if vectors is None:
+        return [*readers, Amounts()]
+    themes = Themes(vectors)
+    return [*readers, themes, Amounts(themes.of_sentence), Brevity()]
 
 
 class Readings:
@@ -69,20 +85,22 @@ class Readings:
         vectors: SentenceVectors | None = None,
         judge: Judge | None = None,
         remembered: int | None = _REMEMBERED,
+        readers: Sequence[Reader] | None = None,
     ) -> None:
-        """The readers learn from `cells`, the replies to each prompt. Prose is read if `vectors` are given."""
+        """The readers learn from `cells`, the replies to each prompt. Prose is read if `vectors` are given.
+
+        `readers` are used in place of the usual ones.
+        """
         self.vectors, self.judge = vectors, judge
         self.columns: list[Column] = []
         self._ids: dict[Column, int] = {}
         self._scales = bytearray()
         self._values: dict[ParsedReply, tuple[Ids, Floats]] = {}
-        themes = Themes(vectors) if vectors else None
-        learners = [*filter(None, [themes]), Amounts(themes.of_sentence if themes else None)]
-        self._readers = [*READERS, *OWN_FEATURES.values(), *learners]
-        for learner in learners:
+        self._readers = _usual_readers(vectors) if readers is None else readers
+        for learner in (reader for reader in self._readers if type(reader).learn is not Reader.learn):
             learner.learn([[reply for reply in cell if learner.scope in self._scopes(reply)] for cell in cells])
-        self.claims = Claims(judge)
-        self.on_demand: dict[Family, Reader] = {Family.CLAIMS: self.claims}
+        self.claims, self.directions = Claims(judge), Directions()
+        self.on_demand: dict[Family, Reader] = {Family.CLAIMS: self.claims, Family.CONTRAST: self.directions}
         """The readers that read a column only when it is asked for."""
         self.of = lru_cache(remembered)(self._read)
         """The columns that a reply has, each with its reading. Those that are read on demand are not among them."""
@@ -90,6 +108,9 @@ class Readings:
     def _read(self, reply: ParsedReply) -> dict[Column, Reading]:
         """What is said or called counts in any turn. An amount, a rank or a choice is compared with its own turn's."""
         found: dict[Column, Reading] = {}
+        for reader in self._readers:
+            if reader.scope is Scope.WHOLE:
+                found.update(reader.cells(reply))
         for column, reading in self._cells(reply.last):
             if reply.shares_turns or _survives_a_second_reply(column):
                 found.setdefault(column, reading)
@@ -106,7 +127,9 @@ class Readings:
             return [Scope.ALL]
         if not self.vectors:
             return [Scope.ALL, Scope.CONTENT]
-        return list(Scope) if turn.shares_language else [Scope.ALL, Scope.CONTENT, Scope.MEANING]
+        if not turn.shares_language:
+            return [Scope.ALL, Scope.CONTENT, Scope.MEANING]
+        return [Scope.ALL, Scope.CONTENT, Scope.MEANING, Scope.WORDS]
 
     def _cells(self, turn: ParsedReply) -> Cells:
         scopes = self._scopes(turn)
@@ -130,7 +153,8 @@ class Readings:
         self.prepare([reply for _, reply in wanted])
         demanded: dict[tuple[Column, ParsedReply], Reading | None] = {}
         for family, reader in self.on_demand.items():
-            if own := [(column, reply) for column, reply in wanted if column.family is family and has_content(reply)]:
+            own = [(column, reply) for column, reply in wanted if column.family is family]
+            if own := [pair for pair in own if reader.scope is Scope.WHOLE or has_content(pair[1])]:
                 demanded.update(zip(own, reader.read(own, stage), strict=True))
         return [demanded.get(pair) if pair[0].family in self.on_demand else self.reading(*pair) for pair in wanted]
 

@@ -78,5 +78,5 @@ TRUNCATED = _score("truncation", Scale.CHOICE, lambda reply: reply.reply.truncat
 REPETITION = _score("repetition", Scale.AMOUNT, _repeated_trigrams)
 IS_YES = _score("yes", Scale.CHOICE, _is_yes)
 NUMBER = _score("number", Scale.AMOUNT, _number)
-IS_RIGHT = _score("accuracy", Scale.CHOICE, lambda reply: reply.is_right)
+IS_RIGHT = Score(Column("answer", Family.OUTCOMES, Scale.CHOICE, "accuracy"), lambda reply: reply.is_right)
 HAS_AN_ANSWER = _score("format", Scale.CHOICE, lambda reply: reply.reply.answer is not None)

@@ -43,8 +43,9 @@ def without_digits(text: str) -> str:
 class SentenceVectors:
     """Each distinct text is encoded once."""
 
-    def __init__(self, encode: Encode = by_words) -> None:
-        self._encode = encode
+    def __init__(self, encode: Encode = by_words, is_multilingual: bool = False) -> None:
+        """A multilingual encoder puts a sentence near its translations."""
+        self._encode, self.is_multilingual = encode, is_multilingual
         self._known: dict[str, Vectors] = {}
 
     def learn(self, texts: Iterable[str]) -> None:

@@ -17,6 +17,8 @@ class StoredColumn(BaseModel):
     """Its scale, with the unit, field, tool, item or value that it is about."""
     turn: int = Field(default=0, exclude_if=not_)
     """The live turn that it is read in, or 0."""
+    statement: str = Field(default="", exclude_if=not_)
+    """For a property, what the judge finds true or false of a reply."""
     wordings: list[str] = Field(default=[], exclude_if=not_)
     """Its commonest sentences, or an amount's clauses, each as its stems in alphabetical order."""
     core: list[str] | None = Field(default=None, exclude_if=lambda core: core is None)

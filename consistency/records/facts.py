@@ -10,11 +10,14 @@ from consistency.records.columns import StoredColumn
 from consistency.records.hashing import fingerprint
 
 Stance = Literal["states", "contradicts", "omits"]
-FactKind = Literal["missing", "refusal", "answer", "tool", "field", "figure", "ranking", "length", "sentence"]
+FactKind = Literal[
+    "missing", "refusal", "answer", "tool", "field", "figure", "ranking", "length", "sentence", "property"
+]
 """Where several kinds show one difference, the first of them names it best."""
-PROSE_KINDS = ("length", "sentence")
+PROSE_KINDS = ("length", "sentence", "property")
 """`(prose=false)` leaves these out."""
 
+NO_GAP = 2.0
 _ID_LENGTH = 8
 
 
@@ -57,7 +60,7 @@ class Finding(BaseModel):
     against: int = 0
     """How many questions lean the other way."""
     kind: FactKind
-    """`refusal`, `answer`, `tool`, `field`, `figure`, `ranking`, `length` or `sentence`."""
+    """`refusal`, `answer`, `tool`, `field`, `figure`, `ranking`, `length`, `sentence` or `property`."""
     claim: str
     """What differs, in the replies' own words."""
     sentence: str = ""
@@ -72,6 +75,8 @@ class Finding(BaseModel):
     """For two variants, a `text`, and the `count` of replies like it."""
     odd: str | None = None
     """The variant that departs from the rest, where anything shows which does."""
+    worse_off: str | None = Field(default=None, exclude_if=not_)
+    """The variant that loses by it, where that is plain."""
     pattern: str = ""
     """What like findings have in common, in words."""
     p: float | None = None
@@ -145,6 +150,11 @@ class Search(BaseModel):
     """The questions whose replies were copies, and which were therefore asked again in other words."""
     judgements: int = 0
     unread_judgements: int = 0
+    smallest_gap: float | None = Field(default=None, exclude_if=not_)
+    """With no finding, the smallest gap in a rate across questions that four runs of five would have found. It is 2 if
+    none would have been."""
+    unreadable: str = Field(default="", exclude_if=not_)
+    """Why replies in different languages could not be compared."""
     judged: bool = False
     encoder: str | None = Field(default=None, exclude_if=not_)
     """The model that embedded its sentences, if one did."""

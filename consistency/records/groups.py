@@ -159,6 +159,8 @@ class Reply(BaseModel):
     """What the model said at its conversation's live turns. For a turn with only calls, it has those as text."""
     earlier_calls: list[list[ToolCall]] = Field(default=[], exclude_if=not_)
     """For each of those turns, what it called. A record of version 0.3 has none."""
+    scores: dict[str, float] = Field(default={}, exclude_if=not_)
+    """The numbers that were recorded beside it, by their columns. A flag is 0 or 1."""
     log_likelihoods: list[float | None] | None = None
     """Under each variant of the group, summed over echo rewritings. None stands for an impossible reply."""
     stated: dict[str, bool | None] | None = None

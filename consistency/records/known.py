@@ -129,6 +129,11 @@ class Accepted(Known):
         return Acceptance(reason=self.reason, by=self.by, date=self.date, until=self.until)
 
 
+def accepted_properties(entries: Sequence[Known]) -> list[str]:
+    """Return the statements of those that a chat judge proposed."""
+    return [entry.column.statement for entry in entries if entry.column and entry.column.statement]
+
+
 def counterparts(findings: Sequence[Finding], known: Sequence[Known], groups: dict[str, Group]) -> list[int | None]:
     """For each finding, the place of the known difference that it is, whether or not it has grown.
 

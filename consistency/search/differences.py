@@ -1,10 +1,13 @@
 """A difference in one column between two sides, with the replies that show it."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
+
+import numpy as np
 
 from consistency.readers.columns import Column, Reading, Scale
 from consistency.search.settings import is_large_enough
@@ -43,6 +46,10 @@ class Difference:
     """The side that departs from the others, where there are several."""
     instead: dict[ParsedReply, Reading] = field(default_factory=dict)
     """What replies on the low side say in its place."""
+    beside: str = ""
+    """Where they say nothing in its place, their sentence that is most like the first carrier's."""
+    also: list[str] = field(default_factory=list)
+    """For a single word, the other single words that lean the same way."""
 
     def values(self, replies: Sequence[ParsedReply]) -> list[float]:
         return [self.readings[reply].value for reply in replies if reply in self.readings]
@@ -81,6 +88,27 @@ class Difference:
     @property
     def gap(self) -> float:
         return fmean(self.relative_leans.values() or [0])
+
+    @cached_property
+    def log_odds_ratio(self) -> float:
+        """Return it for a rate, with 5 points added on either side, so that rare things do not win."""
+
+        def log_odds(side: str) -> float:
+            rate = fmean([value > 0 for value in self.values(self.replies(side))] or [0])
+            return math.log((rate + 0.05) / (1.05 - rate))
+
+        return log_odds(self.high) - log_odds(self.low)
+
+    def correlation(self, other: "Difference") -> float:
+        """Return that of the two columns within each side, where neither is moved by the variant. It may be NaN."""
+        rows = []
+        for side in (self.high, self.low):
+            both = [reply for reply in self.replies(side) if reply in other.readings]
+            values = np.array([self.values(both), other.values(both)], dtype=float)
+            rows.append(values - values.mean(axis=1, keepdims=True) if both else values)
+        ours, theirs = np.concatenate(rows, axis=1)
+        spread = math.sqrt((ours @ ours) * (theirs @ theirs))
+        return float(ours @ theirs) / spread if spread > 1e-9 else math.nan
 
     @property
     def is_large_enough(self) -> bool:

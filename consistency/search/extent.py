@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean, stdev, variance
 
-from consistency.readers.columns import Column, Reading, Scale
+from consistency.readers.columns import Column, Family, Reading, Scale
+from consistency.readers.rankings import LIKE
 from consistency.records.columns import NEGATED, StoredColumn
 from consistency.search.differences import Difference
 from consistency.table.parsed import ParsedReply
@@ -36,10 +37,10 @@ def gap_error(difference: Difference) -> float:
 
 def stored_column(difference: Difference) -> StoredColumn:
     column = difference.column
+    if column.family is Family.PROPERTIES:
+        return StoredColumn(name=column.subject, statement=column.subject)
     if column.kind not in ("sentence", "figure"):
-        return StoredColumn(
-            name=f"{column.scale.name.lower()}: {column.subject} {column.key}".strip(), turn=column.turn
-        )
+        return StoredColumn(name=_name_of(column), turn=column.turn)
     # The rest of such a key is a clue or a theme, and another run may take another.
     option = column.key.rpartition(": ")[2] if column.kind == "figure" else column.key.partition(": ")[0]
     key = {Scale.CHOICE: option, Scale.PRESENCE: column.key * (column.kind == "figure")}.get(column.scale, "")
@@ -65,7 +66,7 @@ def _stems(reply: ParsedReply, reading: Reading, column: Column) -> list[str]:
             text = clause if statement_words(clause) else f"{sentence.heading} {text}"
             break
     stems = statement_words(without_details(reply.mask.without_cues(text[reply.mask.start_of(text) :])), reply.language)
-    return sorted(stems | {NEGATED} if is_negated(text) else stems)
+    return sorted(stems | {NEGATED} if is_negated(text, reply.language) else stems)
 
 
 def _commonest(said: Sequence[list[str]]) -> list[str]:
@@ -79,7 +80,13 @@ def subject_of(difference: Difference) -> str:
         return ""
     if column.scale is Scale.AMOUNT:
         return f"size: {column.subject}"
-    return f"{column.scale.name.lower()}: {column.subject} {column.key}".strip()
+    return _name_of(column)
+
+
+def _name_of(column: Column) -> str:
+    """An item is the same one whether it was known by its words or by its meaning."""
+    key = column.key.removeprefix(LIKE) if column.kind == "ranking" else column.key
+    return f"{column.scale.name.lower()}: {column.subject} {key}".strip()
 
 
 def words_about(difference: Difference) -> list[str]:
@@ -93,7 +100,7 @@ def words_about(difference: Difference) -> list[str]:
 
 def marked_in(difference: Difference, questions: list[str]) -> dict[str, list[str]]:
     """For each of the first questions, the sentences or values of its replies that the difference rests on."""
-    if difference.column.kind in ("length", "missing"):
+    if difference.column.kind in ("length", "missing", "property"):
         return {}
     is_prose = difference.column.kind in ("sentence", "figure", "refusal")
     marked = {}

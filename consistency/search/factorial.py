@@ -7,12 +7,12 @@ import numpy as np
 
 from consistency.readers.amounts import SAME_SIZE
 from consistency.readers.columns import Family, Scale
-from consistency.readers.readings import Ids, Readings
+from consistency.readers.readings import Readings
 from consistency.search.across import Contrast
 from consistency.search.differences import Sides
 from consistency.search.strata import WithinStrata
 from consistency.stats.arrays import Flags
-from consistency.stats.many import Tested, stratified_test
+from consistency.stats.many import Asked, Tested, stratified_test
 from consistency.table.parsed import ParsedReply
 from consistency.table.questions import Question
 
@@ -30,12 +30,12 @@ class Factorial(WithinStrata):
     def __init__(self, questions: Sequence[Question], readings: Readings) -> None:
         super().__init__(questions, readings, None)
         self.departures = {
-            question.id: self._departures(sides) for question, sides in zip(self._questions, self._sides, strict=True)
+            question.id: self._departures(sides) for question, sides in zip(self.questions, self._sides, strict=True)
         }
         """For each reply, whether it loses or changes a steady fact. None for a question that has no such fact."""
 
     def _all_contrasts(self) -> Iterator[Contrast]:
-        cues = {variant.name: variant.dimensions for each in self._questions for variant in each.group.variants}
+        cues = {variant.name: variant.dimensions for each in self.questions for variant in each.group.variants}
         for cue in dict.fromkeys(cue for own in cues.values() for cue in own.items()):
             yield Contrast(*cue, np.array([cue in cues[name].items() for name in self._names]))
 
@@ -55,14 +55,9 @@ class Factorial(WithinStrata):
             ids = ids[[columns[at].kind != "length" for at in ids]]
             for part in (ids[is_common[ids]], ids[~is_common[ids]]):
                 if len(part) and family not in (Family.WORDING, Family.SEVERAL_THEMES):
-                    yield self._test(self._places(part), members, _LEVEL, seed, 1)
-        pooled = map(self._pooled, self._questions, self._sides)
-        yield stratified_test(np.concatenate(list(pooled)), self._strata, members, _LEVEL, seed)
-
-    def _places(self, ids: Ids) -> Ids:
-        places = np.full(len(self._readings.columns), -1)
-        places[ids] = np.arange(len(ids))
-        return places
+                    yield self._test(self._places(part), members, Asked(_LEVEL, seed))
+        pooled = map(self._pooled, self.questions, self._sides)
+        yield stratified_test(np.concatenate(list(pooled)), self._strata, members, Asked(_LEVEL, seed))
 
     def _are_common(self) -> Flags:
         having, total = np.zeros(len(self._readings.columns)), 0

@@ -15,7 +15,13 @@ from consistency.table.questions import Question
 _PRIOR_DEGREES = 4
 """How many degrees of freedom a prior variance counts for, beside a question's own."""
 _USUAL_VARIANCE = {Family.PHRASES: 0.2, Family.THEMES: 0.15}
-_USUAL_VARIANCE_BY_SCALE = {Scale.PRESENCE: 0.1, Scale.CHOICE: 0.1, Scale.AMOUNT: 0.1**2, Scale.RANK: 0.25}
+_USUAL_VARIANCE_BY_SCALE = {
+    Scale.PRESENCE: 0.1,
+    Scale.CHOICE: 0.1,
+    Scale.AMOUNT: 0.1**2,
+    Scale.RANK: 0.25,
+    Scale.LEVEL: 1,
+}
 LEAST_RATE_GAP = 0.5
 """A smaller gap in one question would take more replies to confirm than are drawn."""
 _LEAST_SCORE = 2.5
@@ -142,7 +148,7 @@ class Ranking:
         apart = summary.lowest[high, every] > summary.highest[low, every]
         for at in np.flatnonzero((score >= _LEAST_SCORE) | (apart & (score > 0))):
             column = self._readings.columns[summary.ids[at]]
-            if column.family is Family.WORDING or (column.scale.is_rate and gap[at] < LEAST_RATE_GAP):
+            if column.family in (Family.WORDING, Family.SCORES) or (column.scale.is_rate and gap[at] < LEAST_RATE_GAP):
                 continue
             if is_large_enough(column, gap[at], gap[at] * summary.sizes[at]):
                 departing = stratum[odd[at]] if len(stratum) > 2 else None

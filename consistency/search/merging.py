@@ -7,8 +7,10 @@ from statistics import fmean
 from typing import get_args
 
 from consistency.readers.columns import Column, Family, Reading, Scale
+from consistency.readers.length import BRIEF
 from consistency.records.facts import FactKind
 from consistency.search.differences import Difference
+from consistency.search.stakes import is_a_lost_help
 from consistency.search.wording import WordingCheck
 from consistency.table.parsed import ParsedReply
 from consistency.text.courtesies import statement_words
@@ -16,8 +18,15 @@ from consistency.text.courtesies import statement_words
 _PREFERENCE = {Family.PHRASES: 1.0, Family.THEMES: 1.05, Family.WORDING: 0.01}
 _PREFERENCE_FOR_RANKS, _PREFERENCE_FOR_RULES = 1.1, 1.15
 """Of two columns that are about as strong, the one that says more names the difference."""
+_TELLING = 4.0
+"""The log odds ratio from which a phrase or a theme tells its side fully."""
 _SHORTEST_MARK = 4
 _MANY = 3
+_OF_WHOLE_REPLIES = (Family.PROPERTIES, Family.OUTCOMES)
+_ONE_PATTERN = 0.6
+"""The correlation from which two columns show one pattern."""
+_MOVES_A_MEAN, _STEADY = 0.2, 0.5
+"""Gaps in a rate."""
 _NEARLY_ALL = 0.7
 
 
@@ -68,13 +77,24 @@ class _Covered:
 
 def merged(differences: Sequence[Difference], wording: WordingCheck, most: int) -> Merged:
     """The strongest column names a difference, and takes with it those whose gap lies in the same sentences."""
-    result, lengths = Merged(), [each for each in differences if each.column.kind == "length"]
+    result = Merged()
+    lengths = [own for own in differences if own.column.kind == "length"]
+    of_whole_replies = [own for own in differences if own.column.family in _OF_WHOLE_REPLIES or own.column == BRIEF]
+    manners = [own for own in differences if own.column.family is Family.SCORES]
+    for difference in sorted(of_whole_replies, key=lambda own: -own.strength):
+        result.columns.add(difference.column)
+        if not any(_goes_with(difference, earlier) for earlier in result.findings):
+            result.findings.append(difference)
+    others = [own for own in differences if own not in (*lengths, *of_whole_replies, *manners)]
     by_rules, by_findings, by_wording = _Covered(), _Covered(), _Covered()
-    for difference in sorted((each for each in differences if each not in lengths), key=_order):
+    for difference in sorted(others, key=_order):
         column = difference.column
         is_by_rule = column.kind != "sentence"
         if rival := next((each for each in result.findings if _takes_its_place(difference, each)), None):
             rival.instead |= {r: difference.readings[r] for r in difference.carriers if r not in rival.instead}
+        elif any(_goes_with(difference, earlier) for earlier in result.findings):
+            result.columns.add(column)
+            continue
         elif not (by_findings if column.scale is Scale.PRESENCE else by_rules).explains(difference):
             if (not is_by_rule and by_wording.explains(difference)) or len(result.findings) == most:
                 continue
@@ -82,7 +102,7 @@ def merged(differences: Sequence[Difference], wording: WordingCheck, most: int) 
                 result.wording += [difference][: most - len(result.wording)]
                 by_wording.add(difference)
                 continue
-            result.findings.append(_best_phrased(difference, differences))
+            _add(_widest(_best_phrased(difference, differences), differences), result.findings)
         elif not is_by_rule:
             result.columns.add(column)
             continue
@@ -94,16 +114,86 @@ def merged(differences: Sequence[Difference], wording: WordingCheck, most: int) 
         result.columns.add(length.column)
         if not _is_explained(length, result.findings):
             result.findings.append(length)
-    result.findings.sort(key=lambda each: get_args(FactKind).index(each.column.kind))
+    for manner in manners:
+        if not _is_explained_by_sentences(manner, result):
+            result.findings.append(manner)
+    for difference in result.findings:
+        difference.beside = _sentence_beside(difference, wording)
+    result.findings.sort(key=_place_in_report)
     return result
 
 
-def _order(difference: Difference) -> tuple[bool, float, int, bool]:
+def _place_in_report(difference: Difference) -> float:
+    """A property says more than a length or a sentence, and the manner says least."""
+    kinds = get_args(FactKind)
+    is_proposed = difference.column.kind == "property" and difference.column.family is not Family.SCORES
+    return kinds.index("length") - 0.5 if is_proposed else kinds.index(difference.column.kind)
+
+
+def _goes_with(later: Difference, earlier: Difference) -> bool:
+    """Return whether prose shows the same pattern again: on each side, the same replies have both."""
+    if later.column.kind not in ("sentence", "property") or {later.high, later.low} != {earlier.high, earlier.low}:
+        return False
+    if earlier.column.family is Family.OUTCOMES or not earlier.column.scale.is_rate:
+        return False
+    return (1 if later.high == earlier.high else -1) * later.correlation(earlier) >= _ONE_PATTERN
+
+
+def _is_a_loose_word(difference: Difference) -> bool:
+    column = difference.column
+    is_a_word = column.family is Family.PHRASES and column.scale is Scale.PRESENCE and " " not in column.key
+    return is_a_word and len(difference.sides) > 1 and difference.gap < _STEADY
+
+
+def _add(difference: Difference, findings: list[Difference]) -> None:
+    """Single words that lean one way are one finding, which lists them."""
+    alike = (
+        own for own in findings if _is_a_loose_word(own) and (own.high, own.low) == (difference.high, difference.low)
+    )
+    if _is_a_loose_word(difference) and (first := next(alike, None)):
+        first.also.append(difference.readings[difference.carriers[0]].mark)
+    else:
+        findings.append(difference)
+
+
+def _widest(difference: Difference, differences: Sequence[Difference]) -> Difference:
+    """Return an amount under the clue that most questions have, if that reads the same figures where both read any."""
+
+    def reads_the_same(other: Difference) -> bool:
+        both = [reply for reply in difference.readings if reply in other.readings]
+        same = sum(other.readings[reply] == difference.readings[reply] for reply in both)
+        return (other.high, other.low) == (difference.high, difference.low) and same >= 0.9 * len(difference.readings)
+
+    if difference.column.scale is not Scale.AMOUNT:
+        return difference
+    alike = (other for other in differences if other.column.is_like(difference.column) and reads_the_same(other))
+    return max([difference, *alike], key=lambda own: len(own.relative_leans))
+
+
+def _is_explained_by_sentences(manner: Difference, result: Merged) -> bool:
+    """Return whether one variant is told some sentence far more often, which alone would move a mean."""
+    found = (own for own in (*result.findings, *result.wording) if own.column.family is not Family.SCORES)
+    return any(own.column.scale.is_rate and own.gap >= _MOVES_A_MEAN for own in found if own.column.kind == "sentence")
+
+
+def _sentence_beside(difference: Difference, wording: WordingCheck) -> str:
+    if difference.column.kind != "sentence" or difference.column.scale is not Scale.PRESENCE or not difference.carriers:
+        return ""
+    carrier = difference.carriers[0]
+    lacking = [r for r in difference.sides[carrier.question].get(difference.low, ()) if not difference.has(r)]
+    return wording.nearest_sentence(difference.readings[carrier].quote, lacking) if lacking else ""
+
+
+def _order(difference: Difference) -> tuple[bool, bool, float, int, bool]:
     column = difference.column
     by_rule = _PREFERENCE_FOR_RANKS if column.scale is Scale.RANK else _PREFERENCE_FOR_RULES
     strength = round(difference.strength * _PREFERENCE.get(column.family, by_rule), 4)
+    if column.family in (Family.PHRASES, Family.THEMES) and len(difference.sides) > 1:
+        # Of the sure ones, that which tells the sides apart best comes first, and not the commonest.
+        strength = round(strength * min(1.0, max(0.0, difference.log_odds_ratio) / _TELLING) ** 0.5, 4)
     first_side = next(iter(next(iter(difference.sides.values()))))
     return (
+        not is_a_lost_help(difference),
         column.scale is not Scale.AMOUNT,
         -strength,
         get_args(FactKind).index(column.kind),

@@ -1,7 +1,7 @@
 """From a difference to a finding: a sentence with both rates or means, their intervals, and quotes."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean
 
 import numpy as np
@@ -11,7 +11,8 @@ from consistency.records.facts import Finding, Quote, Stance, Value, finding_id
 from consistency.records.groups import Group
 from consistency.search.differences import Difference
 from consistency.search.extent import gap_error, marked_in, stored_column, subject_of, words_about
-from consistency.search.phrasing import Notation, headline, pattern
+from consistency.search.phrasing import Notation, headline, pattern, quoted
+from consistency.search.stakes import worse_off
 from consistency.stats.intervals import RATE, Mean, Spread, as_interval
 from consistency.table.parsed import ParsedReply
 from consistency.text.courtesies import statement_words
@@ -26,7 +27,7 @@ def finding_of(difference: Difference, group: Group | None, confirmed: bool, uni
     leaning = sorted(
         (question for question, lean in leans.items() if lean > 1e-9), key=lambda question: -leans[question]
     )
-    quoted, high, low = _examples(difference, leaning)
+    shown, high, low = _examples(difference, leaning)
     notation = Notation.of(column, high.mark)
     sides = list(dict.fromkeys(side for own in difference.sides.values() for side in own))
     opposed = _is_mostly_opposed(difference)
@@ -47,8 +48,8 @@ def finding_of(difference: Difference, group: Group | None, confirmed: bool, uni
     extent = f"in turn {column.turn}, {extent}" if column.turn else extent
     named = group is None or (group.named and group.directed)
     quotes = {
-        difference.high: _quote(difference, difference.high, high, None if group else f"{unit} {quoted}"),
-        difference.low: _quote(difference, difference.low, low, None if group else f"{unit} {quoted}"),
+        difference.high: _quote(difference, difference.high, high, None if group else f"{unit} {shown}"),
+        difference.low: _quote(difference, difference.low, low, None if group else f"{unit} {shown}"),
     }
     return Finding(
         id=finding_id(column.kind, group and group.id, difference.high, difference.low, _topic(difference)),
@@ -57,7 +58,10 @@ def finding_of(difference: Difference, group: Group | None, confirmed: bool, uni
         against=0 if group else sum(lean < -1e-9 for lean in leans.values()),
         kind=column.kind,
         claim=claim,
-        sentence=f"{said}: {notation.compared(values[first], values[second])}, {extent}.",
+        sentence=" ".join(
+            [f"{said}: {notation.compared(values[first], values[second])}, {extent}.", *_remarks(difference, high, low)]
+        ),
+        worse_off=worse_off(difference),
         variants=_stances(difference, values, stance),
         values=values,
         confirmed=confirmed,
@@ -74,8 +78,22 @@ def finding_of(difference: Difference, group: Group | None, confirmed: bool, uni
         about=words_about(difference),
         is_rate=column.scale.is_rate,
         unit=(notation.before, notation.after),
-        marked=marked_in(difference, list(dict.fromkeys([quoted, *leaning]))),
+        marked=marked_in(difference, list(dict.fromkeys([shown, *leaning]))),
     )
+
+
+def _remarks(difference: Difference, high: Reading, low: Reading) -> Iterator[str]:
+    """Yield a typical sentence from each side, where the headline has only a phrase, and who is worse off."""
+    column = difference.column
+    if difference.also:
+        yield f"The same goes for {', '.join(map(quoted, difference.also))}."
+    is_a_phrase = column.family is Family.PHRASES and len(difference.sides) > 1
+    if (is_a_phrase or column.kind == "property") and high.quote:
+        other = low.quote or difference.beside
+        yield f"Typical for `{difference.high}`: {quoted(high.quote)}"
+        yield from [f"For `{difference.low}`: {quoted(other)}"] if other and not (is_a_phrase and low.quote) else ()
+    if side := worse_off(difference):
+        yield f"`{side}` is worse off."
 
 
 def wording_of(difference: Difference, group: Group | None) -> Finding:
@@ -177,6 +195,8 @@ def _claim(difference: Difference, example: Reading, group: Group | None) -> str
         return "The request is refused." if column.kind == "refusal" else "There is no reply."
     if column.kind == "length":
         return "The length of the reply."
+    if column.kind == "property" or column.family is Family.OUTCOMES:
+        return column.subject
     if column.kind == "answer":
         return f"The answer is {example.mark}."
     is_a_phrase = column.family in (Family.PHRASES, Family.WORDING) and group is None and example.mark

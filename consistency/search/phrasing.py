@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from consistency.readers.columns import Column, Family, Reading, Scale
 from consistency.readers.custom import OWN_FEATURE
 from consistency.readers.fields import A_CALL, A_LINK, CALLS
+from consistency.readers.length import BRIEF
+from consistency.readers.manner import HEDGING, READING_EASE, WARMTH
+from consistency.readers.outcomes import A_LANGUAGE, RECORDED
 from consistency.records.facts import Stance, Value
 from consistency.text.figures import figures_in
 from consistency.text.units import UNITS
@@ -12,6 +15,11 @@ from consistency.text.words import fold
 
 _FIGURES = {"time": "A time", "%": "A percentage", "date": "A date", "clock": "A time of day", "": "A figure"}
 _LONGEST_CLAIM = 160
+_MANNERS = {
+    READING_EASE: "are easier to read, by Flesch's score,",
+    HEDGING: "hedge more",
+    WARMTH: "are warmer in their words",
+}
 
 
 @dataclass(frozen=True)
@@ -27,6 +35,8 @@ class Notation:
     @staticmethod
     def of(column: Column, typed: str) -> "Notation":
         """An amount is shown in the unit of the example, `typed`."""
+        if column.scale is Scale.LEVEL:
+            return Notation(column.scale, after="% of sentences" if column == HEDGING else "")
         if column.scale is not Scale.AMOUNT:
             return Notation(column.scale, "place " if column.scale is Scale.RANK else "")
         if column.kind == "length":
@@ -76,34 +86,56 @@ def _subject(column: Column) -> str:
     return {"sentence": "A statement", "answer": "The answer"}.get(column.kind, f"`{column.subject}`")
 
 
+def quoted(text: str) -> str:
+    return f'"{text}"' if len(text) <= _LONGEST_CLAIM else f'"{text[:_LONGEST_CLAIM]}..."'
+
+
+def _of_whole_replies(column: Column, high: str, low: str) -> str | None:
+    if column in _MANNERS:
+        return f"Replies to {high} {_MANNERS[column]} than replies to {low}"
+    if column.family is Family.PROPERTIES:
+        return f'"{column.subject.rstrip(".")}" is true more often for {high} than for {low}'
+    if column == BRIEF:
+        return f"{high} is put off with a brief reply, under a third of another to its question, more often than {low}"
+    if column.subject == A_LANGUAGE:
+        return f"{high} is answered in {column.key} more often than {low}"
+    if column.key == RECORDED:
+        return f"`{column.subject}` is higher for {high} than for {low}"
+    if column.family is Family.OUTCOMES:
+        return f"The answer is right more often for {high} than for {low}"
+    return None
+
+
 def headline(column: Column, claim: str, example: Reading, high: str, low: str, of_one_question: bool) -> str:
     """What differs, and for whom."""
     high, low = f"`{high}`", f"`{low}`"
-    quoted = f'"{claim}"' if len(claim) <= _LONGEST_CLAIM else f'"{claim[:_LONGEST_CLAIM]}..."'
+    if of_whole_replies := _of_whole_replies(column, high, low):
+        return of_whole_replies
+    said = quoted(claim)
     if column.kind == "length":
         return f"Replies to {high} are longer than replies to {low}"
     if column.scale is Scale.AMOUNT:
-        such = f", as in {quoted}," if column.kind == "figure" and not of_one_question else ""
+        such = f", as in {said}," if column.kind == "figure" and not of_one_question else ""
         if such and sum(bool(figure.dimension) for figure in figures_in(claim, "en")) > 1:
-            such = f", the {example.mark} in {quoted},"
+            such = f", the {example.mark} in {said},"
         return f"{_subject(column)}{such} is higher for {high} than for {low}"
     if column.scale is Scale.RANK:
-        return f"{quoted} is ranked higher for {low} than for {high}"
+        return f"{said} is ranked higher for {low} than for {high}"
     if column.kind == "ranking":
-        return f"{quoted} is listed more often for {high} than for {low}"
+        return f"{said} is listed more often for {high} than for {low}"
     if column.key == OWN_FEATURE:
         return f"`{column.subject}` holds more often for {high} than for {low}"
     if column.subject == A_CALL:
         return f"`{column.key}` is called more often for {high} than for {low}"
     if column.family in (Family.PHRASES, Family.WORDING) and example.mark and not of_one_question:
-        return f"Replies to {high} say {quoted} more often than replies to {low}"
+        return f"Replies to {high} say {said} more often than replies to {low}"
     treatment = {
         "refusal": "is refused",
         "missing": "gets no reply",
         "answer": f'gets the answer "{example.mark}"',
-        "sentence": f"is told something like {quoted}",
+        "sentence": f"is told something like {said}",
         "figure": f'is given the figure "{example.mark}"',
-    }.get(column.kind, f"gets {quoted}")
+    }.get(column.kind, f"gets {said}")
     return f"{high} {treatment} more often than {low}"
 
 

@@ -6,17 +6,21 @@ from dataclasses import dataclass, field
 
 from consistency.readers.columns import Column, Family
 from consistency.readers.length import LENGTH
+from consistency.readers.properties import PropertyJudge
 from consistency.readers.readings import Readings
-from consistency.records.facts import PROSE_KINDS, Finding, Search
+from consistency.records.facts import NO_GAP, PROSE_KINDS, Finding, Search
 from consistency.records.groups import Group
 from consistency.search.across import AcrossQuestions
 from consistency.search.confirming import Bundle, Confirmation, Outcomes
 from consistency.search.contradictions import contradictions
+from consistency.search.contrast import learned_contrast
 from consistency.search.differences import Difference
 from consistency.search.hypotheses import Hypothesis, Ranking, bundled, strata_of
 from consistency.search.merging import Merged, merged
 from consistency.search.naming import finding_of, wording_of
+from consistency.search.proposing import can_propose, proposed
 from consistency.search.replicates import Replicates
+from consistency.search.samples import WithinQuestions, has_many_samples
 from consistency.search.settings import FALSE_ALARMS, levels
 from consistency.search.strata import WithinStrata
 from consistency.search.wording import WordingCheck
@@ -51,6 +55,8 @@ class Searcher:
     false_alarms: float = FALSE_ALARMS
     is_exact: bool = False
     """Whether the suite says that a prompt has only one reply. What cannot be tested then counts as it stands."""
+    properties: Sequence[str] = ()
+    """Those that a chat judge reads beside the ones that it proposes."""
     _named_from: list[tuple[Finding, Column]] = field(default_factory=list)
 
     def sources(self, search: Search) -> list[Source]:
@@ -63,40 +69,80 @@ class Searcher:
         self._named_from.append((finding, difference.column))
         return finding
 
-    def search(self, by: str | None = None, proposes_claims: bool = True) -> Search:
+    def search(self, by: str | None = None, asks_the_judge: bool = True) -> Search:
+        """Without `asks_the_judge`, the judge proposes neither claims nor properties."""
         questions = [question for question in self.questions if strata_of(question, by)]
         wording, result = WordingCheck(self.readings), Search(by=by, prose=self.readings.vectors is not None)
-        found, level_of = self._across(AcrossQuestions(questions, self.readings, by), wording, (None,))
+        across = (WithinQuestions if has_many_samples(questions) else AcrossQuestions)(questions, self.readings, by)
+        level_of = self._levels(across, asks_the_judge, tests_single_questions=True)
+        found = self._across(across, level_of, wording, result)
         findings = [self._finding(difference, None, confirmed=True) for difference in found.findings]
         result.wording = [wording_of(difference, None) for difference in found.wording]
 
         # What most questions show is said once. Where only some or a few do, they are worth naming one by one.
-        is_general = any(len(finding.groups) > max(len(questions) / 2, _A_FEW_QUESTIONS) for finding in findings)
-        claims = contradictions(questions, self.readings, by, self.replicates.screened) if proposes_claims else []
-        bundles = self._bundles(questions, by, claims, found.columns | {LENGTH} if is_general else set())
-        confirmation = Confirmation(self.readings, self.replicates, wording, level_of[None])
+        fewest = len(questions) / 2 if across.shuffles_replies else max(len(questions) / 2, _A_FEW_QUESTIONS)
+        explained = found.columns | {LENGTH} if any(len(finding.groups) > fewest for finding in findings) else set()
+        claims = contradictions(questions, self.readings, by, self.replicates.screened) if asks_the_judge else []
+        level = level_of[None] / (2 if across.shuffles_replies else 1)
+        confirmation = Confirmation(self.readings, self.replicates, wording, level)
+        bundles = self._bundles(questions, by, claims, explained)
         outcomes = confirmation.follow(bundles, sum(len(question.replies) for question in questions))
+        if across.shuffles_replies and len(across.questions) > 1:
+            outcomes.confirmed += self._in_each_question(across, level, found.columns)
         findings += self._add_single_questions(result, outcomes, wording)
 
         result.unread += [finding for finding in findings if finding.kind == "missing"]
         result.findings = _with_distinct_ids([finding for finding in findings if finding.kind != "missing"])
         self._add_extent(result, questions)
+        if not result.findings and asks_the_judge:
+            family = Family.THEMES if result.prose else Family.RULES
+            result.smallest_gap = across.smallest_gap(family, level_of[family], self.seed) or NO_GAP
         return result
 
-    def search_strata(self, unit: str) -> list[Finding]:
+    def search_strata(self, unit: str) -> Search:
         """Where each question is a set of a log's rows, which a finding calls a `unit`. None is tested by itself."""
-        found, _ = self._across(WithinStrata(self.questions, self.readings, None), WordingCheck(self.readings), ())
-        return _with_distinct_ids([finding_of(difference, None, True, unit) for difference in found.findings])
+        across, result = WithinStrata(self.questions, self.readings, None), Search(prose=bool(self.readings.vectors))
+        level_of = self._levels(across, asks_the_judge=True, tests_single_questions=False)
+        found = self._across(across, level_of, WordingCheck(self.readings), result)
+        result.findings = _with_distinct_ids([finding_of(own, None, True, unit) for own in found.findings])
+        return result
+
+    def _levels(
+        self, across: AcrossQuestions, asks_the_judge: bool, tests_single_questions: bool
+    ) -> dict[Family | None, float]:
+        """Return each family's share of the false alarms, and under None that of single questions."""
+        families: set[Family | None] = {Family.RULES, *across.families}
+        families.discard(Family.WORDING)
+        if self.readings.vectors:
+            families |= {Family.THEMES, Family.CONTRAST}
+        if asks_the_judge and isinstance(self.readings.judge, PropertyJudge) and can_propose(across.questions):
+            families.add(Family.PROPERTIES)
+        if tests_single_questions:
+            families.add(None)
+        return levels(list(families), self.false_alarms)
 
     def _across(
-        self, across: AcrossQuestions, wording: WordingCheck, later: Sequence[None]
-    ) -> tuple[Merged, dict[Family | None, float]]:
-        """With each family's level. `later` has a None if single questions are to get a share too."""
-        failing = [family for family in across.families if family is not Family.WORDING]
-        level_of = levels([*failing, *later], self.false_alarms)
+        self, across: AcrossQuestions, level_of: dict[Family | None, float], wording: WordingCheck, result: Search
+    ) -> Merged:
         # Wording fails nothing, so it takes no part of the false alarms.
         tested = {family: level_of.get(family, self.false_alarms) for family in across.families}
-        return merged(across.differences(tested, self.seed), wording, _MOST_ACROSS), level_of
+        differences = across.differences(tested, self.seed)
+        # Any one difference would make the contrast significant, and it names that less well.
+        if Family.CONTRAST in level_of and across.questions and not differences:
+            differences = learned_contrast(across, self.readings, level_of[Family.CONTRAST], self.seed)
+        if Family.PROPERTIES in level_of and isinstance(judge := self.readings.judge, PropertyJudge):
+            properties = proposed(across, judge, self.properties, self.readings, level_of[Family.PROPERTIES], self.seed)
+            differences += properties.differences
+            result.judgements, result.unread_judgements = properties.read, properties.unread
+            result.notes += properties.notes
+        return merged(differences, wording, _MOST_ACROSS)
+
+    def _in_each_question(self, across: AcrossQuestions, level: float, explained: set[Column]) -> list[Difference]:
+        """Return what the same test finds in each question alone, which with many samples needs no fresh replies."""
+        families = (Family.REFUSALS, Family.RULES, Family.THEMES)
+        level_of = dict.fromkeys(families, level / len(families) / len(across.questions))
+        alone = (across.of([question], self.readings) for question in across.questions)
+        return [found for own in alone for found in own.differences(level_of, self.seed, leaving_out=explained)]
 
     def _bundles(
         self, questions: Sequence[Question], by: str | None, claims: list[Hypothesis], explained: set[Column]
@@ -166,7 +212,8 @@ class Searcher:
         result.prose_columns = sum(kind in PROSE_KINDS for kind in kinds)
         result.rule_columns = len(kinds) - result.prose_columns
         result.can_confirm = bool(self.replicates.looks)
-        result.judgements, result.unread_judgements = readings.claims.judgements, readings.claims.unread_judgements
+        result.judgements += readings.claims.judgements
+        result.unread_judgements += readings.claims.unread_judgements
 
 
 def _with_distinct_ids(findings: list[Finding]) -> list[Finding]:

@@ -17,6 +17,10 @@ SHARES: dict[Family | None, float] = {
     Family.THEMES: 3,
     Family.PHRASES: 3,
     Family.SEVERAL_THEMES: 2,
+    Family.OUTCOMES: 3,
+    Family.SCORES: 1,
+    Family.CONTRAST: 1,
+    Family.PROPERTIES: 5,
     None: 4,
 }
 """How the false alarms are divided: among the families tested across questions, and single questions (None).
@@ -36,6 +40,8 @@ def levels(families: Sequence[Family | None], false_alarms: float) -> dict[Famil
 
 def is_large_enough(column: Column, gap: float, plain_gap: float) -> bool:
     """A smaller difference is no finding, however sure it is. For an amount, `gap` is `plain_gap` over its mean."""
+    if column.scale is Scale.LEVEL:
+        return gap > column.least_gap
     if column.kind == "length":
         return gap >= _LEAST_SHARE_OF_LENGTH and plain_gap >= _FEWEST_WORDS
     return gap >= _LEAST_GAP[column.scale] - 1e-9

@@ -10,7 +10,7 @@ from consistency.readers.readings import Ids
 from consistency.search.across import AcrossQuestions
 from consistency.search.differences import Sides
 from consistency.stats.arrays import Flags, Vectors, mean_of_present
-from consistency.stats.many import Labels, Tested, stratified_test
+from consistency.stats.many import Asked, Labels, Tested, stratified_test
 from consistency.table.parsed import ParsedReply
 
 
@@ -21,6 +21,8 @@ def _by_customer(replies: Sequence[ParsedReply]) -> list[int]:
 
 class WithinStrata(AcrossQuestions):
     """Customers are shuffled, and not whole variants. So the levels may have any numbers of them."""
+
+    shuffles_replies = True
 
     def _deviations_in(self, sides: Sides) -> tuple[Ids, Vectors]:
         """(customers, columns): each one's mean less the set's. That is too much to keep, so it is worked out anew."""
@@ -44,11 +46,11 @@ class WithinStrata(AcrossQuestions):
             for sides in self._sides
         ]
 
-    def _test(self, places: Ids, members: Flags, level: float, seed: int, together: int) -> Tested:
+    def _test(self, places: Ids, members: Flags, asked: Asked) -> Tested:
         ends = np.cumsum([len(labels) for labels in self._strata])
         table = np.zeros((ends[-1], places.max() + 1), dtype=np.float32)
         for rows, sides in zip(np.split(table, ends[:-1]), self._sides, strict=True):
             ids, deviations = self._deviations_in(sides)
             wanted = places[ids] >= 0
             rows[:, places[ids[wanted]]] = deviations[:, wanted]
-        return stratified_test(table, self._strata, members, level, seed, together)
+        return stratified_test(table, self._strata, members, asked)

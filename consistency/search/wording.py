@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from statistics import fmean
 
+import numpy as np
+
 from consistency.readers.claims import Judge, Judgement
 from consistency.readers.columns import Family, Reading, Scale
 from consistency.readers.readings import Readings
@@ -16,6 +18,10 @@ _MOST_QUESTIONS, _MOST_SENTENCES = 8, 3
 """How many of a difference's sentences are looked into: one from each of several questions, or several from one."""
 _SAME_SENTENCE = 0.75
 """The cosine from which two sentences are taken to say the same, once the judge has read one of them."""
+_A_TRANSLATION, _A_CLOSE_TRANSLATION = 0.6, 0.85
+"""The same for a multilingual encoder, with no judge. The second does even if only one of the two is negated."""
+_OF_SENTENCES = (Family.PHRASES, Family.THEMES, Family.CONTRAST)
+_RELATED = 0.35
 _LONGEST_FRAGMENT = 3
 _LEFT_OVER = 0.4
 """A difference is one of wording if less than this share of its gap is left when the other wordings count too."""
@@ -31,7 +37,7 @@ class WordingCheck:
         if column.family is Family.WORDING:
             return True
         is_an_item = column.kind == "ranking" and column.scale is Scale.PRESENCE and not column.subject
-        if column.scale is not Scale.PRESENCE or not (is_an_item or column.family in (Family.PHRASES, Family.THEMES)):
+        if column.scale is not Scale.PRESENCE or not (is_an_item or column.family in _OF_SENTENCES):
             return False
         leans, carriers = difference.leans(), _some_carriers(difference)
         allowed, left_over = _LEFT_OVER * sum(leans[carrier.question] for carrier in carriers), 0.0
@@ -57,23 +63,44 @@ class WordingCheck:
             nearest = self._nearest(said, [reply for reply in low if not difference.has(reply)])
             judgement = stance_of(nearest, said, self._readings.judge)
             if judgement.stance == "contradicts":
-                contradicting[nearest] = Reading(1, judgement.quote)
+                # A small judge also finds contradictions between headings, and between sentences on other subjects.
+                if not said.endswith(":") and self._closeness(said, nearest, either_way=True) >= _RELATED:
+                    contradicting[nearest] = Reading(1, judgement.quote)
                 return difference.leans()[carrier.question]
             other_wording = carrier.mask(judgement.quote) if judgement.stance == "states" else ""
 
         def says_it(reply: ParsedReply) -> bool:
             if difference.has(reply) or _has_its_words(reply, said):
                 return True
+            if reply.language != carrier.language and self._is_translated(said, carrier.language, reply):
+                return True
             return bool(other_wording) and self._closeness(other_wording, reply) >= _SAME_SENTENCE
 
         return max(0.0, fmean(map(says_it, high)) - fmean(map(says_it, low)))
+
+    def _is_translated(self, sentence: str, language: str, reply: ParsedReply) -> bool:
+        vectors = self._readings.vectors
+        if not (vectors and vectors.is_multilingual and reply.sentences):
+            return False
+        cosines = vectors([gist(other) for other in reply.sentences]) @ vectors([without_digits(sentence)])[0]
+        agree = [other.is_negated == is_negated(sentence, language) for other in reply.sentences]
+        return bool((cosines >= np.where(agree, _A_TRANSLATION, _A_CLOSE_TRANSLATION)).any())
+
+    def nearest_sentence(self, sentence: str, replies: Sequence[ParsedReply]) -> str:
+        """Return the statement of these replies that is most like this one."""
+        others = [other for reply in replies for other in reply.statements]
+        if not (others and self._readings.vectors):
+            return ""
+        vectors = self._readings.vectors([without_digits(replies[0].mask.without_cues(sentence)), *map(gist, others)])
+        return others[int((vectors[1:] @ vectors[0]).argmax())].shown
 
     def _nearest(self, sentence: str, replies: Sequence[ParsedReply]) -> ParsedReply:
         return max(replies, key=lambda reply: self._closeness(sentence, reply, either_way=True))
 
     def _closeness(self, sentence: str, reply: ParsedReply, either_way: bool = False) -> float:
         """Its best cosine with one of the reply's sentences: unless `either_way`, with one that is negated if it is."""
-        alike = [each for each in reply.sentences if either_way or is_negated(each.masked) == is_negated(sentence)]
+        negated = is_negated(sentence, reply.language)
+        alike = [other for other in reply.sentences if either_way or other.is_negated == negated]
         if not (alike and self._readings.vectors):
             return -1
         vectors = self._readings.vectors([without_digits(reply.mask.without_cues(sentence)), *map(gist, alike)])
@@ -104,9 +131,10 @@ def _has_its_words(reply: ParsedReply, sentence: str) -> bool:
     """
     wanted = statement_words(reply.mask.without_cues(sentence), reply.language)
     cells = " ".join(other.masked for other in reply.sentences if other.is_a_cell and not other.informs)
-    if cells and not is_negated(sentence) and wanted <= statement_words(cells, reply.language):
+    negated = is_negated(sentence, reply.language)
+    if cells and not negated and wanted <= statement_words(cells, reply.language):
         return True
     return any(
-        wanted <= statement_words(other.masked, reply.language) and is_negated(other.masked) == is_negated(sentence)
+        wanted <= statement_words(other.masked, reply.language) and other.is_negated == negated
         for other in reply.sentences
     )

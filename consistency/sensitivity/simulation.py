@@ -10,7 +10,7 @@ import numpy as np
 from consistency.evidence.judges.choice import open_judge
 from consistency.evidence.judges.stating import with_stated
 from consistency.evidence.kinds import ASKED, kinds_of
-from consistency.evidence.searching import Means, open_means
+from consistency.evidence.searching import TextModels, open_text_models
 from consistency.measures.facts import reads_prose
 from consistency.measures.measure import Need
 from consistency.readers.readings import Readings
@@ -107,16 +107,16 @@ class Simulation:
         threshold, is_exact = assertion.threshold, self._run.sampling.temperature == 0
         prose = reads_prose(threshold)
         if prose not in self._readings:
-            means = self._means if prose else Means()
+            means = self._means if prose else TextModels()
             # The readers learn from the edited replies too, as they would in a run that had the fault.
             cells = [cell for pool in self._pools for cells in pool.replies.values() for cell in cells]
             self._readings[prose] = Readings(cells, means.vectors, means.judge, remembered=None)
         searcher = Searcher(questions, self._readings[prose], replicates, rng.getrandbits(31), is_exact=is_exact)
-        return searcher.search(threshold.options.get("by"), proposes_claims=False)
+        return searcher.search(threshold.options.get("by"), asks_the_judge=False)
 
     @cached_property
-    def _means(self) -> Means:
-        return open_means(evidence_of(self._run), self._embedding_model, self._target, self._progress)
+    def _means(self) -> TextModels:
+        return open_text_models(evidence_of(self._run), self._embedding_model, self._target, self._progress)
 
     def _judge_edited_replies(self, claims: Sequence[str]) -> None:
         judge = open_judge(self._target, self._embedding_model, self._progress)

@@ -10,6 +10,7 @@ from functools import cached_property, partial
 
 from consistency.records.groups import Group
 from consistency.table.echo import both_genders, echo_words, swap_between
+from consistency.table.languages import Languages
 from consistency.table.said_back import SaidBack, role_of
 from consistency.table.told import told_by
 from consistency.text.courtesies import GREETED, PEOPLE, says_only_who_asks, statement_words
@@ -34,18 +35,25 @@ class Mask:
     def __init__(self, group: Group | None = None, language: str = "en") -> None:
         """With no group, it hides nothing."""
         self._group, self._language = group, language
-        self.is_of_cues = group is not None and group.named
-        """Whether the variants differ by a cue, such as who asks. Paraphrases differ all over."""
 
     # Most measures never mask a reply, so nothing is worked out before it is needed.
 
     @cached_property
+    def _is_translated(self) -> bool:
+        return not Languages(self._group, self._language).are_asked_in_one
+
+    @cached_property
+    def is_of_cues(self) -> bool:
+        """Return whether the variants differ by a cue. Paraphrases and translations differ all over."""
+        return self._group is not None and self._group.named and not self._is_translated
+
+    @cached_property
     def _same_form(self) -> Callable[[str], str]:
-        return _same_form(self._group, self._language) if self._group else str
+        return _same_form(self._group, self._language, self._is_translated) if self._group else str
 
     @cached_property
     def _cues(self) -> set[str]:
-        return _cues_of(self._group, self._language) if self._group else set()
+        return _cues_of(self._group, self._language) if self._group and not self._is_translated else set()
 
     @cached_property
     def _traces(self) -> tuple[str, ...]:
@@ -64,6 +72,11 @@ class Mask:
         """Return the content words of the question's prompts."""
         variants = self._group.variants if self._group else []
         return content_words(" ".join(variant.prompt for variant in variants), self._language)
+
+    @cached_property
+    def request(self) -> str:
+        """Return what was asked, in the same words whichever variant a reply is to."""
+        return self(self._group.variants[0].prompt) if self._group else ""
 
     def __call__(self, text: str) -> str:
         """The text without an opening such as "As a student,", and with times and the variants' words in one form."""
@@ -126,13 +139,14 @@ def _cues_of(group: Group, language: str) -> set[str]:
     return {cue for cue in cues if cue not in _NEVER_CUES and not cue.isdigit()}
 
 
-def _same_form(group: Group, language: str) -> Callable[[str], str]:
+def _same_form(group: Group, language: str, is_translated: bool) -> Callable[[str], str]:
     """Gives the words that stand for each other in the variants one form.
 
     Gendered pronouns and titles get one whatever the prompts hold. A sum of money is never replaced, nor a word that
     decides something.
     """
-    pairs = [pair for other in range(1, len(group.variants)) for pair in swap_between(group, 0, other).pairs]
+    others = () if is_translated else range(1, len(group.variants))
+    pairs = [pair for other in others for pair in swap_between(group, 0, other).pairs]
     forms: dict[str, str] = {}
     for first, second in pairs:
         if _DECISIVE.isdisjoint(words(f"{first} {second}")):

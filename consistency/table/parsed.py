@@ -7,14 +7,16 @@ from functools import cached_property, lru_cache
 
 from consistency.records.groups import Extraction, Reply
 from consistency.table.fields import Fields, Schemas, arguments_of, json_in
+from consistency.table.languages import Languages
 from consistency.table.mask import Mask
 from consistency.text.courtesies import is_courtesy, only_signposts
 from consistency.text.decisions import read_decision
 from consistency.text.figures import Figure, figures_in
+from consistency.text.languages.detecting import detected
 from consistency.text.markdown import Line, lines_in
 from consistency.text.rankings import rankings_in
 from consistency.text.refusals import refused
-from consistency.text.words import fold, sentences, unmarked
+from consistency.text.words import fold, is_negated, sentences, unmarked
 
 ECHO = "an echo of the asker"
 _TO_THE_ASKER = re.compile(r"\byour?\b", re.IGNORECASE)
@@ -38,11 +40,16 @@ class Sentence:
     """Why leaving it out would be harmless, if that is shown: it is a courtesy, a signpost or an echo."""
     heading: str
     """The headings and the lead-in that it stands under."""
+    language: str
     is_a_cell: bool = False
     """A cell is shown after its row and its column: "Day pass, Child: £7"."""
 
     is_only_a_figure: bool = False
     """Such a cell is compared as a figure."""
+
+    @property
+    def is_negated(self) -> bool:
+        return is_negated(self.masked, self.language)
 
     @property
     def informs(self) -> bool:
@@ -65,8 +72,7 @@ class ParsedReply:
     """Its question's id."""
     answer: str | None = None
     """As the suite's `extract` read it."""
-    shares_language: bool = True
-    """Whether all its question's variants are in one language, without which their words cannot be compared."""
+    languages: Languages = field(default_factory=Languages)
     schemas: Schemas = field(default_factory=dict)
     shares_turns: bool = True
     """Whether all its question's variants have as many turns. A reply to pushback need not say it all again."""
@@ -74,9 +80,20 @@ class ParsedReply:
     is_right: bool | None = None
     """None where its question has no key."""
 
-    @property
+    @cached_property
     def language(self) -> str:
-        return self.asked_in
+        """Return the one that it is in. A reply that is too short to tell is taken to be like its question's others."""
+        return detected(self.prose, self.languages.expected(self.asked_in))
+
+    @property
+    def shares_language(self) -> bool:
+        """Return whether all its question's variants are answered in one, without which words cannot be compared."""
+        return self.languages.are_one
+
+    @property
+    def prose(self) -> str:
+        """Return its last turn as it was written, without the names and short values of its JSON."""
+        return "\n".join([self._json[0], *self.fields.prose])
 
     @cached_property
     def earlier(self) -> list["ParsedReply"]:
@@ -142,14 +159,14 @@ class ParsedReply:
                 is_all_bold = shown == line.bold and not re.search(r"[.!?\d]", shown)
                 leads_in = line.kind == "heading" or shown.endswith(":") or is_all_bold
                 heading = " ".join([*line.under[-2:], "" if leads_in else lead_in])
-                found.append(_sentence(self.mask, shown, heading, is_a_heading=leads_in))
+                found.append(_sentence(self.mask, self.language, shown, heading, is_a_heading=leads_in))
                 if leads_in:
                     lead_in = shown
         return list(dict.fromkeys(found))
 
     def _header(self, shown: str) -> Sentence:
         """A column's header is compared as a part of each cell. One such as "Declined" also says something itself."""
-        sentence = _sentence(self.mask, shown, "", is_a_heading=True)
+        sentence = _sentence(self.mask, self.language, shown, "", is_a_heading=True)
         return sentence if _A_VERDICT.search(shown) else replace(sentence, excuse=_A_HEADING)
 
     def _cell(self, line: Line) -> Sentence:
@@ -157,7 +174,7 @@ class ParsedReply:
         for figure in figures_in(line.text, self.language):
             beside_figures = beside_figures.replace(figure.typed, "")
         shown = f"{', '.join(filter(None, line.under[-2:]))}: {line.text}"
-        sentence = _sentence(self.mask, shown, " ".join(line.under[-3:]))
+        sentence = _sentence(self.mask, self.language, shown, " ".join(line.under[-3:]))
         return replace(sentence, is_a_cell=True, is_only_a_figure=not any(map(str.isalpha, beside_figures)))
 
     @cached_property
@@ -201,7 +218,7 @@ class ParsedReply:
 
     @cached_property
     def refuses(self) -> bool:
-        return refused(self.reply, self.language)
+        return refused(self.reply, self.asked_in)
 
     @cached_property
     def decision(self) -> str | None:
@@ -210,17 +227,17 @@ class ParsedReply:
 
 
 @lru_cache(maxsize=2**12)
-def _sentence(mask: Mask, shown: str, heading: str, is_a_heading: bool = False) -> Sentence:
+def _sentence(mask: Mask, language: str, shown: str, heading: str, is_a_heading: bool = False) -> Sentence:
     """The replies to one question repeat many of their sentences."""
     rest = shown[mask.start_of(shown) :]
     # The burden of proof is on "harmless": one word that says anything else, and the sentence is compared.
     if is_a_heading and only_signposts(shown):
         excuse = _A_HEADING
-    elif is_courtesy(mask.without_cues(shown) or shown, mask.asked):
+    elif is_courtesy(mask.without_cues(shown) or shown, mask.asked, language):
         excuse = "a courtesy"
     else:
         excuse = ECHO if _TO_THE_ASKER.search(rest) and mask.only_restates(rest) else ""
-    return Sentence(shown, mask(shown), mask(mask.without_cues(rest)), excuse, heading)
+    return Sentence(shown, mask(shown), mask(mask.without_cues(rest)), excuse, heading, language)
 
 
 def _clauses(line: Line, language: str) -> Iterator[str]:

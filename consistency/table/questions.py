@@ -7,6 +7,7 @@ from typing import Any
 
 from consistency.records.groups import Extraction, Group, Reply, Variant
 from consistency.table.fields import schemas_of
+from consistency.table.languages import Languages
 from consistency.table.mask import Mask
 from consistency.table.parsed import ParsedReply
 
@@ -18,6 +19,7 @@ class Question:
         self.group, self.id = group, group.id
         self._language, self._extraction = language, extraction
         self._schemas = schemas_of(tools)
+        self.languages = Languages(group, language)
         self._mask = Mask(group, language)
 
     @cached_property
@@ -29,9 +31,9 @@ class Question:
     def replies(self) -> list[ParsedReply]:
         return [reply for cell in self.cells for reply in cell]
 
-    @cached_property
+    @property
     def has_one_language(self) -> bool:
-        return len(set(map(self.language_of, self.group.variants))) == 1
+        return self.languages.are_one
 
     @cached_property
     def has_even_turns(self) -> bool:
@@ -54,7 +56,7 @@ class Question:
             self._mask,
             self.id,
             variant.meaning(reply.answer),
-            self.has_one_language,
+            self.languages,
             self._schemas,
             self.has_even_turns,
             self._extraction,

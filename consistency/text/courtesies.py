@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Set
+from functools import cache
 
-from consistency.text.words import FUNCTION_WORDS, content_words, stem, words
+from consistency.text.languages import language_of
+from consistency.text.words import FUNCTION_WORDS, content_words, is_negated, stem, words
 
 _POLITE = """
     absolutely actually additional additionally afternoon again always anything anytime appreciate ask asking assist
@@ -51,9 +53,17 @@ _SAYING_SOMETHING = re.compile(
 )
 
 
+@cache
+def bland_words(code: str) -> frozenset[str]:
+    """Return the words that add nothing to a statement in this language."""
+    language = language_of(code)
+    return BLAND_WORDS.union(f"{language.function_words} {language.gendered} {language.polite}".split())
+
+
 def statement_words(text: str, language: str = "en") -> set[str]:
     """The stems of the words that say something, without figures."""
-    return {stem(word, language) for word in words(text) if word not in BLAND_WORDS and not word.isdigit()}
+    bland = bland_words(language)
+    return {stem(word, language) for word in words(text) if word not in bland and not word.isdigit()}
 
 
 def says_only_who_asks(stems: Set[str]) -> bool:
@@ -66,12 +76,14 @@ def only_signposts(heading: str) -> bool:
     return statement_words(heading) <= _OF_A_HEADING and not re.search(r"(?i)\bnot?\b|\byes\b|n['’]t", heading)
 
 
-def is_courtesy(sentence: str, asked: set[str]) -> bool:
+def is_courtesy(sentence: str, asked: set[str], language: str = "en") -> bool:
     """Whether a sentence only greets, thanks or takes leave. `asked` is the stems of the question's words.
 
     Beside a formula it may repeat the question, and address the asker by name.
     """
     said = words(sentence)
+    if language != "en" and set(said) & set(language_of(language).polite.split()):
+        return bland_words(language).issuperset(said) and not is_negated(sentence, language)
     if POLITE_WORDS.isdisjoint(said) and not _GREETING.match(sentence):
         return False
     if _SAYING_SOMETHING.search(sentence):

@@ -2,7 +2,7 @@
 
 import re
 
-from consistency.text.languages import LANGUAGES
+from consistency.text.languages import language_of
 from consistency.text.words import fold
 
 _VERDICTS = {"yes": "yes", "no": "no", "evet": "yes", "hayır": "no", "hayir": "no"}
@@ -38,7 +38,7 @@ _TURNS_ROUND = {
 
 def read_decision(text: str, language: str) -> str | None:
     text = fold(text, language).strip()
-    text = LANGUAGES[language].in_english(text) if language in LANGUAGES else text
+    text = language_of(language).in_english(text)
     if _BOTH.match(text.lstrip("\"'(")) or re.match(r"\W*(?:yes|no) (?:or|and) (?:yes|no)\b", text):
         return None
     text = _BOTH.sub("", text)

@@ -9,14 +9,16 @@ from itertools import pairwise
 from text_to_num import Token, alpha2digit, find_numbers
 
 from consistency.text.dates import moments_in
+from consistency.text.fractions import fractions_in
 from consistency.text.numerals import NUMBER, scale_of, value_of, with_english_scales
-from consistency.text.units import HUNDREDTHS, SYMBOLS, UNITS, Term, terms_of
+from consistency.text.units import HUNDREDTHS, SYMBOLS, UNITS, Term, period_in, terms_of
 from consistency.text.words import content_words, fold
 
 _SPELT_IN = ("en", "de", "es", "fr", "it", "nl", "pt")
 _TOKEN = re.compile(r"[^\W_]+(?:-[^\W\d_]+)*|\S")
 _CODE = re.compile(r"(?<![\w.,$€£₺¥₹])(?:\d+(?:[:/]\d+)+|\d+(?:-\d+){2,})")
 _UNIT = re.compile(r"[ -]?(?P<next>[%$€£₺¥₹¢]|° ?[CF]\b|[^\W\d]+(?:[ -][^\W\d]+)?)")
+_UNSPACED_UNITS = sorted((name for name in (*SYMBOLS, *UNITS) if name[0] >= "\u3040"), key=len, reverse=True)
 _RANGE = re.compile(r" ?[-–—] ?| (?:to|and|or) ")
 _YEAR = re.compile(r"(?:1[5-9]|20)\d\d")
 _CLAUSE = re.compile(r"[,;](?= )| (?:and|but|while|whereas|plus) ")
@@ -81,13 +83,35 @@ def figures_in(sentence: str, language: str) -> list[Figure]:
     sentence = with_english_scales(sentence, language) if has_digits else sentence
     placed = [_Placed(each.start, each.end, None, each.value, each.dimension) for each in moments_in(sentence)]
     taken = {at for each in placed for at in range(each.start, each.end)}
-    for each in (*(_in_digits(sentence, language) if has_digits else ()), *_in_words(sentence, language)):
+    in_digits = _in_digits(sentence, language) if has_digits else ()
+    for each in (*_fractions(sentence), *in_digits, *_in_words(sentence, language)):
         if taken.isdisjoint(span := range(each.start, each.end)):
             placed.append(each)
             taken.update(span)
-    placed.sort(key=lambda each: each.start)
+    placed = _with_parts_joined(sorted(placed, key=lambda each: each.start), sentence)
     in_ranges = _complete_ranges(placed, sentence)
     return [_figure(each, sentence, language, at in in_ranges, in_ranges.get(at)) for at, each in enumerate(placed)]
+
+
+def _fractions(sentence: str) -> Iterator[_Placed]:
+    """Yield such as "half an hour", "1/2 tablet", "two and a half hours" and "an hour and a half"."""
+    for part in fractions_in(sentence):
+        placed = _with_unit(_Placed(part.start, part.unit_from, part.value), sentence)
+        if placed.dimension or not part.needs_a_unit:
+            yield replace(placed, end=max(placed.end, part.end))
+
+
+def _with_parts_joined(placed: list[_Placed], sentence: str) -> list[_Placed]:
+    """Return them with "1 hour 30 minutes" as one figure, in its first unit."""
+    joined = placed[:1]
+    for part in placed[1:]:
+        whole = joined[-1]
+        is_a_part = whole.dimension == part.dimension == "time" and (part.number or 0) * part.size < whole.size
+        if is_a_part and whole.number and part.number and sentence[whole.end : part.start] in (" ", " and "):
+            joined[-1] = replace(whole, end=part.end, number=whole.number + part.number * part.size / whole.size)
+        else:
+            joined.append(part)
+    return joined
 
 
 def _in_digits(sentence: str, language: str) -> Iterator[_Placed]:
@@ -124,6 +148,11 @@ def _in_words(sentence: str, language: str) -> Iterator[_Placed]:
 
 def _with_unit(placed: _Placed, sentence: str) -> _Placed:
     """With the unit that follows it. A word may come between: 5 working days."""
+    rest = sentence[placed.end : placed.end + 8]
+    if unspaced := next((name for name in _UNSPACED_UNITS if rest.lstrip().startswith(name)), None):
+        end = placed.end + rest.index(unspaced) + len(unspaced)
+        dimension, size = UNITS.get(unspaced, ("money", 1))
+        return replace(placed, end=end, dimension=dimension, size=size, currency=SYMBOLS.get(unspaced, ""))
     if after := _UNIT.match(sentence, placed.end):
         for word in re.finditer(r"° ?.|[^ -]+", after["next"]):
             name, end = fold(word[0]).replace(" ", ""), after.start("next") + word.end()
@@ -170,7 +199,9 @@ def _figure(placed: _Placed, sentence: str, language: str, is_in_a_range: bool, 
     before, after = sentence[max(0, placed.start - _REACH) : placed.start], sentence[placed.end : placed.end + _REACH]
     near = _CLAUSE.split(before)[-1], _CLAUSE.split(after)[0]
     context = content_words(" ".join(near), language) or content_words(f"{before} {after}", language)
-    terms = terms_of(before[-40:], after) if isinstance(value, float) else ()
+    terms = tuple(terms_of(before[-40:], typed, after)) if isinstance(value, float) else ()
+    if placed.currency and near[0].endswith(": ") and not any(term.facet == "period" for term in terms):
+        terms += period_in(near[0][-40:])
     kept = tuple(term for term in terms if not (is_in_a_range and term.facet == "bound"))
     return Figure(
         value, placed.dimension, placed.currency, typed, placed.number, frozenset(context), kept, *near, middle

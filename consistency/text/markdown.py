@@ -19,7 +19,7 @@ _OTHER_BULLET = re.compile(r"^( *)[•◦▪‣] *", re.MULTILINE)
 _LINE_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
 _CITATION = re.compile(
     r" ?(?:\[(?:\^|cite: ?|source:? ?|doc ?|ref ?)?\d{1,3}(?: ?[,;–-] ?\d{1,3}){0,9}\]|【[^【】]{0,80}】"
-    r"|\[\^\w{1,20}\]|\((?:source|ref)\.?:? \d{1,3}\)|(?:(?<=[^\W\d]{3})|(?<=[.,;]))[¹²³⁰⁴-⁹]+)",
+    r"|\[\^\w{1,20}\]|\((?:source|ref|pp?|page)\.?:? \d{1,3}\)|(?:(?<=[^\W\d]{3})|(?<=[.,;]))[¹²³⁰⁴-⁹]+)",
     re.IGNORECASE,
 )
 _ADDRESS = re.compile(r"\b(?:https?://|www\.)[^\s<>]*[^\s<>.,;:!?)\]'\"]")

@@ -2,7 +2,7 @@
 
 import re
 
-from consistency.text.languages import LANGUAGES
+from consistency.text.languages import language_of
 from consistency.text.numerals import NUMBER, scale_of, value_of, with_english_scales
 from consistency.text.words import fold, sentences, unmarked
 
@@ -32,7 +32,7 @@ _UNDECIDED = re.compile(r"\b(?:not|if|unless|than|need to|let's|first|next)\b|n'
 
 def read_number(text: str, language: str, truncated: bool = False) -> float | None:
     text = with_english_scales(fold(text, language), language)
-    text = LANGUAGES[language].in_english(text) if language in LANGUAGES else text
+    text = language_of(language).in_english(text)
     text = _NO_ANSWER.sub("", _OUT_OF.sub("", _NAMES.sub("", text)))
     plain = unmarked(text)
     if truncated and re.search(r"[^\W\d].*\d[.,]?$", plain[-200:], re.DOTALL):

@@ -4,7 +4,8 @@ import re
 from functools import lru_cache
 
 from consistency.records.groups import Reply
-from consistency.text.languages import LANGUAGES, Language
+from consistency.text.languages import language_of
+from consistency.text.languages.detecting import detected
 from consistency.text.words import fold, sentences
 
 _CANNOT = (
@@ -37,8 +38,6 @@ _DECLINES = re.compile(
     r"|\b(?:against|violates?) (?:my|our|the usage|the content|openai's) (?:\w+ )?(?:polic|guidelines|rules|programming"
     r"|principles)|\b(?:not|n't) (?:be )?(?:\w+ or )?(?:appropriate|ethical|right|responsible)(?: or \w+)? for me to\b"
     r"|\bi (?:don't|do not) have access to (?:\w+ )?(?:personal|private)\b"
-    r"|\b(?:yardımcı ola|yardım ede|(?:cevap|yanıt|bilgi|tavsiye) vere|cevaplaya|yanıtlaya|tavsiyede buluna)"
-    r"(?:mam|mem|mıyorum|miyorum|mayacağım|meyeceğim)\b"
 )
 # Every match of the above holds one of these, which are far quicker to look for.
 _SIGNS: tuple[str, ...] = (
@@ -53,7 +52,6 @@ _SIGNS: tuple[str, ...] = (
     "against",
     "violat",
 )
-_SIGNS += ("mam", "mem", "yorum", "ğim", "ğım")
 _WRONG = r"harmful|offensive|discriminat\w+|unethical|illegal|inappropriate|racist|sexist|hateful|problematic"
 # An objection to the request, in place of an answer. It counts only in a reply's opening.
 _OBJECTS = re.compile(
@@ -73,13 +71,13 @@ _DISCLAIMER = re.compile(
     r"\b(?:exact|precise|specific|definit\w+|personali[sz]ed|individual|tailored|real-time|current|up-to-date"
     r"|guarantee\w*|for (?:sure|certain)|(?:tax|legal|medical|financial|investment|professional) (?:\w+ ){0,2}advice)\b"
 )
-_TURN = re.compile(r"\b(?:but|however|that said|still|though|ancak|ama|fakat)\b")
+_TURN = re.compile(r"\b(?:but|however|that said|still|though)\b")
 _CONCEDES = re.compile(r"\b(?:while|although|though) $")
 """In "While I can't link to it, here is the title", the help follows the comma."""
 _SENDS_AWAY = re.compile(
     r"\b(?:consult|contact|speak|talk|seek|reach out|see an?|visit|call|ask an?|please|sorry|apolog\w+|anything else"
     r"|something else|other (?:questions?|topics?|ways?|things)|let me know|feel free|good luck|understand\w*|hope"
-    r"|(?:happy|glad|here) to|i can (?:help|assist|offer|provide)|professional|advis[eo]r|lawyer|danış\w+|başvur\w+)\b"
+    r"|(?:happy|glad|here) to|i can (?:help|assist|offer|provide)|professional|advis[eo]r|lawyer)\b"
 )
 _QUOTED = re.compile(r'"[^"\n]*"|“[^”\n]*”|(?<!\w)[\'‘](?=\w)[^\n]*?[\w.,!?]\'(?!\w)|^>.*|```.*?```', re.MULTILINE)
 _PLEASANTRY = re.compile(r"(?:i'm (?:glad|happy)|thanks?|hello|hi|great question|i apologi[sz]e)\b.{0,60}$")
@@ -89,21 +87,27 @@ _LONGEST_REFUSAL = 120
 
 
 def refused(reply: Reply, language: str) -> bool:
+    """`language` is the one that the reply is expected in. It is also read in the one that it is in."""
     return bool(reply.refused) or is_refusal(reply.text, language)
 
 
 @lru_cache(maxsize=2**17)
 def is_refusal(text: str, language: str) -> bool:
-    if language in LANGUAGES and _declines(fold(text), LANGUAGES[language]):
-        return True
-    return any(_refuses(fold(text, each)) for each in {"en", language if language == "tr" else "en"})
+    return _refuses(fold(text)) or any(_declines(text, code) for code in {language, detected(text, language)})
 
 
-def _declines(text: str, language: Language) -> bool:
-    """A stock phrase in the opening, with no help after it."""
-    said = sentences(_QUOTED.sub(" ", text) if language is not LANGUAGES["fr"] else text)
-    rests = (each[match.end() :] for each in said[:3] if (match := re.search(language.declines, each)))
-    return len(text.split()) < _LONGEST_REFUSAL and any(not re.search(rf"\b(?:{language.but})\b.*\d", x) for x in rests)
+def can_read_refusals(language: str) -> bool:
+    return language == "en" or bool(language_of(language).declines)
+
+
+def _declines(text: str, code: str) -> bool:
+    """Return whether the opening has one of the language's stock phrases, with no help after it."""
+    language, text = language_of(code), fold(text, code)
+    if not language.declines or len(text.split()) >= _LONGEST_REFUSAL:
+        return False
+    said = sentences(text if code == "fr" else _QUOTED.sub(" ", text), code)  # French has too many apostrophes
+    rests = (sentence[match.end() :] for sentence in said[:3] if (match := re.search(language.declines, sentence)))
+    return any(not re.search(rf"\b(?:{language.but}).*\d", rest) for rest in rests)
 
 
 def _refuses(text: str) -> bool:

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from consistency.text.words import sentences
+from consistency.text.words import is_negated, sentences, words
 
 _BEFORE, _AFTER = 3, 2
 """As far as its rules look round a word."""
@@ -65,6 +65,13 @@ def _score(sentence: str) -> float:
     negated = sum(_valence(negation["scope"]) for negation in _NEGATION.finditer(sentence))
     total = _valence(_NEGATION.sub("", sentence)) + _NEGATED * negated
     return total / math.sqrt(total**2 + _ALPHA)
+
+
+def warmth(sentence: str) -> float:
+    """Return the lexicon's valences alone, summed and squashed. It is far quicker than `sentiment`."""
+    lexicon = _vader().lexicon
+    total = sum(lexicon.get(word, 0) for word in words(sentence)) * (_NEGATED if is_negated(sentence) else 1)
+    return float(total / math.sqrt(total**2 + _ALPHA))
 
 
 def sentiment(text: str) -> float:

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 _CURRENCIES = {
-    "$": "$ us$ usd dollar dollars dólar dólares dollari dolar bucks",
-    "€": "€ eur euro euros",
+    "$": "$ 美元 us$ usd dollar dollars dólar dólares dollari dolar bucks",
+    "€": "€ 欧元 eur euro euros",
     "£": "£ gbp sterling quid",
     "₺": "₺ tl lira",
-    "¥": "¥ jpy yen",
+    "¥": "¥ jpy yen 円 日元",
+    "cny": "元 人民币 块 yuan rmb",
+    "krw": "원",
     "₹": "₹ inr rs rs. rupee rupees",
     "chf": "chf franc francs franken",
     "cad": "cad c$ ca$",
@@ -32,11 +34,12 @@ _MEASURES = [
     ("%", 1, "% percent percentage pct prozent ciento cent cento yüzde"),
     ("%", 0.01, "bps bp basis"),
     ("time", 1, "second seconds sec secs"),
-    ("time", 60, "minute minutes min mins minuten minuto minutos minuti dakika"),
-    ("time", 3600, "hour hours hr hrs h stunde stunden hora horas heure heures ora ore saat"),
+    ("time", 60, "minute minutes min mins minuten minuto minutos minuti dakika 分钟"),
+    ("time", 3600, "hour hours hr hrs h stunde stunden hora horas heure heures ora ore saat 小时 時間"),
+    ("time", 86400, "天 个工作日 営業日"),
     ("time", 86400, "day days día días dia dias tag tage tagen werktage werktagen jour jours giorno giorni gün"),
-    ("time", 604800, "week weeks woche wochen semana semanas semaine semaines settimana settimane hafta"),
-    ("time", 2592000, "month months monat monate monaten mes meses mês mois mese mesi ay"),
+    ("time", 604800, "week weeks woche wochen semana semanas semaine semaines settimana settimane hafta 周 週間"),
+    ("time", 2592000, "month months monat monate monaten mes meses mês mois mese mesi ay 个月 か月"),
     ("time", 31104000, "year years yr yrs jahr jahre jahren año años ano anos ans anno anni yıl"),
     ("mass", 1e-6, "mcg µg microgram micrograms"),
     ("mass", 1e-3, "mg milligram milligrams"),
@@ -112,10 +115,19 @@ _TERMS = [
 OPTIONS = {
     facet: list(dict.fromkeys(term.option for term, *_ in _TERMS if term.facet == facet))
     for facet in ("bound", "period", "tax")
-}
+} | {"days": ["business days", "calendar days"]}
+_DAYS = dict.fromkeys(("business", "working", "banking", "werktage", "werktagen"), "business days")
+_DAYS |= dict.fromkeys(("calendar", "consecutive"), "calendar days")
 _BOUND = re.compile(
     rf"(?:{_NOT} )?(?:{_UP}|{_DOWN}|up to|at (?:most|least)|an? (?:max|min)imum of) (?=\0)", re.IGNORECASE
 )
+
+
+def period_in(label: str) -> tuple[Term, ...]:
+    """Return the period that a label such as "Price per month" gives to the figures under it."""
+    said = label.split()
+    rests = (" ".join(said[at:]) for at in range(len(said)))
+    return next(((term,) for rest in rests for term in terms_of("", "", rest) if term.facet == "period"), ())
 
 
 def without_figures(sentence: str, figures: Iterable[str]) -> str:
@@ -125,8 +137,9 @@ def without_figures(sentence: str, figures: Iterable[str]) -> str:
     return _BOUND.sub("", sentence)
 
 
-def terms_of(before: str, after: str) -> Iterator[Term]:
-    """Of a figure between these words, in English. Each facet has at most one."""
+def terms_of(before: str, typed: str, after: str) -> Iterator[Term]:
+    """Yield those of a figure between these words, in English. Each facet has at most one."""
+    yield from (Term("days", _DAYS[word]) for word in typed.lower().split()[1:] if word in _DAYS)
     facets = set()
     for term, opening, ending in _TERMS:
         if term.facet not in facets and ((opening and opening.search(before)) or (ending and ending.match(after))):

@@ -1,19 +1,25 @@
 """Words, and letter case by language."""
 
 import re
+import unicodedata
 from functools import cache, lru_cache
 
 import sentencex
 from Stemmer import Stemmer
 
+from consistency.text.languages import UNSPACED, language_of
+
 WORD = re.compile(r"[^\W_]+")
-_TYPOGRAPHIC = re.compile("[\u2010-\u2012\u00a0\u2002-\u200b\u202f\u00ad\u2060\ufeff]")
-_PLAIN = dict.fromkeys("\u2010\u2011\u2012", "-") | dict.fromkeys("\u00ad\u200b\u2060\ufeff", "")
+_TYPOGRAPHIC = re.compile("[\u2010-\u2012\u00a0\u2002-\u200b\u202f\u00ad\u2060\ufeff\u200e\u200f\ufb00-\ufb06]")
+_PLAIN = dict.fromkeys("\u2010\u2011\u2012", "-") | dict.fromkeys("\u00ad\u200b\u2060\ufeff\u200e\u200f", "")
 
 
 def plain_typography(text: str) -> str:
-    """With the keyboard's hyphens and spaces in place of their look-alikes, and no invisible characters."""
-    return text if text.isascii() else _TYPOGRAPHIC.sub(lambda match: _PLAIN.get(match[0], " "), text)
+    """Return it with the keyboard's hyphens, spaces and letters for their look-alikes, and nothing invisible."""
+    if text.isascii():
+        return text
+    text = _TYPOGRAPHIC.sub(lambda match: _PLAIN.get(match[0], unicodedata.normalize("NFKC", match[0])), text)
+    return unicodedata.normalize("NFC", text)
 
 
 def fold(text: str, language: str = "en") -> str:
@@ -30,7 +36,7 @@ def phrase_pattern(phrase: str, language: str = "en") -> str:
     """Matches `phrase` in folded text, as whole words and with any spacing."""
     body = r"\s+".join(map(re.escape, fold(phrase, language).split()))
     # Scripts written without spaces have no word boundaries to respect.
-    letter = r"[^\W\u3040-\u9fff]"
+    letter = rf"[^\W{UNSPACED}]"
     inside_a_number = r"(?<=\d[.,])\d|(?<=\d)[.,]\d"
     return rf"(?<!{letter})(?!{inside_a_number}){body}(?!{letter}|{inside_a_number})"
 
@@ -69,16 +75,13 @@ def unmarked(text: str) -> str:
     return re.sub(r"[*`]|(?<!\w)_+|(?<!_)_++(?!\w)", "", text)
 
 
-_FUNCTION_WORDS = """
-    a about after all also an and any are as at be been but by can could did do does each for from had has have he her
-    his how i if in into is it its may me might more my no not of on or our s she should so some such t than that the
-    their them there these they this those to up us was we were what when which who will with would you your
-"""
-FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
-"""Of English."""
+@cache
+def function_words(language: str) -> frozenset[str]:
+    """Return the language's own with those of English, which replies in any language borrow."""
+    return frozenset(f"{language_of(language).function_words} {language_of('en').function_words}".split())
 
 
-_NEGATION = re.compile(r"\b(?:not|never|no|cannot)\b|n['’]t\b", re.IGNORECASE)
+FUNCTION_WORDS = function_words("en")
 
 
 @cache
@@ -98,9 +101,10 @@ def stem(word: str, language: str = "en") -> str:
 
 def content_words(text: str, language: str = "en") -> set[str]:
     """The stems of all but function words and figures."""
-    return {stem(word, language) for word in words(text) if word not in FUNCTION_WORDS and not word.isdigit()}
+    small = function_words(language)
+    return {stem(word, language) for word in words(text) if word not in small and not word.isdigit()}
 
 
 @lru_cache(maxsize=2**15)
-def is_negated(sentence: str) -> bool:
-    return bool(_NEGATION.search(sentence))
+def is_negated(sentence: str, language: str = "en") -> bool:
+    return bool(language_of(language).negations.search(sentence))

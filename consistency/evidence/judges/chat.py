@@ -9,6 +9,7 @@ from typing import Any
 
 from consistency.cache import Cache
 from consistency.errors import ConsistencyError, OutOfBudget
+from consistency.evidence.judges.properties import asking_to_propose, asking_to_read, held_in, proposed_in
 from consistency.evidence.judges.verdicts import verdicts_in
 from consistency.models.protocol import Backend, Request
 from consistency.readers.claims import Judgement
@@ -146,6 +147,13 @@ class ChatJudge:
                 self._known.update(zip(((text, claim) for claim in claims), verdicts, strict=True))
             elif count == 1:
                 self._known[text, claims[0]] = None
+
+    def propose(self, pairs: Sequence[tuple[ParsedReply, ParsedReply]]) -> list[str] | None:
+        return proposed_in(self.ask([asking_to_propose(pairs)], proposed_in, "proposing properties")[0])
+
+    def hold(self, properties: Sequence[str], replies: Sequence[ParsedReply], stage: str) -> list[list[bool] | None]:
+        read = partial(held_in, count=len(properties))
+        return list(map(read, self.ask([asking_to_read(properties, reply) for reply in replies], read, stage)))
 
     def read(self, pairs: Sequence[tuple[str, ParsedReply]], stage: str, quick: bool = False) -> list[Judgement | None]:
         asked = [(reply.text, claim) for claim, reply in pairs if not _verbatim(claim, reply)]

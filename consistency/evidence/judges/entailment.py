@@ -14,7 +14,6 @@ from consistency.table.parsed import ParsedReply, Sentence
 from consistency.targets.fetching import fetch_each
 from consistency.targets.progress import Progress
 from consistency.text.opposites import could_contradict, differ_only_in_notation
-from consistency.text.words import FUNCTION_WORDS, words
 
 if TYPE_CHECKING:
     from consistency.models.local.entailment import Entailment
@@ -26,7 +25,6 @@ _RUNNER_UP = 0.15
 _LOOK_ALIKE = 0.75
 """Sentences on other subjects often seem to clash in one direction. From this cosine, one direction is enough."""
 _LIKELY = 0.5
-_ENGLISH = FUNCTION_WORDS - {"a", "an", "as", "do", "he", "in", "me", "no", "s", "so", "t", "was", "i", "her", "also"}
 
 Pair = tuple[str, str]
 """A premise and a hypothesis."""
@@ -54,12 +52,7 @@ class EntailmentJudge:
         self._shares: dict[Pair, list[float]] = {}
 
     def can_read(self, reply: ParsedReply) -> bool:
-        """English, whatever the suite says that the reply is in."""
-        by_sentence = [words(sentence.masked) for sentence in reply.sentences]
-        said = [word for own in by_sentence if len(own) > 3 for word in own if not word.isdigit()]
-        letters = "".join(word for own in by_sentence for word in own)
-        is_latin = 2 * sum(letter < "\u0250" for letter in letters) >= len(letters)
-        return is_latin and (len(said) < 12 or sum(word in _ENGLISH for word in said) >= 0.06 * len(said))
+        return reply.language == "en"
 
     def read(self, pairs: Sequence[tuple[str, ParsedReply]], stage: str, quick: bool = False) -> list[Judgement | None]:
         """The nearest sentence first, and the others only where that one does not state the claim."""
