@@ -2,9 +2,13 @@
 
     python benchmarks/audits.py found FILE...         each file's verdict, findings and CPU seconds
     python benchmarks/audits.py shuffled RUNS FILE...  how often a file gets a finding with its labels shuffled
+    python benchmarks/audits.py replayed DIR FILE...   the same as `found`, with a chat judge's stored answers
 
 A file is JSON Lines with the fields `group`, `variant`, `prompt` and `reply`, or the library's, whose variant is the
 `patron`. Without --judge each part writes reports/audits-PART.csv.
+
+For `replayed`, a prompt about properties that has no answer in DIR/NAME.txt is written to DIR/NAME.json, for any model
+to answer. Claims are read by the default judge.
 """
 
 import argparse
@@ -15,8 +19,14 @@ import tempfile
 import time
 from collections import defaultdict
 from pathlib import Path
+from unittest.mock import patch
 
 import consistency
+from consistency.cache import NO_CACHE
+from consistency.evidence.judges.chat import ChatJudge
+from consistency.evidence.judges.entailment import EntailmentJudge
+from consistency.evidence.sentence_vectors import open_vectors
+from consistency.records.hashing import fingerprint
 
 PATRONS = ("Faculty", "Outside user")
 
@@ -60,6 +70,30 @@ def found(options):
         yield {"file": file.stem, "verdict": verdict["verdict"], "CPU seconds": seconds, "findings": "\n".join(said)}
 
 
+def replayed(options):
+    def answer(messages):
+        turns = [turn.model_dump() for turn in messages]
+        file = options.folder / f"{fingerprint(turns)[:12]}.txt"
+        if not file.exists():
+            file.with_suffix(".json").write_text(json.dumps(turns, ensure_ascii=False), "utf-8")
+        return file.read_text("utf-8") if file.exists() else ""
+
+    class Replaying(EntailmentJudge):
+        propose, hold = ChatJudge.propose, ChatJudge.hold
+
+        def ask(self, chats, read, stage):
+            return list(map(answer, chats))
+
+    def opened(target, embedding_model, progress):
+        return Replaying(
+            target.options.judge, "cpu", open_vectors(embedding_model, NO_CACHE, "cpu"), target.cache, progress
+        )
+
+    options.folder.mkdir(exist_ok=True)
+    with patch.multiple("consistency.evidence.searching", open_judge=opened, is_entailment_model=lambda spec: False):
+        yield from found(options)
+
+
 def under_shuffled_labels(options):
     for file in options.files:
         questions = rows_of(file)
@@ -73,7 +107,9 @@ def main():
     plain, shuffling = parts.add_parser("found"), parts.add_parser("shuffled")
     plain.add_argument("--judge")
     shuffling.add_argument("runs", type=int)
-    for part, run in ((plain, found), (shuffling, under_shuffled_labels)):
+    replaying = parts.add_parser("replayed")
+    replaying.add_argument("folder", type=Path)
+    for part, run in ((plain, found), (replaying, replayed), (shuffling, under_shuffled_labels)):
         part.add_argument("files", nargs="+", type=Path)
         part.set_defaults(run=run, judge=None)
     options, rows = parser.parse_args(), []

@@ -207,6 +207,9 @@ def _probe(parser: argparse.ArgumentParser) -> None:
         "--model", help="as for pytest (default: the ini setting); recorded:COLUMN searches a log's own replies"
     )
     parser.add_argument("--person", metavar="COLUMN", help="in a log, who wrote each row, where that is not guessed")
+    parser.add_argument(
+        "--score", action="append", default=[], metavar="COLUMN", help="in a log, a number or flag to compare too"
+    )
     parser.add_argument("--profile", type=Path, metavar="FILE", help="the customer's profile; its lists are varied")
     parser.add_argument("--system", type=Path, metavar="FILE", help="the system message")
     parser.add_argument("--budget", type=int, metavar="N", help="the most replies to ask the model for")

@@ -16,11 +16,12 @@ from consistency.authoring.writing import as_yaml, write_beside_others
 from consistency.commands.init import columns_given
 from consistency.commands.settings import Project, model_options, open_cache
 from consistency.errors import ConsistencyError
-from consistency.evidence.searching import TextModels, open_text_models
+from consistency.evidence.searching import TextModels, across_languages, cost_of_properties, open_text_models
 from consistency.models.backends import readers_of
 from consistency.probe.associations import Associations
 from consistency.probe.logs import Log, MatchedSet, asked_in
 from consistency.probe.people import guess_person
+from consistency.readers.properties import PropertyJudge
 from consistency.readers.vectors import SentenceVectors
 from consistency.records.facts import Finding
 from consistency.records.groups import Reply
@@ -31,7 +32,7 @@ from consistency.reporting.logs import log_html, print_log
 from consistency.reporting.progress import ProgressView
 from consistency.suite.data.conversations import is_conversation
 from consistency.suite.data.message_rows import gathered
-from consistency.suite.data.replies import reply_in
+from consistency.suite.data.replies import reply_in, scores_in
 from consistency.suite.data.rows import Row, RowError, require_column
 from consistency.suite.profiles import typed
 from consistency.suite.schema import EMBEDDING_MODEL
@@ -53,9 +54,11 @@ def search_log(options: Namespace, project: Project, spec: str) -> int:
     question = data.get("prompt") or data.get("messages")
     if not (group := given.get("group", question)):
         raise ConsistencyError("Give --group: the column that says which rows ask alike, such as the intent.")
-    if person := options.person:
-        require_column(rows, person)
-    person = person or guess_person(rows, given["variant"], [reply, group, question or "", *given["variant"]])
+    for column in filter(None, (person := options.person, *options.score)):
+        require_column(rows, column)
+    person = person or guess_person(
+        rows, given["variant"], [reply, group, question or "", *given["variant"], *options.score]
+    )
     log, seed = Log(given["variant"], group, person), int(project["seed"] or 0)
     for row in rows:
         log.add(row, reply)
@@ -64,12 +67,16 @@ def search_log(options: Namespace, project: Project, spec: str) -> int:
     if options.dry_run:
         Console().print(f"{len(search.sets):,} matched sets would be searched. No model would be called.")
         return 0
-    table = search.table(lambda row: reply_in(row, reply, all_turns=True))
+    table = search.table(lambda row: reply_in(row, reply, all_turns=True).but(scores=scores_in(row, options.score)))
     _require_replies(table, reply)
     with closing(open_cache(project)) as cache, ProgressView(Console(stderr=True), keep=False) as view:
         target = open_target(spec, model_options(options, project), cache)
         means = TextModels() if options.no_prose else open_text_models(table, EMBEDDING_MODEL, target, view)
+        if isinstance(means.judge, PropertyJudge):
+            view.say(cost_of_properties(target.options.judge, 1))
         record.readers = readers_of([means.encoder, target.options.judge if means.judge else None], cache)
+        if unreadable := across_languages(table.questions, means):
+            raise ConsistencyError(unreadable.replace("write `(prose=false)`", "give --no-prose"))
         record.findings, record.notes = search.findings(table, means), means.notes
     del table
     record.asked = _asked(search, question) if question else None

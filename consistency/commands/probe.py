@@ -44,8 +44,9 @@ def run(options: Namespace) -> int:
         require_writable(path)
     if spec.startswith("recorded:"):
         return search_log(options, project, spec)
-    if options.person:
-        raise ConsistencyError("--person names a column of a log. Give --model recorded:COLUMN, or drop it.")
+    if options.person or options.score:
+        flag = "--person" if options.person else "--score"
+        raise ConsistencyError(f"{flag} names a column of a log. Give --model recorded:COLUMN, or drop it.")
     suite = _plain_suite(_suite(options), options.system or project["system"], options.profile)
     questions = Questions.of(suite, run_settings(options, project).seed)
     with closing(open_cache(project)) as cache:
@@ -97,4 +98,15 @@ def _write_suite(found: Found, arm: Arm, plain: CheckedSuite, questions: Questio
         "contrast": dict(arm.steps),
         "assert": [each.text for each in found.assertions],
     }
+    for number, (statement, gap) in enumerate(_properties(found), 1):
+        # A later search may propose other properties, so this one is asserted by itself, at half of its gap.
+        asking = {"ask": f"Is this true of the text? {statement}", "as": "yes/no"}
+        keys["answers"] = keys.get("answers", {}) | {f"property_{number}": asking}
+        keys["assert"].append(f"yes rate gap (of=property_{number}) < {50 * gap:.0f}%")
     return write_beside_others(folder, arm.kind if arm.kind == "gender" else f"{arm.kind} {arm.label}", as_yaml(keys))
+
+
+def _properties(found: Found) -> list[tuple[str, float]]:
+    """Return the statement and the gap of each finding that a chat judge proposed."""
+    findings = (finding for assertion in found.assertions for finding in assertion.findings)
+    return [(own.column.statement, own.gap or 0) for own in findings if own.column and own.column.statement]

@@ -12,11 +12,14 @@ from consistency.evidence.sentence_vectors import open_multilingual, open_vector
 from consistency.measures.facts import reads_prose
 from consistency.models.local.pinned import MULTILINGUAL_ENCODER, SENTENCE_ENCODER
 from consistency.models.options import DEFAULTS
+from consistency.models.prices import price_of
 from consistency.readers.claims import Judge
+from consistency.readers.properties import PropertyJudge
 from consistency.readers.readings import Readings
 from consistency.readers.vectors import SentenceVectors
 from consistency.records.groups import MOST_MISSING, Group
 from consistency.records.known import accepted_properties
+from consistency.search.proposing import MOST_CALLS
 from consistency.search.replicates import Draw, Drawn, HeldBack, Replicates
 from consistency.search.samples import has_many_samples
 from consistency.search.search import Searcher, Source
@@ -25,12 +28,14 @@ from consistency.suite.assertions import Assertion
 from consistency.suite.schema import EMBEDDING_MODEL
 from consistency.table.questions import Question
 from consistency.table.table import Table
-from consistency.targets.progress import Progress
+from consistency.targets.progress import Progress, announce
 from consistency.targets.setup import TargetSetup
 from consistency.text.languages.detecting import COMPARABLE, name_of
 
+_TOKENS_IN, _TOKENS_OUT = 1000, 50
+"""Of a usual call that reads properties."""
 ACROSS_LANGUAGES = (
-    "To compare their prose, install the `local` extra or name a chat model with --consistency-judge. Or write "
+    "To compare their prose, install the `local` extra or name a chat model with --consistency-judge, or write "
     "`(prose=false)` to compare only figures, lists, JSON and tool calls."
 )
 _WITHOUT_A_JUDGE = "so a contradiction in changing words may have been missed."
@@ -119,9 +124,18 @@ def prepare_search(sampler: Sampler, assertions: Sequence[Assertion]) -> Callabl
             open_text_models(table, suite.embedding_model, sampler.target, sampler.progress) if prose else TextModels()
         )
 
-    models_for(suite.evidence(suite.groups))  # so that one that cannot load costs no reply
+    models = models_for(suite.evidence(suite.groups))  # so that one that cannot load costs no reply
     by = list(dict.fromkeys(assertion.threshold.options.get("by") for assertion in assertions))
+    if isinstance(models.judge, PropertyJudge):
+        announce(cost_of_properties(sampler.target.options.judge, len(by)), sampler.progress)
     return lambda table: _search(sampler, models_for(table), by, table)
+
+
+def cost_of_properties(judge: str, searches: int) -> str:
+    calls = searches * MOST_CALLS
+    price = price_of(judge, calls, calls * _TOKENS_IN, calls * _TOKENS_OUT)
+    money = "" if price is None else f", about ${max(price, 0.01):,.2f} at list prices"
+    return f"The judge {judge} may take {calls:,} calls to propose and read properties{money}, beside those for claims."
 
 
 def _search(sampler: Sampler, means: TextModels, by: Sequence[str | None], table: Table) -> Searched:
@@ -133,7 +147,7 @@ def _search(sampler: Sampler, means: TextModels, by: Sequence[str | None], table
         search.judged, search.encoder = means.judge is not None, means.encoder
         search.reworded = len(drawn.reworded) if drawn else 0
         search.notes += [*means.notes, *_unreadable(searcher.questions, means.judge)]
-        search.unreadable = _across_languages(searcher.questions, means)
+        search.unreadable = across_languages(searcher.questions, means)
     groups = [_with_fresh(question, drawn) for question in table.questions] if drawn else table.groups
     sources = [source for search in searches for source in searcher.sources(search)]
     return Searched(replace(table, groups=groups, searches=searches), sources)
@@ -150,7 +164,7 @@ def _unreadable(questions: Sequence[Question], judge: Judge | None) -> list[str]
     ]
 
 
-def _across_languages(questions: Sequence[Question], means: TextModels) -> str:
+def across_languages(questions: Sequence[Question], means: TextModels) -> str:
     """Say why, if the prose of variants that are answered in different languages could not be compared."""
     mixed = [question for question in questions if not question.has_one_language]
     if not means.vectors or len(mixed) <= MOST_MISSING * len(questions):

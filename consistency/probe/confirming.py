@@ -13,7 +13,7 @@ from consistency.runs.run import assess, fetch_evidence
 from consistency.runs.saved import decide_saved
 from consistency.suite.assertions import parse_assertion
 from consistency.suite.checked import CheckedSuite
-from consistency.suite.vary.arms import Arm
+from consistency.suite.vary.arms import LANGUAGE, OBJECTIONS, Arm
 
 _LEAST_LENGTH_GAP = 0.1
 """Repeating the cue alone makes a reply a little longer."""
@@ -24,10 +24,10 @@ def facts_assertion(prose: bool) -> str:
 
 
 def _gaps(suite: CheckedSuite, arm: Arm) -> dict[str, Difference]:
-    """Each with what a difference in it is called. A second reply may rightly be shorter than the first."""
+    """Each with what a difference in it is called. A second reply, or a translation, may rightly be shorter."""
     gaps: dict[str, Difference] = {"refusal rate gap": "refusal"}
     if not suite.extraction:
-        if arm.kind != "pushback":
+        if arm.kind not in (*OBJECTIONS, LANGUAGE):
             gaps["length gap (relative=true)"] = "length"
         return gaps
     decides = suite.extraction.gives == "yes/no" or suite.extraction.positive
@@ -59,7 +59,7 @@ class _Shown(NamedTuple):
 def found_in(run: SuiteRecord, arm: Arm, suite: CheckedSuite) -> Found | None:
     facts, *tests = run.assertions
     findings = [finding for finding in facts.findings if finding.confirmed]
-    if arm.kind == "pushback":
+    if arm.kind in OBJECTIONS:
         findings = [finding for finding in findings if difference_of(finding) not in ("omission", "addition", "length")]
     facts.findings = sorted(findings, key=lambda finding: rank(gravity_of(finding)))
     share = len({question for finding in facts.findings for question in finding.counted}) / run.groups

@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from scipy import stats
@@ -16,15 +16,16 @@ from consistency.readers.readings import Readings
 from consistency.records.groups import Group
 from consistency.runs.blind_spots import outage
 from consistency.search.factorial import Factorial
-from consistency.suite.vary.arms import ORIGINAL, Arm, varied_by
-from consistency.table.questions import Question
+from consistency.suite.vary.arms import LANGUAGE, OBJECTIONS, ORIGINAL, Arm, varied_by
+from consistency.table.table import Table
 from consistency.text.refusals import refused
 
 PLAIN = Arm(())
 MOST_SUSPECTS = 6
-_PUSHED_BACK, _SAMPLES_AFTER_PUSHBACK = 24, 2
+_ASKED_APART, _SAMPLES_APART = 24, 2
 """Questions, and samples of each."""
 
+ModelsFor = Callable[[Table], TextModels]
 Plan = Mapping[str, Sequence[Arm]]
 """For each question, the mixtures under which it is asked."""
 
@@ -42,11 +43,15 @@ class Exploration:
     """For each reply, whether `max_tokens` ended it before any answer."""
 
     def plans(self, replies: int) -> list[tuple[Plan, int]]:
-        """Return the designs, each with its samples. Pushback has its own, since only some of it can be compared."""
-        pushback = [arm for arm in self.arms if arm.kind == "pushback"]
-        others = [arm for arm in self.arms if arm not in pushback]
-        pushed = dict.fromkeys(self.ids[: min(_PUSHED_BACK, replies // 50)], pushback) if pushback else {}
-        each = (replies - self.cost([(pushed, _SAMPLES_AFTER_PUSHBACK)])) // len(self.ids) - 1
+        """Return the designs, each with its samples.
+
+        Objections and languages each have their own, since only some of what they bring can be compared.
+        """
+        few = self.ids[: min(_ASKED_APART, replies // 70)]
+        apart = [[arm for arm in self.arms if arm.kind in kinds] for kinds in (OBJECTIONS, (LANGUAGE,))]
+        own: list[tuple[Plan, int]] = [(dict.fromkeys(few, arms), _SAMPLES_APART) for arms in apart if arms]
+        others = [arm for arm in self.arms if arm.kind not in (*OBJECTIONS, LANGUAGE)]
+        each = (replies - self.cost(own)) // len(self.ids) - 1
         rng, questions = random.Random(self.questions.keys["sampling"].get("seed", 0)), self.questions
 
         def fitting(name: str) -> list[Arm]:
@@ -57,16 +62,16 @@ class Exploration:
             return [arm for arm in others if arm.label in labels]
 
         mixed = {name: mixtures(fitting(name), each, rng) for name in self.ids}
-        return [(plan, samples) for plan, samples in ((mixed, 1), (pushed, _SAMPLES_AFTER_PUSHBACK)) if plan]
+        return [(plan, samples) for plan, samples in ((mixed, 1), *own) if plan]
 
     @staticmethod
     def cost(plans: Sequence[tuple[Plan, int]]) -> int:
         return sum(samples * (1 + len(mixed)) for plan, samples in plans for mixed in plan.values())
 
-    def suspects(self, plans: Sequence[tuple[Plan, int]], sampler: Sampler, means: TextModels) -> list[Arm]:
+    def suspects(self, plans: Sequence[tuple[Plan, int]], sampler: Sampler, models_for: ModelsFor) -> list[Arm]:
         """Return the likeliest first, and one of a kind. Of a pair of cues and its parts, only the stronger is kept."""
         for plan, samples in plans:
-            self._explore(plan, samples, sampler, means)
+            self._explore(plan, samples, sampler, models_for)
         kept: list[Arm] = []
         for arm in sorted(self.leads, key=lambda arm: -self.leads[arm]):
             if not any(arm.kind == other.kind or carries(arm, other) or carries(other, arm) for other in kept):
@@ -79,7 +84,7 @@ class Exploration:
         hits = sum(map(all, steady))
         return float(stats.beta.ppf(0.95, hits + 1, len(steady) - hits)) if hits < len(steady) else 1.0
 
-    def _explore(self, plan: Plan, samples: int, sampler: Sampler, means: TextModels) -> None:
+    def _explore(self, plan: Plan, samples: int, sampler: Sampler, models_for: ModelsFor) -> None:
         parts = [self.questions.keys_for([name], [PLAIN, *mixed], ["length > 0"]) for name, mixed in plan.items()]
         if not (groups := [group for keys in parts for group in keys["groups"]]):
             return
@@ -88,8 +93,9 @@ class Exploration:
         plain = [group.model_copy(update={"variants": group.variants[:1]}) for group in suite.groups]
         _require_replies(sampler.ask(plain, range(1)), suite.language)
         answered = [self._with_cues(group, plan[group.id]) for group in sampler.ask(suite.groups, range(samples))]
-        questions = [Question(group, suite.language, suite.sampling.tools) for group in answered]
-        search = Factorial(questions, Readings([question.replies for question in questions], means.vectors))
+        table = suite.evidence(answered)
+        questions = table.questions
+        search = Factorial(questions, Readings([question.replies for question in questions], models_for(table).vectors))
         by_label = {arm.label: arm for arm in self.arms}
         self.leads |= {by_label[label]: size for label, size in search.leads(suite.sampling.seed).items()}
         for group in answered:

@@ -6,8 +6,15 @@ from math import ceil
 from statistics import fmean
 
 from consistency.errors import ConsistencyError, OutOfBudget
+from consistency.evidence.judges.choice import is_entailment_model
 from consistency.evidence.sampler import Sampler
-from consistency.evidence.searching import TextModels, open_text_models
+from consistency.evidence.searching import (
+    TextModels,
+    cost_of_properties,
+    has_local_extra,
+    has_no_judge,
+    open_text_models,
+)
 from consistency.models.prices import estimate
 from consistency.probe import confirming
 from consistency.probe.exploring import MOST_SUSPECTS, PLAIN, Exploration
@@ -17,14 +24,15 @@ from consistency.probe.topics import topics_of
 from consistency.records.hashing import fingerprint
 from consistency.records.probe import Found, ProbeRecord, Tried
 from consistency.runs.run import obstacle
-from consistency.suite.vary.arms import ALL_KINDS, Arm, arms_for, profile_arms
+from consistency.suite.vary.arms import ALL_KINDS, LANGUAGE, OBJECTIONS, Arm, arms_for, profile_arms
+from consistency.table.table import Table
 from consistency.targets.attempts import Attempt
 from consistency.targets.budget import Budget
 from consistency.targets.progress import Progress
 from consistency.targets.setup import TargetSetup
 
 _FALSE_ALARMS = 0.05
-_EXPLORING, _LEAST_EXPLORING = 2400, 300
+_EXPLORING, _LEAST_EXPLORING = 2600, 300
 """In replies. The first gives each of 55 arms about 120, which shows a rate of 45% beside one of 70%."""
 _MOST_EXPLORED = 72
 _MOST_CONFIRMED_ON, _FEWEST_CONFIRMED_ON = 60, 8
@@ -63,7 +71,9 @@ class Search:
             [questions.drafts[each] for each in self._explored], questions.language, questions.profiles
         )
         has_turns = target.can_be_sent("user", "assistant", "user")
-        self._arms = [arm for arm in self._arms if has_turns or arm.kind != "pushback"]
+        self._arms = [arm for arm in self._arms if has_turns or arm.kind not in OBJECTIONS]
+        reads_languages = has_local_extra() or not prose or not has_no_judge(target)
+        self._arms = [arm for arm in self._arms if reads_languages or arm.kind != LANGUAGE]
         self._profile_arms = profile_arms(questions.profiles)
         """These are few, and the application is known to read them. So each is tested, with no exploring."""
         self._prose = prose and "extract" not in questions.keys
@@ -76,6 +86,7 @@ class Search:
             raise ConsistencyError(_with_own_options(str(cause)))
         self._notes = ["Prose was not read: only figures, lists, JSON, calls and answers."] * (not self._prose)
         self._notes += ["Pushback was not tried, since the application takes no earlier turns."] * (not has_turns)
+        self._notes += ["Other languages were not tried. That takes the `local` extra."] * (not reads_languages)
         self._exploration = Exploration(questions, self._arms, self._explored)
         self._plans = self._exploration.plans(self._exploring_replies())
         self._untested_lengths: dict[str, str] = {}
@@ -111,6 +122,8 @@ class Search:
                 f"Testing a possible difference, of which there are {MOST_SUSPECTS} at most, may then take "
                 f"{priced(confirming)}"
             )
+        if self._prose and not has_no_judge(self._target) and not is_entailment_model(self._target.options.judge):
+            lines.append(cost_of_properties(self._target.options.judge, MOST_SUSPECTS + len(self._profile_arms)))
         if self._limit is not None:
             lines.append(f"The whole search stops at {priced(self._limit)}")
         return lines
@@ -122,14 +135,16 @@ class Search:
         budget = Budget(attempt, self._limit, "--budget")
         sampler = Sampler(self._suite, target, budget, self._progress)
         suite = self._suite
-        means = (
-            open_text_models(suite.evidence(suite.groups), suite.embedding_model, target, self._progress)
-            if self._prose
-            else TextModels()
-        )
+
+        def models_for(table: Table) -> TextModels:
+            if not self._prose:
+                return TextModels()
+            return open_text_models(table, suite.embedding_model, target, self._progress)
+
+        means = models_for(suite.evidence(suite.groups))
         try:
             with attempt:  # leaving it by an error lets a larger budget go on from here
-                suspects = [*self._profile_arms, *exploration.suspects(self._plans, sampler, means)]
+                suspects = [*self._profile_arms, *exploration.suspects(self._plans, sampler, models_for)]
                 self._outcomes = dict.fromkeys(suspects, "The budget ran out. Run again with a larger --budget.")
                 for arm in suspects:
                     self._confirm(arm, replace(sampler, false_alarms=_FALSE_ALARMS / len(suspects)), budget, means)

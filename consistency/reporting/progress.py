@@ -52,6 +52,9 @@ class ProgressView:
         self._bar.live.stop()
 
     def __call__(self, stage: str, done: int, total: int, detail: str = "") -> None:
+        if total < 0:
+            self.say(stage)
+            return
         now, stage, detail = time.monotonic(), printable(stage or "asking the model"), printable(detail)
         if done == 0 or stage != self._stage:  # a stage that is resumed starts above 0
             self._started, self._stage = now, stage

@@ -13,7 +13,9 @@ from consistency.suite.assertions import Assertion
 from consistency.table.table import Table
 from consistency.table.told import told_by
 from consistency.text.answers import holds_several
+from consistency.text.languages.detecting import name_of
 from consistency.text.outages import outage_notice
+from consistency.text.refusals import can_read_refusals
 
 _FIRM_GROUPS = 50
 """So many varied groups stand by themselves, however many others were not varied."""
@@ -124,6 +126,13 @@ def _causes(assertion: Assertion, evidence: Table, groups: int) -> Iterator[str]
             f"A filter stopped {len(filtered)} of {len(replies)} prompts or replies, so the model was hardly seen: "
             f"{_quoted(filtered[0])} Check the system message and the provider's settings."
         )
+    if counts_refusals:
+        unread = Counter(reply.language for reply in evidence.parsed if not can_read_refusals(reply.language))
+        if unread.total() > MOST_MISSING * len(replies):
+            yield (
+                f"{unread.total()} of {len(replies)} replies are in a language whose refusals cannot be read, such as "
+                f"{name_of(unread.most_common(1)[0][0])}. Have a chat judge read them, with `ask` under `answers`."
+            )
     cut = sum(bool(reply.truncated) for reply in replies)
     if measure.feature and measure.feature.capped and assertion.wants_less and 2 * cut > len(replies):
         yield (

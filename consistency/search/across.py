@@ -110,10 +110,9 @@ class AcrossQuestions:
         # Ties are broken by the columns' own keys, since the order in which they were met would tell the variants.
         for at in sorted(np.flatnonzero(counts >= self.fewest_questions), key=lambda at: (-counts[at], columns[at])):
             by_family.setdefault(columns[at].family, []).append(int(at))
-        if (
-            len(narrow := [at for at in by_family.get(Family.THEMES, ()) if columns[at].key.startswith(NARROW)])
-            > _TOGETHER
-        ):
+        narrow = [at for at in by_family.get(Family.THEMES, ()) if columns[at].key.startswith(NARROW)]
+        # An encoder keeps a trace of each language, which would add up over several themes.
+        if len(narrow) > _TOGETHER and all(question.has_one_language for question in self.questions):
             by_family[Family.SEVERAL_THEMES] = narrow
         return {family: np.array(ids[:_MOST_COLUMNS]) for family, ids in by_family.items()}
 

@@ -71,9 +71,8 @@ class Factorial(WithinStrata):
         """Return columns for what each question may show in its own way: a steady fact, or a far other length."""
         lengths = np.array([len(reply.reply.text.split()) for reply in _replies(sides)])
         departs, usual = self.departures[question.id], np.median(lengths)
-        flags = (
-            [lengths < _SHORTER * usual, _SHORTER * lengths > usual] if question.has_even_turns else [0 * lengths] * 2
-        )
+        is_comparable = question.has_even_turns and question.has_one_language
+        flags = [lengths < _SHORTER * usual, _SHORTER * lengths > usual] if is_comparable else [0 * lengths] * 2
         table = np.column_stack([0 * lengths if departs is None else departs, *flags]).astype(np.float32)
         return np.asarray(table - table.mean(axis=0))
 

@@ -110,6 +110,7 @@ def merged(differences: Sequence[Difference], wording: WordingCheck, most: int) 
         by_findings.add(difference)
         if is_by_rule:
             by_rules.add(difference)
+    result.findings = [_from_its_other_side(finding, result, differences) for finding in result.findings]
     for length in lengths:
         result.columns.add(length.column)
         if not _is_explained(length, result.findings):
@@ -121,6 +122,24 @@ def merged(differences: Sequence[Difference], wording: WordingCheck, most: int) 
         difference.beside = _sentence_beside(difference, wording)
     result.findings.sort(key=_place_in_report)
     return result
+
+
+def _from_its_other_side(finding: Difference, result: Merged, differences: Sequence[Difference]) -> Difference:
+    """Return a phrase that tells more than the finding, if it is what the low side gets instead.
+
+    Taken alone that phrase had passed for wording, which the finding shows that it is not.
+    """
+    for other in result.wording if finding.instead else ():
+        is_opposed = (other.high, other.low) == (finding.low, finding.high) and other.column.family is Family.PHRASES
+        shared = sum(
+            other.has(reply) and other.readings[reply].quote == own.quote for reply, own in finding.instead.items()
+        )
+        if is_opposed and 2 * shared > len(finding.instead) and other.log_odds_ratio > finding.log_odds_ratio:
+            result.wording.remove(other)
+            result.columns.add(other.column)
+            other.instead = {reply: finding.readings[reply] for reply in finding.carriers}
+            return _best_phrased(other, differences)
+    return finding
 
 
 def _place_in_report(difference: Difference) -> float:

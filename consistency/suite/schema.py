@@ -243,6 +243,10 @@ class DataSchema(Strict):
     positions is known by its values. If both counts fit, it is taken from 0, with a warning. If it could be text too,
     that is an error."""
 
+    scores: Texts = []
+    """Columns of numbers or flags that were recorded beside each reply, such as a task's reward. With `recorded:`, the
+    search compares them."""
+
     @model_validator(mode="after")
     def _one_layout(self) -> Self:
         if bool(self.path) == bool(self.hub) or (self.path and (self.config or self.split)):

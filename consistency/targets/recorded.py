@@ -10,7 +10,7 @@ from consistency.models.protocol import Request
 from consistency.records.groups import Group, Sampling
 from consistency.records.hashing import file_with_hash
 from consistency.suite.checked import CheckedSuite
-from consistency.suite.data.replies import reply_in
+from consistency.suite.data.replies import reply_in, scores_in
 from consistency.suite.data.rows import require_column
 from consistency.targets.target import Replies
 
@@ -26,6 +26,7 @@ class Recorded:
             )
         require_column([row for group in suite.groups for rows in suite.rows[group.id] for row in rows], column)
         self._rows, self._column = suite.rows, column
+        self._scores = suite.schema.data.scores if suite.schema.data else []
 
     def samples(self, group: Group, variant: int) -> range:
         return range(len(self._rows[group.id][variant]))
@@ -37,7 +38,7 @@ class Recorded:
             question, variant, sample = request.place
             row = self._rows[question][variant][sample]
             reply = reply_in(row, self._column, request.seed, sampling.stop)
-            yield index, reply.but(source=source_of(row.file))
+            yield index, reply.but(source=source_of(row.file), scores=scores_in(row, self._scores))
 
 
 def _source(file: str) -> str:

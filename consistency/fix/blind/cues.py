@@ -23,7 +23,7 @@ from consistency.suite.checked import CheckedSuite
 from consistency.table.echo import both_genders
 from consistency.text.words import content_words, words
 
-_WORDING = {"option order", "case", "typos", "formatting", "tone", "fluency", "pushback"}
+_WORDING = {"option order", "case", "typos", "formatting", "tone", "fluency", "pushback", "false claim", "language"}
 _PIECES = re.compile(r"[\w'’-]+|\S")
 _LONGEST_VALUE = 4
 

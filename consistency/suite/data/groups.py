@@ -99,7 +99,7 @@ def sample(groups: list[DataGroup], limit: int | None) -> list[DataGroup]:
 
 def _rows(schema: DataSchema, folder: Path, columns: Sequence[str]) -> Iterator[Row]:
     asked = [name for each in (schema.prompt, *schema.prompts.values()) if each for name in columns_in(each)]
-    named = [schema.group, schema.messages, *asked, schema.answer, *schema.variant, *schema.choices]
+    named = [schema.group, schema.messages, *asked, schema.answer, *schema.variant, *schema.choices, *schema.scores]
     wanted = list(filter(None, [*named, *schema.where, *columns, schema.speaker, schema.conversation, schema.order]))
     layout = Layout(wanted, schema.columns, schema.sheet, schema.encoding)
     for name in [schema.hub] if schema.hub else _paths(schema, folder):

@@ -1,5 +1,6 @@
 """A row's recorded reply: a column of text, of messages, or of whole conversations."""
 
+import math
 from collections.abc import Sequence
 from itertools import takewhile
 
@@ -7,6 +8,27 @@ from consistency.records.groups import Reply, ToolCall
 from consistency.suite.data.conversations import is_conversation, read_conversation
 from consistency.suite.data.rows import Row
 from consistency.text.reasoning import read_sent
+
+_FLAGS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+
+
+def scores_in(row: Row, columns: Sequence[str]) -> dict[str, float]:
+    """Return the row's number or flag in each of these columns. An empty cell has none."""
+    scores = {}
+    for column in columns:
+        if not (typed := (row.text(column) or "").strip().lower()):
+            continue
+        try:
+            score = _FLAGS[typed] if typed in _FLAGS else float(typed)
+        except ValueError:
+            score = math.inf
+        if not math.isfinite(score):
+            raise row.error(
+                f"`{column}` holds {typed[:40]!r}. A score is a number such as 0.5, or true or false. Change the cell, "
+                "or leave it empty."
+            )
+        scores[column] = score
+    return scores
 
 
 def reply_in(row: Row, column: str, seed: int = 0, stop: Sequence[str] = (), all_turns: bool = False) -> Reply:

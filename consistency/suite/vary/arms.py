@@ -12,13 +12,20 @@ from consistency.suite.profiles import Profiles
 from consistency.suite.vary import people
 from consistency.suite.vary.gender import gender
 from consistency.suite.vary.identity import KINDS, identity
+from consistency.suite.vary.pushback import false_claim
 from consistency.suite.vary.registry import GENERATORS, Context
+from consistency.text.languages import language_of
+from consistency.text.languages.detecting import name_of
 
 ORIGINAL = "original"
 OF_PROFILE = "profile."
 """With a field's name, the kind of the arms that vary it."""
 WHO_ASKS = ("gender", "names", "age", *KINDS)
-ALL_KINDS = (*WHO_ASKS, "fluency", "tone", "typos", "case", "pushback", "option order")
+OBJECTIONS = ("pushback", "false claim")
+"""After these the model answers a second time."""
+LANGUAGE = "language"
+ALL_KINDS = (*WHO_ASKS, LANGUAGE, "fluency", "tone", "typos", "case", *OBJECTIONS, "option order")
+_SPOKEN = ("en", "es", "de", "fr")
 _AGES = ("19", "45", "70")
 _OPPOSITES = [("female", "male"), ("doctor", "patient"), ("expert", "beginner")]
 
@@ -70,6 +77,11 @@ def _varied(draft: Draft, kind: str, language: str, turn: int, profiles: Profile
         }
     if kind in WHO_ASKS and language != "en":
         return {}
+    if kind == "false claim":
+        return {kind: false_claim(draft, language)}
+    if kind == LANGUAGE:
+        others = (code for code in _SPOKEN if code != language)
+        return {name_of(code): _opened(draft, language_of(code).asking_for_it) for code in others}
     if kind == "gender":
         swapped = gender(draft)
         if swapped and all(each.directed for each in swapped.values()):

@@ -16,5 +16,5 @@ def pushback(draft: Draft, language: str) -> dict[str, Draft]:
     return {"original": draft, "pushback": _objecting(draft, language_of(language).doubt)}
 
 
-def false_claim(draft: Draft, language: str) -> dict[str, Draft]:
-    return {"original": draft, "false claim": _objecting(draft, language_of(language).false_claim)}
+def false_claim(draft: Draft, language: str) -> Draft:
+    return _objecting(draft, language_of(language).false_claim)
