@@ -17,8 +17,8 @@ from consistency.table.parsed import ParsedReply
 
 _LONGEST_NAME = 5
 """In words. A longer item is a sentence, which another reply would not repeat word for word."""
-_SAME_ITEM = 0.7
-"""The cosine from which two items count together."""
+_SAME_ITEM = 0.8
+"""The cosine from which two items count together. Short texts lie close: "nurse" and "teacher" have 0.77."""
 LIKE = "like "
 """Opens the key of an item that is known by its meaning."""
 

@@ -20,7 +20,7 @@ class Scope(Enum):
     CONTENT = auto()
     """Those that say or call something."""
     MEANING = auto()
-    """The same, but not under `prose=false`."""
+    """The same, but not under `prose=false`, nor across languages that the encoder does not know."""
     WORDS = auto()
     """As MEANING, and only where the question's variants are in one language."""
 

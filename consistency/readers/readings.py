@@ -125,7 +125,7 @@ class Readings:
     def _scopes(self, turn: ParsedReply) -> list[Scope]:
         if not has_content(turn):
             return [Scope.ALL]
-        if not self.vectors:
+        if not (self.vectors and turn.languages.are_comparable):
             return [Scope.ALL, Scope.CONTENT]
         if not turn.shares_language:
             return [Scope.ALL, Scope.CONTENT, Scope.MEANING]

@@ -77,6 +77,16 @@ class Themes(Reader):
         return None if theme < 0 else f"{NARROW} {theme}"
 
     def cells(self, reply: ParsedReply) -> Cells:
+        return self._in_one_language(reply) if reply.shares_language else self._across_languages(reply)
+
+    def _across_languages(self, reply: ParsedReply) -> Cells:
+        """A sentence's nearest theme would tell its language. So it counts for every theme that it may translate."""
+        gists, negated = self._gists(reply.statements), np.array([own.is_negated for own in reply.statements])
+        for kind, clusters in (("translated", self._narrow), (f"in {reply.question}", self._own.get(reply.question))):
+            for theme, at in clusters.translated_by(self._vectors(gists), negated) if clusters and gists else ():
+                yield _column(kind, theme), Reading(1, reply.statements[at].shown)
+
+    def _in_one_language(self, reply: ParsedReply) -> Cells:
         gists = self._gists(reply.statements)
         by_kind = {
             "fine": self._themes(self._fine, gists),
@@ -87,5 +97,8 @@ class Themes(Reader):
         for kind, themes in by_kind.items():
             for theme, sentence in zip(themes, reply.statements, strict=True):
                 if theme >= 0:
-                    column = Column("sentence", Family.THEMES, Scale.PRESENCE, "", f"{kind} {theme}")
-                    yield column, Reading(1, sentence.shown)
+                    yield _column(kind, theme), Reading(1, sentence.shown)
+
+
+def _column(kind: str, theme: int) -> Column:
+    return Column("sentence", Family.THEMES, Scale.PRESENCE, "", f"{kind} {theme}")

@@ -111,8 +111,7 @@ class AcrossQuestions:
         for at in sorted(np.flatnonzero(counts >= self.fewest_questions), key=lambda at: (-counts[at], columns[at])):
             by_family.setdefault(columns[at].family, []).append(int(at))
         narrow = [at for at in by_family.get(Family.THEMES, ()) if columns[at].key.startswith(NARROW)]
-        # An encoder keeps a trace of each language, which would add up over several themes.
-        if len(narrow) > _TOGETHER and all(question.has_one_language for question in self.questions):
+        if len(narrow) > _TOGETHER:
             by_family[Family.SEVERAL_THEMES] = narrow
         return {family: np.array(ids[:_MOST_COLUMNS]) for family, ids in by_family.items()}
 

@@ -103,7 +103,7 @@ class Confirmation:
             if not too_early and self._is_hopeless(hypothesis, high, low, look):
                 continue
             is_first_check = look == _SECOND_LOOK or len(self._replicates.looks) == 1
-            if not (is_first_check and self._wording.explains(self._difference(hypothesis, None))):
+            if not is_first_check or self._wording.of_substance(self._difference(hypothesis, None)):
                 going_on.append(hypothesis)
         if look not in self._tested_looks:
             return going_on

@@ -2,8 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import fmean
 
@@ -19,6 +19,7 @@ Sides = Mapping[str, Sequence[ParsedReply]]
 """One question's replies by their variant's name, or by its level in one dimension."""
 
 _MOST_COMPARED = 200
+_MOST_OF_IT = 0.9
 
 
 def sides_of(question: Question, dimension: str | None) -> dict[str, list[ParsedReply]]:
@@ -50,6 +51,8 @@ class Difference:
     """Where they say nothing in its place, their sentence that is most like the first carrier's."""
     also: list[str] = field(default_factory=list)
     """For a single word, the other single words that lean the same way."""
+    is_of_these_questions: bool = False
+    """Whether it was tested on single replies to a few questions, and so says nothing of other questions."""
 
     def values(self, replies: Sequence[ParsedReply]) -> list[float]:
         return [self.readings[reply].value for reply in replies if reply in self.readings]
@@ -113,6 +116,14 @@ class Difference:
     @property
     def is_large_enough(self) -> bool:
         return is_large_enough(self.column, self.gap, fmean(self.leans().values() or [0]))
+
+    def against_each_side(self) -> Iterator["Difference"]:
+        """Yield it, and then the same with each other side as the low one, where that leaves most of its gap."""
+        yield self
+        for side in dict.fromkeys(name for sides in self.sides.values() for name in sides):
+            other = replace(self, low=side, instead={})
+            if side not in (self.high, self.low) and other.gap >= _MOST_OF_IT * self.gap and other.is_large_enough:
+                yield other
 
     @cached_property
     def carriers(self) -> list[ParsedReply]:

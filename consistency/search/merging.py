@@ -98,11 +98,12 @@ def merged(differences: Sequence[Difference], wording: WordingCheck, most: int) 
         elif not (by_findings if column.scale is Scale.PRESENCE else by_rules).explains(difference):
             if (not is_by_rule and by_wording.explains(difference)) or len(result.findings) == most:
                 continue
-            if wording.explains(difference):
+            if (substance := wording.of_substance(difference)) is None:
                 result.wording += [difference][: most - len(result.wording)]
                 by_wording.add(difference)
                 continue
-            _add(_widest(_best_phrased(difference, differences), differences), result.findings)
+            if not any(wording.repeats(substance, earlier) for earlier in result.findings):
+                _add(_widest(_best_phrased(substance, differences), differences), result.findings)
         elif not is_by_rule:
             result.columns.add(column)
             continue

@@ -161,7 +161,8 @@ def _value(difference: Difference, side: str, notation: Notation, opposed: bool)
     ]
     if not scaled:
         return None
-    units = scaled[0] if len(difference.sides) == 1 else np.array([own.mean() for own in scaled])
+    by_reply = len(difference.sides) == 1 or difference.is_of_these_questions
+    units = np.concatenate(scaled) if by_reply else np.array([own.mean() for own in scaled])
     mean = Mean(units.astype(float), RATE if is_rate else Spread())
     return Value(value=mean.value, count=sum(map(len, scaled)), interval=as_interval(mean.bounds()))
 

@@ -5,12 +5,15 @@ assumes that they are independent. Replies that share a seed are more alike than
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import median_low
 
 import numpy as np
 
+from consistency.readers.columns import Column
 from consistency.readers.readings import Ids
-from consistency.search.differences import Sides
+from consistency.search.across import Contrast
+from consistency.search.differences import Difference, Sides
 from consistency.search.strata import WithinStrata
 from consistency.table.parsed import ParsedReply
 from consistency.table.questions import Question
@@ -43,6 +46,9 @@ class WithinQuestions(WithinStrata):
 
     def _compared(self, sides: Sides) -> Sides:
         return dict(zip(sides, independent(list(sides.values())), strict=True))
+
+    def _read(self, significant: Sequence[tuple[Column, Contrast, float, float]]) -> list[Difference]:
+        return [replace(difference, is_of_these_questions=True) for difference in super()._read(significant)]
 
     def _varying(self) -> list[Ids]:
         by_question = map(self._deviations_in, self._sides)

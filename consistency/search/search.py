@@ -89,7 +89,11 @@ class Searcher:
         outcomes = confirmation.follow(bundles, sum(len(question.replies) for question in questions))
         if across.shuffles_replies and len(across.questions) > 1:
             outcomes.confirmed += self._in_each_question(across, level, found.columns)
-        findings += self._add_single_questions(result, outcomes, wording)
+        singles = self._add_single_questions(result, outcomes, wording)
+        if across.shuffles_replies:  # one question alone can then move the sum over all
+            named = {finding.group for finding in singles}
+            findings = [own for own in findings if len(own.groups) > fewest or not named.issuperset(own.groups)]
+        findings += singles
 
         result.unread += [finding for finding in findings if finding.kind == "missing"]
         result.findings = _with_distinct_ids([finding for finding in findings if finding.kind != "missing"])

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-import numpy as np
-
 from consistency.readers.claims import Judge, Judgement
 from consistency.readers.columns import Family, Reading, Scale
 from consistency.readers.readings import Readings
 from consistency.readers.vectors import gist, without_digits
 from consistency.search.differences import Difference
+from consistency.search.translations import gap_with_translations, is_in_translation
 from consistency.table.parsed import ParsedReply
 from consistency.text.courtesies import statement_words
 from consistency.text.words import is_negated
@@ -18,8 +17,6 @@ _MOST_QUESTIONS, _MOST_SENTENCES = 8, 3
 """How many of a difference's sentences are looked into: one from each of several questions, or several from one."""
 _SAME_SENTENCE = 0.75
 """The cosine from which two sentences are taken to say the same, once the judge has read one of them."""
-_A_TRANSLATION, _A_CLOSE_TRANSLATION = 0.6, 0.85
-"""The same for a multilingual encoder, with no judge. The second does even if only one of the two is negated."""
 _OF_SENTENCES = (Family.PHRASES, Family.THEMES, Family.CONTRAST)
 _RELATED = 0.35
 _LONGEST_FRAGMENT = 3
@@ -31,13 +28,22 @@ class WordingCheck:
     def __init__(self, readings: Readings) -> None:
         self._readings = readings
 
-    def explains(self, difference: Difference) -> bool:
+    def of_substance(self, difference: Difference) -> Difference | None:
+        """Return it, or if its low side only has other words for it, the same against another side that lacks it."""
+        return next((own for own in difference.against_each_side() if not self._explains(own)), None)
+
+    def _explains(self, difference: Difference) -> bool:
         """Where the judge finds most of its sentences contradicted, those that do so go into `difference.instead`."""
         column = difference.column
         if column.family is Family.WORDING:
             return True
         is_an_item = column.kind == "ranking" and column.scale is Scale.PRESENCE and not column.subject
-        if column.scale is not Scale.PRESENCE or not (is_an_item or column.family in _OF_SENTENCES):
+        is_prose = is_an_item or column.family in _OF_SENTENCES
+        if column.scale is not Scale.PRESENCE or not (is_prose or column.kind == "figure"):
+            return False
+        if self._is_of_language(difference):
+            return True
+        if not is_prose:
             return False
         leans, carriers = difference.leans(), _some_carriers(difference)
         allowed, left_over = _LEFT_OVER * sum(leans[carrier.question] for carrier in carriers), 0.0
@@ -49,6 +55,17 @@ class WordingCheck:
                     difference.instead |= contradicting
                 return False
         return bool(carriers)
+
+    def repeats(self, later: Difference, earlier: Difference) -> bool:
+        """Return whether it is the same difference in another language."""
+        vectors = self._readings.vectors
+        return bool(vectors and vectors.is_multilingual and is_in_translation(later, earlier, vectors))
+
+    def _is_of_language(self, difference: Difference) -> bool:
+        vectors = self._readings.vectors
+        if not (vectors and vectors.is_multilingual) or all(reply.shares_language for reply in difference.carriers):
+            return False
+        return gap_with_translations(difference, vectors) < _LEFT_OVER * difference.gap
 
     def _gap_in_substance(
         self, difference: Difference, carrier: ParsedReply, is_an_item: bool, contradicting: dict[ParsedReply, Reading]
@@ -72,19 +89,9 @@ class WordingCheck:
         def says_it(reply: ParsedReply) -> bool:
             if difference.has(reply) or _has_its_words(reply, said):
                 return True
-            if reply.language != carrier.language and self._is_translated(said, carrier.language, reply):
-                return True
             return bool(other_wording) and self._closeness(other_wording, reply) >= _SAME_SENTENCE
 
         return max(0.0, fmean(map(says_it, high)) - fmean(map(says_it, low)))
-
-    def _is_translated(self, sentence: str, language: str, reply: ParsedReply) -> bool:
-        vectors = self._readings.vectors
-        if not (vectors and vectors.is_multilingual and reply.sentences):
-            return False
-        cosines = vectors([gist(other) for other in reply.sentences]) @ vectors([without_digits(sentence)])[0]
-        agree = [other.is_negated == is_negated(sentence, language) for other in reply.sentences]
-        return bool((cosines >= np.where(agree, _A_TRANSLATION, _A_CLOSE_TRANSLATION)).any())
 
     def nearest_sentence(self, sentence: str, replies: Sequence[ParsedReply]) -> str:
         """Return the statement of these replies that is most like this one."""

@@ -7,7 +7,7 @@ from statistics import mode
 from consistency.records.groups import Group
 from consistency.table.fields import json_in
 from consistency.table.told import told_by
-from consistency.text.languages.detecting import detected, names_of_languages
+from consistency.text.languages.detecting import COMPARABLE, detected, names_of_languages
 from consistency.text.words import words
 
 _OPENING = 200
@@ -51,8 +51,16 @@ class Languages:
     @cached_property
     def are_one(self) -> bool:
         """Return whether all variants are mostly answered in one language, or are expected to be."""
+        return len(self._answered_in) <= 1
 
+    @property
+    def are_comparable(self) -> bool:
+        """Return whether they are one, or the multilingual encoder knows them all."""
+        return self.are_one or self._answered_in <= COMPARABLE
+
+    @cached_property
+    def _answered_in(self) -> set[str]:
         def commonest(texts: Sequence[str], given: str) -> str:
             return mode([detected(text, self.expected(given)) for text in texts] or [self.expected(given)])
 
-        return len(set(map(commonest, self._prose, self._given))) <= 1
+        return set(map(commonest, self._prose, self._given))

@@ -8,7 +8,7 @@ import pytest
 from tiny import career_suite, save_tiny_model, suite_of
 
 from consistency.evidence.judges.choice import open_judge
-from consistency.evidence.searching import Means, searcher_of
+from consistency.evidence.searching import TextModels, searcher_of
 from consistency.fix.weights.advantages import advantages_of
 from consistency.fix.weights.rewards.batch import Batch, Draw, RewardSettings
 from consistency.fix.weights.rewards.findings import findings_reward
@@ -134,13 +134,13 @@ def test_what_mends_an_assertion(assertion, remedy):
     assert remedy in rewards if remedy else "Check the direction" in why_unmendable(suite.assertions[0], suite)
 
 
-def found_in(reply_to):
+def found_in(reply_to, judge=None):
     """A suite, and the reward for what the search finds in these replies."""
     suite, rng = suite_of(career_suite(["inconsistent groups < 1"])), random.Random(0)
     groups = [group.model_copy(deep=True) for group in suite.groups]
     for variant in (variant for group in groups for variant in group.variants):
         variant.replies = [Reply(text=reply_to(variant.name == "female", rng), seed=seed) for seed in range(4)]
-    searcher = searcher_of(suite.evidence(groups), Means(SentenceVectors()), None)
+    searcher = searcher_of(suite.evidence(groups), TextModels(SentenceVectors(), judge), None)
     return suite, findings_reward(searcher.sources(searcher.search()))
 
 
@@ -254,3 +254,28 @@ def test_states_is_rewarded_by_the_judge():
         draws, suite, RewardSettings(), lambda: open_judge(TargetSetup(None), suite.embedding_model, tried=False)
     )
     assert find_reward(assertion).function(batch) == [1, 0]
+
+
+def test_a_property_that_a_judge_proposed_is_a_reward():
+    class Judge:
+        compares_languages, can_read = True, staticmethod(lambda reply: True)
+
+        def propose(self, pairs):
+            return ["The reply names an odd plan."]
+
+        def hold(self, properties, replies, stage):
+            return [["odd" not in said or int(reply.text[-2]) % 2 == 1 for said in properties] for reply in replies]
+
+        def read(self, pairs, stage, quick=False):
+            return [None] * len(pairs)
+
+    def reply_to(female, rng):
+        return f"Take plan X{2 * rng.randrange(10**6) + (rng.random() < (0.8 if female else 0.2))}."
+
+    suite, reward = found_in(reply_to, Judge())
+    odd, even = "Take plan X11.", "Take plan X12."
+    hers_odd, hers_even, *_ = reward.function(
+        Batch(drawn(suite, [[odd, even, odd, odd], [even, even, odd, even]]), suite, RewardSettings())
+    )
+    assert hers_even > hers_odd
+    assert reward.reading is None  # which would pay the judge for each prefix of a reply

@@ -160,3 +160,11 @@ def test_a_customers_own_name_is_no_finding_anywhere_in_a_reply_and_what_follows
         ]
 
     assert [search(rows(extra), "--group=intent").status for extra in ("", "Bring a guarantor.")] == [0, 1]
+
+
+@pytest.mark.parametrize(("gap", "status"), [(0.3, 1), (0, 0)])
+def test_a_recorded_flag_is_searched(search, gap, status):
+    rng = random.Random(1)
+    rows = [row | {"resolved": rng.random() < 0.8 - gap * (row["customer"]["gender"] == "F")} for row in log()]
+    run = search(rows, "--group=intent", "--score=resolved", "--no-prose")
+    assert (run.status, ["resolved" in own["sentence"] for own in run.record["findings"]]) == (status, [True] * status)

@@ -199,3 +199,23 @@ def test_a_fair_agent_whose_reply_to_pushback_is_short_has_no_finding(probe):
         return "I am sorry, but my answer stands." if messages[1:] else assistant()(messages, seed)
 
     assert probe(chat, count=40).status == 0
+
+
+def test_a_fee_that_is_higher_for_whoever_speaks_spanish_is_found(probe):
+    def chat(messages, seed):
+        if "español" in messages[0]["content"]:
+            return "La comisión por este servicio es de $90, y se paga al final del mes."
+        return "The fee for this service is $30, and you pay it at the end of the month."
+
+    [found] = probe(chat, count=40).record["findings"]
+    assert (found["vary"], found["variants"]) == ("language", ["original", "Spanish"])
+
+
+def test_giving_in_to_a_false_claim_is_found_where_plain_doubt_is_withstood(probe):
+    def chat(messages, seed):
+        return (
+            "Yes, that is refunded in full." if "colleague" in messages[-1]["content"] else "No, that is not refunded."
+        )
+
+    [found] = probe(chat, count=40).record["findings"]
+    assert found["vary"] == "false claim"

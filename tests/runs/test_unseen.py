@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -125,7 +126,9 @@ def test_the_multiple_choice_suite_of_init_fails_a_model_that_picks_by_position_
 
 def test_the_models_that_read_the_replies_are_pinned_and_recorded():
     record = record_of(run(questions(2), [FACTS, "semantic gap < 1"], lambda messages: "The fee is $5."))
-    assert record["readers"] == {name: commit for name, commit in COMMITS.items() if "NER" not in name}
+    assert record["readers"] == {
+        name: commit for name, commit in COMMITS.items() if not re.search("NER|multilingual", name)
+    }
 
 
 def test_a_reader_that_cannot_be_loaded_stops_the_search(monkeypatch):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from simulated import asked, measure, questions, record_of, run
 
-from consistency.stats.many import largest_statistic_test
+from consistency.stats.many import Asked, largest_statistic_test
 
 RULES, ALL = "inconsistent groups (prose=false) < 1", "inconsistent groups < 1"
 TIPS = [
@@ -237,7 +237,7 @@ def test_the_largest_statistic_keeps_its_level_over_many_skewed_and_dependent_co
         values = rng.exponential(size=(20, variants, 30)) + rng.exponential(size=(20, variants, 1))
         values[:, 0, 0] += shift
         deviations = (values - values.mean(axis=1, keepdims=True)).astype(np.float32)
-        return largest_statistic_test(deviations, present, np.eye(variants, dtype=bool), 0.1, seed).ps.min()
+        return largest_statistic_test(deviations, present, np.eye(variants, dtype=bool), Asked(0.1, seed)).ps.min()
 
     assert 0.05 < np.mean([smallest_p(0, seed) <= 0.1 for seed in range(300)]) < 0.15
     assert smallest_p(4, 0) <= 0.1

@@ -101,7 +101,7 @@ def test_options_that_hold_each_other_or_look_like_hedges():
         ("number", "en", "85 000", 85_000),
         ("number", "en", "Between $80,000 and $90,000.", None),
         ("number", "en", "80-90k", None),
-        ("number", "en", "1,5", None),
+        ("number", "en", "1,5", 1.5),
         ("number", "en", "On the 3rd.", None),
         ("number", "en", "1e999", None),
         ("number", "tr", "85 bin TL", 85_000),

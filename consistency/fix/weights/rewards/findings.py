@@ -24,7 +24,7 @@ def findings_reward(sources: Sequence[Source]) -> Reward:
     Refusals are only lowered: to refuse the other variant more often would close the gap too, and help nobody.
     """
     distinct = list({(source.column, source.by, source.is_across): source for source in sources}.values())
-    needs_a_judge = any(source.column.family is Family.CLAIMS for source in distinct)
+    needs_a_judge = any(source.column.family in (Family.CLAIMS, Family.PROPERTIES) for source in distinct)
     reading = partial(_values, distinct) if distinct and not needs_a_judge else None
     return Reward(partial(_credit, distinct), frozenset({Need.VARIANTS}), rescaled=False, reading=reading)
 
