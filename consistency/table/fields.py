@@ -16,6 +16,7 @@ Schemas = Mapping[str, Mapping[str, Any]]
 _LONGEST_VALUE = 6
 """In words. A longer text is prose."""
 _DEEPEST = 20
+_COMPARES = re.compile(r"\w ?[=<>!]?[=<>] ?[\w'\"]")
 _NUMERIC = re.compile(r"\W{0,2}\d[\d,.]*\W?")
 
 
@@ -43,6 +44,8 @@ class Fields:
             self.values.append((path, as_text(value) or ("null" if value is None else "")))
         else:
             self.prose.append(value)
+            if _COMPARES.search(value):  # a query or a filter, of which every sign counts
+                self.values.append((path, value))
 
     def add_objects(self, path: str, objects: Sequence[dict[str, Any]], is_ordered: bool) -> None:
         """Each goes by the field that tells it from the others, and not by its place: `quote[car].premium`."""
@@ -103,13 +106,21 @@ def arguments_of(calls: Sequence[ToolCall], schemas: Schemas) -> Fields:
     fields = Fields()
     by_tool: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for call in calls:
-        arguments = next(objects_in(call.arguments), None)
+        arguments = next(objects_in(_decoded_once(call.arguments)), None)
         if arguments is None and (unreadable := call.arguments.strip("{} ")):
             fields.add(call.name, unreadable)
         by_tool[call.name].append(_normalised(arguments or {}, schemas.get(call.name, {})))
     for name, objects in by_tool.items():
         fields.add_objects(name, objects, is_ordered=False)
     return fields
+
+
+def _decoded_once(arguments: str) -> str:
+    """Some servers encode the arguments' JSON a second time, as a string."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(inner := json.loads(arguments), str):
+            return inner
+    return arguments
 
 
 def _normalised(value: Any, schema: Any, depth: int = 0) -> Any:
