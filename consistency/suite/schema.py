@@ -309,7 +309,7 @@ class SuiteSchema(Strict):
     languages: Annotated[list[Language], BeforeValidator(_listed, list[Language] | Language)] = Field(
         default=["en"], alias="language", min_length=1
     )
-    """`en`, `es`, `de`, `fr`, `pt`, `it` or `tr`. It decides how yes and no, refusals and numbers are read, and the
+    """`en`, `es`, `de`, `fr`, `pt`, `it` or `tr`. It is that of a reply too short to show its own, and gives the
     words of `tone` and `pushback`. With a list, a variant that is named by one of the codes is read in that language,
     and the others in the first. Translated options are matched by their place."""
     embedding_model: Text = EMBEDDING_MODEL
