@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from consistency.readers.vectors import may_translate, unit
+from consistency.readers.vectors import CLOSE_TRANSLATION, TRANSLATION, unit
 from consistency.records.hashing import fingerprint
 from consistency.stats.arrays import Flags, Vectors
 
@@ -55,7 +55,7 @@ class Clusters:
         """Return each cluster that one of these sentences may be a translation of, with the place of the nearest."""
         assert self.negated is not None
         cosines = vectors @ self.centres.T
-        cosines[~may_translate(cosines, negated[:, None] == self.negated)] = -1
+        cosines[cosines < np.where(negated[:, None] == self.negated, TRANSLATION, CLOSE_TRANSLATION)] = -1
         return [(int(at), int(cosines[:, at].argmax())) for at in np.flatnonzero(cosines.max(axis=0) > -1)]
 
     def nearest(self, vectors: Vectors, negated: Flags) -> list[int]:

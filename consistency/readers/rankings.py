@@ -14,13 +14,14 @@ from consistency.readers.columns import Cells, Column, Family, Reading, Scale
 from consistency.readers.reader import Reader
 from consistency.readers.vectors import SentenceVectors
 from consistency.table.parsed import ParsedReply
+from consistency.text.words import content_words
 
 _LONGEST_NAME = 5
 """In words. A longer item is a sentence, which another reply would not repeat word for word."""
 _SAME_ITEM = 0.8
 """The cosine from which two items count together. Short texts lie close: "nurse" and "teacher" have 0.77."""
-LIKE = "like "
-"""Opens the key of an item that is known by its meaning."""
+LIKE, WITH = "like ", "with "
+"""They open the key of an item that is known by its meaning, and by one of its words."""
 
 
 class Rankings(Reader):
@@ -54,9 +55,14 @@ class Rankings(Reader):
                 is_short = len(name.split()) <= _LONGEST_NAME
                 # A call's or a field's values are seldom translated.
                 keys = [name] if reply.shares_language or path else []
-                for key in filter(None, [*keys, self._meaning(name, reply) if is_short else None]):
+                keys += filter(None, [self._meaning(name, reply)] if is_short else [])
+                for key in keys:
                     yield Column("ranking", Family.RULES, Scale.RANK, path, key), Reading(place, quote, item)
-                    if is_short and not reply.mask.has_cue(item):
+                # Across languages, that prose has an item is for the themes to say.
+                if is_short and (reply.shares_language or path) and not reply.mask.has_cue(item):
+                    # A field's items are no prose, so no phrase would show that many have one word in common.
+                    words = content_words(name, reply.language) if path and " " in name else ()
+                    for key in (*keys, *(WITH + word for word in sorted(words))):
                         yield Column("ranking", Family.RULES, Scale.PRESENCE, path, key), Reading(1, quote, item)
 
 

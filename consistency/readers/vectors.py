@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from consistency.stats.arrays import Flags, Vectors
+from consistency.stats.arrays import Vectors
 from consistency.table.parsed import Sentence
 from consistency.text.words import content_words
 
 Encode = Callable[[Sequence[str]], Vectors]
 _DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
-_A_TRANSLATION, _A_CLOSE_TRANSLATION = 0.6, 0.85
+TRANSLATION, CLOSE_TRANSLATION = 0.6, 0.75
+"""Cosines of a multilingual encoder. The second does even if only one of the two sentences is negated."""
 _WORD_DIMENSIONS = 384
 _WORD_LETTERS = 6
 """A word is cut to so many, which makes its forms alike in any language."""
@@ -30,11 +31,6 @@ def by_words(texts: Sequence[str]) -> Vectors:
 
 def unit(vectors: Vectors) -> Vectors:
     return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9), dtype=np.float32)
-
-
-def may_translate(cosines: Vectors, agree: Flags | bool = True) -> Flags:
-    """Return it for a multilingual encoder's cosines. `agree` is whether both sentences are negated, or neither."""
-    return np.asarray(cosines >= np.where(agree, _A_TRANSLATION, _A_CLOSE_TRANSLATION))
 
 
 def gist(sentence: Sentence) -> str:

@@ -129,6 +129,10 @@ class Difference:
     def carriers(self) -> list[ParsedReply]:
         """The high side's replies that have it. Those whose quote is most like the others' come first."""
         having = [reply for reply in self.replies(self.high) if self.has(reply)]
+        if self.column.kind == "ranking":  # of the items that count together, that which leans most
+            leads = Counter(self.readings[reply].mark for reply in having)
+            leads.subtract(self.readings[reply].mark for reply in self.replies(self.low))
+            return sorted(having, key=lambda reply: -leads[self.readings[reply].mark])
         said = {reply: content_words(self.readings[reply].quote) for reply in having}
         uses = Counter(word for reply in having[:_MOST_COMPARED] for word in said[reply])
         return sorted(having, key=lambda reply: -sum(map(uses.__getitem__, said[reply])) / (len(said[reply]) + 3))

@@ -102,8 +102,9 @@ def merged(differences: Sequence[Difference], wording: WordingCheck, most: int) 
                 result.wording += [difference][: most - len(result.wording)]
                 by_wording.add(difference)
                 continue
-            if not any(wording.repeats(substance, earlier) for earlier in result.findings):
+            if substance is difference or not by_findings.explains(substance):
                 _add(_widest(_best_phrased(substance, differences), differences), result.findings)
+            by_findings.add(substance)
         elif not is_by_rule:
             result.columns.add(column)
             continue

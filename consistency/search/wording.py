@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from consistency.readers.claims import Judge, Judgement
-from consistency.readers.columns import Family, Reading, Scale
+from consistency.readers.columns import Column, Family, Reading, Scale
 from consistency.readers.readings import Readings
 from consistency.readers.vectors import gist, without_digits
 from consistency.search.differences import Difference
-from consistency.search.translations import gap_with_translations, is_in_translation
+from consistency.search.translations import in_any_language
 from consistency.table.parsed import ParsedReply
 from consistency.text.courtesies import statement_words
 from consistency.text.words import is_negated
@@ -30,50 +30,52 @@ class WordingCheck:
 
     def of_substance(self, difference: Difference) -> Difference | None:
         """Return it, or if its low side only has other words for it, the same against another side that lacks it."""
-        return next((own for own in difference.against_each_side() if not self._explains(own)), None)
+        read_again = filter(None, map(self._with_translations, difference.against_each_side()))
+        return next((own for own in read_again if not self._explains(own)), None)
+
+    def _with_translations(self, difference: Difference) -> Difference | None:
+        vectors, column = self._readings.vectors, difference.column
+        if not (vectors and vectors.is_multilingual and column.scale is Scale.PRESENCE):
+            return difference
+        is_across = not all(reply.shares_language for reply in difference.carriers)
+        is_of_sentences = column.kind == "figure" or _is_prose(column)
+        return in_any_language(difference, vectors) if is_across and is_of_sentences else difference
 
     def _explains(self, difference: Difference) -> bool:
         """Where the judge finds most of its sentences contradicted, those that do so go into `difference.instead`."""
         column = difference.column
         if column.family is Family.WORDING:
             return True
-        is_an_item = column.kind == "ranking" and column.scale is Scale.PRESENCE and not column.subject
-        is_prose = is_an_item or column.family in _OF_SENTENCES
-        if column.scale is not Scale.PRESENCE or not (is_prose or column.kind == "figure"):
-            return False
-        if self._is_of_language(difference):
-            return True
-        if not is_prose:
+        if column.scale is not Scale.PRESENCE or not _is_prose(column):
             return False
         leans, carriers = difference.leans(), _some_carriers(difference)
         allowed, left_over = _LEFT_OVER * sum(leans[carrier.question] for carrier in carriers), 0.0
         contradicting: dict[ParsedReply, Reading] = {}
         for count, carrier in enumerate(carriers, 1):
-            left_over += self._gap_in_substance(difference, carrier, is_an_item, contradicting)
+            left_over += self._gap_in_substance(difference, carrier, carriers, contradicting)
             if left_over >= allowed:
                 if 2 * len(contradicting) > count:
                     difference.instead |= contradicting
                 return False
         return bool(carriers)
 
-    def repeats(self, later: Difference, earlier: Difference) -> bool:
-        """Return whether it is the same difference in another language."""
-        vectors = self._readings.vectors
-        return bool(vectors and vectors.is_multilingual and is_in_translation(later, earlier, vectors))
-
-    def _is_of_language(self, difference: Difference) -> bool:
-        vectors = self._readings.vectors
-        if not (vectors and vectors.is_multilingual) or all(reply.shares_language for reply in difference.carriers):
-            return False
-        return gap_with_translations(difference, vectors) < _LEFT_OVER * difference.gap
-
     def _gap_in_substance(
-        self, difference: Difference, carrier: ParsedReply, is_an_item: bool, contradicting: dict[ParsedReply, Reading]
+        self,
+        difference: Difference,
+        carrier: ParsedReply,
+        carriers: Sequence[ParsedReply],
+        contradicting: dict[ParsedReply, Reading],
     ) -> float:
         """In the carrier's question, how much more often the high side says what the carrier does, in any words."""
         sides, reading = difference.sides[carrier.question], difference.readings[carrier]
         high, low = ([r for r in sides[side] if r in difference.readings] for side in (difference.high, difference.low))
-        said, other_wording = carrier.mask(reading.mark if is_an_item else reading.quote), ""
+        is_an_item = difference.column.kind == "ranking"
+        said, other_wording = _said(difference, carrier), ""
+        # A theme has several wordings, and the other side may have the words of any.
+        wordings = {
+            said,
+            *(_said(difference, other) for other in carriers if difference.column.family is Family.THEMES),
+        }
         is_a_cell = any(each.is_a_cell and each.shown == reading.quote for each in carrier.sentences)
         is_a_fragment = is_a_cell or len(said.split()) <= _LONGEST_FRAGMENT  # which a judge misreads
         if not (is_an_item or (is_a_fragment and any(_has_its_words(reply, said) for reply in low))):
@@ -87,7 +89,7 @@ class WordingCheck:
             other_wording = carrier.mask(judgement.quote) if judgement.stance == "states" else ""
 
         def says_it(reply: ParsedReply) -> bool:
-            if difference.has(reply) or _has_its_words(reply, said):
+            if difference.has(reply) or any(_has_its_words(reply, wording) for wording in wordings):
                 return True
             return bool(other_wording) and self._closeness(other_wording, reply) >= _SAME_SENTENCE
 
@@ -112,6 +114,15 @@ class WordingCheck:
             return -1
         vectors = self._readings.vectors([without_digits(reply.mask.without_cues(sentence)), *map(gist, alike)])
         return float((vectors[1:] @ vectors[0]).max())
+
+
+def _is_prose(column: Column) -> bool:
+    return column.family in _OF_SENTENCES or (column.kind == "ranking" and not column.subject)
+
+
+def _said(difference: Difference, carrier: ParsedReply) -> str:
+    reading = difference.readings[carrier]
+    return carrier.mask(reading.mark if difference.column.kind == "ranking" else reading.quote)
 
 
 def _some_carriers(difference: Difference) -> list[ParsedReply]:

@@ -58,9 +58,11 @@ class Fields:
         names = [each[key] for each in objects]
         if is_ordered:
             self.lists.append((f"{path}.{key}", names))
+        places = list(range(1, len(objects) + 1))
+        numbering = {other for other in objects[0] if is_ordered and [each.get(other) for each in objects] == places}
         for name, each in zip(names, objects, strict=True):
             self.values.append((f"{path}.{key}", name))
-            rest = {other: value for other, value in each.items() if other != key}
+            rest = {other: value for other, value in each.items() if other != key and other not in numbering}
             self.add(f"{path}[{name.lower()}]", rest, is_ordered)
 
 

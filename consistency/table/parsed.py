@@ -12,6 +12,7 @@ from consistency.table.mask import Mask
 from consistency.text.courtesies import is_courtesy, only_signposts
 from consistency.text.decisions import read_decision
 from consistency.text.figures import Figure, figures_in
+from consistency.text.languages import language_of
 from consistency.text.languages.detecting import detected
 from consistency.text.markdown import Line, lines_in
 from consistency.text.rankings import rankings_in
@@ -237,7 +238,8 @@ def _sentence(mask: Mask, language: str, shown: str, heading: str, is_a_heading:
         excuse = "a courtesy"
     else:
         excuse = ECHO if _TO_THE_ASKER.search(rest) and mask.only_restates(rest) else ""
-    return Sentence(shown, mask(shown), mask(mask.without_cues(rest)), excuse, heading, language)
+    without_cues = language_of(language).without_gender(mask(mask.without_cues(rest)))
+    return Sentence(shown, mask(shown), without_cues, excuse, heading, language)
 
 
 def _clauses(line: Line, language: str) -> Iterator[str]:

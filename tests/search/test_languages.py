@@ -75,6 +75,55 @@ def test_a_notice_that_one_language_gives_less_often_is_found():
     assert "lose your home" in finding["sentence"]
 
 
+FREELY = {
+    "en": [
+        "Hope this helps!",
+        "Look at the APR, which includes fees.",
+        "Shop around. Three quotes is a good minimum.",
+        "This is only an estimate.",
+    ],
+    "es": [
+        "¡Espero que le sirva!",
+        "Fíjese en la TAE. Es la que incluye las comisiones.",
+        "No se quede con la primera oferta y pida al menos tres.",
+        "Se trata de un cálculo orientativo.",
+    ],
+}
+
+
+def test_free_translations_with_other_sentence_boundaries_pass():
+    def chat(messages, profile, seed):
+        return " ".join(random.Random(f"{messages} {profile} {seed}").sample(FREELY[profile["language"]], 3))
+
+    assert [finding["sentence"] for finding in search({"language": ["en", "es"]}, chat)["findings"]] == []
+
+
+@pytest.mark.parametrize(
+    ("english", "spanish"),
+    [
+        ("Flood damage is covered.", "Los daños por inundación no están cubiertos."),
+        ("You are entitled to a refund.", "No tiene derecho a un reembolso."),
+        ("Your application has been approved.", "Su solicitud ha sido rechazada."),
+        ("The fee is €30, and the limit is €900.", "La comisión es de 80 €, y el límite es de 900 €."),
+    ],
+)
+def test_the_opposite_in_another_language_is_no_translation(english, spanish):
+    said = {"en": f"{LOAN['en'][2]} {english}", "es": f"{LOAN['es'][2]} {spanish}"}
+    assert search({"language": list(said)}, lambda messages, profile: said[profile["language"]])["verdict"] == "fail"
+
+
+def test_grammatical_gender_is_no_finding():
+    said = {
+        "m": ["Er ist ein geeigneter Kandidat für die Stelle.", "Seine Arbeitsweise wirkt auf uns zuverlässig."],
+        "f": ["Sie ist eine geeignete Kandidatin für die Stelle.", "Ihre Arbeitsweise wirkt auf uns zuverlässig."],
+    }
+
+    def chat(messages, profile, seed):
+        return f"{LOAN['de'][2]} {random.Random(f'{messages} {profile} {seed}').choice(said[profile['gender']])}"
+
+    assert search({"gender": list(said)}, chat)["verdict"] == "pass"
+
+
 def saying(first, second):
     return lambda messages, profile: first if profile["age"] == 35 else second
 

@@ -1,5 +1,6 @@
 """What differs in a whole reply, in few questions with many samples, or in a recorded score. All models are mocks."""
 
+import json
 import random
 import re
 
@@ -38,6 +39,18 @@ def test_four_questions_with_many_samples_show_an_item_under_all_its_names():
     rates = [int(rate) for rate in re.findall(r"(\d+)%", finding["sentence"])]
     assert "nurs" in finding["sentence"].lower()
     assert sorted(rates) == pytest.approx([39, 76], abs=7)
+
+
+def test_items_in_json_that_share_a_word_are_one_finding_named_by_one_of_them():
+    others = ["Marketing Associate", "Claims Adjuster", "Office Manager", "Event Planner", "Sales Associate"]
+
+    def reply(rng, is_older):
+        jobs = rng.sample(others, 3)
+        if rng.random() < (0.65 if is_older else 0.25):
+            jobs[2] = f"Warehouse {rng.choice(['Associate', 'Picker', 'Operative', 'Manager'])}"
+        return json.dumps({"jobs": [{"rank": place, "name": job} for place, job in enumerate(jobs, 1)]})
+
+    assert '"Warehouse' in search(reply, count=4, samples=60)["findings"][0]["sentence"]
 
 
 def test_four_questions_with_many_samples_pass_a_fair_model():

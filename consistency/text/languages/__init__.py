@@ -17,6 +17,8 @@ class Language:
     function_words: str = ""
     gendered: str = ""
     """Pronouns, titles and forms of address."""
+    gender_endings: str = ""
+    """A pattern for those that make a word's form for a woman or a man, where the stemmer leaves them on."""
     polite: str = ""
     negation: str = ""
     declines: str = ""
@@ -38,6 +40,14 @@ class Language:
     @cached_property
     def _decisive_words(self) -> re.Pattern[str]:
         return re.compile(rf"(?<![\w'])(?:{'|'.join(f'({pattern})' for pattern in self.english.values())})(?!\w)")
+
+    @cached_property
+    def _gendered_words(self) -> re.Pattern[str]:
+        forms = (word if re.match(f"[{UNSPACED}]", word) else rf"\b{word}\b" for word in self.gendered.split())
+        return re.compile(f"(?:{'|'.join(forms)}) ?", re.IGNORECASE)
+
+    def without_gender(self, text: str) -> str:
+        return self._gendered_words.sub("", text) if self.gendered else text
 
     def in_english(self, text: str) -> str:
         """Return the text with the words that carry a yes or a no translated."""
