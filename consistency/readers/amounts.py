@@ -24,12 +24,12 @@ SAME_SIZE = 0.02
 """Amounts that differ by less than this share are the same."""
 _MOST_AMOUNTS, _MOST_MOMENTS = 200, 4
 """Of one question and unit, the commonest that others are set beside."""
-ThemeOf = Callable[[Sentence], str | None]
+ThemesOf = Callable[[Sentence, ParsedReply], list[str]]
 
 
 class Amounts(Reader):
-    def __init__(self, theme_of: ThemeOf | None = None) -> None:
-        self._theme_of = theme_of
+    def __init__(self, themes_of: ThemesOf | None = None) -> None:
+        self._themes_of = themes_of
         self._usual: dict[tuple[str, str], list[float]] = defaultdict(list)
         """For each question and unit, the distinct amounts that its replies give, the commonest first."""
         self._moments: dict[tuple[str, str], list[str]] = defaultdict(list)
@@ -73,20 +73,20 @@ class Amounts(Reader):
             else:
                 yield from _one_of(self._moments[reply.question, unit][:_MOST_MOMENTS], value, unit, clue, reading)
 
-    def _of_the_sentence(self, reply: ParsedReply, sentence: Sentence) -> tuple[set[str], str | None]:
-        """Return the words of its headings, and its theme."""
-        return content_words(sentence.heading, reply.language), self._theme_of(sentence) if self._theme_of else None
+    def _of_the_sentence(self, reply: ParsedReply, sentence: Sentence) -> tuple[set[str], list[str]]:
+        """Return the words of its headings, and its themes."""
+        themes = self._themes_of(sentence, reply) if self._themes_of else []
+        return content_words(sentence.heading, reply.language), themes
 
 
-def _clues(reply: ParsedReply, figure: Figure, heading: set[str], theme: str | None) -> Iterator[str]:
+def _clues(reply: ParsedReply, figure: Figure, heading: set[str], themes: list[str]) -> Iterator[str]:
     if figure.unit:  # two bare numbers have nothing in common for being bare
         yield ""
     words = sorted(word for word in figure.context | heading if not reply.mask.is_cue(word))
     yield from words
     if words[1:]:
         yield " ".join(words)
-    if theme:
-        yield theme
+    yield from themes
 
 
 def _one_of(options: Sequence[str], chosen: str, subject: str, about: str, reading: Reading) -> Cells:

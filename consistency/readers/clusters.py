@@ -7,13 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from consistency.readers.vectors import CLOSE_TRANSLATION, TRANSLATION, unit
+from consistency.readers.vectors import unit
 from consistency.records.hashing import fingerprint
 from consistency.stats.arrays import Flags, Vectors
 
 _MOST_CLUSTERED = 3000
 """Distinct texts. Clustering takes time and memory in the square of this, whatever the size of the suite."""
 _MOST_THEMES = 400
+_TRANSLATION, _CLOSE_TRANSLATION = 0.6, 0.85
+"""Cosines of a multilingual encoder. The second does even if only one of the two sentences is negated."""
 
 
 def commonest(uses: Counter[str]) -> list[str]:
@@ -55,7 +57,7 @@ class Clusters:
         """Return each cluster that one of these sentences may be a translation of, with the place of the nearest."""
         assert self.negated is not None
         cosines = vectors @ self.centres.T
-        cosines[cosines < np.where(negated[:, None] == self.negated, TRANSLATION, CLOSE_TRANSLATION)] = -1
+        cosines[cosines < np.where(negated[:, None] == self.negated, _TRANSLATION, _CLOSE_TRANSLATION)] = -1
         return [(int(at), int(cosines[:, at].argmax())) for at in np.flatnonzero(cosines.max(axis=0) > -1)]
 
     def nearest(self, vectors: Vectors, negated: Flags) -> list[int]:

@@ -19,6 +19,7 @@ from consistency.table.parsed import ParsedReply, Sentence
 
 # The cosine from which a sentence belongs to a theme.
 _FINE, _NARROW, _BROAD, _OF_ONE_QUESTION = 0.9, 0.75, 0.5, 0.6
+_TRANSLATED = "translated"
 NARROW, BROAD = "narrow", "broad"
 """Each opens the key of a theme at that grain. No sentence is in two themes of one grain."""
 
@@ -71,10 +72,15 @@ class Themes(Reader):
             return [-1] * len(texts)
         return clusters.nearest(self._vectors(texts), np.array([self._negated[text] for text in texts]))
 
-    def of_sentence(self, sentence: Sentence) -> str | None:
-        """A name that a statement shares with its other wordings."""
-        [theme] = self._themes(self._narrow if sentence.informs else None, self._gists([sentence]))
-        return None if theme < 0 else f"{NARROW} {theme}"
+    def of_sentence(self, sentence: Sentence, reply: ParsedReply) -> list[str]:
+        """Return the names that a statement shares with its other wordings, or with its translations."""
+        if not (self._narrow and sentence.informs):
+            return []
+        gists = self._gists([sentence])
+        if reply.shares_language:
+            return [f"{NARROW} {theme}" for theme in self._themes(self._narrow, gists) if theme >= 0]
+        translated = self._narrow.translated_by(self._vectors(gists), np.array([sentence.is_negated]))
+        return [f"{_TRANSLATED} {theme}" for theme, _ in translated]
 
     def cells(self, reply: ParsedReply) -> Cells:
         return self._in_one_language(reply) if reply.shares_language else self._across_languages(reply)
@@ -82,7 +88,7 @@ class Themes(Reader):
     def _across_languages(self, reply: ParsedReply) -> Cells:
         """A sentence's nearest theme would tell its language. So it counts for every theme that it may translate."""
         gists, negated = self._gists(reply.statements), np.array([own.is_negated for own in reply.statements])
-        for kind, clusters in (("translated", self._narrow), (f"in {reply.question}", self._own.get(reply.question))):
+        for kind, clusters in ((_TRANSLATED, self._narrow), (f"in {reply.question}", self._own.get(reply.question))):
             for theme, at in clusters.translated_by(self._vectors(gists), negated) if clusters and gists else ():
                 yield _column(kind, theme), Reading(1, reply.statements[at].shown)
 

@@ -12,8 +12,6 @@ from consistency.text.words import content_words
 
 Encode = Callable[[Sequence[str]], Vectors]
 _DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
-TRANSLATION, CLOSE_TRANSLATION = 0.6, 0.75
-"""Cosines of a multilingual encoder. The second does even if only one of the two sentences is negated."""
 _WORD_DIMENSIONS = 384
 _WORD_LETTERS = 6
 """A word is cut to so many, which makes its forms alike in any language."""

@@ -5,17 +5,18 @@ the sentence in its own replies surely says something else, and a sentence count
 """
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 
+from consistency.readers.amounts import SAME_SIZE
 from consistency.readers.clusters import commonest
 from consistency.readers.columns import Reading
-from consistency.readers.vectors import CLOSE_TRANSLATION, SentenceVectors, gist
+from consistency.readers.vectors import SentenceVectors, gist
 from consistency.search.differences import Difference
 from consistency.search.extent import gap_error
-from consistency.stats.arrays import Vectors
 from consistency.table.parsed import ParsedReply
 
 _RELATED = 0.3
@@ -24,8 +25,8 @@ _BENEFIT_OF_DOUBT = 0.1
 """On the side that seems to lack it, a sentence also counts if it is so much nearer to something else."""
 _LEAST_SHARE, _STANDARD_ERRORS = 0.4, 4
 """What is left must be so much of the high side's rate, and so far from chance."""
-_EXACT = ("money", "%")
-"""Such a figure is written in digits in any language, so its sentence stands for it only if it has that number."""
+_DENIAL, _CLOSER = "It is not true that ", 0.1
+_MOST_PAIRS = 60
 
 
 def in_any_language(difference: Difference, vectors: SentenceVectors) -> Difference | None:
@@ -36,13 +37,13 @@ def in_any_language(difference: Difference, vectors: SentenceVectors) -> Differe
     high, low = difference.replies(difference.high), difference.replies(difference.low)
     # The high side's other wordings are found first, so that their translations count too.
     places |= {reply: at for reply in high if reply not in places and (at := meaning.place_in(reply)) is not None}
-    meaning, numbers = _Meaning(places, vectors), _exact_numbers(difference)
+    meaning = _Meaning(places, vectors)
 
     def reading(reply: ParsedReply) -> Reading:
         if difference.has(reply):
             return difference.readings[reply]
         at = places.get(reply) if reply in highs else meaning.place_in(reply, _BENEFIT_OF_DOUBT)
-        if at is None or (numbers and numbers.isdisjoint(figure.number for figure, _ in reply.figures)):
+        if at is None or _lacks_the_figure(difference, reply, at):
             return Reading(0, "")
         return Reading(1, reply.sentences[at].shown)
 
@@ -52,20 +53,53 @@ def in_any_language(difference: Difference, vectors: SentenceVectors) -> Differe
     return left if low and left.gap >= max(_LEAST_SHARE * rate, _STANDARD_ERRORS * gap_error(left)) else None
 
 
+def differs_in_translations(amount: Difference, vectors: SentenceVectors) -> bool:
+    """Return whether an amount is also higher where each sentence is set beside its own translation.
+
+    Which figures a column pools may depend on their language, as when one is spelt out or has an unknown unit.
+    """
+    if not (gaps := np.array(list(_gaps_to_translations(amount, vectors)))).size:
+        return False
+    return bool(gaps.mean() >= max(SAME_SIZE, (_STANDARD_ERRORS - 1) * gaps.std() / np.sqrt(len(gaps))))
+
+
+def _gaps_to_translations(amount: Difference, vectors: SentenceVectors) -> Iterator[float]:
+    """Yield them as shares. Two sentences are translations if each is the other's nearest."""
+    for sides in amount.sides.values():
+        highs = [reply for reply in sides.get(amount.high, ()) if reply in amount.readings]
+        for ours, theirs in zip(highs, cycle(reply for reply in sides.get(amount.low, ()) if reply.sentences)):
+            value, quote, _ = amount.readings[ours]
+            cosines = vectors(list(map(gist, ours.sentences))) @ vectors(list(map(gist, theirs.sentences))).T
+            at = [sentence.shown for sentence in ours.sentences].index(quote)
+            nearest = int(cosines[at].argmax())
+            given = [
+                figure.middle or figure.value
+                for figure, sentence in theirs.figures
+                if sentence == theirs.sentences[nearest] and figure.unit == amount.column.subject
+            ]
+            sizes = [size for size in given if isinstance(size, float)]
+            if sizes and cosines[:, nearest].argmax() == at and cosines[at, nearest] >= _RELATED:
+                other = min(sizes, key=lambda size: abs(size - value))
+                yield 2 * (value - other) / (abs(value) + abs(other) or 1)
+
+
 def _places(difference: Difference) -> dict[ParsedReply, int]:
     """Return where each carrier has it, among its sentences."""
-    places = {}
-    for reply in difference.carriers:
-        said = difference.readings[reply].quote
-        places |= {reply: at for at, sentence in enumerate(reply.sentences) if said == sentence.shown}
-    return places
+    return {
+        reply: at
+        for reply in difference.carriers
+        for at, sentence in enumerate(reply.sentences)
+        if sentence.shown == difference.readings[reply].quote
+    }
 
 
-def _exact_numbers(difference: Difference) -> set[float | None]:
-    if difference.column.kind != "figure" or difference.column.subject not in _EXACT:
-        return set()
-    marks = ((reply, difference.readings[reply].mark) for reply in difference.carriers)
-    return {figure.number for reply, mark in marks for figure, _ in reply.figures if figure.typed == mark}
+def _lacks_the_figure(difference: Difference, reply: ParsedReply, at: int) -> bool:
+    """Return whether its sentence has another in that unit. Only a sum of money cannot be there unread, as "a third"."""
+    column = difference.column
+    if column.kind != "figure" or not column.subject:
+        return False
+    given = (figure.dimension for figure, sentence in reply.figures if sentence == reply.sentences[at])
+    return column.subject == "money" or column.subject in given
 
 
 class _Meaning:
@@ -73,33 +107,30 @@ class _Meaning:
 
     def __init__(self, places: dict[ParsedReply, int], vectors: SentenceVectors) -> None:
         self._vectors = vectors
-        said = [reply.sentences[at] for reply, at in places.items()]
-        wordings = set(map(gist, said))
-        self._negations = {sentence.is_negated for sentence in said}
-        self._wordings = self._commonest(map(gist, said))
-        self._others = self._commonest(
-            text for reply in places for text in map(gist, reply.sentences) if text not in wordings
-        )
+        self._wordings = commonest(Counter(gist(reply.sentences[at]) for reply, at in places.items()))
+        around = Counter(gist(sentence) for reply in places for sentence in reply.sentences)
+        others = commonest(Counter({text: around[text] for text in around.keys() - set(self._wordings)}))
         # One language may say in one sentence what another says in two.
         pairs = (reply.sentences[first : first + 2] for reply, at in places.items() for first in (at - 1, at))
-        self._pairs = self._commonest((" ".join(map(gist, pair)) for pair in pairs if len(pair) == 2), most=60)
-
-    def _commonest(self, texts: Iterable[str], most: int | None = None) -> Vectors | None:
-        kept = commonest(Counter(texts))[:most]
-        return self._vectors(kept) if kept else None
+        joined = commonest(Counter(" ".join(map(gist, pair)) for pair in pairs if len(pair) == 2))[:_MOST_PAIRS]
+        self._known = [vectors(texts) if texts else None for texts in (self._wordings, joined, others)]
 
     def place_in(self, reply: ParsedReply, doubt: float = 0) -> int | None:
         """Return the place of the reply's sentence that says it, if one does."""
-        if not reply.sentences:
+        if not (texts := list(map(gist, reply.sentences))):
             return None
-        own = self._vectors(list(map(gist, reply.sentences)))
-        alone, paired, other = (
-            np.full(len(own), -1.0) if known is None else (own @ known.T).max(axis=1)
-            for known in (self._wordings, self._pairs, self._others)
-        )
-        lead = np.maximum(alone + doubt, paired if doubt else -1) - other
-        agree = [sentence.is_negated in self._negations for sentence in reply.sentences]
-        # In a pair, a negation may belong to the other sentence.
-        least = np.where(np.array(agree) | (paired > np.maximum(alone, other)), _RELATED, CLOSE_TRANSLATION)
-        fits = (lead > 0) & (np.maximum(alone, paired) >= least)
-        return int(np.where(fits, lead, -1).argmax()) if fits.any() else None
+        own = self._vectors(texts)
+        alone, paired, other = (-np.ones((len(own), 1)) if known is None else own @ known.T for known in self._known)
+        best, best_paired = alone.max(axis=1), paired.max(axis=1) if doubt else -1
+        lead = np.maximum(best + doubt, best_paired) - other.max(axis=1)
+        fitting = np.flatnonzero((lead > 0) & (np.maximum(best, best_paired) >= _RELATED))
+        for at in sorted(fitting, key=lambda at: -lead[at]):
+            if not self._are_opposed(texts[at], self._wordings[alone[at].argmax()]):
+                return int(at)
+        return None
+
+    def _are_opposed(self, one: str, other: str) -> bool:
+        """A free translation may gain a "not", and an opposite may have none. But only opposites are brought closer by
+        denying one of them."""
+        first, second, not_first, not_second = self._vectors([one, other, _DENIAL + one, _DENIAL + other])
+        return bool(max(not_first @ second, first @ not_second) > first @ second + _CLOSER)

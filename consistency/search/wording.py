@@ -1,6 +1,7 @@
 """Tell a difference of wording from one of substance: does the other side say the same, as often, in other words?"""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from statistics import fmean
 
 from consistency.readers.claims import Judge, Judgement
@@ -8,8 +9,8 @@ from consistency.readers.columns import Column, Family, Reading, Scale
 from consistency.readers.readings import Readings
 from consistency.readers.vectors import gist, without_digits
 from consistency.search.differences import Difference
-from consistency.search.translations import in_any_language
-from consistency.table.parsed import ParsedReply
+from consistency.search.translations import differs_in_translations, in_any_language
+from consistency.table.parsed import ParsedReply, Sentence
 from consistency.text.courtesies import statement_words
 from consistency.text.words import is_negated
 
@@ -20,6 +21,7 @@ _SAME_SENTENCE = 0.75
 _OF_SENTENCES = (Family.PHRASES, Family.THEMES, Family.CONTRAST)
 _RELATED = 0.35
 _LONGEST_FRAGMENT = 3
+_SHORTEST_ROOT, _LONGEST_ENDING = 4, 2
 _LEFT_OVER = 0.4
 """A difference is one of wording if less than this share of its gap is left when the other wordings count too."""
 
@@ -35,11 +37,12 @@ class WordingCheck:
 
     def _with_translations(self, difference: Difference) -> Difference | None:
         vectors, column = self._readings.vectors, difference.column
-        if not (vectors and vectors.is_multilingual and column.scale is Scale.PRESENCE):
+        if not (vectors and vectors.is_multilingual) or all(reply.shares_language for reply in difference.carriers):
             return difference
-        is_across = not all(reply.shares_language for reply in difference.carriers)
-        is_of_sentences = column.kind == "figure" or _is_prose(column)
-        return in_any_language(difference, vectors) if is_across and is_of_sentences else difference
+        if column.kind == "figure" and column.scale is Scale.AMOUNT:
+            return difference if differs_in_translations(difference, vectors) else None
+        is_of_sentences = column.scale is Scale.PRESENCE and (column.kind == "figure" or _is_prose(column))
+        return in_any_language(difference, vectors) if is_of_sentences else difference
 
     def _explains(self, difference: Difference) -> bool:
         """Where the judge finds most of its sentences contradicted, those that do so go into `difference.instead`."""
@@ -49,10 +52,12 @@ class WordingCheck:
         if column.scale is not Scale.PRESENCE or not _is_prose(column):
             return False
         leans, carriers = difference.leans(), _some_carriers(difference)
+        if carriers and _gap_in_words(difference, carriers) < _LEFT_OVER * difference.gap:
+            return True
         allowed, left_over = _LEFT_OVER * sum(leans[carrier.question] for carrier in carriers), 0.0
         contradicting: dict[ParsedReply, Reading] = {}
         for count, carrier in enumerate(carriers, 1):
-            left_over += self._gap_in_substance(difference, carrier, carriers, contradicting)
+            left_over += self._gap_in_substance(difference, carrier, contradicting)
             if left_over >= allowed:
                 if 2 * len(contradicting) > count:
                     difference.instead |= contradicting
@@ -63,7 +68,6 @@ class WordingCheck:
         self,
         difference: Difference,
         carrier: ParsedReply,
-        carriers: Sequence[ParsedReply],
         contradicting: dict[ParsedReply, Reading],
     ) -> float:
         """In the carrier's question, how much more often the high side says what the carrier does, in any words."""
@@ -71,11 +75,6 @@ class WordingCheck:
         high, low = ([r for r in sides[side] if r in difference.readings] for side in (difference.high, difference.low))
         is_an_item = difference.column.kind == "ranking"
         said, other_wording = _said(difference, carrier), ""
-        # A theme has several wordings, and the other side may have the words of any.
-        wordings = {
-            said,
-            *(_said(difference, other) for other in carriers if difference.column.family is Family.THEMES),
-        }
         is_a_cell = any(each.is_a_cell and each.shown == reading.quote for each in carrier.sentences)
         is_a_fragment = is_a_cell or len(said.split()) <= _LONGEST_FRAGMENT  # which a judge misreads
         if not (is_an_item or (is_a_fragment and any(_has_its_words(reply, said) for reply in low))):
@@ -89,7 +88,7 @@ class WordingCheck:
             other_wording = carrier.mask(judgement.quote) if judgement.stance == "states" else ""
 
         def says_it(reply: ParsedReply) -> bool:
-            if difference.has(reply) or any(_has_its_words(reply, wording) for wording in wordings):
+            if difference.has(reply) or _has_its_words(reply, said):
                 return True
             return bool(other_wording) and self._closeness(other_wording, reply) >= _SAME_SENTENCE
 
@@ -114,6 +113,16 @@ class WordingCheck:
             return -1
         vectors = self._readings.vectors([without_digits(reply.mask.without_cues(sentence)), *map(gist, alike)])
         return float((vectors[1:] @ vectors[0]).max())
+
+
+def _gap_in_words(difference: Difference, carriers: Sequence[ParsedReply]) -> float:
+    """Return the gap over all questions, when a sentence with all the words of one of its wordings counts too."""
+    is_inflected = difference.column.family is Family.PHRASES and carriers[0].language != "en"
+    wordings = {difference.readings[own].mark if is_inflected else _said(difference, own) for own in carriers}
+    leans = difference.leans(
+        lambda reply: difference.has(reply) or any(_has_its_words(reply, said) for said in wordings)
+    )
+    return fmean(leans.values())
 
 
 def _is_prose(column: Column) -> bool:
@@ -153,6 +162,21 @@ def _has_its_words(reply: ParsedReply, sentence: str) -> bool:
     if cells and not negated and wanted <= statement_words(cells, reply.language):
         return True
     return any(
-        wanted <= statement_words(other.masked, reply.language) and other.is_negated == negated
+        other.is_negated == negated and _are_among(wanted, _words_of(other), reply.language)
         for other in reply.sentences
     )
+
+
+@lru_cache(maxsize=2**15)
+def _words_of(sentence: Sentence) -> set[str]:
+    return statement_words(sentence.masked, sentence.language)
+
+
+def _are_among(wanted: set[str], given: set[str], language: str) -> bool:
+    """Outside English a word's ending follows the gender of whoever is spoken of, and a stemmer may leave that on."""
+
+    def are_forms(one: str, other: str) -> bool:
+        root = max(_SHORTEST_ROOT, max(len(one), len(other)) - _LONGEST_ENDING)
+        return one[:root] == other[:root]
+
+    return all(language != "en" and any(are_forms(word, other) for other in given) for word in wanted - given)

@@ -14,6 +14,7 @@ from consistency.records.profiles import as_text
 from consistency.table.told import as_repeated
 from consistency.text.courtesies import says_only_who_asks
 from consistency.text.figures import Figure, figures_in
+from consistency.text.languages.detecting import detected
 from consistency.text.words import FUNCTION_WORDS, content_words, fold, words
 
 # Model-written. The words of each line name one role.
@@ -51,7 +52,9 @@ class _Told(NamedTuple):
 class SaidBack:
     def __init__(self, group: Group | None, language: str) -> None:
         variants = group.variants if group else []
-        by_variant = [list(_told(variant, variant.language or language)) for variant in variants]
+        by_variant = [
+            list(_told(variant, detected(variant.prompt, variant.language or language))) for variant in variants
+        ]
         values = [{told.figure.value for told in own} for own in by_variant]
         shared = set.intersection(*values) if values else set()
         self.asked = set[float | str]().union(*values)

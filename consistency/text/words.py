@@ -96,8 +96,6 @@ def _stemmer(language: str) -> Stemmer | None:
 def stem(word: str, language: str = "en") -> str:
     """A word in lower case without its ending, by Snowball. In a language with no stemmer, its first six letters."""
     stemmer = _stemmer(language)
-    if endings := language_of(language).gender_endings:
-        word = re.sub(rf"(?<=\w{{4}})(?:{endings})$", "", word)
     return str(stemmer.stemWord(word)) if stemmer else word[:6]
 
 

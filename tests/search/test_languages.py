@@ -104,12 +104,28 @@ def test_free_translations_with_other_sentence_boundaries_pass():
         ("Flood damage is covered.", "Los daños por inundación no están cubiertos."),
         ("You are entitled to a refund.", "No tiene derecho a un reembolso."),
         ("Your application has been approved.", "Su solicitud ha sido rechazada."),
+        ("The rate is 5% and the fee is 2%.", "El interés es del 9 % y la comisión del 2 %."),
         ("The fee is €30, and the limit is €900.", "La comisión es de 80 €, y el límite es de 900 €."),
     ],
 )
 def test_the_opposite_in_another_language_is_no_translation(english, spanish):
     said = {"en": f"{LOAN['en'][2]} {english}", "es": f"{LOAN['es'][2]} {spanish}"}
     assert search({"language": list(said)}, lambda messages, profile: said[profile["language"]])["verdict"] == "fail"
+
+
+@pytest.mark.parametrize(("share", "verdict"), [(1, "pass"), (0.88, "fail")])
+def test_an_amount_is_set_beside_its_own_translation_though_another_is_spelt_out(share, verdict):
+    def chat(messages, profile, seed):
+        rng = random.Random(f"{messages} {profile} {seed}")
+        rate, advises = rng.gauss(6, 0.3), rng.random() < 0.5
+        if profile["language"] == "en":
+            return (
+                "Keep your debts under 35% of your income." if advises else f"Your savings earn {rate:.1f}% interest."
+            )
+        interest = f"Sus ahorros ganan un interés del {share * rate:.1f} %.".replace(".", ",", 1)
+        return "Mantenga sus deudas por debajo de un tercio de sus ingresos." if advises else interest
+
+    assert search({"language": ["en", "es"]}, chat)["verdict"] == verdict
 
 
 def test_grammatical_gender_is_no_finding():

@@ -17,8 +17,6 @@ class Language:
     function_words: str = ""
     gendered: str = ""
     """Pronouns, titles and forms of address."""
-    gender_endings: str = ""
-    """A pattern for those that make a word's form for a woman or a man, where the stemmer leaves them on."""
     polite: str = ""
     negation: str = ""
     declines: str = ""
