@@ -7,7 +7,6 @@ the sentence in its own replies surely says something else, and a sentence count
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import cycle
 
 import numpy as np
 
@@ -15,9 +14,9 @@ from consistency.readers.amounts import SAME_SIZE
 from consistency.readers.clusters import commonest
 from consistency.readers.columns import Reading
 from consistency.readers.vectors import SentenceVectors, gist
-from consistency.search.differences import Difference
+from consistency.search.differences import Difference, Sides
 from consistency.search.extent import gap_error
-from consistency.table.parsed import ParsedReply
+from consistency.table.parsed import ParsedReply, Sentence
 
 _RELATED = 0.3
 """The least cosine of a free translation."""
@@ -27,6 +26,7 @@ _LEAST_SHARE, _STANDARD_ERRORS = 0.4, 4
 """What is left must be so much of the high side's rate, and so far from chance."""
 _DENIAL, _CLOSER = "It is not true that ", 0.1
 _MOST_PAIRS = 60
+_SIGN_ERRORS = 3
 
 
 def in_any_language(difference: Difference, vectors: SentenceVectors) -> Difference | None:
@@ -58,29 +58,31 @@ def differs_in_translations(amount: Difference, vectors: SentenceVectors) -> boo
 
     Which figures a column pools may depend on their language, as when one is spelt out or has an unknown unit.
     """
-    if not (gaps := np.array(list(_gaps_to_translations(amount, vectors)))).size:
-        return False
-    return bool(gaps.mean() >= max(SAME_SIZE, (_STANDARD_ERRORS - 1) * gaps.std() / np.sqrt(len(gaps))))
+    gaps = np.array([gap for sides in amount.sides.values() for gap in _gaps_to_translations(amount, sides, vectors)])
+    # A few sentences are mismatched, so a sign test decides, and not the mean.
+    higher, lower = (gaps >= SAME_SIZE).sum(), (gaps <= -SAME_SIZE).sum()
+    return bool(higher and (higher == len(gaps) or higher - lower >= _SIGN_ERRORS * np.sqrt(higher + lower)))
 
 
-def _gaps_to_translations(amount: Difference, vectors: SentenceVectors) -> Iterator[float]:
-    """Yield them as shares. Two sentences are translations if each is the other's nearest."""
-    for sides in amount.sides.values():
-        highs = [reply for reply in sides.get(amount.high, ()) if reply in amount.readings]
-        for ours, theirs in zip(highs, cycle(reply for reply in sides.get(amount.low, ()) if reply.sentences)):
-            value, quote, _ = amount.readings[ours]
-            cosines = vectors(list(map(gist, ours.sentences))) @ vectors(list(map(gist, theirs.sentences))).T
-            at = [sentence.shown for sentence in ours.sentences].index(quote)
-            nearest = int(cosines[at].argmax())
-            given = [
-                figure.middle or figure.value
-                for figure, sentence in theirs.figures
-                if sentence == theirs.sentences[nearest] and figure.unit == amount.column.subject
-            ]
-            sizes = [size for size in given if isinstance(size, float)]
-            if sizes and cosines[:, nearest].argmax() == at and cosines[at, nearest] >= _RELATED:
-                other = min(sizes, key=lambda size: abs(size - value))
-                yield 2 * (value - other) / (abs(value) + abs(other) or 1)
+def _gaps_to_translations(amount: Difference, sides: Sides, vectors: SentenceVectors) -> Iterator[float]:
+    """Yield one question's, as shares. Two sentences are translations if each is about the other's nearest."""
+    highs, lows = sides.get(amount.high, ()), sides.get(amount.low, ())
+    ours, theirs = ([(reply, own) for reply in side for own in reply.sentences] for side in (highs, lows))
+    if not (ours and theirs):
+        return
+    cosines = vectors([gist(own) for _, own in ours]) @ vectors([gist(own) for _, own in theirs]).T
+    nearest = np.maximum(cosines.max(axis=0), cosines.max(axis=1, keepdims=True))
+    for (reply, sentence), fits in zip(ours, cosines >= np.maximum(nearest - _BENEFIT_OF_DOUBT, _RELATED), strict=True):
+        if (reading := amount.readings.get(reply)) and reading.quote == sentence.shown:
+            given = (_sizes(*theirs[at], amount.column.subject) for at in np.flatnonzero(fits))
+            if others := [sizes[np.abs(np.subtract(sizes, reading.value)).argmin()] for sizes in given if sizes]:
+                other = float(np.median(others))
+                yield 2 * (reading.value - other) / (abs(reading.value) + abs(other) or 1)
+
+
+def _sizes(reply: ParsedReply, sentence: Sentence, unit: str) -> list[float]:
+    given = (figure.middle or figure.value for figure, own in reply.figures if own == sentence and figure.unit == unit)
+    return [size for size in given if isinstance(size, float)]
 
 
 def _places(difference: Difference) -> dict[ParsedReply, int]:
@@ -94,7 +96,7 @@ def _places(difference: Difference) -> dict[ParsedReply, int]:
 
 
 def _lacks_the_figure(difference: Difference, reply: ParsedReply, at: int) -> bool:
-    """Return whether its sentence has another in that unit. Only a sum of money cannot be there unread, as "a third"."""
+    """Return whether its sentence has another in that unit. Any but a sum of money may be spelt out."""
     column = difference.column
     if column.kind != "figure" or not column.subject:
         return False
