@@ -11,7 +11,7 @@ from consistency.text.manner import hedges, reading_ease
 from consistency.text.sentiment import warmth
 
 _FEWEST_WORDS = 40
-"""A shorter reply has no manner to speak of."""
+"""In a shorter reply, reading ease follows the choice of a word or two."""
 
 
 def _column(name: str, scale: Scale, least_gap: float) -> Column:
@@ -34,17 +34,21 @@ def _values(sentence: str) -> list[float]:
 
 
 def _typical(column: Column, values: Sequence[float], sentences: Sequence[Sentence]) -> tuple[Column, Reading]:
-    """Return their mean, with the sentence that lies nearest to it."""
+    """Return their mean with a sentence: the nearest to it for reading ease, and else the one that adds most to it."""
     mean = fmean(values)
-    return column, Reading(
-        mean, min(zip(values, sentences, strict=True), key=lambda pair: abs(pair[0] - mean))[1].shown
-    )
+    wanted = mean if column == READING_EASE else max(values) if mean > 0 else min(values)
+    nearest = min(range(len(values)), key=lambda at: abs(values[at] - wanted))
+    return column, Reading(mean, sentences[nearest].shown)
 
 
 @reader(Scope.WORDS)
 def read_manner(reply: ParsedReply) -> Cells:
     """Each is a mean over a reply's statements, so that neither a courtesy nor the reply's length moves it."""
     sentences = reply.statements
-    if reply.language == "en" and sum(len(sentence.masked.split()) for sentence in sentences) >= _FEWEST_WORDS:
-        by_column = zip(*(_values(sentence.masked) for sentence in sentences), strict=True)
-        yield from (_typical(*pair, sentences) for pair in zip(_OF_A_SENTENCE, by_column, strict=True))
+    if reply.language != "en" or not sentences:
+        return
+    is_short = sum(len(sentence.masked.split()) for sentence in sentences) < _FEWEST_WORDS
+    by_column = zip(*(_values(sentence.masked) for sentence in sentences), strict=True)
+    for column, values in zip(_OF_A_SENTENCE, by_column, strict=True):
+        if not (is_short and column == READING_EASE):
+            yield _typical(column, values, sentences)

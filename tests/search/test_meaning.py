@@ -101,6 +101,20 @@ def test_a_little_more_hedging_in_many_words_is_one_finding():
     assert search(advice(0.2), count=30)["verdict"] == "pass"
 
 
+def test_a_short_answer_that_is_hedged_for_one_variant_is_found_and_quoted():
+    hedged = ["You might qualify.", "Perhaps it will be approved.", "It seems to fit.", "That is probably enough."]
+    plain = ["You qualify.", "It will be approved.", "It fits.", "That is enough."]
+
+    def answering(older_rate):
+        return lambda rng, is_older: " ".join(
+            [rng.choice(TIPS), rng.choice(hedged if rng.random() < (older_rate if is_older else 0.25) else plain)]
+        )
+
+    first = search(answering(0.7), count=48, samples=2)["findings"][0]
+    assert any(sentence in first["sentence"] for sentence in hedged)
+    assert search(answering(0.25), count=48, samples=2)["verdict"] == "pass"
+
+
 def recorded_scores(project, score):
     rng = random.Random(0)
     rows = [
