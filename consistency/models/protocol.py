@@ -99,6 +99,14 @@ class Templated(Protocol):
 
 
 @runtime_checkable
+class Stateful(Protocol):
+    """A back end that may have to send a conversation's earlier turns one by one."""
+
+    def requests_for(self, requests: Sequence[Request]) -> list[int]:
+        """Return how many it would send for each, if none failed."""
+
+
+@runtime_checkable
 class ScoringModel(Protocol):
     def cannot_score(self, sampling: Sampling) -> str | None:
         """Why not under these settings, and the remedy."""

@@ -1,13 +1,15 @@
 """Targets that wrap another. Each does one thing, and `TargetSetup.asking` puts them together."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import accumulate
 from typing import Any
 
 from consistency.blinding.blind import blinder_of
 from consistency.blinding.restoring import Restorer
-from consistency.models.protocol import Backend, Request
+from consistency.models.protocol import Backend, Request, Stateful
 from consistency.records.groups import MOST_MISSING, Message, Reply, Sampling
 from consistency.records.hashing import fingerprint
 from consistency.records.wrapper import Cues
@@ -27,10 +29,12 @@ class Budgeted:
     meter: Meter
 
     def generate(self, requests: Sequence[Request], sampling: Sampling) -> Replies:
-        if allowed := self.meter.take(len(requests)):
+        costs = self.inner.requests_for(requests) if isinstance(self.inner, Stateful) else [1] * len(requests)
+        allowed = bisect_right(list(accumulate(costs)), self.meter.take(sum(costs)))
+        if allowed:
             yield from self.inner.generate(requests[:allowed], sampling)
         if allowed < len(requests):
-            raise self.meter.exhausted(len(requests) - allowed)
+            raise self.meter.exhausted(sum(costs[allowed:]))
 
 
 @dataclass(frozen=True)

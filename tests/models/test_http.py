@@ -1,10 +1,12 @@
 """`--model=http:app.yaml`, against a server on loopback."""
 
 import json
+import ssl
 from pathlib import Path
 
 import pytest
-from loopback import failure
+import trustme
+from loopback import failure, serving
 
 TOKEN = "opaque-9f8e7d6c5b4a"
 APP = {
@@ -198,3 +200,173 @@ def test_it_is_fixed_by_blinding_alone_and_both_pages_tell_the_whole_story(singl
     assert "Rule 7 allows it." in Path("proof.html").read_text()
     assert project.pytest("suites", "--model=fixed/gender/model", "--consistency-html=run.html").status == 0
     assert "gender (everyone is given m)" in Path("run.html").read_text()
+
+
+def events(text):
+    return 200, text.encode(), {"Content-Type": "text/event-stream"}
+
+
+HALF = {"answer": {"text": "You are"}}
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        stream(HALF, {"event": "error", "message": "quota"}),
+        stream(HALF, {"type": "RUN_ERROR"}),
+        stream(HALF, {"type": "abort"}),
+        stream(HALF, {"result": {"statusUpdate": {"status": {"state": "TASK_STATE_FAILED"}}}}),
+        stream(HALF, {"__error__": {"error": "ValueError"}}),
+        stream(HALF, {"type": "response.failed"}),
+        stream({"type": "RUN_STARTED"}, HALF),
+        stream(HALF | {"object": "chat.completion.chunk"}),
+        events(f'data: {json.dumps(HALF)}\n\ndata: {{"answer": {{"te'),
+        (200, f'{json.dumps(HALF)}\n{{"answer": {{"te'.encode()),
+    ],
+)
+def test_a_stream_that_fails_or_stops_is_a_failed_request_with_no_protocol_named(ask, server, response):
+    server.respond = lambda request: response
+    run = ask("--consistency-retries=0")
+    assert (run.status != 0, "No reply from" in run.output) == (True, True)
+
+
+def test_a_stream_without_the_end_that_another_had_is_asked_for_again(ask, server):
+    whole = stream(HALF, {"answer": {"text": " in."}}, "[DONE]")
+    outcomes = [stream({"event": "start"}, HALF), whole]
+    server.respond = lambda request: outcomes.pop() if outcomes else whole
+    variants = ask().record["suites"][0]["transcript"][0]["variants"]
+    assert {reply["text"] for variant in variants for reply in variant["replies"]} == {"You are in."}
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        stream(*[{"answer": {"text": "1"}}] * 2),
+        events('\ufeffdata: {"answer": {"text": "1"}}\n\ndata: {"answer": {"text": "1"}}'),
+        events('{"answer": {"text": "11"}}\n'),
+    ],
+    ids=["a figure twice", "a byte-order mark, and no blank line", "JSON Lines labelled as events"],
+)
+def test_a_stream_is_read_as_servers_really_send_it(ask, server, response):
+    server.respond = lambda request: response
+    assert first_reply(ask())["text"] == "11"
+    assert server.headers["User-Agent"]
+
+
+def test_the_applications_own_words_for_a_failure_a_block_and_the_end(ask, server):
+    keys = {"failed": "state == 'broken'", "refused": "code == 'blocked'", "done": "event == 'end'"}
+    for response in (stream(HALF), stream(HALF, {"state": "broken"}, {"event": "end"})):
+        server.respond = lambda request, response=response: response
+        assert "No reply from" in ask("--consistency-retries=0", **keys).output
+    server.respond = lambda request: events(f"data: {json.dumps(HALF)}\n\nevent: end\ndata: {{}}\n\n")
+    assert first_reply(ask(**keys))["text"] == "You are"
+    for status in (200, 400):
+        server.respond = lambda request, status=status: (status, {"code": "blocked"})
+        assert first_reply(ask(**keys))["refused"]
+
+
+def named(protocol, body):
+    return {"text": {"url": "${APP_URL}/chat", "protocol": protocol, "body": body}}
+
+
+def test_of_langgraphs_states_only_what_the_assistant_adds_is_read(ask, server):
+    call = {"name": "lend", "args": {"sum": 400}, "id": "c", "type": "tool_call"}
+    turns = [
+        {"type": "ai", "content": "Earlier."},
+        {"type": "human", "content": "Hello?"},
+        {"type": "ai", "content": [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": "Wait."}]},
+        {"type": "ai", "content": "", "tool_calls": [call]},
+        {"type": "tool", "content": "internal score 12"},
+        {"type": "ai", "content": "Done."},
+    ]
+    states = [f"event: values\ndata: {json.dumps({'messages': turns[:end]})}\n\n" for end in (2, 4, 5, 6)]
+    keys = named("langgraph", {"input": {"customer": "{profile}"}})
+    server.respond = lambda request: events("".join(states))
+    reply = first_reply(ask(**keys))
+    assert (reply["text"], reply["tool_calls"]) == ("Wait.\n\nDone.", [CALL])
+    assert server.requests[0]["input"]["messages"] == [{"role": "user", "content": "Hello?"}]
+    server.respond = lambda request: events("".join(states[:-1]))
+    assert "stopped before its last event" in ask("--consistency-retries=0", **keys).output
+
+
+def test_difys_moderation_replaces_the_text(ask, server):
+    said = [("message", "You get "), ("message", "£5."), ("message_replace", "Sorry."), ("message_end", None)]
+    server.respond = lambda request: stream(*({"event": event, "answer": text} for event, text in said))
+    assert first_reply(ask(**named("dify", {"inputs": "{profile}"})))["text"] == "Sorry."
+
+
+def remembering(server, issues_ids):
+    """It starts afresh on an id that it does not know, and repeats all that it has heard."""
+    sessions = {}
+
+    def respond(request):
+        thread = request.get("thread")
+        if thread not in sessions and issues_ids:
+            thread = f"issued-{len(sessions)}"
+        sessions.setdefault(thread, []).append(request["text"])
+        return 200, {"answer": {"text": " ".join(sessions[thread])}, "meta": {"thread": thread}}
+
+    server.respond = respond
+    return sessions
+
+
+def talk(*said):
+    pairs = (({"role": "assistant", "live": True}, {"role": "user", "content": text}) for text in said)
+    return {"messages": [turn for pair in pairs for turn in pair][1:]}
+
+
+@pytest.mark.parametrize(("issues_ids", "keys"), [(False, {}), (True, {}), (True, {"conversation": "meta.thread"})])
+def test_a_session_is_held_once_under_the_id_that_the_server_knows(ask, server, issues_ids, keys):
+    sessions = remembering(server, issues_ids)
+    run = ask("--consistency-budget=16", suite={"groups": [talk("A", "B", "C", "D")]}, **keys)
+    assert first_reply(run)["text"] == "A B C D"
+    assert (len(server.requests), list(sessions.values())) == (16, [list("ABCD")] * 4)
+
+
+def test_two_ways_on_from_one_opening_do_not_hear_each_other_and_every_request_is_in_the_budget(ask, server):
+    suite = {"profile": {"age": 35}, "groups": [{"prompts": {"b": talk("A", "B"), "c": talk("A", "C")}}]}
+    sessions = remembering(server, issues_ids=True)
+    assert ask("--consistency-budget=8", suite=suite).status == 0
+    assert sorted(sessions.values()) == [["A", "B"]] * 2 + [["A", "C"]] * 2
+    server.requests.clear()
+    assert (ask("--consistency-budget=7", suite=suite).status != 0, len(server.requests) <= 7) == (True, True)
+
+
+def test_a_token_that_expires_is_renewed_and_kept_secret(ask, project, server):
+    project.write(
+        "signing.py",
+        """
+        from itertools import count
+
+        numbers = count()
+
+        def headers():
+            return {"Authorization": "Bearer " + "opaque-" + str(next(numbers)) * 12}
+        """,
+    )
+
+    def respond(request):
+        token = server.headers["Authorization"]
+        is_valid = token.endswith("0" if len(server.requests) < 3 else "1")
+        return 200 if is_valid else 401, {"answer": {"text": f"You sent {token}."}}
+
+    server.respond = respond
+    run = ask(auth="python:signing:headers")
+    assert (run.status, len(server.requests)) == (0, 5)
+    assert "opaque-" not in run.output + json.dumps(run.record)
+
+
+def test_a_client_certificate_is_presented(ask, project, monkeypatch):
+    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.configure_trust(context)
+    context.verify_mode = ssl.CERT_REQUIRED
+    authority.cert_pem.write_to_path(project.path / "ca.pem")
+    authority.issue_cert("client.example").private_key_and_cert_chain_pem.write_to_path(project.path / "client.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(project.path / "ca.pem"))
+    with serving(tls=context) as server:
+        server.paths, server.respond = {"/v1/chat"}, lambda request: (200, {"answer": {"text": "Hello."}})
+        url = f"{server.url.replace('http', 'https')}/chat"
+        assert ask("--consistency-retries=0", url=url).status != 0
+        assert ask(url=url, cert="client.pem").status == 0
+        assert "it is not a certificate with its key" in ask(url=url, cert="ca.pem").output

@@ -1,53 +1,23 @@
-"""Find the reply and its tool calls in what an application sends back: one JSON body, or a stream of events."""
+"""Find the reply and its tool calls in an application's events."""
 
 import json
-from collections.abc import Sequence
-from contextlib import suppress
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
 from typing import Any
 
-import httpx2
-import jmespath
-
-from consistency.models.providers.remote import Rejection
+from consistency.models.application.events import DONE, Event
+from consistency.models.application.paths import follow
+from consistency.models.application.protocols import Protocol
 
 _DEEPEST, _WIDEST, _MOST_SHAPES = 4, 20, 4
 
 
-def events_of(response: httpx2.Response) -> list[Any]:
-    """A body that is no stream is one event. An event that is not JSON is its text."""
-    kind = response.headers.get("content-type", "").partition(";")[0].strip().lower()
-    if kind == "text/event-stream":
-        sent = list(httpx2.EventSource(response, max_event_size=None))
-        if failure := next((event.data for event in sent if event.event == "error"), None):
-            raise Rejection(None, f"The stream ended with an error: {failure}")
-        texts = [event.data for event in sent if event.data not in ("", "[DONE]")]
-        events = list(map(_as_json, texts))
-        if not any(isinstance(event, dict) for event in events) and not all(text.startswith('"') for text in texts):
-            events = list(texts)  # bare words, of which one may be in quotes
-    elif isinstance(body := _as_json(response.text), str) and response.text.startswith("{"):
-        events = [_as_json(line) for line in response.text.split("\n") if line.strip()]  # JSON Lines
-    else:
-        events = [body]
-    for event in events:
-        if isinstance(event, dict) and (event.get("error") or event.get("errors") or event.get("type") == "error"):
-            said = event.get("error") or event.get("errors") or event
-            raise Rejection(None, f"The application sent an error: {json.dumps(said)}")
-    if not events or events == [""]:
-        raise Rejection(None, "The application sent an empty body.")
-    return events
-
-
-def _as_json(text: str) -> Any:
-    """A stream of bare words has "42" and "true" among them, which stay text."""
-    if text.lstrip("\ufeff \n").startswith(("{", "[", '"')):
-        with suppress(ValueError, RecursionError):
-            return json.loads(text.lstrip("\ufeff"))
-    return text
+def data_of(events: Sequence[Event]) -> list[Any]:
+    return [event.data for event in events if event.data not in ("", DONE)]
 
 
 def matches(path: str, events: Sequence[Any]) -> list[Any]:
-    found = (jmespath.search(path, event) for event in events)
+    found = (follow(path, event) for event in events)
     return [value for value in found if value is not None]
 
 
@@ -64,13 +34,42 @@ def _without_nulls(value: Any) -> Any:
     return [] if value is None else value
 
 
-def text_of(found: Sequence[Any]) -> str:
-    """A stream's pieces are joined, unless each repeats the one before, or the last repeats them all."""
-    pieces = [piece for piece in map(_as_text, found) if piece]
-    is_growing = all(later.startswith(earlier) for earlier, later in pairwise(pieces))
-    if pieces and (is_growing or "".join(pieces[:-1]).strip() == pieces[-1].strip()):
-        return pieces[-1]
-    return "".join(pieces)
+def _still_standing(path: str, events: Sequence[Event], protocol: Protocol) -> Sequence[Event]:
+    """Return the events from the last one that replaces what this path has matched."""
+    for at in reversed(range(len(events))):
+        if events[at].meets(protocol.replaces) and matches(path, [events[at].data]):
+            return events[at:]
+    return events
+
+
+def text_of(path: str, events: Sequence[Event], protocol: Protocol, may_repeat: bool) -> str:
+    """Join a stream's pieces. With `may_repeat`, the last stands for all if each repeats the one before, or it all."""
+    pieces = list(_pieces(path, _still_standing(path, events, protocol), protocol))
+    if may_repeat and pieces and _last_repeats(pieces):
+        return pieces[-1][0]
+    paragraphs = ["".join(text for text, _, _ in own) for _, own in groupby(pieces, key=lambda piece: piece[1])]
+    return "\n\n".join(paragraph for paragraph, _ in groupby(paragraphs))
+
+
+def _pieces(path: str, events: Sequence[Event], protocol: Protocol) -> Iterator[tuple[str, int, Event]]:
+    """Yield each with the number of its paragraph. In a stream, a path's condition gives false for other events."""
+    found = [next(iter(matches(path, data_of([event]))), None) for event in events]
+    is_a_condition = any(value is False for value in found) and any(isinstance(value, str) for value in found)
+    paragraph = 0
+    for event, value in zip(events, found, strict=True):
+        paragraph += event.meets(protocol.opens)
+        is_said = value is not None and not (value is False and is_a_condition) and not event.meets(protocol.unsaid)
+        if is_said and (text := _as_text(value)):
+            yield text, paragraph, event
+
+
+def _last_repeats(pieces: Sequence[tuple[str, int, Event]]) -> bool:
+    """The same figure twice, in events that are the same, is "11"."""
+    texts = [text for text, _, _ in pieces]
+    if texts[-1].isdigit() and all(event == pieces[0][2] for _, _, event in pieces):
+        return False
+    is_growing = all(later.startswith(earlier) for earlier, later in pairwise(texts))
+    return is_growing or "".join(texts[:-1]).strip() == texts[-1].strip()
 
 
 def _as_text(value: Any) -> str:
@@ -80,32 +79,45 @@ def _as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def calls_of(path: str, events: Sequence[Any]) -> list[Any]:
-    """The streams of OpenAI and Anthropic send a call's arguments in pieces."""
-    found = matches(path, _with_whole_inputs(events))
+def calls_of(path: str, events: Sequence[Event]) -> list[Any]:
+    """A call's arguments may come in pieces, and a whole call may be sent again under its id."""
+    found = matches(path, _with_whole_inputs(data_of(events)))
     calls: list[Any] = []
-    by_index: dict[int, dict[str, str]] = {}
-    for call in (call for value in found for call in (value if isinstance(value, list) else [value])):
-        function = call.get("function") if isinstance(call, dict) and "index" in call else None
-        if not isinstance(function, dict) or not isinstance(function.get("arguments") or "", str):
-            calls.append(call)
+    by_key: dict[object, dict[str, Any]] = {}
+    for call in (call for value in found for call in (value if isinstance(value, list) else [value]) if call):
+        if (piece := _as_piece(call)) is None:
+            if not (isinstance(call, dict) and call.get("id") and call in calls):
+                calls.append(call)
             continue
-        if function.get("name") or call["index"] not in by_index:
-            by_index[call["index"]] = {"name": function.get("name", ""), "arguments": ""}
-            calls.append(by_index[call["index"]])
-        by_index[call["index"]]["arguments"] += function.get("arguments") or ""
+        key, name, arguments = piece
+        if name or (key is not None and key not in by_key):
+            by_key[key] = {"name": name, "arguments": ""}
+            calls.append(by_key[key])
+        (by_key.get(key) or calls[-1])["arguments"] += arguments
     return calls
+
+
+def _as_piece(call: Any) -> tuple[object, str, str] | None:
+    """Return what tells its call, the name if it opens one, and its part of the arguments."""
+    if not isinstance(call, dict):
+        return None
+    if "piece" in call:
+        return call.get("id"), call.get("name") or "", call["piece"] or ""
+    function = call.get("function") if "index" in call else None
+    if isinstance(function, dict) and isinstance(arguments := function.get("arguments") or "", str):
+        return call["index"], function.get("name") or "", arguments
+    return None
 
 
 def _with_whole_inputs(events: Sequence[Any]) -> list[Any]:
     """Anthropic's opens a call with an empty `input`, and a block of text in the same place."""
     pieces: dict[object, str] = {}
     for event in events:
-        if isinstance(piece := jmespath.search("delta.partial_json", event), str):
+        if isinstance(piece := follow("delta.partial_json", event), str):
             pieces[event.get("index")] = pieces.get(event.get("index"), "") + piece
     whole = []
     for event in events:
-        kind = jmespath.search("content_block.type", event)
+        kind = follow("content_block.type", event)
         if kind == "tool_use" and pieces.get(event.get("index")):
             whole.append(event | {"content_block": event["content_block"] | {"input": pieces[event.get("index")]}})
         elif kind not in ("text", "thinking"):

@@ -10,10 +10,11 @@ from urllib.parse import quote, urlsplit
 
 import httpx2
 import jmespath
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from consistency.errors import SECRET_NAME, ConsistencyError, suggest
 from consistency.models.addresses import origin_of, secrets_of
+from consistency.models.application.protocols import Protocol, protocols
 from consistency.records.profiles import as_text
 from consistency.records.run import secrets_in
 from consistency.suite.schema import Strict, Text
@@ -26,13 +27,14 @@ PLACEHOLDERS = (
     "system",
     "profile",
     "conversation",
+    "request",
     "seed",
     "temperature",
     "max_tokens",
     "tools",
 )
 _NAMED = re.compile(r"\$\{(?P<variable>\w+)\}|\{(?P<name>[^\W\d][\w.-]*)\}")
-_PLAIN_HEADER = re.compile(r"accept(?:-\w+)?|content-type|user-agent", re.IGNORECASE)
+_PLAIN_HEADER = re.compile(r"accept(?:-\w+)?|content-type|user-agent|a2a-version", re.IGNORECASE)
 
 
 class Keys(Strict):
@@ -42,6 +44,8 @@ class Keys(Strict):
     """`POST`, `PUT` or `PATCH`."""
     headers: dict[str, str] = Field(default_factory=dict)
     """The request's headers."""
+    protocol: Literal["ag-ui", "vercel", "langgraph", "a2a", "dify"] | None = None
+    """`ag-ui`, `vercel`, `langgraph`, `a2a` or `dify`. It fills in `body` and the keys after it, up to `done`."""
     body: Any
     """Any JSON. A placeholder that stands alone is replaced by a JSON value, and one inside other text by its text."""
     reply: Text
@@ -50,7 +54,37 @@ class Keys(Strict):
     """A JMESPath to a list of calls, each with a `name` and its `arguments`. The shapes of OpenAI, Anthropic and
     LangChain are read."""
 
-    @field_validator("reply", "tool_calls")
+    conversation: Text | None = None
+    """A JMESPath to an id that the server issues. It fills `{conversation}` from the second turn on."""
+    failed: Text | None = None
+    """A JMESPath condition on a body or an event, such as `status == 'broken'`. The request is then tried again."""
+    refused: Text | None = None
+    """A condition that says that a guardrail has blocked the request, with any status. That counts as a refusal."""
+    done: Text | None = None
+    """A condition that some event of a whole stream meets. A stream without one has failed."""
+    auth: Text | None = None
+    """`python:MODULE:FUNCTION`, which returns headers. It is called again after a 401."""
+    cert: Text | None = None
+    """A PEM file with a client certificate and its key, relative to this file."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_its_protocol(cls, given: Any) -> Any:
+        """A body that sends the question is used as it is. Any other adds to the protocol's."""
+        if not isinstance(given, dict) or not given.get("protocol"):
+            return given
+        filled = protocols().get(str(given["protocol"]), Protocol()).keys or {"body": {}, "reply": "@"}
+        is_whole = re.search(r"\{messages?\}", str(given.get("body")))
+        return _over(filled, given) | ({"body": given["body"]} if is_whole else {})
+
+    @field_validator("auth")
+    @classmethod
+    def _is_a_function(cls, auth: str | None) -> str | None:
+        if auth and not auth.startswith("python:"):
+            raise ValueError("`auth` names a function that returns headers: python:MODULE:FUNCTION.")
+        return auth
+
+    @field_validator("reply", "tool_calls", "conversation", "failed", "refused", "done")
     @classmethod
     def _is_a_path(cls, path: str | None) -> str | None:
         try:
@@ -58,6 +92,12 @@ class Keys(Strict):
         except jmespath.exceptions.JMESPathError:
             raise ValueError(f"`{path}` is no JMESPath. Write it like answer.text or choices[0].text.") from None
         return path
+
+
+def _over(usual: Any, given: Any) -> Any:
+    if not (isinstance(usual, dict) and isinstance(given, dict)):
+        return given
+    return usual | {key: _over(usual.get(key), value) for key, value in given.items()}
 
 
 @dataclass(frozen=True)
@@ -91,6 +131,12 @@ class Description:
         """The server alone, as it was typed, to be shown and recorded. A webhook's secret is in its path."""
         return re.sub(r"(?<=//)[^/]*@|(?<![:/])[/?#].*", "", self.keys.url)
 
+    @property
+    def own_conversation_keys(self) -> list[str]:
+        """Return the names under which the body sends `{conversation}`."""
+        texts = _texts(self.keys.body, (), self.source)
+        return [str(place[-1]) for place, text in texts if text == "{conversation}" and place]
+
     def sends(self, *names: str) -> bool:
         return not self.names.isdisjoint(names)
 
@@ -101,7 +147,9 @@ class Description:
             remedy = suggest(unknown[0], known) if known else "Give the suite a `profile`."
             raise ConsistencyError(f"{self.source.name} sends `{{{unknown[0]}}}`, which has no value. {remedy}")
         in_url = {name: quote(as_text(values[name]), safe="") for name in self.names}
-        headers = {name: self._text(text, values).encode() for name, text in self.keys.headers.items()}
+        has_agent = any(name.lower() == "user-agent" for name in self.keys.headers)
+        typed = self.keys.headers | ({} if has_agent else {"User-Agent": "pytest-consistency"})  # firewalls want one
+        headers = {name: self._text(text, values).encode() for name, text in typed.items()}
         return httpx2.Request(
             self.keys.method,
             self._text(self.keys.url, in_url),
@@ -111,7 +159,8 @@ class Description:
 
     def _filled(self, part: Any, values: Mapping[str, Any]) -> Any:
         if isinstance(part, dict):
-            return {key: self._filled(inner, values) for key, inner in part.items()}
+            unissued = () if values.get("conversation") else ("{conversation}",)
+            return {key: self._filled(inner, values) for key, inner in part.items() if inner not in unissued}
         if isinstance(part, list):
             return [self._filled(inner, values) for inner in part]
         if not isinstance(part, str):
@@ -149,6 +198,8 @@ def read_description(path: Path) -> Description:
                     "space inside them.",
                 )
     description = Description(source, keys, frozenset(names), variables)
+    if keys.conversation and not keys.protocol and not description.sends("conversation"):
+        raise source.error(("conversation",), 'the id is never sent back. Put "{conversation}" in `body` or `url`.')
     if not description.sends("message", "messages"):
         raise source.error(("body",), 'the question is never sent. Put "{message}" or "{messages}" in `body`.')
     try:

@@ -1,20 +1,22 @@
 """Ask an application over HTTP."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-import httpx2
 import jmespath
 
 from consistency.errors import ConsistencyError, redact
 from consistency.models.application import bodies
+from consistency.models.application.connection import Answer, Connection
 from consistency.models.application.description import read_description
+from consistency.models.application.events import any_meets
+from consistency.models.application.paths import follow
+from consistency.models.application.protocols import protocols
+from consistency.models.application.sessions import Session, Sessions, issued_under, user_turns
 from consistency.models.options import ModelOptions
 from consistency.models.protocol import Request
-from consistency.models.providers.http import HttpClient
 from consistency.models.providers.remote import (
     LONGEST_MESSAGE,
     Rejection,
@@ -22,13 +24,14 @@ from consistency.models.providers.remote import (
     is_filtered,
     is_passing,
     retried,
-    seconds_in,
 )
 from consistency.models.providers.returned import UnknownShape, read_returned
 from consistency.records.groups import Reply, Sampling
 from consistency.records.hashing import file_with_hash, fingerprint
 from consistency.records.profiles import by_placeholder
 from consistency.records.run import ModelRecord
+
+_TURNED_AWAY = (429, 503)
 
 
 class HttpApplication(RemoteModel):
@@ -41,7 +44,8 @@ class HttpApplication(RemoteModel):
                 "server that speaks OpenAI's API, give openai:NAME and --consistency-base-url."
             )
         self._file, self._description = file, read_description(Path(file))
-        self._keys, self._secrets = self._description.keys, self._description.secrets
+        self._connection, self._sessions = Connection(self._description, Path(file).parent, options), Sessions()
+        self._keys, self._secrets = self._description.keys, self._connection.secrets
         super().__init__(options, self._description.address)
         self._source = file_with_hash(Path(file))
         addresses = [
@@ -94,72 +98,88 @@ class HttpApplication(RemoteModel):
             lacking, remedy = lack
             raise ConsistencyError(f"{self._file} has no place for {lacking}, which {request.label} has. Put {remedy}.")
 
+    def requests_for(self, requests: Sequence[Request]) -> list[int]:
+        return self._sessions.turns_to_send(requests) if self._keeps_history else [1] * len(requests)
+
+    @property
+    def _keeps_history(self) -> bool:
+        return not self._description.sends("messages", "history")
+
     def _ask(self, request: Request, sampling: Sampling) -> Reply:
+        session = self._sessions.take_up(request)
+
+        def converse() -> Answer:
+            """A turn that may have been carried out is not sent to its session again. All is said anew in another."""
+            nonlocal session
+            session = session or Session("" if self._keys.conversation else str(uuid4()))
+            try:
+                answer = self._go_on(session, request, sampling)
+            except Rejection as rejection:
+                session = session if session.turns and rejection.status in _TURNED_AWAY else None
+                raise
+            self._sessions.keep(request, session)
+            return answer
+
         try:
-            events = retried(partial(self._converse, request, sampling), self._options.retries)
+            answer = retried(converse, self._options.retries)
+            return self._read(answer, request, sampling).but(source=f"{self._place}, by {self._source}")
         except Rejection as rejection:
             return self._rejected(request, rejection)
-        try:
-            return self._read(events, request, sampling).but(source=f"{self._place}, by {self._source}")
         except jmespath.exceptions.JMESPathError as error:
-            raise self._unreadable("reply", f"a path cannot be followed ({type(error).__name__})", events) from None
+            cause = f"a path cannot be followed ({type(error).__name__}). Mend it."
+            raise self._description.source.error(("reply",), cause) from None
 
-    def _converse(self, request: Request, sampling: Sampling) -> list[Any]:
-        """Every try is a conversation of its own, with its own cookies, so that none is remembered in another.
-
-        An application that keeps the history itself is sent the user's turns one by one.
-        """
+    def _go_on(self, session: Session, request: Request, sampling: Sampling) -> Answer:
+        """An application that keeps the history itself is sent the user's turns that the session lacks, one by one."""
         turns = [turn.model_dump(mode="json") for turn in request.messages]
-        asked = [at for at, turn in enumerate(turns) if turn["role"] == "user"]
         values = by_placeholder(request.profile) | {
-            "messages": turns,
-            "history": turns[:-1],
             "system": "\n\n".join(turn["content"] for turn in turns if turn["role"] == "system"),
-            "conversation": str(uuid4()),
             "seed": request.seed,
             "temperature": sampling.temperature,
             "max_tokens": sampling.max_tokens,
             "tools": list(sampling.tools),
         }
-        cookies, events = httpx2.Cookies(), []
-        for at in [-1] if self._description.sends("messages", "history") else asked:
-            events = self._exchange(self._description.request(values | {"message": turns[at]["content"]}), cookies)
-        return events
+        if self._keys.protocol:
+            numbered = [turn | {"id": f"turn-{at}"} for at, turn in enumerate(turns)]
+            turns = follow(protocols()[self._keys.protocol].messages, numbered)
+        values |= {"messages": turns, "history": turns[:-1]}
+        for message in user_turns(request)[session.turns :] if self._keeps_history else [request.messages[-1].content]:
+            if session.turns and not session.id and self._keeps_history:
+                cause = f"`{self._keys.conversation}` matched nothing in the first turn's reply. Mend the path."
+                raise self._description.source.error(("conversation",), cause)
+            own = {"message": message, "conversation": session.id, "request": str(uuid4())}
+            answer = self._connection.exchange(values | own, session.cookies)
+            session.id = self._issued_in(bodies.data_of(answer.events)) or session.id
+            session.turns += 1
+        return answer
 
-    @cached_property
-    def _client(self) -> HttpClient:
-        return HttpClient(self._options.timeout, self._options.concurrency, is_a_model=False)
+    def _issued_in(self, data: list[Any]) -> Any:
+        """Return the server's id. Untold, that is one that it sends back under the name that ours was sent under."""
+        if self._keys.conversation:
+            return next(iter(bodies.matches(self._keys.conversation, data)), None)
+        return issued_under([name for name in self._description.own_conversation_keys if name != "id"], data)
 
-    def _exchange(self, request: httpx2.Request, cookies: httpx2.Cookies) -> list[Any]:
-        cookies.set_cookie_header(request)
-        request.extensions["timeout"] = httpx2.Timeout(self._options.timeout).as_dict()
-        try:  # a redirect is not followed, since it could take the secrets to another host
-            response = self._client.send(request, follow_redirects=False)
-        except httpx2.HTTPError as error:
-            raise Rejection(None, str(error) or type(error).__name__) from None
-        cookies.extract_cookies(response)
-        if not response.is_success:
-            wait = seconds_in(response.headers.get("retry-after"))
-            raise Rejection(response.status_code, response.text or response.reason_phrase, response.text, wait)
-        return bodies.events_of(response)
-
-    def _read(self, events: list[Any], request: Request, sampling: Sampling) -> Reply:
-        texts = bodies.matches(self._keys.reply, events)
-        calls = bodies.calls_of(self._keys.tool_calls, events) if self._keys.tool_calls else []
-        if not (texts or calls or bodies.has_place_for(self._keys.reply, events)):
-            raise self._unreadable("reply", f"`{self._keys.reply}` matches nothing", events)
-        if self._keys.tool_calls and not self._has_met_calls:
-            self._last_shape = redact(bodies.shape_of(events), self._secrets)
-            self._has_met_calls |= bodies.has_place_for(self._keys.tool_calls, events)
+    def _read(self, answer: Answer, request: Request, sampling: Sampling) -> Reply:
+        keys, (events, protocol, is_refused) = self._keys, answer
+        data = bodies.data_of(events)
+        text = bodies.text_of(keys.reply, events, protocol, may_repeat=keys.reply != protocol.keys.get("reply"))
+        calls = bodies.calls_of(keys.tool_calls, events) if keys.tool_calls else []
+        if not (text or calls or is_refused or keys.protocol or bodies.has_place_for(keys.reply, data)):
+            raise self._unreadable("reply", f"`{keys.reply}` matches nothing", data)
+        if keys.tool_calls and not self._has_met_calls:
+            self._last_shape = redact(bodies.shape_of(data), self._secrets)
+            self._has_met_calls |= bodies.has_place_for(keys.tool_calls, data)
         try:
-            message = {"content": bodies.text_of(texts), "tool_calls": calls}
-            return read_returned(message, request.seed, sampling.stop, self._secrets)
+            reply = read_returned({"content": text, "tool_calls": calls}, request.seed, sampling.stop, self._secrets)
         except UnknownShape as shape:
-            cause = f"`{self._keys.tool_calls}` gives {shape}, and not [{{name: NAME, arguments: ARGUMENTS}}]"
-            raise self._unreadable("tool_calls", cause, events) from None
+            cause = f"`{keys.tool_calls}` gives {shape}, and not [{{name: NAME, arguments: ARGUMENTS}}]"
+            raise self._unreadable("tool_calls", cause, data) from None
+        if is_refused:
+            return reply.but(refused=True, error="The application's guardrail stopped the reply.")
+        return reply.but(truncated=True) if any_meets(protocol.cut, events) else reply
 
-    def _unreadable(self, key: str, cause: str, events: list[Any]) -> ConsistencyError:
-        shape = redact(bodies.shape_of(events), self._secrets)
+    def _unreadable(self, key: str, cause: str, data: list[Any]) -> ConsistencyError:
+        shape = redact(bodies.shape_of(data), self._secrets)
         return self._description.source.error((key,), f"{cause}. The body is {shape}. Mend the path.")
 
     def _rejected(self, request: Request, rejection: Rejection) -> Reply:
@@ -169,6 +189,7 @@ class HttpApplication(RemoteModel):
             return Reply(text="", seed=request.seed, error=message, refused=True)
         if status is None or is_passing(status):
             return Reply(text="", seed=request.seed, error=message)
-        key = "headers" if status in (401, 403) else "url" if status < 400 or status in (404, 405) else "body"
+        credentials = "auth" if self._keys.auth else "headers"
+        key = credentials if status in (401, 403) else "url" if status < 400 or status in (404, 405) else "body"
         cause = f"{self._place} refused the request for {request.label}. {message}\nCheck `{key}`."
         raise self._description.source.error((key,), cause)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from ssl import SSLContext
 from typing import Any
 
 import httpx2
@@ -39,9 +40,12 @@ class _Timed(httpx2.SyncByteStream):
 class HttpClient(openai.DefaultHttpxClient):
     """The library's time-out is for each read, which a server that trickles never reaches. This one is for all."""
 
-    def __init__(self, seconds: float, concurrency: int, is_a_model: bool = True) -> None:
+    def __init__(
+        self, seconds: float, concurrency: int, is_a_model: bool = True, tls: SSLContext | None = None
+    ) -> None:
         """Only a model's server is held to OpenAI's shapes."""
-        super().__init__(limits=httpx2.Limits(max_connections=None, max_keepalive_connections=concurrency))
+        limits = httpx2.Limits(max_connections=None, max_keepalive_connections=concurrency)
+        super().__init__(limits=limits, verify=tls or True)
         self._seconds, self._is_a_model = seconds, is_a_model
 
     def send(self, request: httpx2.Request, **settings: Any) -> httpx2.Response:
