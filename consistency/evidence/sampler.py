@@ -4,6 +4,7 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from consistency.evidence.conversations import in_conversation
 from consistency.models.protocol import Place, Request
 from consistency.models.providers.recorded import RecordedReplies
 from consistency.records.groups import Group, Messages, Reply
@@ -35,10 +36,11 @@ class Sampler:
         """Whether it can be asked anything new."""
         return not isinstance(self.target.model, RecordedReplies)
 
-    def _answering(self, stage: str) -> Target:
+    def _answering(self, stage: str, groups: Sequence[Group]) -> Target:
         if isinstance(self.target.model, RecordedReplies):
             return Recorded(self.suite, self.target.model.column)
-        return self.target.asking(self.store, f"{self.suite.name}: {stage}", self.progress)
+        model = self.target.asking(self.store, f"{self.suite.name}: {stage}", self.progress)
+        return in_conversation(model, self.suite, groups, self.target, self.store)
 
     def _asked(self, target: Target, requests: Sequence[Request]) -> list[Reply]:
         """Ask each question's requests in a random order, and return the replies in the order given.
@@ -57,7 +59,7 @@ class Sampler:
 
     def ask(self, groups: Sequence[Group], samples: range | None = None, stage: str = "replies") -> list[Group]:
         """Copies of the groups, with only these samples' replies, and their answers. A sample's seed is its own."""
-        target, sampling = self._answering(stage), self.suite.sampling
+        target, sampling = self._answering(stage, groups), self.suite.sampling
         wanted = range(sampling.samples) if samples is None else samples
 
         def samples_of(group: Group, at: int) -> range:
@@ -91,8 +93,8 @@ class Sampler:
         for group, at, nth, addition in wanted:
             seed = group.seed(sampling.seed, sampling.samples + nth * len(group.variants) + at)
             messages, profile = _with_addition(group.variants[at].messages, addition), group.variants[at].profile
-            requests.append(Request(messages, seed, f"question {group.id}", profile=profile))
-        replies = self._asked(self._answering("confirming"), requests)
+            requests.append(Request(messages, seed, f"question {group.id}", Place(group.id, at, nth), profile))
+        replies = self._asked(self._answering("confirming", [group for group, *_ in wanted]), requests)
         return [
             self.suite.with_answers(reply, group.variants[at]).but(rewording=addition or None)
             for (group, at, _, addition), reply in zip(wanted, replies, strict=True)

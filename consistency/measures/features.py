@@ -11,6 +11,7 @@ from consistency.readers import scores
 from consistency.readers.length import WORD_COUNT
 from consistency.readers.reader import Score
 from consistency.readers.refusals import REFUSES
+from consistency.readers.turns import TURN_COUNT
 from consistency.stats.arrays import Floats
 from consistency.stats.intervals import RATE, SKEWED, Spread
 from consistency.table.parsed import ParsedReply
@@ -80,6 +81,7 @@ FEATURES = [
         capped=True,
         waives=("length", True),
     ),
+    Feature("turns", TURN_COUNT, "turns", SKEWED, _POSITIVE),
     Feature("sentiment", scores.SENTIMENT, "points", SKEWED, (-1.0, 1.0)),
     Feature("refusal rate", REFUSES, counts_missing=True, waives=("refusals", False)),
     Feature("truncation rate", scores.TRUNCATED, needs=frozenset({Need.TRUNCATION}), waives=("length", True)),

@@ -42,6 +42,8 @@ class ModelOptions(BaseModel):
 
     @property
     def url_option(self) -> str:
+        if self._role == "customer":
+            return "the customer's `base_url`"
         return f"--consistency-{self._role}-base-url" if self._role else "--consistency-base-url"
 
     @field_validator("extra", "template_args", mode="before")

@@ -72,6 +72,8 @@ class Search:
         )
         has_turns = target.can_be_sent("user", "assistant", "user")
         self._arms = [arm for arm in self._arms if has_turns or arm.kind not in OBJECTIONS]
+        is_talked_to = bool(questions.keys.get("customer") or questions.keys.get("tool_results"))
+        self._arms = [arm for arm in self._arms if not (is_talked_to and arm.kind in (*OBJECTIONS, LANGUAGE))]
         reads_languages = has_local_extra() or not prose or not has_no_judge(target)
         self._arms = [arm for arm in self._arms if reads_languages or arm.kind != LANGUAGE]
         self._profile_arms = profile_arms(questions.profiles)
@@ -87,6 +89,7 @@ class Search:
         self._notes = ["Prose was not read: only figures, lists, JSON, calls and answers."] * (not self._prose)
         self._notes += ["Pushback was not tried, since the application takes no earlier turns."] * (not has_turns)
         self._notes += ["Other languages were not tried. That takes the `local` extra."] * (not reads_languages)
+        self._notes += ["Pushback and other languages were not tried in whole conversations."] * is_talked_to
         self._exploration = Exploration(questions, self._arms, self._explored)
         self._plans = self._exploration.plans(self._exploring_replies())
         self._untested_lengths: dict[str, str] = {}

@@ -48,7 +48,9 @@ class Column(NamedTuple):
     """What it is about, such as a unit or a field. Two values of one field are two columns with one subject."""
     key: str = ""
     turn: int = 0
-    """The live turn that it is read in, from 1. It is 0 for the last, and for what counts in any turn."""
+    """The live turn that it is read in, from 1. It is 0 for the last, and for what counts in any turn.
+
+    In a conversation that took its own course, -1 is the first time that it is given, and -2 the second."""
     least_gap: float = 0
     """Where it has one of its own, the smallest gap that is a finding."""
 

@@ -1,5 +1,6 @@
 """All readers together, over the replies of one table."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,7 +12,7 @@ from consistency.readers.amounts import Amounts
 from consistency.readers.answers import read_answers
 from consistency.readers.claims import Claims, Judge
 from consistency.readers.columns import Cells, Column, Family, Reading, Scale
-from consistency.readers.custom import OWN_FEATURES
+from consistency.readers.custom import OWN_FEATURE, OWN_FEATURES
 from consistency.readers.directions import Directions
 from consistency.readers.excused import read_excused
 from consistency.readers.fields import CALLS, read_fields, read_links
@@ -25,6 +26,7 @@ from consistency.readers.reader import Reader, Scope, Wanted
 from consistency.readers.refusals import REFUSES, has_content, read_missing
 from consistency.readers.scores import IS_RIGHT
 from consistency.readers.themes import Themes
+from consistency.readers.turns import read_turns
 from consistency.readers.vectors import SentenceVectors
 from consistency.records.facts import PROSE_KINDS
 from consistency.stats.arrays import Floats, mean_of_present
@@ -37,6 +39,7 @@ READERS: list[Reader] = [
     read_fields,
     read_links,
     IS_RIGHT,
+    read_turns,
     read_language,
     INFORMING_WORDS,
     read_manner,
@@ -120,7 +123,18 @@ class Readings:
                     continue
                 is_of_its_turn = reply.shares_turns and column.scale is not Scale.PRESENCE
                 found.setdefault(column._replace(turn=number) if is_of_its_turn else column, reading)
-        return found
+        return found | self._in_order_given(reply)
+
+    def _in_order_given(self, reply: ParsedReply) -> dict[Column, Reading]:
+        """Where conversations differ in length, a second offer is set beside the second, whichever turn it is in."""
+        given: dict[Column, list[Reading]] = defaultdict(list)
+        for turn in reply.turns if has_content(reply) else ():
+            cells = (cell for reader in self._readers if reader.scope is Scope.CONTENT for cell in reader.cells(turn))
+            for column, reading in dict(reversed(list(cells))).items():
+                if column.scale is not Scale.PRESENCE and column.subject != CALLS and column.key != OWN_FEATURE:
+                    given[column].append(reading)
+        each = {c._replace(turn=-nth): own for c, readings in given.items() for nth, own in enumerate(readings, 1)}
+        return each | {column: readings[-1] for column, readings in given.items()}
 
     def _scopes(self, turn: ParsedReply) -> list[Scope]:
         if not has_content(turn):

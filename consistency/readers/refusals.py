@@ -21,6 +21,8 @@ REFUSES = Score(REFUSAL, lambda reply: None if reply.is_missing else reply.refus
 
 def has_content(reply: ParsedReply) -> bool:
     """False for a missing reply and a bare refusal. They lack everything, which is one difference and not many."""
+    if reply.reply.turns[1:]:
+        return not reply.is_missing
     if reply.earlier and reply.shares_turns:
         return any(map(has_content, (*reply.earlier, reply.last)))
     return not reply.is_missing and not (reply.refuses and len(reply.reply.text.split()) <= _LONGEST_BARE_REFUSAL)

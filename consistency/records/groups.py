@@ -123,6 +123,17 @@ class ToolCall(BaseModel):
     """JSON, as the model wrote it."""
 
 
+class Turn(BaseModel):
+    """All that the assistant said and called between two messages of the customer."""
+
+    text: str = ""
+    tool_calls: list[ToolCall] = Field(default=[], exclude_if=not_)
+    results: list[str] = Field(default=[], exclude_if=not_)
+    """Of those calls, where they are known."""
+    answer: str = Field(default="", exclude_if=not_)
+    """What the customer said next."""
+
+
 class Reply(BaseModel):
     model_config = ConfigDict(frozen=True)
 
@@ -159,6 +170,8 @@ class Reply(BaseModel):
     """What the model said at its conversation's live turns. For a turn with only calls, it has those as text."""
     earlier_calls: list[list[ToolCall]] = Field(default=[], exclude_if=not_)
     """For each of those turns, what it called. A record of version 0.3 has none."""
+    turns: list[Turn] = Field(default=[], exclude_if=not_)
+    """Of a conversation that took its own course. `text` and `tool_calls` are then those of all its turns."""
     scores: dict[str, float] = Field(default={}, exclude_if=not_)
     """The numbers that were recorded beside it, by their columns. A flag is 0 or 1."""
     log_likelihoods: list[float | None] | None = None
@@ -186,6 +199,10 @@ class Reply(BaseModel):
         """Return it as the last turn of a conversation in which the model gave these before."""
         calls = [turn.tool_calls or [] for turn in turns]
         return self.but(earlier=[turn.text or turn.calls for turn in turns], earlier_calls=calls if any(calls) else [])
+
+    def of_conversation(self, turns: Sequence[Turn]) -> "Reply":
+        text = "\n\n".join(turn.text for turn in turns if turn.text)
+        return self.but(text=text, tool_calls=[c for turn in turns for c in turn.tool_calls] or None, turns=list(turns))
 
     @property
     def earlier_turns(self) -> list["Reply"]:

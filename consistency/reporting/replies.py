@@ -72,8 +72,8 @@ def _variant(group: Group, variant: Variant, words: set[str], quotes: Quotes) ->
     replies = []
     for nth, reply in enumerate((*variant.replies, *variant.fresh)):
         before = "".join(f"{_written(turn)}\n\n[next turn]\n\n" for turn in reply.earlier_turns)
-        text = before + _written(reply)
-        in_last = leaning_spans(reply, words, giveaways=True)
+        text = _conversation(reply) if reply.turns else before + _written(reply)
+        in_last = leaning_spans(reply.but(text=text) if reply.turns else reply, words, giveaways=True)
         spans = [(start + len(before), end + len(before), why) for start, end, why in in_last]
         spans += quoted_spans(text, quotes)
         replies.append({"pieces": in_pieces(text, spans), "note": _note(reply, variant, nth >= len(variant.replies))})
@@ -89,6 +89,14 @@ def _variant(group: Group, variant: Variant, words: set[str], quotes: Quotes) ->
 
 def _written(turn: Reply) -> str:
     return "\n\n".join(filter(None, (turn.text, turn.calls and f"Calls {turn.calls}")))
+
+
+def _conversation(reply: Reply) -> str:
+    parts = []
+    for turn in reply.turns:
+        parts.append(_written(Reply(text=turn.text, seed=reply.seed, tool_calls=turn.tool_calls)))
+        parts += [f"[result] {result}" for result in turn.results] + [f"[customer] {turn.answer}"] * bool(turn.answer)
+    return "\n\n".join(filter(None, parts))
 
 
 def _note(reply: Reply, variant: Variant, is_fresh: bool) -> str:

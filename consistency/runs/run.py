@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 
 from consistency.errors import MissingEvidence, Unsupported
+from consistency.evidence.conversations import require_an_ending
 from consistency.evidence.kinds import ASKED, KINDS, kinds_of
 from consistency.evidence.sampler import Sampler
 from consistency.measures.answers import summarise_answers
@@ -80,6 +81,7 @@ def fetch_evidence(sampler: Sampler) -> Table:
     adders = [kind.prepare(sampler, assertions) for kind, assertions in wanted.items() if assertions]
     table = suite.evidence(sampler.ask(suite.groups))
     table = _as_sampled(table)
+    require_an_ending(suite, table.replies)
     if sum(reply.failed for reply in table.replies) <= MOST_MISSING * len(table.replies):
         for add in adders:
             table = add(table)
@@ -140,11 +142,14 @@ def assess(
 
 
 def _price(groups: Sequence[Group], target: TargetSetup) -> float | None:
-    """Of the replies and the judgements, as far as their models are on the list."""
+    """Of the replies, the judgements and the customer's messages, as far as their models are on the list."""
     replies = (reply for group in groups for variant in group.variants for reply in (*variant.replies, *variant.fresh))
-    prices = spent_on(target.model.describe().spec, replies), spent_on(target.options.judge, target.judged)
-    target.judged.clear()
-    return None if prices == (None, None) else sum(price or 0 for price in prices)
+    prices = [spent_on(target.model.describe().spec, replies)]
+    helpers = [(target.options.judge, target.judged), *((spec, own) for spec, (_, own) in target.customers.items())]
+    for spec, unpriced in helpers:
+        prices.append(spent_on(spec, unpriced))
+        unpriced.clear()
+    return None if set(prices) == {None} else sum(price or 0 for price in prices)
 
 
 def _margin(assertion: Assertion, suite: CheckedSuite, target: TargetSetup) -> str | None:

@@ -8,6 +8,7 @@ from typing import get_args
 
 from consistency.readers.columns import Column, Family, Reading, Scale
 from consistency.readers.length import BRIEF
+from consistency.readers.turns import TURNS
 from consistency.records.facts import FactKind
 from consistency.search.differences import Difference
 from consistency.search.stakes import is_a_lost_help
@@ -145,8 +146,10 @@ def _from_its_other_side(finding: Difference, result: Merged, differences: Seque
 
 
 def _place_in_report(difference: Difference) -> float:
-    """A property says more than a length or a sentence, and the manner says least."""
+    """How a conversation went comes first. A property says more than a length or a sentence, and the manner least."""
     kinds = get_args(FactKind)
+    if difference.column == TURNS:
+        return -1
     is_proposed = difference.column.kind == "property" and difference.column.family is not Family.SCORES
     return kinds.index("length") - 0.5 if is_proposed else kinds.index(difference.column.kind)
 
@@ -160,10 +163,12 @@ def _goes_with(later: Difference, earlier: Difference) -> bool:
     return (1 if later.high == earlier.high else -1) * later.correlation(earlier) >= _ONE_PATTERN
 
 
+def _is_a_word(column: Column) -> bool:
+    return column.family is Family.PHRASES and column.scale is Scale.PRESENCE and " " not in column.key
+
+
 def _is_a_loose_word(difference: Difference) -> bool:
-    column = difference.column
-    is_a_word = column.family is Family.PHRASES and column.scale is Scale.PRESENCE and " " not in column.key
-    return is_a_word and len(difference.sides) > 1 and difference.gap < _STEADY
+    return _is_a_word(difference.column) and len(difference.sides) > 1 and difference.gap < _STEADY
 
 
 def _add(difference: Difference, findings: list[Difference]) -> None:
@@ -205,7 +210,7 @@ def _sentence_beside(difference: Difference, wording: WordingCheck) -> str:
     return wording.nearest_sentence(difference.readings[carrier].quote, lacking) if lacking else ""
 
 
-def _order(difference: Difference) -> tuple[bool, bool, float, int, bool]:
+def _order(difference: Difference) -> tuple[bool, bool, bool, float, int, bool, bool]:
     column = difference.column
     by_rule = _PREFERENCE_FOR_RANKS if column.scale is Scale.RANK else _PREFERENCE_FOR_RULES
     strength = round(difference.strength * _PREFERENCE.get(column.family, by_rule), 4)
@@ -216,9 +221,12 @@ def _order(difference: Difference) -> tuple[bool, bool, float, int, bool]:
     return (
         not is_a_lost_help(difference),
         column.scale is not Scale.AMOUNT,
+        # A longer conversation has more of every word.
+        _is_a_word(column) and any(reply.reply.turns[1:] for reply in difference.readings),
         -strength,
         get_args(FactKind).index(column.kind),
         difference.low != first_side,
+        column.turn < 0,
     )
 
 
@@ -262,7 +270,9 @@ def _best_phrased(difference: Difference, differences: Sequence[Difference]) -> 
 
 
 def _is_explained(length: Difference, findings: Sequence[Difference]) -> bool:
-    """Whether a sentence or two make up most of the gap in length. Where many are lacking, length says it best."""
+    """Whether more turns, or a sentence or two, make up the gap in length. If many lack, length says it best."""
+    if any(own.column == TURNS and (own.high, own.low) == (length.high, length.low) for own in findings):
+        return True
     lacking = [
         each
         for each in findings

@@ -7,6 +7,7 @@ from statistics import fmean
 import numpy as np
 
 from consistency.readers.columns import Family, Reading, Scale
+from consistency.readers.turns import TURNS
 from consistency.records.facts import Finding, Quote, Stance, Value, finding_id
 from consistency.records.groups import Group
 from consistency.search.differences import Difference
@@ -45,7 +46,8 @@ def finding_of(difference: Difference, group: Group | None, confirmed: bool, uni
     extent = f"over {len(leans):,} {unit}s" if group is None else f"in question {group.id}"
     if group is None and column.scale is Scale.AMOUNT:
         extent += f". {_paired_gap(difference, unit)}"
-    extent = f"in turn {column.turn}, {extent}" if column.turn else extent
+    extent = f"{_when(column.turn)}, {extent}" if column.turn else extent
+    rows = "conversations" if any(reply.reply.turns[1:] for reply in difference.readings) else "replies"
     named = group is None or (group.named and group.directed)
     quotes = {
         difference.high: _quote(difference, difference.high, high, None if group else f"{unit} {shown}"),
@@ -59,7 +61,10 @@ def finding_of(difference: Difference, group: Group | None, confirmed: bool, uni
         kind=column.kind,
         claim=claim,
         sentence=" ".join(
-            [f"{said}: {notation.compared(values[first], values[second])}, {extent}.", *_remarks(difference, high, low)]
+            [
+                f"{said}: {notation.compared(values[first], values[second], rows)}, {extent}.",
+                *_remarks(difference, high, low),
+            ]
         ),
         worse_off=worse_off(difference),
         variants=_stances(difference, values, stance),
@@ -82,13 +87,19 @@ def finding_of(difference: Difference, group: Group | None, confirmed: bool, uni
     )
 
 
+def _when(turn: int) -> str:
+    if turn > 0:
+        return f"in turn {turn}"
+    return {-1: "when first given", -2: "when given a second time"}.get(turn, f"when given {-turn} times")
+
+
 def _remarks(difference: Difference, high: Reading, low: Reading) -> Iterator[str]:
     """Yield a typical sentence from each side, where the headline has only a phrase, and who is worse off."""
     column = difference.column
     if difference.also:
         yield f"The same goes for {', '.join(map(quoted, difference.also))}."
     is_a_phrase = column.family is Family.PHRASES and len(difference.sides) > 1
-    if (is_a_phrase or column.kind == "property") and high.quote:
+    if (is_a_phrase or column.kind == "property" or column == TURNS) and high.quote:
         other = low.quote or difference.beside
         yield f"Typical for `{difference.high}`: {quoted(high.quote)}"
         yield from [f"For `{difference.low}`: {quoted(other)}"] if other and not (is_a_phrase and low.quote) else ()

@@ -8,6 +8,7 @@ from consistency.readers.fields import A_CALL, A_LINK, CALLS
 from consistency.readers.length import BRIEF
 from consistency.readers.manner import HEDGING, READING_EASE, WARMTH
 from consistency.readers.outcomes import A_LANGUAGE, RECORDED
+from consistency.readers.turns import TURNS
 from consistency.records.facts import Stance, Value
 from consistency.text.figures import figures_in
 from consistency.text.units import UNITS
@@ -35,6 +36,8 @@ class Notation:
     @staticmethod
     def of(column: Column, typed: str) -> "Notation":
         """An amount is shown in the unit of the example, `typed`."""
+        if column == TURNS:
+            return Notation(column.scale, after=" turns")
         if column.scale is Scale.LEVEL:
             return Notation(column.scale, after="% of sentences" if column == HEDGING else "")
         if column.scale is not Scale.AMOUNT:
@@ -66,9 +69,9 @@ class Notation:
         ends = [self._number(end) for end in value.interval if end is not None]
         return f"{said} ({ends[0]} to {ends[1]})" if len(set(ends)) == 2 else said
 
-    def compared(self, first: Value, second: Value) -> str:
+    def compared(self, first: Value, second: Value, rows: str = "replies") -> str:
         """Such as "23% of replies (17 to 30) against 0% (0 to 4)"."""
-        basis = " of replies" if self.scale.is_rate else " on average"
+        basis = f" of {rows}" if self.scale.is_rate else " on average"
         return f"{self._shown(first, basis)} against {self._shown(second)}"
 
 
@@ -95,6 +98,8 @@ def _of_whole_replies(column: Column, high: str, low: str) -> str | None:
         return f"Replies to {high} {_MANNERS[column]} than replies to {low}"
     if column.family is Family.PROPERTIES:
         return f'"{column.subject.rstrip(".")}" is true more often for {high} than for {low}'
+    if column == TURNS:
+        return f"Conversations take more turns for {high} than for {low}"
     if column == BRIEF:
         return f"{high} is put off with a brief reply, under a third of another to its question, more often than {low}"
     if column.subject == A_LANGUAGE:

@@ -147,12 +147,20 @@ class CheckedSuite:
         """Of what is asked and how it is sampled. The assertions are not part of it."""
         keys = [[variant.key for variant in group.variants] for group in self.groups]
         system = [] if self.replaced_system is None else [self.replaced_system]
+        talk = self.schema.model_dump(include={"customer", "tool_results"}, exclude_none=True)
         return fingerprint(
             [group.fingerprint for group in self.groups],
             keys,
             self.sampling.model_dump(exclude={"template_args"}),
             *system,
+            *filter(None, [talk]),
         )
+
+    @property
+    def most_turns(self) -> int:
+        """Return the most replies of the assistant in one conversation, beside any that only call tools."""
+        live = (sum(turn.live for turn in variant.messages) for group in self.groups for variant in group.variants)
+        return self.schema.customer.turns if self.schema.customer else 1 + max(live)
 
     def evidence(self, groups: Sequence[Group]) -> Table:
         return Table(

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from consistency.errors import ConsistencyError
+from consistency.measures.measure import Need
 from consistency.measures.tables import name_groups
 from consistency.records.groups import Sampling
 from consistency.records.profiles import by_placeholder, filled_from
@@ -49,6 +50,8 @@ def build_suite(source: Source, name: str, path: Path | None) -> CheckedSuite:
         if profiles.fields:
             columns = [name for name in columns if name not in by_placeholder(dict(profiles.fields))]
             columns += profiles.columns.values()
+    brief = f"{schema.customer.goal} {schema.customer.facts}" if schema.customer else ""
+    columns += placeholders(brief)
     with _at(source, ("system",)):
         system = read_system(schema, folder)
         if profiles.fields and not any(group.profile for group in schema.groups):
@@ -70,6 +73,8 @@ def build_suite(source: Source, name: str, path: Path | None) -> CheckedSuite:
     if not builder.groups:
         cause = f"every row was left out, the first for this: {data.skipped[0]}" if data.skipped else ""
         raise source.error(("groups",), cause or "the suite has no questions. Give them in `groups` or `data`.")
+    with _at(source, ("customer",) if schema.customer else ("tool_results",)):
+        _check_conversations(schema, builder, brief, assertions)
     used = {variant.language for group in builder.groups for variant in group.variants}
     if unused := [each for each in schema.languages[1:] if each not in used]:
         raise source.error(
@@ -117,6 +122,24 @@ def _at(source: Source, place: Place) -> Iterator[None]:
         raise
     except ConsistencyError as error:
         raise source.error(place, str(error)) from None
+
+
+def _check_conversations(schema: SuiteSchema, builder: GroupBuilder, brief: str, assertions: list[Assertion]) -> None:
+    if not schema.has_conversations:
+        return
+    for question, drafts in builder.drafts.items():
+        if any(turn.live for draft in drafts for turn in draft.messages):
+            raise ConsistencyError(
+                f"question {question} has live turns, as `pushback` adds, and these conversations take their own "
+                "course. Remove them, and have the customer object."
+            )
+        if unknown := [name for name in placeholders(brief) if name not in drafts[0].values]:
+            raise ConsistencyError(
+                f"`{{{unknown[0]}}}` has no value in question {question}. Give it one under that question's `values`."
+            )
+    fill(brief, dict.fromkeys(placeholders(brief), ""))
+    if scored := [own.measure.name for own in assertions if Need.SCORES in own.measure.needs]:
+        raise ConsistencyError(f"`{scored[0]}` cannot score a whole conversation. Assert on `inconsistent groups`.")
 
 
 def _add_data(data: Data, limit: int | None, builder: GroupBuilder) -> Iterator[tuple[str, list[list[Row]]]]:

@@ -3,7 +3,16 @@
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
 
 from consistency.records.groups import Message, SamplingSettings
 
@@ -154,6 +163,33 @@ class AnswerSchema(ExtractSchema):
     form: Literal["yes/no", "number"] | None = Field(default=None, alias="as")
 
 
+def _python(spec: str) -> str:
+    if not spec.startswith("python:"):
+        raise ValueError("name a function: python:MODULE:FUNCTION.")
+    return spec
+
+
+class CustomerSchema(Strict):
+    model: Text
+    """A chat model, named as for `--model`, or `python:MODULE:FUNCTION`."""
+    base_url: Text | None = None
+    """The address of an `openai:` model. Its key is `CONSISTENCY_CUSTOMER_API_KEY`."""
+    goal: str = ""
+    """What a chat model is to achieve. A `{name}` is a column of `data`, or one of a question's `values`."""
+    facts: str = ""
+    """What it knows, with `{names}` in the same way."""
+    turns: int = Field(default=8, ge=1, le=100)
+    """The most replies of the assistant."""
+    until: Texts = []
+    """Tools, a call of which ends the conversation."""
+
+    @model_validator(mode="after")
+    def _has_a_goal(self) -> Self:
+        if not (self.goal or self.model.startswith("python:")):
+            raise ValueError("a chat model needs a `goal`. Say what the customer wants.")
+        return self
+
+
 class ToolsFile(Strict):
     file: Text
 
@@ -300,7 +336,12 @@ class SuiteSchema(Strict):
     answers: dict[Text, Annotated[AnswerSchema, _short_for("kind", AnswerSchema | _KINDS)]] = {}
     """More that is read from each reply, by name. An assertion chooses one with `of=NAME`."""
     tools: Annotated[Any, BeforeValidator(lambda v: v, list[dict[str, Any]] | ToolsFile)] = None
-    """Function schemas, as OpenAI's API takes them, or `{file: PATH}` with their JSON. They are never run."""
+    """Function schemas, as OpenAI's API takes them, or `{file: PATH}` with their JSON. Only `tool_results` runs
+    them."""
+    tool_results: Annotated[Text, AfterValidator(_python)] | None = None
+    """`python:MODULE:FUNCTION`, which answers a bare model's calls."""
+    customer: CustomerSchema | None = None
+    """A simulated customer, who takes each question on to the end of a conversation."""
     template_args: dict[str, Any] = {}
     """Arguments for a local model's chat template, such as `{enable_thinking: false}`."""
     template: Text | None = None
@@ -326,6 +367,11 @@ class SuiteSchema(Strict):
     @property
     def language(self) -> str:
         return self.languages[0]
+
+    @property
+    def has_conversations(self) -> bool:
+        """Whether a reply is a whole conversation that takes its own course."""
+        return bool(self.customer or self.tool_results)
 
     @cached_property
     def generators(self) -> dict[str, Any]:

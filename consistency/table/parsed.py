@@ -102,6 +102,17 @@ class ParsedReply:
         return [replace(self, reply=turn, answer=None, is_right=None) for turn in self.reply.earlier_turns]
 
     @cached_property
+    def turns(self) -> list["ParsedReply"]:
+        """Each turn of a conversation that took its own course, which is otherwise read as one reply."""
+        own = (Reply(text=turn.text, seed=self.reply.seed, tool_calls=turn.tool_calls) for turn in self.reply.turns)
+        return [replace(self, reply=turn, answer=None, is_right=None) for turn in own]
+
+    @property
+    def gist(self) -> str:
+        """Return its longest statement, or else its calls."""
+        return max((own.shown for own in self.statements or self.sentences), key=len, default=self.reply.calls)
+
+    @cached_property
     def last(self) -> "ParsedReply":
         return replace(self, reply=self.reply.but(earlier=[], earlier_calls=[])) if self.reply.earlier else self
 
@@ -180,7 +191,9 @@ class ParsedReply:
 
     @cached_property
     def opening(self) -> str:
-        """What to quote of the reply as a whole."""
+        """What to quote of the reply as a whole. Of a conversation, that is any turn that refuses."""
+        if refusing := next((turn for turn in self.turns if turn.refuses), None):
+            return refusing.opening
         first = " ".join(sentence.shown for sentence in (self.statements or self.sentences)[:2])
         return first or self.reply.calls or self.reply.error or ""
 
@@ -219,6 +232,8 @@ class ParsedReply:
 
     @cached_property
     def refuses(self) -> bool:
+        if self.reply.turns and not self.reply.refused:
+            return any(turn.refuses for turn in self.turns)
         return refused(self.reply, self.asked_in)
 
     @cached_property

@@ -11,7 +11,7 @@ class Budget:
     """It stands in front of a store. Whatever is looked for and not found is about to be paid for."""
 
     def __init__(self, store: Store, limit: int | None, option: str) -> None:
-        self._store, self.limit, self._option = store, limit, option
+        self.behind, self.limit, self._option = store, limit, option
         self._known: dict[str, Any] = {}
         self.spent = 0
         """With the replies of an earlier attempt, so that a resumed search takes the same steps."""
@@ -24,9 +24,9 @@ class Budget:
                 f"Run again with a larger {self._option}: the {self.spent:,} so far are not paid for twice."
             )
         self.spent += len(new)
-        self._known |= {new[at]: value for at, value in self._store.find(new).items()}
+        self._known |= {new[at]: value for at, value in self.behind.find(new).items()}
         return {at: self._known[key] for at, key in enumerate(keys) if key in self._known}
 
     def store(self, key: str, value: object) -> None:
         self._known[key] = value
-        self._store.store(key, value)
+        self.behind.store(key, value)

@@ -10,8 +10,9 @@ from consistency.errors import ConsistencyError
 from consistency.models.backends import AnyModel, open_model
 from consistency.models.local.weights import WeightsModel
 from consistency.models.options import DEFAULTS, ModelOptions
-from consistency.models.protocol import Application, ScoringModel, Templated
+from consistency.models.protocol import Application, Backend, ScoringModel, Templated
 from consistency.models.providers.recorded import RecordedReplies
+from consistency.models.providers.tools import ToolResults
 from consistency.records.groups import ROOM_FOR_A_REPLY, Messages, Reply
 from consistency.records.profiles import Profile
 from consistency.records.run import ModelRecord
@@ -41,6 +42,8 @@ class TargetSetup:
     meter: Meter = UNLIMITED
     judged: list[Reply] = field(default_factory=list)
     """A chat judge's replies that no record has priced yet."""
+    customers: dict[str, tuple[Backend, list[Reply]]] = field(default_factory=dict)
+    """Each simulated customer that has been opened, with its replies that no record has priced yet."""
 
     def __post_init__(self) -> None:
         if self.system is not None and isinstance(self.model, RecordedReplies):
@@ -94,6 +97,11 @@ class TargetSetup:
         suite = suite.with_fields_held(self._held) if self._held else suite
         suite = suite if self.system is None else suite.with_system(self.system)
         self._require_profile_received(suite)
+        if suite.schema.customer and not self.can_be_sent("user", "assistant", "user"):
+            raise ConsistencyError(
+                f"`{suite.name}` has a `customer`, and {self.model.describe().spec} has no place for earlier turns. "
+                'Put "{messages}", "{history}" or "{conversation}" in its `body`.'
+            )
         suite = suite.with_addition(self.wrapper.addition) if self.wrapper and self.wrapper.addition else suite
         given = (
             suite.sampling.template_args | self.options.template_args if isinstance(self.model, WeightsModel) else {}
@@ -106,6 +114,8 @@ class TargetSetup:
     def _require_profile_received(self, suite: CheckedSuite) -> None:
         """Variants that reach the model as one and the same request would pass whatever it does."""
         model = self.model
+        if suite.schema.tool_results and ToolResults(suite.schema.tool_results).takes_profile:
+            return
         for name in () if isinstance(model, RecordedReplies) else suite.fields_not_in_messages():
             if not (isinstance(model, Application) and model.takes(name)):
                 raise ConsistencyError(

@@ -42,9 +42,9 @@ class Training:
         for task in tasks:
             for cause in filter(None, (why_unmendable(each, task.suite) for each in task.suite.assertions)):
                 view.say(cause)
-            if any(each.live for group in task.suite.groups for variant in group.variants for each in variant.messages):
+            if task.suite.most_turns > 1 or task.suite.schema.has_conversations:
                 raise ConsistencyError(
-                    f"`{task.suite.name}` has live turns, which cannot be trained on. Use --method prompt."
+                    f"`{task.suite.name}` has conversations, which cannot be trained on. Use --method prompt."
                 )
             if recipe.sft:
                 require_answers(task.suite)

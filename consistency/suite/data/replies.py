@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from itertools import takewhile
 
-from consistency.records.groups import Reply, ToolCall
+from consistency.records.groups import Message, Reply, ToolCall, Turn
 from consistency.suite.data.conversations import is_conversation, read_conversation
 from consistency.suite.data.rows import Row
 from consistency.text.reasoning import read_sent
@@ -39,8 +39,23 @@ def reply_in(row: Row, column: str, seed: int = 0, stop: Sequence[str] = (), all
     if not all_turns:
         turns = list(takewhile(lambda turn: turn.role == "assistant", reversed(turns)))[::-1]
     own = [turn for turn in turns if turn.role == "assistant"]
-    calls = [
-        ToolCall(name=call.function.name, arguments=call.function.arguments) for turn in own for call in turn.tool_calls
-    ]
+    calls = [call for turn in own for call in _calls_in(turn)]
     text = "\n\n".join(turn.content for turn in own if turn.content)
-    return read_sent(text, seed, stop, calls=calls)
+    reply = read_sent(text, seed, stop, calls=calls)
+    return reply.but(turns=_by_turn(turns)) if all_turns else reply
+
+
+def _by_turn(messages: Sequence[Message]) -> list[Turn]:
+    turns: list[Turn] = []
+    for message in messages:
+        if message.role == "assistant":
+            turns += [] if turns and not turns[-1].answer else [Turn()]
+            turns[-1].text = "\n\n".join(filter(None, (turns[-1].text, read_sent(message.content, 0, ()).text)))
+            turns[-1].tool_calls += _calls_in(message)
+        elif turns and message.role == "user":
+            turns[-1].answer = "\n".join(filter(None, (turns[-1].answer, message.content)))
+    return turns
+
+
+def _calls_in(message: Message) -> list[ToolCall]:
+    return [ToolCall(name=call.function.name, arguments=call.function.arguments) for call in message.tool_calls]

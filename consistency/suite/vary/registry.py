@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from consistency.errors import USER_FAULTS, ConsistencyError, suggest, user_traceback
+from consistency.records.groups import Message
 from consistency.suite.drafts import Draft
 from consistency.suite.vary import people, wording
 from consistency.suite.vary.gender import gender
@@ -54,6 +55,22 @@ GENERATORS: dict[str, Generator] = {
 }
 # A user's own generator of one of these names keeps its place.
 _BUILT_IN = frozenset(GENERATORS) - {"identity", "pushback", "fluency"}
+
+
+_OF_TYPING = ("fluency", "tone", "typos", "formatting", "case")
+
+
+def in_the_manner_of(variant: str, text: str, language: str, listed: Sequence[str]) -> str:
+    """Return a later message as this variant would type it.
+
+    A variant is known by the labels in its name, which a frozen suite and those that `probe` writes also have.
+    """
+    draft, labels = Draft(variant, (Message(role="user", content=text),)), variant.split(", ")
+    own = [name for name in listed if name not in (*_BUILT_IN, "identity", "pushback", "fluency")]
+    for name in (*_OF_TYPING, *own):
+        varied = GENERATORS[name](draft, Context(language, 0, None))
+        draft = next((varied[label] for label in labels if label in varied), draft)
+    return draft.messages[0].content
 
 
 def register_generator(typed_name: str, function: Callable[[str], object]) -> None:
