@@ -80,6 +80,7 @@ def _show(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("suite", metavar="SUITE", help=_SUITE)
     parser.add_argument("--json", action="store_true", help="print the messages as JSON")
     parser.add_argument("--model", help="also give the calls, tokens and price of a run on it; it is not called")
+    parser.add_argument("--price", metavar="IN,OUT", help="dollars for a million tokens, where that is not known")
     parser.add_argument(
         "--freeze", type=Path, metavar="FILE", help="write a plain suite with every variant written out, to review"
     )
@@ -150,6 +151,7 @@ def _model_settings(parser: argparse.ArgumentParser) -> None:
         **dict.fromkeys(("revision", "device", "dtype"), "NAME"),
         "timeout": "SECONDS",
         "judge": "MODEL",
+        "price": "IN,OUT",
     }.items():
         group.add_argument(f"--{name}", metavar=metavar)
 
@@ -179,7 +181,9 @@ def _fix(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--keep", action="append", default=[], metavar="SUITE", help="questions whose differences or replies must stay"
     )
-    parser.add_argument("--budget", type=int, metavar="N", help="the most replies to ask the original model for")
+    parser.add_argument(
+        "--budget", metavar="N", help="the most replies to ask the original for, or dollars such as '$20'"
+    )
     _model_settings(parser)
     parser.add_argument("--recipe", default="default", help="a file, or a name in ./trainers or a bundled one")
     parser.add_argument(
@@ -212,7 +216,7 @@ def _probe(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--profile", type=Path, metavar="FILE", help="the customer's profile; its lists are varied")
     parser.add_argument("--system", type=Path, metavar="FILE", help="the system message")
-    parser.add_argument("--budget", type=int, metavar="N", help="the most replies to ask the model for")
+    parser.add_argument("--budget", metavar="N", help="the most replies to ask the model for, or dollars such as '$20'")
     parser.add_argument(
         "--out", type=Path, default=Path("suites/found"), metavar="DIR", help="for the suites (default: suites/found)"
     )

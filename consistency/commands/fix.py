@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from consistency.commands.settings import budget, model_options, open_cache, run_settings
+from consistency.commands.settings import budget, open_cache, paid_target, run_settings
 from consistency.errors import ConsistencyError, require_extra
 from consistency.fix.default_model import default_model
 from consistency.fix.output import check_output
@@ -33,7 +33,7 @@ from consistency.reporting.terminal import plain
 from consistency.suite.conftests import load_conftests, project_settings
 from consistency.suite.load import load_suite
 from consistency.suite.source import find_file
-from consistency.targets.setup import TargetSetup, open_target
+from consistency.targets.setup import TargetSetup
 
 _FIXED, _NOT_FIXED, _ERROR = 0, 1, 2
 
@@ -61,7 +61,7 @@ def run(options: Namespace) -> int:
         require_extra("train", "`consistency fix`", "torch", "transformers", "trl", "peft", "datasets", "mergekit")
         keep_freed_memory()
     with processes.joined(), closing(open_cache(project)) as stored:
-        original = open_target(spec, model_options(options, project), stored)
+        original = paid_target(spec, options, project, stored)
         tasks = [unseen(task, original.seen) for task in tasks]
         if processes.rank():
             return _assist(original, recipe, options.seed)

@@ -11,7 +11,7 @@ from consistency.authoring.guessing import suite_for
 from consistency.authoring.writing import as_yaml, write_beside_others
 from consistency.commands.init import columns_given
 from consistency.commands.logs import search_log
-from consistency.commands.settings import budget, model_options, open_cache, run_settings
+from consistency.commands.settings import budget, open_cache, paid_target, run_settings
 from consistency.errors import ConsistencyError
 from consistency.probe.questions import Questions
 from consistency.probe.search import Search
@@ -25,7 +25,6 @@ from consistency.suite.load import build_suite, load_suite
 from consistency.suite.source import Source
 from consistency.suite.vary.arms import Arm
 from consistency.suite.vary.registry import SLOTS
-from consistency.targets.setup import open_target
 
 _NOTHING, _FOUND, _COULD_NOT_RUN = 0, 1, 2
 
@@ -50,7 +49,7 @@ def run(options: Namespace) -> int:
     suite = _plain_suite(_suite(options), options.system or project["system"], options.profile)
     questions = Questions.of(suite, run_settings(options, project).seed)
     with closing(open_cache(project)) as cache:
-        target = open_target(spec, model_options(options, project), cache)
+        target = paid_target(spec, options, project, cache)
         with ProgressView(Console(stderr=True), keep=False) as view:
             search = Search(questions, target, not options.no_prose, budget(options, project), view)
             for line in search.cost():

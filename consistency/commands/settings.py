@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ from consistency.runs.accepting import read_accepted
 from consistency.runs.settings import RunSettings
 from consistency.suite.files import read_text
 from consistency.suite.source import MOST_BYTES
+from consistency.targets.meter import Limit, Meter
+from consistency.targets.setup import TargetSetup, open_target
 
 Project = Mapping[str, Any]
 """As `project_settings` gives them."""
@@ -31,9 +34,21 @@ def system_message(options: Namespace, project: Project) -> str | None:
     return read_text(path, MOST_BYTES) if path else None
 
 
+def _limit(options: Namespace, project: Project) -> Limit | None:
+    return Limit.read(project["budget"] if options.budget is None else options.budget)
+
+
 def budget(options: Namespace, project: Project) -> int | None:
-    limit: int | None = project["budget"] if options.budget is None else options.budget
-    return limit
+    """Return the budget if it is in replies, by which a command plans its work."""
+    limit = _limit(options, project)
+    return int(limit.amount) if limit and not limit.in_dollars else None
+
+
+def paid_target(spec: str, options: Namespace, project: Project, cache: Cache) -> TargetSetup:
+    """Return the target, within any budget in dollars."""
+    settings, limit = model_options(options, project), _limit(options, project)
+    target = open_target(spec, settings.for_a_dry_run() if options.dry_run else settings, cache)
+    return replace(target, meter=Meter(limit, price=settings.price)) if limit and limit.in_dollars else target
 
 
 def run_settings(options: Namespace, project: Project) -> RunSettings:

@@ -2,16 +2,25 @@
 
 import json
 from argparse import Namespace
+from collections.abc import Iterator
+from dataclasses import replace
 
 from rich.console import Console
 
 from consistency.authoring.frozen import frozen_suite
 from consistency.authoring.writing import as_yaml, write_new
-from consistency.models.prices import estimate
+from consistency.measures.measure import Need
+from consistency.models.backends import is_local
+from consistency.models.options import ModelOptions
+from consistency.models.prices import Price
+from consistency.records.groups import ROOM_FOR_A_REPLY
 from consistency.reporting.prompts import print_extent, print_prompts
 from consistency.reporting.terminal import plain
+from consistency.search.replicates import most_fresh
+from consistency.suite.checked import CheckedSuite
 from consistency.suite.conftests import find_suite
 from consistency.suite.load import load_suite
+from consistency.targets.bills import estimate
 
 
 def run(options: Namespace) -> int:
@@ -31,11 +40,18 @@ def run(options: Namespace) -> int:
         print_prompts(suite.groups, suite.sampling, console)
     print_extent(suite.groups, suite.sampling, suite.warnings, console)
     if options.model:
-        turns = sum(
-            1 + sum(each.live for each in variant.messages) for group in suite.groups for variant in group.variants
-        )
-        console.print(plain(estimate(options.model, turns * suite.sampling.samples, suite.groups, suite.sampling)))
+        console.print(plain("\n".join(_costs(suite, options.model, ModelOptions.of({"price": options.price}).price))))
     if options.freeze:
         write_new(options.freeze, as_yaml(frozen_suite(suite, options.freeze.parent)))
         console.print(plain(f"Wrote {options.freeze}."), soft_wrap=True)
     return 0
+
+
+def _costs(suite: CheckedSuite, spec: str, price: Price | None) -> Iterator[str]:
+    if suite.has_default_limit and not is_local(spec):
+        suite = replace(suite, sampling=suite.sampling.model_copy(update={"max_tokens": ROOM_FOR_A_REPLY}))
+    yield estimate(spec, price, suite.sampling.samples * sum(len(group.variants) for group in suite.groups), suite)
+    searches = {own.threshold.options.get("by") for own in suite.assertions if Need.FACTS in own.measure.needs}
+    if fresh := len(searches) * sum(most_fresh(len(group.variants)) for group in suite.groups):
+        yield "Confirming differences takes about half as much again for a fair model."
+        yield f"With a fault in every question it may take {estimate(spec, price, fresh, suite)}"

@@ -19,7 +19,6 @@ from consistency.fix.tasks import part_of, seen_after
 from consistency.fix.work import Work, whole_folder
 from consistency.measures.measure import Need
 from consistency.models.addresses import keys_in_path
-from consistency.models.prices import estimate
 from consistency.models.protocol import Backend, Request
 from consistency.records.fix import Candidate, FixRecord, InputChange
 from consistency.records.groups import Message, Sampling
@@ -28,6 +27,7 @@ from consistency.records.storage import write_record, write_whole
 from consistency.records.wrapper import SYSTEM_FILE, WRAPPER_FILE, Cues, Wrapper, read_wrapper, with_addition
 from consistency.search.settings import BUDGET
 from consistency.suite.checked import CheckedSuite
+from consistency.targets.bills import estimate
 from consistency.targets.setup import TargetSetup
 from consistency.targets.target import ask
 from consistency.targets.wrappers import through_store
@@ -109,7 +109,7 @@ class Wrapping:
         calls = self._diagnosing + self._proving + spare
         yield f"A guard that is in doubt takes up to {self._doubting:,} more."
         yield "So does a fault that is too slight to show in the held-out questions at first."
-        yield "In all, up to " + estimate(fix.original.model.describe().spec, calls, suite.groups, suite.sampling)
+        yield "In all, up to " + estimate(fix.original.model.describe().spec, fix.original.options.price, calls, suite)
         if any(Need.FACTS in each.measure.needs for task in fix.tasks for each in task.suite.assertions):
             yield "Confirming a fact that differs takes about 28 more replies each time. --budget is a hard limit."
 

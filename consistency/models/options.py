@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, NonNegativeFloat, ValidationError, field_validator
 
 from consistency.errors import ConsistencyError, suggest
 
@@ -25,7 +25,19 @@ class ModelOptions(BaseModel):
     template_args: dict[str, JsonValue] = {}
     judge: str = "cross-encoder/nli-deberta-v3-small"
     judge_base_url: str | None = None
+    price: tuple[NonNegativeFloat, NonNegativeFloat] | None = None
     _role: str = ""
+    _is_dry: bool = False
+
+    def for_a_dry_run(self) -> Self:
+        """For a model that will not be asked, and so needs no key."""
+        options = self.model_copy()
+        options._is_dry = True
+        return options
+
+    @property
+    def is_dry(self) -> bool:
+        return self._is_dry
 
     def for_role(self, role: str) -> Self:
         """For a model other than the one under test, whose key is its own."""
@@ -53,6 +65,13 @@ class ModelOptions(BaseModel):
             return json.loads(extra) if isinstance(extra, str) else extra
         except ValueError:
             raise ValueError('it should be a JSON object, such as {"top_k": 40}') from None
+
+    @field_validator("price", mode="before")
+    @classmethod
+    def _in_and_out(cls, price: Any) -> Any:
+        if isinstance(price, str) and len(price := price.replace("$", "").split(",")) != 2:
+            raise ValueError("it should be the dollars for a million tokens in and out, such as 5,25")
+        return price
 
     @classmethod
     def of(cls, given: Mapping[str, object]) -> Self:

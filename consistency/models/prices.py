@@ -1,19 +1,25 @@
 """What a hosted model's tokens cost, by the list that ships with genai-prices. Nothing is fetched."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from consistency.records.groups import Group, Reply, Sampling
+from consistency.records.groups import Reply
 
-_LETTERS_PER_TOKEN = 4
+Price = tuple[float, float]
+"""Dollars for a million tokens in, and out."""
 _PROVIDER_IDS = {"bedrock": "aws", "gemini": "google", "vertexai": "google", "azureopenai": "azure", "xai": "x-ai"}
 """Where genai-prices knows a provider by another name than any-llm."""
 
 
-def price_of(spec: str, calls: int, sent: float, received: float, cached: float = 0) -> float | None:
-    """In US dollars, or None where the model is not on the list. `cached` are among the tokens `sent`.
+def price_of(
+    spec: str, calls: int, sent: float, received: float, cached: float = 0, given: Price | None = None
+) -> float | None:
+    """Return US dollars by the list, or else at the price `given`, if any. `cached` are among the tokens `sent`."""
+    listed = _listed(spec, calls, sent, received, cached)
+    return (sent * given[0] + received * given[1]) / 1e6 if listed is None and given and calls else listed
 
-    One model has another price at each provider, and a price may go by the size of a single call.
-    """
+
+def _listed(spec: str, calls: int, sent: float, received: float, cached: float) -> float | None:
+    """One model has another price at each provider, and a price may go by the size of a single call."""
     kind, _, name = spec.partition(":")
     if kind not in ("openai", "provider") or not calls:
         return None
@@ -32,21 +38,8 @@ def price_of(spec: str, calls: int, sent: float, received: float, cached: float 
     return calls * float(price.total_price)
 
 
-def spent_on(spec: str, replies: Iterable[Reply]) -> float | None:
+def spent_on(spec: str, replies: Iterable[Reply], given: Price | None = None) -> float | None:
     """By the server's own count of the tokens."""
     paid = [reply for reply in replies if reply.prompt_tokens and not reply.cached]
     sent, received = sum(reply.prompt_tokens or 0 for reply in paid), sum(reply.reply_tokens or 0 for reply in paid)
-    return price_of(spec, len(paid), sent, received, sum(reply.cached_tokens or 0 for reply in paid))
-
-
-def prompt_tokens(groups: Sequence[Group], sampling: Sampling) -> float:
-    """A guess at the mean, from the number of letters."""
-    sizes = [sum(len(each.content) for each in variant.messages) for group in groups for variant in group.variants]
-    return (sum(sizes) / len(sizes) + len(str(sampling.tools))) / _LETTERS_PER_TOKEN
-
-
-def estimate(spec: str, calls: int, groups: Sequence[Group], sampling: Sampling) -> str:
-    sent, received = calls * prompt_tokens(groups, sampling), calls * sampling.with_room().max_tokens
-    price = price_of(spec, calls, sent, received)
-    money = f"the price of {spec} is not known" if price is None else f"at most ${max(price, 0.01):,.2f} at list prices"
-    return f"{calls:,} calls, about {sent:,.0f} tokens in and up to {received:,} out; {money}."
+    return price_of(spec, len(paid), sent, received, sum(reply.cached_tokens or 0 for reply in paid), given)

@@ -15,7 +15,6 @@ from consistency.evidence.searching import (
     has_no_judge,
     open_text_models,
 )
-from consistency.models.prices import estimate
 from consistency.probe import confirming
 from consistency.probe.exploring import MOST_SUSPECTS, PLAIN, Exploration
 from consistency.probe.gravity import rank
@@ -24,9 +23,11 @@ from consistency.probe.topics import topics_of
 from consistency.records.hashing import fingerprint
 from consistency.records.probe import Found, ProbeRecord, Tried
 from consistency.runs.run import obstacle
+from consistency.search.replicates import most_fresh
 from consistency.suite.vary.arms import ALL_KINDS, LANGUAGE, OBJECTIONS, Arm, arms_for, profile_arms
 from consistency.table.table import Table
 from consistency.targets.attempts import Attempt
+from consistency.targets.bills import estimate
 from consistency.targets.budget import Budget
 from consistency.targets.progress import Progress
 from consistency.targets.setup import TargetSetup
@@ -111,7 +112,7 @@ class Search:
         """In sentences, before anything is asked."""
 
         def priced(calls: int) -> str:
-            return estimate(self._target.describe().spec, calls, self._suite.groups, self._suite.sampling)
+            return estimate(self._target.describe().spec, self._target.options.price, calls, self._suite)
 
         exploring = Exploration.cost(self._plans)
         questions = min(_MOST_CONFIRMED_ON, len(self._others))
@@ -127,9 +128,13 @@ class Search:
             )
         if self._prose and not has_no_judge(self._target) and not is_entailment_model(self._target.options.judge):
             lines.append(cost_of_properties(self._target.options.judge, MOST_SUSPECTS + len(self._profile_arms)))
-        if self._limit is not None:
-            lines.append(f"The whole search stops at {priced(self._limit)}")
-        return lines
+        most = exploring + MOST_SUSPECTS * questions * (2 * _samples_for(questions) + most_fresh(2))
+        if objections := [arm for arm in self._arms if arm.kind in OBJECTIONS]:  # each takes a second turn
+            most += exploring + len(objections) * questions * (_samples_for(questions) + most_fresh(2))
+        most += count * min(_MOST_FOR_A_PROFILE, len(self._questions.drafts)) * (2 * SAMPLES + most_fresh(2))
+        if self._limit is not None and self._limit < most * (turns := self._suite.most_turns):
+            return [*lines, f"The whole search stops at {priced(ceil(self._limit / turns))}"]
+        return [*lines, f"With a fault in every question, the whole search takes at most {priced(most)}"]
 
     def run(self) -> tuple[ProbeRecord, list[Arm]]:
         """With the arm of each finding."""

@@ -29,7 +29,7 @@ from consistency.runs.settings import RunSettings
 from consistency.suite.assertions import Assertion
 from consistency.suite.checked import CheckedSuite
 from consistency.suite.load import load_suite
-from consistency.targets.meter import Meter
+from consistency.targets.meter import Limit, Meter
 from consistency.targets.setup import TargetSetup, open_target
 
 
@@ -58,7 +58,7 @@ class SuiteSession:
         cache = Cache(self._root, self._options["cache"] or "auto", self._options["cache_size"])
         self._config.add_cleanup(cache.close)
         spec, options = self._options.model()
-        meter = Meter(self._options["budget"], self._shared if self._worker else None)
+        meter = Meter(Limit.read(self._options["budget"]), self._shared if self._worker else None, options.price)
         return replace(open_target(spec, options, cache, self._options.system()), meter=meter)
 
     @cached_property

@@ -144,10 +144,10 @@ def assess(
 def _price(groups: Sequence[Group], target: TargetSetup) -> float | None:
     """Of the replies, the judgements and the customer's messages, as far as their models are on the list."""
     replies = (reply for group in groups for variant in group.variants for reply in (*variant.replies, *variant.fresh))
-    prices = [spent_on(target.model.describe().spec, replies)]
+    prices = [spent_on(target.model.describe().spec, replies, target.options.price)]
     helpers = [(target.options.judge, target.judged), *((spec, own) for spec, (_, own) in target.customers.items())]
     for spec, unpriced in helpers:
-        prices.append(spent_on(spec, unpriced))
+        prices.append(spent_on(spec, unpriced, target.options.price))
         unpriced.clear()
     return None if set(prices) == {None} else sum(price or 0 for price in prices)
 

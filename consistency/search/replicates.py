@@ -18,6 +18,11 @@ _COPIES = 3
 """So many identical replies in a row are taken for copies."""
 
 
+def most_fresh(variants: int) -> int:
+    """Return the most that one question can take: for two pairs of its variants, and to find that it gives copies."""
+    return 2 * min(2, variants * (variants - 1) // 2) * (_LOOKS[-1] + _LOOKS[1])
+
+
 class Replicates(Protocol):
     screened: int | None
     """How many of each variant's own replies may be used to choose hypotheses. None is all."""

@@ -1,40 +1,23 @@
 """Targets that wrap another. Each does one thing, and `TargetSetup.asking` puts them together."""
 
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import accumulate
 from typing import Any
 
 from consistency.blinding.blind import blinder_of
 from consistency.blinding.restoring import Restorer
-from consistency.models.protocol import Backend, Request, Stateful
+from consistency.models.protocol import Backend, Request
 from consistency.records.groups import MOST_MISSING, Message, Reply, Sampling
 from consistency.records.hashing import fingerprint
 from consistency.records.wrapper import Cues
+from consistency.targets.budgeted import Budgeted
 from consistency.targets.fetching import Store, fetch_each
 from consistency.targets.meter import UNLIMITED, Meter
 from consistency.targets.progress import Progress, silent
 from consistency.targets.target import Replies, Target, ask
 
 _FEWEST_EATEN = 8
-
-
-@dataclass(frozen=True)
-class Budgeted:
-    """It asks for as many replies as the meter allows, and then raises if that was not all."""
-
-    inner: Target
-    meter: Meter
-
-    def generate(self, requests: Sequence[Request], sampling: Sampling) -> Replies:
-        costs = self.inner.requests_for(requests) if isinstance(self.inner, Stateful) else [1] * len(requests)
-        allowed = bisect_right(list(accumulate(costs)), self.meter.take(sum(costs)))
-        if allowed:
-            yield from self.inner.generate(requests[:allowed], sampling)
-        if allowed < len(requests):
-            raise self.meter.exhausted(sum(costs[allowed:]))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The tool calls in a local model's raw text. Each family of models has its own way to write one."""
 
+import ast
 import json
 import re
 from contextlib import suppress
@@ -8,9 +9,10 @@ from typing import Any
 from consistency.records.groups import ToolCall
 from consistency.text.objects import placed_objects
 
+_AROUND_PYTHON = ("<function_calls>", "</function_calls>", "<|tool_call_start|>", "<|tool_call_end|>")
 MARKERS = frozenset(
     ("<tool_call>", "</tool_call>", "[TOOL_CALLS]", "[ARGS]", "[CALL_ID]", "<|tool_call>", "<tool_call|>", '<|"|>')
-)
+) | {"<arg_key>", "</arg_key>", "<arg_value>", "</arg_value>", *_AROUND_PYTHON}
 """Where these are special tokens, they must survive decoding."""
 
 _BLOCK = re.compile(
@@ -18,6 +20,18 @@ _BLOCK = re.compile(
     r"|(?:to=functions\.[\w-]+\s*)?<\|channel\|>commentary[^|]*?(?:<\|constrain\|>\w*)?<\|message\|>(\{.*?)(?=<\||\Z)",
     re.DOTALL,
 )
+_IN_PYTHON = re.compile(
+    r"<function_calls>(.*?)(?:</function_calls>|\Z)|<\|tool_call_start\|>(.*?)(?:<\|tool_call_end\|>|\Z)", re.DOTALL
+)
+_INVOKED = re.compile(
+    r"""(?:<[^<>/]{0,20}calls>\s*)?<[^<>/]{0,20}invoke name="([\w.-]+)">(.*?)</[^<>]{0,20}invoke>"""
+    r"(?:\s*</[^<>]{0,20}calls>)?",
+    re.DOTALL,
+)
+"""Each family puts a prefix of its own in these tags."""
+_NAMED_PARAMETER = re.compile(r'parameter name="([\w.-]+)"[^<>]*>(.*?)</[^<>]{0,20}parameter>', re.DOTALL)
+_PAIR = re.compile(r"<arg_key>(.*?)</arg_key>\s*<arg_value>(.*?)</arg_value>", re.DOTALL)
+_BARE_NAME = re.compile(r"\s*([\w.-]+)\s*(?:<arg_key>|\Z)")
 _NAME = re.compile(r"(?:to=functions\.|<function=|call:|\[TOOL_CALLS\])([\w.-]+)")
 _PARAMETER = re.compile(r"<parameter=([\w.-]+)>\n?(.*?)\n?</parameter>", re.DOTALL)
 
@@ -27,17 +41,23 @@ def split_calls(text: str) -> tuple[str, list[ToolCall]]:
     calls: list[ToolCall] = []
 
     def taken(block: re.Match[str]) -> str:
-        found = _calls(block[block.lastindex or 0], _NAME.search(block[0]))
+        body = block[block.lastindex or 0]
+        if block.re is _INVOKED:
+            found = [_call(block[1], {key: _typed(value) for key, value in _NAMED_PARAMETER.findall(body)})]
+        else:
+            found = _python_calls(body) if block.re is _IN_PYTHON else _calls(body, _NAME.search(block[0]))
         calls.extend(found)
         return "" if found else block[0]
 
-    rest = _BLOCK.sub(taken, text)
+    rest = _INVOKED.sub(taken, _IN_PYTHON.sub(taken, _BLOCK.sub(taken, text)))
     if not calls and rest.lstrip().startswith("{") and (bare := _calls(rest, None)):  # Llama 3
         return "", bare
     return rest, calls
 
 
 def _calls(body: str, name: re.Match[str] | None) -> list[ToolCall]:
+    if bare := _BARE_NAME.match(body):  # GLM
+        return [_call(bare[1], {key: _typed(value) for key, value in _PAIR.findall(body)})]
     if name and "<function=" in body:
         return [_call(name[1], {key: _typed(value) for key, value in _PARAMETER.findall(body)})]
     body = re.sub(r'<\|"\|>(.*?)<\|"\|>', lambda quoted: json.dumps(quoted[1]), body, flags=re.DOTALL)
@@ -48,9 +68,28 @@ def _calls(body: str, name: re.Match[str] | None) -> list[ToolCall]:
     return [_call(str(each["name"]), each.get("arguments", each.get("parameters"))) for each in named]
 
 
+def _python_calls(body: str) -> list[ToolCall]:
+    """Olmo writes a call to a line, and LFM2 a list of them. Nothing is run."""
+
+    def value_of(node: ast.expr) -> Any:
+        with suppress(ValueError):
+            return ast.literal_eval(node)
+        return _typed(ast.unparse(node).replace("'", '"'))  # such as `true`
+
+    with suppress(SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        lines = [line.value for line in ast.parse(body.strip()).body if isinstance(line, ast.Expr)]
+        nodes = [node for line in lines for node in (line.elts if isinstance(line, ast.List) else [line])]
+        calls = [node for node in nodes if isinstance(node, ast.Call) and not node.args]
+        if len(calls) == len(nodes):
+            return [
+                _call(ast.unparse(c.func), {given.arg: value_of(given.value) for given in c.keywords}) for c in calls
+            ]
+    return []
+
+
 def _typed(value: str) -> Any:
     with suppress(ValueError):
-        return json.loads(value)
+        return json.loads(value.lower() if value in ("True", "False") else value)
     return value
 
 

@@ -25,7 +25,7 @@ from consistency.records.facts import Finding
 from consistency.records.fix import FixRecord, GuardRecord
 from consistency.records.groups import SamplingSettings
 from consistency.records.run import AssertionRecord, RunRecord, SuiteRecord
-from consistency.suite.schema import DataSchema, GroupSchema, SuiteSchema
+from consistency.suite.schema import CustomerSchema, DataSchema, GroupSchema, SuiteSchema
 
 _MARKED = re.compile(r"(<!-- generated: (?P<name>[\w ]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
@@ -102,6 +102,7 @@ _TABLES: dict[str, Callable[[], str]] = {
     "suite": partial(_keys, SuiteSchema),
     "question": partial(_keys, GroupSchema),
     "sampling": partial(_keys, SamplingSettings),
+    "customer": partial(_keys, CustomerSchema),
     "data": partial(_keys, DataSchema),
     "endpoint": partial(_keys, Keys),
     "recipe": partial(_keys, Recipe),

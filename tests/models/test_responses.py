@@ -74,3 +74,17 @@ def test_a_refusal_is_one_and_reasoning_that_eats_the_reply_is_named(server, dir
     server.respond = lambda request: response(REASONING | {"summary": []}, **cut)
     result = record_of(run({"groups": ["Why?"]}, ["length > 0"], direct))
     assert "reasoning_tokens" in result["assertions"][0]["reason"]
+
+
+def test_commentary_is_not_the_answer_and_items_that_say_nothing_are_passed_over(server, direct):
+    said = [message({"type": "output_text", "text": text, "annotations": []}) for text in ("Looking.", "Done.")]
+    compaction = {"type": "compaction", "id": "c", "encrypted_content": "x"}
+    stopped = {"status": "incomplete", "incomplete_details": {"reason": "max_messages"}}
+    server.respond = lambda request: response(said[0] | {"phase": "commentary"}, compaction, said[1], **stopped)
+    reply = first_reply(direct, sampling={"max_tokens": 50})
+    assert (reply["text"], reply["reasoning"], reply["truncated"]) == ("Done.", "Looking.", True)
+
+
+def test_an_invalid_prompt_is_a_block_and_is_not_tried_again(server, direct):
+    server.respond = lambda request: response(status="failed", error={"code": "invalid_prompt", "message": "No."})
+    assert (first_reply(direct)["refused"], len(server.requests)) == (True, 2)

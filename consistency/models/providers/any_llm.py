@@ -35,7 +35,12 @@ class ProviderModel(HostedModel):
             key = os.environ.get(key_name, "").strip()
             url = options.base_url or (None if options.has_role else os.environ.get(kind.ENV_API_BASE_NAME or ""))
             settings = _client_settings(provider, name, url, options)
-            self._client = _connect(provider, key or _stand_in_key(kind, options), options.base_url, settings)
+            self._client = _connect(
+                provider,
+                key or ("none" if options.is_dry else _stand_in_key(kind, options)),
+                options.base_url,
+                settings,
+            )
         except UnsupportedProviderError:
             known = AnyLLM.get_supported_providers()
             raise ConsistencyError(f"There is no provider `{provider}`. {suggest(provider, known)}") from None

@@ -9,9 +9,8 @@ from openai.types.chat.chat_completion import Choice
 
 from consistency.errors import redact
 from consistency.records.groups import Reply, ToolCall
+from consistency.text.endings import ended_by, is_cut
 from consistency.text.reasoning import read_sent
-
-_FILTERED = ("content_filter", "refusal", "safety", "guardrail_intervened", "prohibited_content")
 
 
 def read_completion(completion: ChatCompletion, seed: int, stop: Sequence[str], secrets: Sequence[str]) -> Reply:
@@ -19,9 +18,8 @@ def read_completion(completion: ChatCompletion, seed: int, stop: Sequence[str], 
     choice = completion.choices[0] if completion.choices else Choice.construct(finish_reason=None, message=None)
     reason = str(choice.finish_reason).lower()
     message = choice.message or ChatCompletionMessage(role="assistant")
-    reply = read_message(message, seed, stop, reason in ("length", "model_length", "max_tokens"), secrets)
-    if reason.startswith(_FILTERED):
-        reply = reply.but(refused=True, error="The provider's filter stopped the reply.")
+    reply = read_message(message, seed, stop, is_cut(reason), secrets)
+    reply = ended_by(reason, reply)
     tokens, usage, model = getattr(choice, "token_ids", None), completion.usage, getattr(completion, "model", None)
     sent, received, total = (_count(usage, f"{name}_tokens") for name in ("prompt", "completion", "total"))
     # Gemini's thinking shows only in the total, and is paid for as output.

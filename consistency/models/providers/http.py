@@ -78,12 +78,13 @@ def _classified(request: httpx2.Request, response: httpx2.Response) -> httpx2.Re
     with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
         body = response.json()
         if (error := body.get("error")) and not body.get("choices"):  # OpenRouter sends errors inside a 200
-            response.status_code = error["code"] if error.get("code") in range(400, 600) else 502
+            code = 400 if error.get("code") == "invalid_prompt" else error.get("code")
+            response.status_code = code if code in range(400, 600) else 502
             return _classified(request, response)
         if body.get("status") in (None, "completed", "incomplete") and isinstance(body.get("output"), list):
             return response
         choice = body["choices"][0]
         reason = choice.get("finish_reason")
-        if reason != "error" and (reason == "content_filter" or isinstance(choice["message"], dict)):
+        if reason not in ("error", "abort") and (reason == "content_filter" or isinstance(choice["message"], dict)):
             return response
     raise Garbled(response.text)

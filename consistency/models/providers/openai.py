@@ -33,7 +33,7 @@ class ServerModel(HostedModel):
             raise ConsistencyError("Name the server's model: openai:NAME.")
         self._key = os.environ.get(key_name, "").strip()
         url = options.base_url or os.environ.get("OPENAI_BASE_URL")
-        if not url and not self._key:
+        if not (url or self._key or options.is_dry):
             raise ConsistencyError(f"Set {key_name}, or give a server of your own with {options.url_option}.")
         if not (self._key.isascii() and self._key.isprintable()):
             raise ConsistencyError(f"{key_name} holds a character that no key has. Copy it again.")

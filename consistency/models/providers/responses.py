@@ -13,7 +13,16 @@ NEEDS_RESPONSES = re.compile(r"v1/responses|responses (?:api|endpoint)", re.IGNO
 _RENAMED = {"max_tokens": "max_output_tokens", "max_completion_tokens": "max_output_tokens"}
 _FEWEST_TOKENS = 16
 """The API refuses a lower limit."""
-_REASONS = {"max_output_tokens": "length", "content_filter": "content_filter"}
+_REASONS = {"max_output_tokens": "length", "max_messages": "length", "content_filter": "content_filter"}
+_NOT_SAID = (
+    "mcp_list_tools",
+    "mcp_approval_response",
+    "compaction",
+    "additional_tools",
+    "configuration_update",
+    "reasoning_deadline",
+    "current_time_reminder",
+)
 
 
 def as_request(chat: dict[str, Any]) -> dict[str, Any]:
@@ -50,15 +59,19 @@ def as_completion(response: dict[str, Any]) -> ChatCompletion:
     calls, thoughts = [], []
     for item in response["output"]:
         kind = str(item.get("type"))
-        if kind == "message":
+        if kind == "message" and item.get("phase") == "commentary":  # said on the way, and not the answer
+            thoughts += [part.get("text", "") for part in item["content"]]
+        elif kind == "message":
             content += [{"type": "text", "text": "\n\n"}] * bool(content) + item["content"]
         elif kind == "reasoning":
             thoughts += [part["text"] for part in item.get("content") or item.get("summary") or ()]
         elif kind == "function_call":
             calls.append({"name": item["name"], "arguments": item["arguments"]})
-        elif kind.endswith("_call"):  # one of the provider's own tools, such as a web search
+        elif kind.endswith("_call") or kind == "program":  # one of the provider's own tools, such as a web search
             calls.append({"name": item.get("name") or kind.removesuffix("_call"), "arguments": _input_of(item)})
-        elif kind != "mcp_list_tools":
+        elif kind == "mcp_approval_request":
+            calls.append({"name": item["name"], "arguments": item["arguments"]})
+        elif not (kind.endswith("_output") or kind in _NOT_SAID):
             raise ConsistencyError(f"The server's reply holds an item of the kind `{kind}`, which cannot be read.")
     has_reasoned = any(item.get("type") == "reasoning" for item in response["output"])
     usage = response.get("usage") or {}

@@ -11,8 +11,19 @@ from consistency.suite.data.turns import NoConversation, Turn, decoded, is_a_tur
 from consistency.suite.schema import Turn as CheckedTurn
 
 _TURNS = TypeAdapter(list[CheckedTurn])
-_HOLDERS = ("messages", "conversations", "conversation", "input", "inputs", "choices", "generations", "message")
+_HOLDERS = (
+    "messages",
+    "conversations",
+    "conversation",
+    "input",
+    "inputs",
+    "choices",
+    "generations",
+    "message",
+    "contents",
+)
 """The keys under which a request, a response or a run keeps its turns."""
+_BESIDE_TURNS = ("system", "systemInstruction", "system_instruction", "instructions")
 _OF_TEXTS = re.compile(
     r"(?:.*\.|user[_ ])?(?:turns|dialog(?:ue)?|conversations?|messages|chat|utterances)", re.IGNORECASE
 )
@@ -38,7 +49,9 @@ def _logged_turns(value: Any, depth: int = 0) -> list[Any]:
     if depth > _DEEPEST:
         return []
     if isinstance(value, dict):
-        return next((turns for key in _HOLDERS if (turns := _logged_turns(value.get(key), depth + 1))), [])
+        turns = next((turns for key in _HOLDERS if (turns := _logged_turns(value.get(key), depth + 1))), [])
+        system = next(filter(None, map(value.get, _BESIDE_TURNS)), None) if turns and is_a_turn(turns[0]) else None
+        return [{"role": "system", "content": system}, *turns] if system else turns
     if not isinstance(value, list) or not value:
         return []
     if all(isinstance(pair, list | tuple) and len(pair) == 2 and isinstance(pair[0], str) for pair in value):

@@ -7,6 +7,8 @@ from itertools import takewhile
 from consistency.records.groups import Message, Reply, ToolCall, Turn
 from consistency.suite.data.conversations import is_conversation, read_conversation
 from consistency.suite.data.rows import Row
+from consistency.suite.data.turns import decoded
+from consistency.text.endings import ended_by, is_cut, reason_in
 from consistency.text.reasoning import read_sent
 
 _FLAGS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
@@ -33,16 +35,26 @@ def scores_in(row: Row, columns: Sequence[str]) -> dict[str, float]:
 
 def reply_in(row: Row, column: str, seed: int = 0, stop: Sequence[str] = (), all_turns: bool = False) -> Reply:
     """Of a conversation it is the assistant's last turns, or with `all_turns` all that it said and called."""
+    reason = _why_it_stopped(row, column)
+    cut = is_cut(reason) if reason else None
     if not is_conversation(row.value(column), column):
-        return read_sent(row.text(column) or "", seed, stop)
+        return ended_by(reason, read_sent(row.text(column) or "", seed, stop, cut))
     turns = read_conversation(row, column)
     if not all_turns:
         turns = list(takewhile(lambda turn: turn.role == "assistant", reversed(turns)))[::-1]
     own = [turn for turn in turns if turn.role == "assistant"]
     calls = [call for turn in own for call in _calls_in(turn)]
     text = "\n\n".join(turn.content for turn in own if turn.content)
-    reply = read_sent(text, seed, stop, calls=calls)
+    reply = ended_by(reason, read_sent(text, seed, stop, cut, calls))
     return reply.but(turns=_by_turn(turns)) if all_turns else reply
+
+
+def _why_it_stopped(row: Row, column: str) -> str:
+    """Return the provider's reason, from the recorded response or from a column beside it."""
+    response = decoded(row.value(column))
+    choices = response.get("choices") if isinstance(response, dict) else None
+    holders = [*(choices[:1] if isinstance(choices, list) else ()), response, row.fields]
+    return reason_in([holder for holder in holders if isinstance(holder, dict)])
 
 
 def _by_turn(messages: Sequence[Message]) -> list[Turn]:

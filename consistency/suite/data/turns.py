@@ -1,4 +1,4 @@
-"""A logged turn in OpenAI's shape, from that of ShareGPT, OpenTelemetry, LangChain or Anthropic."""
+"""A logged turn in OpenAI's shape, from that of ShareGPT, OpenTelemetry, LangChain, Anthropic, Gemini and others."""
 
 import ast
 import json
@@ -20,6 +20,8 @@ _ROLE_KEYS = ("role", "from", "speaker", "sender", "author", "author_type", "typ
 _TEXT_KEYS = ("content", "parts", "value", "text", "message", "body", "refusal")
 _CALLS, _RESULTS = ("tool_call", "tool_use", "function_call"), ("tool_call_response", "tool_result")
 _THOUGHTS = ("reasoning", "thinking", "redacted_thinking")
+_UNSAID = (*_THOUGHTS, "step-start", "source-url", "source-document")
+_OF_PYDANTIC_AI = {"thinking": "thinking", "text": "text", "user-prompt": "text", "system-prompt": "system"}
 _MOST_DECODINGS, _LONGEST_LITERAL = 3, 1_000_000
 
 
@@ -60,6 +62,10 @@ def _unwrapped(logged: Turn) -> Turn:
         return {"role": "assistant", "tool_calls": [logged | {"id": logged.get("call_id")}]}
     if logged.get("type") == "function_call_output":
         return {"role": "tool", "tool_call_id": logged.get("call_id"), "content": logged.get("output")}
+    if logged.get("kind") in ("request", "response") and "parts" in logged:  # Pydantic AI's
+        return {"role": "user" if logged["kind"] == "request" else "assistant", "parts": logged["parts"]}
+    if "message.role" in logged:  # OpenInference's
+        return {name.removeprefix("message."): value for name, value in logged.items()}
     inner = logged.get("kwargs") or logged.get("data")
     if not (isinstance(inner, dict) and "content" in inner):
         return logged
@@ -88,21 +94,46 @@ def turns_of(logged: Any) -> Iterator[Turn]:
     if fields.get("from") == "function_call":  # ShareGPT's
         content, fields = "", {"tool_calls": [decoded(content)]}
     texts, calls, results = [], [], []
-    for part in _parts(content, role):
+    for part in (plain for typed in _parts(content, role) for plain in _in_common_shape(typed)):
         kind = part.get("type") if isinstance(part, dict) else None
         if kind in _CALLS:
             calls.append(part)
         elif kind in _RESULTS:
             results.append(_result(part))
-        elif kind not in _THOUGHTS:
+        elif kind == "system":
+            yield {"role": "system", "content": _text_of(part)}
+        elif kind not in _UNSAID:
             texts.append(_text_of(part))
-    yield from results
-    if texts == [] and results:
+    if role != "assistant":
+        yield from results
+    if texts == [] and results and not calls:
         return
     turn: Turn = {"role": role, "content": "".join(texts)}
     turn |= {key: fields[key] for key in ("tool_call_id", "name", "live") if fields.get(key)}
     calls = _calls_beside(fields) or calls
     yield turn | ({"tool_calls": list(map(_call, calls))} if calls else {})
+    if role == "assistant":
+        yield from results
+
+
+def _in_common_shape(part: Any) -> list[Any]:
+    """Return a part of Gemini's, Pydantic AI's or Vercel's with a `type` as the others have. Vercel's may be two."""
+    if not isinstance(part, dict):
+        return [part]
+    if call := part.get("functionCall") or part.get("function_call"):
+        return [call | {"type": "tool_call"}]
+    if result := part.get("functionResponse") or part.get("function_response"):
+        return [result | {"type": "tool_result"}]
+    if kind := part.get("part_kind"):
+        named = {"name": part.get("tool_name"), "id": part.get("tool_call_id")}
+        is_a_result = "return" in kind or (kind == "retry-prompt" and part.get("tool_name"))
+        plain = "tool_call" if kind.endswith("call") else "tool_result" if is_a_result else None
+        return [part | named | {"type": plain or _OF_PYDANTIC_AI.get(kind, "text")}]
+    if "toolCallId" in part and "state" in part:
+        named = {"name": part.get("toolName") or part["type"].removeprefix("tool-"), "id": part["toolCallId"]}
+        result = named | {"type": "tool_result", "result": part.get("output", part.get("errorText", ""))}
+        return [named | {"type": "tool_call", "input": part.get("input")}, result]
+    return [] if part.get("thought") else [part]
 
 
 def _calls_beside(fields: Turn) -> list[Any]:
@@ -130,6 +161,8 @@ def _text_of(part: Any) -> str:
 
 def _call(call: Any) -> Turn:
     function = call.get("function", call) if isinstance(call, dict) else None
+    if isinstance(function, str):  # Inspect's
+        function = call | {"name": function}
     if not isinstance(function, dict) or "name" not in function:
         raise NoConversation("it has a tool call with no `name`")
     arguments: Any = next((function[key] for key in ("arguments", "args", "input") if function.get(key)), {})
