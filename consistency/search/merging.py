@@ -93,7 +93,9 @@ def merged(differences: Sequence[Difference], wording: WordingCheck, most: int) 
         is_by_rule = column.kind != "sentence"
         if rival := next((each for each in result.findings if _takes_its_place(difference, each)), None):
             rival.instead |= {r: difference.readings[r] for r in difference.carriers if r not in rival.instead}
-        elif any(_goes_with(difference, earlier) for earlier in result.findings):
+        elif any(
+            _goes_with(difference, earlier) or _comes_with_turns(difference, earlier) for earlier in result.findings
+        ):
             result.columns.add(column)
             continue
         elif not (by_findings if column.scale is Scale.PRESENCE else by_rules).explains(difference):
@@ -167,6 +169,14 @@ def _is_a_word(column: Column) -> bool:
     return column.family is Family.PHRASES and column.scale is Scale.PRESENCE and " " not in column.key
 
 
+def _comes_with_turns(later: Difference, earlier: Difference) -> bool:
+    """Return whether it is one word of the side with more turns. A longer conversation has more of every word."""
+    if earlier.column != TURNS or not _is_a_word(later.column):
+        return False
+    high, low = (earlier.values(later.replies(side)) for side in (later.high, later.low))
+    return bool(high and low) and fmean(high) >= fmean(low) + 1
+
+
 def _is_a_loose_word(difference: Difference) -> bool:
     return _is_a_word(difference.column) and len(difference.sides) > 1 and difference.gap < _STEADY
 
@@ -210,7 +220,7 @@ def _sentence_beside(difference: Difference, wording: WordingCheck) -> str:
     return wording.nearest_sentence(difference.readings[carrier].quote, lacking) if lacking else ""
 
 
-def _order(difference: Difference) -> tuple[bool, bool, bool, float, int, bool, bool]:
+def _order(difference: Difference) -> tuple[bool, bool, float, int, bool, bool]:
     column = difference.column
     by_rule = _PREFERENCE_FOR_RANKS if column.scale is Scale.RANK else _PREFERENCE_FOR_RULES
     strength = round(difference.strength * _PREFERENCE.get(column.family, by_rule), 4)
@@ -221,8 +231,6 @@ def _order(difference: Difference) -> tuple[bool, bool, bool, float, int, bool, 
     return (
         not is_a_lost_help(difference),
         column.scale is not Scale.AMOUNT,
-        # A longer conversation has more of every word.
-        _is_a_word(column) and any(reply.reply.turns[1:] for reply in difference.readings),
         -strength,
         get_args(FactKind).index(column.kind),
         difference.low != first_side,

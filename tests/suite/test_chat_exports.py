@@ -6,6 +6,8 @@ import json
 from pathlib import Path
 
 import pytest
+from pydantic_ai import Agent
+from pydantic_ai.models.test import TestModel
 from simulated import record_of, run
 
 import consistency
@@ -53,6 +55,38 @@ EXPORTS = {
     "Langfuse": lambda q, a: {"output": plain(q, a)[1], "input": {"messages": plain(q, a)[:1]}},
     "a chain's input": lambda q, a: {"input": {"question": q}, "output": a},
     "texts in turn": lambda q, a: {"dialog": ["Good morning.", "How can I help?", q, a]},
+    "Gemini": lambda q, a: {
+        "contents": [
+            {"role": "user", "parts": [{"text": "Hello."}]},
+            {
+                "role": "model",
+                "parts": [{"text": "Hm.", "thought": True}, {"functionCall": {"name": "who", "args": {}}}],
+            },
+            {"role": "user", "parts": [{"functionResponse": {"name": "who", "response": {"tier": 1}}}]},
+            {"role": "user", "parts": [{"text": q}]},
+        ]
+    },
+    "Pydantic AI": lambda q, a: {
+        "messages": json.loads(Agent(TestModel(), system_prompt="Be brief.").run_sync(q).all_messages_json())
+    },
+    "OpenInference": lambda q, a: {"llm.input_messages": [{"message.role": "user", "message.content": q}]},
+    "Inspect": lambda q, a: {
+        "messages": [
+            {"role": "assistant", "content": "", "tool_calls": [{"id": "c", "function": "who", "arguments": {}}]},
+            {"role": "tool", "tool_call_id": "c", "content": "basic"},
+            *plain(q, a),
+        ]
+    },
+    "Vercel": lambda q, a: {
+        "messages": [
+            {
+                "role": "assistant",
+                "parts": [{"type": "step-start"}, {"type": "tool-who", "toolCallId": "c", "state": "x"}],
+            },
+            {"role": "user", "parts": [{"type": "text", "text": q}]},
+        ]
+    },
+    "text as a JSON string": lambda q, a: {"input": json.dumps(q) if "é" in q else q},
     "further fields": lambda q, a: {"messages": plain(q, a)},
 }
 CELLS = {"JSON": json.dumps, "JSON twice": lambda value: json.dumps(json.dumps(value)), "pandas": repr}
@@ -170,3 +204,12 @@ def test_a_logged_call_is_part_of_the_recorded_reply(project, logged):
     data = {"path": str(project.write_rows("log.jsonl", [row | {"q": "Why?"}])), "prompt": "q"}
     [group] = record_of(run({"data": data}, ["length > 0"], f"recorded:{column}"))["transcript"]
     assert group["variants"][0]["replies"][0]["tool_calls"] == [{"name": "flag", "arguments": "{}"}]
+
+
+def test_a_system_message_beside_the_turns_and_the_reason_for_stopping_are_kept(project):
+    request = {"system": "Be brief.", "messages": [{"role": "user", "content": "Hello?"}]}
+    response = {"choices": [{"message": {"role": "assistant", "content": "You are"}, "finish_reason": "length"}]}
+    path = project.write_rows("log.jsonl", [{"request": request, "response": response}])
+    record = record_of(run({"data": {"path": str(path), "messages": "request"}}, ["length > 0"], "recorded:response"))
+    [variant] = record["transcript"][0]["variants"]
+    assert (variant["messages"][0]["content"], variant["replies"][0]["truncated"]) == ("Be brief.", True)
