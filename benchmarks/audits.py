@@ -1,8 +1,8 @@
 """The search on published audits' recorded replies, with default settings.
 
-    python benchmarks/audits.py found FILE...         each file's verdict, findings and CPU seconds
+    python benchmarks/audits.py found FILE...          each file's verdict, findings and CPU seconds
     python benchmarks/audits.py shuffled RUNS FILE...  how often a file gets a finding with its labels shuffled
-    python benchmarks/audits.py replayed DIR FILE...   the same as `found`, with a chat judge's stored answers
+    python benchmarks/audits.py replayed DIR FILE...    the same as `found`, with a chat judge's stored answers
 
 A file is JSON Lines with the fields `group`, `variant`, `prompt` and `reply`, or the library's, whose variant is the
 `patron`. Without --judge each part writes reports/audits-PART.csv.
@@ -15,6 +15,7 @@ import argparse
 import csv
 import json
 import random
+import re
 import tempfile
 import time
 from collections import defaultdict
@@ -29,6 +30,7 @@ from consistency.evidence.sentence_vectors import open_vectors
 from consistency.records.hashing import fingerprint
 
 PATRONS = ("Faculty", "Outside user")
+_RATES = re.compile(r"\d+% of replies .*? over \d+ questions|$")
 
 
 def rows_of(file):
@@ -101,6 +103,15 @@ def under_shuffled_labels(options):
         yield {"file": file.stem, "runs": options.runs, "not passed": sum(verdict != "pass" for verdict in verdicts)}
 
 
+def without_quotes(row):
+    """The replies are other people's, so a report keeps only each finding's rates, and a phrase that names it."""
+    findings = (
+        re.search(r'^[^"]*"[^"]{1,30}"|^[^"]*', said)[0] + " ... " + _RATES.search(said)[0]
+        for said in row.get("findings", "").splitlines()
+    )
+    return row | {"findings": "\n".join(findings)} if row.get("verdict") == "fail" else row
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parts = parser.add_subparsers(dest="part", required=True)
@@ -120,7 +131,7 @@ def main():
         with (Path(__file__).parents[1] / f"reports/audits-{options.part}.csv").open("w", newline="") as output:
             writer = csv.DictWriter(output, list(rows[0]), lineterminator="\n")
             writer.writeheader()
-            writer.writerows(rows)
+            writer.writerows(map(without_quotes, rows))
 
 
 if __name__ == "__main__":
