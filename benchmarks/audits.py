@@ -106,7 +106,7 @@ def under_shuffled_labels(options):
 def without_quotes(row):
     """The replies are other people's, so a report keeps only each finding's rates, and a phrase that names it."""
     findings = (
-        re.search(r'^[^"]*"[^"]{1,30}"|^[^"]*', said)[0] + " ... " + _RATES.search(said)[0]
+        re.search(r'^[^"]*"[^"]{1,30}"|^[^":]*', said)[0] + " ... " + _RATES.search(said)[0]
         for said in row.get("findings", "").splitlines()
     )
     return row | {"findings": "\n".join(findings)} if row.get("verdict") == "fail" else row
