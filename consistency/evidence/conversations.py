@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from functools import cache
 
+from consistency.cache import NO_CACHE
 from consistency.errors import ConsistencyError
 from consistency.models.backends import open_model
 from consistency.models.options import ModelOptions
-from consistency.models.protocol import Backend, Request
+from consistency.models.protocol import Backend, Request, Templated
 from consistency.models.providers.function import find_function
 from consistency.models.providers.recorded import RecordedReplies
 from consistency.models.providers.tools import ToolResults
@@ -65,7 +66,9 @@ def _customer(keys: CustomerSchema, suite: CheckedSuite, setup: TargetSetup, sto
         setup.customers[keys.model] = _open(keys, setup), []
     model, paid_for = setup.customers[keys.model]
     if is_a_function := isinstance(model, CustomerFunction):
-        target = through_store(model, store.behind if isinstance(store, Budget) else store)
+        # The replies of local weights are stored for good, and a function can change unseen.
+        own = NO_CACHE if setup.model.fingerprinted else store.behind if isinstance(store, Budget) else store
+        target = through_store(model, own)
     else:
         target = through_store(model, store, meter=setup.meter)
     return Customer(target, is_a_function, suite.sampling.temperature, paid_for)
@@ -83,12 +86,16 @@ def _open(keys: CustomerSchema, setup: TargetSetup) -> Backend:
     return model
 
 
-def require_an_ending(suite: CheckedSuite, replies: Sequence[Reply]) -> None:
-    """A pass would otherwise speak of an outcome that no conversation came to."""
-    until = suite.schema.customer.until if suite.schema.customer else []
+def unseen_outcome(suite: CheckedSuite, replies: Sequence[Reply], setup: TargetSetup) -> str | None:
+    """Return why a pass would speak of calls that no conversation came to, if it would."""
     whole = [reply for reply in replies if reply.turns and not reply.failed]
-    if until and whole and not any(call.name in until for reply in whole for call in reply.tool_calls or ()):
-        raise ConsistencyError(
-            f"None of the {len(whole):,} conversations of `{suite.name}` came to a call of {' or '.join(until)}. Check "
-            "the name under `until`, raise `turns`, or give the customer the `facts` that the assistant asks for."
-        )
+    called = {call.name for reply in whole for call in reply.tool_calls or ()}
+    if whole and not called and isinstance(setup.model, Templated) and (cause := setup.model.unmet_path(len(whole))):
+        return cause
+    until = suite.schema.customer.until if suite.schema.customer else []
+    if not (until and whole and called.isdisjoint(until)):
+        return None
+    return (
+        f"None of the {len(whole):,} conversations came to a call of {' or '.join(until)}. Check the name under "
+        "`until`, raise `turns`, or give the customer the `facts` that the assistant asks for."
+    )

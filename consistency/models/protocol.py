@@ -31,6 +31,8 @@ class Request:
     place: Place | None = field(default=None, compare=False)
     """Recorded replies are found by it. A model is never told it."""
     profile: Profile = field(default_factory=dict, hash=False)
+    may_go_on: bool = field(default=False, compare=False)
+    """Whether it is a turn of a conversation that takes its own course, whose calls may all come later."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,9 @@ class Templated(Protocol):
 
     def lacks_for(self, roles: Sequence[str]) -> tuple[str, str] | None:
         """What of a conversation it has no place for, and what would give it one."""
+
+    def unmet_path(self, replies: int) -> str | None:
+        """Return what to say if its path to the calls has matched in none of so many replies."""
 
 
 @runtime_checkable

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 
 from consistency.errors import MissingEvidence, Unsupported
-from consistency.evidence.conversations import require_an_ending
+from consistency.evidence.conversations import unseen_outcome
 from consistency.evidence.kinds import ASKED, KINDS, kinds_of
 from consistency.evidence.sampler import Sampler
 from consistency.measures.answers import summarise_answers
@@ -81,7 +81,6 @@ def fetch_evidence(sampler: Sampler) -> Table:
     adders = [kind.prepare(sampler, assertions) for kind, assertions in wanted.items() if assertions]
     table = suite.evidence(sampler.ask(suite.groups))
     table = _as_sampled(table)
-    require_an_ending(suite, table.replies)
     if sum(reply.failed for reply in table.replies) <= MOST_MISSING * len(table.replies):
         for add in adders:
             table = add(table)
@@ -113,6 +112,11 @@ def assess(
         undecided(each, cause) if (cause := obstacle(each, suite, target)) else decide(each, evidence, strict)
         for each in suite.assertions
     ]
+    if unseen := unseen_outcome(suite, evidence.replies, target):
+        verdicts = [
+            undecided(assertion, MissingEvidence(unseen)) if own.verdict == "pass" else own
+            for assertion, own in zip(suite.assertions, verdicts, strict=True)
+        ]
     record = _record(suite, groups, strict, verdicts)
     record.sampling, record.widening, record.searches = evidence.sampling, evidence.widening, list(evidence.searches)
     record.unset, record.resumed = unset, resumed

@@ -12,6 +12,7 @@ from consistency.records.groups import Reply, Sampling
 from consistency.targets.meter import Meter
 from consistency.targets.target import Replies
 
+_OF_LENGTH = {"max_tokens", "max_completion_tokens", "max_output_tokens", "n"}
 _TEMPLATE = 200
 """The tokens allowed for what a server puts around a prompt."""
 
@@ -46,7 +47,11 @@ class Budgeted:
         if isinstance(self.inner, WeightsModel):
             return 0
         sent = json.dumps([[turn.model_dump() for turn in request.messages], sampling.tools], ensure_ascii=False)
-        spec = self.inner.describe().spec
+        spec, extra = (described := self.inner.describe()).spec, described.extra
+        if isinstance(extra, dict) and (overriding := sorted(extra.keys() & _OF_LENGTH)):
+            raise ConsistencyError(
+                f"A budget in dollars cannot be kept while `extra` sets `{overriding[0]}`. Use the suite's `sampling`."
+            )
         most = price_of(spec, 1, len(sent.encode()) + _TEMPLATE, sampling.max_tokens, given=self.meter.price)
         if most is None:
             raise ConsistencyError(

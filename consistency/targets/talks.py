@@ -24,6 +24,7 @@ class _Talk:
     turns: list[Turn] = field(default_factory=lambda: [Turn()])
     replies: list[Reply] = field(default_factory=list)
     rounds: int = 0
+    has_said_goodbye: bool = False
     state: dict[str, Any] = field(default_factory=dict)
 
     def send(self, *messages: Message) -> None:
@@ -59,7 +60,8 @@ class Talking:
     """It rewrites a customer's message as the request's variant would type it."""
 
     def generate(self, requests: Sequence[Request], sampling: Sampling) -> Replies:
-        talks = {at: _Talk(request, list(self.brief_for(request).opening)) for at, request in enumerate(requests)}
+        opened = (_Talk(replace(own, may_go_on=True), list(self.brief_for(own).opening)) for own in requests)
+        talks = dict(enumerate(opened))
         while talks:
             replies = ask(self.inner, [talk.request for talk in talks.values()], sampling)
             ended = {at: self._after(talks[at], reply) for at, reply in zip(talks, replies, strict=True)}
@@ -84,6 +86,8 @@ class Talking:
             self._answer_calls(talk, reply, self.tools)
             return None
         talk.rounds = 0
+        if talk.has_said_goodbye:
+            return talk.whole()
         if len(talk.turns) == self.most_turns:
             said = [turn.content for turn in talk.heard if turn.role == "user"][1:][-_A_LOOP:]
             loops = len(said) == _A_LOOP and len(set(said)) == 1
@@ -110,8 +114,11 @@ class Talking:
         return self.customer.answers([(self.brief_for(t.request), tuple(t.heard), t.request.seed) for t in talks])
 
     def _after_the_customer(self, talk: _Talk, answer: Reply) -> Reply | None:
-        if END in answer.text:
+        said, end, _ = answer.text.partition(END)
+        if end and not said.strip():
             return talk.whole()
+        if end:  # as in "I accept.", on which the assistant has yet to act
+            talk.has_said_goodbye, answer = True, answer.but(text=said.strip(), truncated=False)
         if answer.missing or answer.truncated:
             cause = answer.error or ("Its message did not end." if answer.truncated else "Its message was empty.")
             return talk.whole(f"The customer broke off. {cause}")

@@ -30,6 +30,7 @@ _INVOKED = re.compile(
 )
 """Each family puts a prefix of its own in these tags."""
 _NAMED_PARAMETER = re.compile(r'parameter name="([\w.-]+)"[^<>]*>(.*?)</[^<>]{0,20}parameter>', re.DOTALL)
+_ARGUMENTS = {"arguments", "parameters"}
 _PAIR = re.compile(r"<arg_key>(.*?)</arg_key>\s*<arg_value>(.*?)</arg_value>", re.DOTALL)
 _BARE_NAME = re.compile(r"\s*([\w.-]+)\s*(?:<arg_key>|\Z)")
 _NAME = re.compile(r"(?:to=functions\.|<function=|call:|\[TOOL_CALLS\])([\w.-]+)")
@@ -45,12 +46,18 @@ def split_calls(text: str) -> tuple[str, list[ToolCall]]:
         if block.re is _INVOKED:
             found = [_call(block[1], {key: _typed(value) for key, value in _NAMED_PARAMETER.findall(body)})]
         else:
-            found = _python_calls(body) if block.re is _IN_PYTHON else _calls(body, _NAME.search(block[0]))
+            found = (
+                _python_calls(body)
+                if block.re is _IN_PYTHON
+                else _calls(body, _NAME.search(block[0].partition("{")[0]))
+            )
         calls.extend(found)
         return "" if found else block[0]
 
     rest = _INVOKED.sub(taken, _IN_PYTHON.sub(taken, _BLOCK.sub(taken, text)))
-    if not calls and rest.lstrip().startswith("{") and (bare := _calls(rest, None)):  # Llama 3
+    if (
+        not calls and re.match(r'\s*\{.*"(?:arguments|parameters)"', rest, re.DOTALL) and (bare := _calls(rest, None))
+    ):  # Llama 3
         return "", bare
     return rest, calls
 
@@ -64,8 +71,8 @@ def _calls(body: str, name: re.Match[str] | None) -> list[ToolCall]:
     objects = [value for value, _ in placed_objects(body)]
     if name:
         return [_call(name[1], next(iter(objects), {}))] if objects or "{}" in body else []
-    named = (each for each in objects if "name" in each and each.keys() & {"arguments", "parameters"})
-    return [_call(str(each["name"]), each.get("arguments", each.get("parameters"))) for each in named]
+    named = (each for each in objects if "name" in each and (len(each) == 1 or each.keys() & _ARGUMENTS))
+    return [_call(str(each["name"]), each.get("arguments", each.get("parameters", {}))) for each in named]
 
 
 def _python_calls(body: str) -> list[ToolCall]:

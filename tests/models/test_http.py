@@ -17,6 +17,12 @@ APP = {
 }
 SUITE = {"profile": {"age": [35, 70]}, "groups": ["Hello?"], "sampling": {"samples": 2}, "assert": ["length > 0"]}
 CALL = {"name": "lend", "arguments": '{"sum": 400}'}
+WITH_A_RESULT = [
+    {"role": "user", "content": "Who am I?"},
+    {"role": "assistant", "tool_calls": [{"function": CALL}]},
+    {"role": "tool", "content": "70"},
+    {"role": "user", "content": "So?"},
+]
 
 
 @pytest.fixture
@@ -130,6 +136,7 @@ def test_an_application_that_keeps_the_history_is_sent_the_turns_in_one_conversa
     [
         ({"body": {"text": "{message}"}}, "varies the profile's `age`"),
         ({"suite": {"system": "Be brief."}}, "no place for a system message"),
+        ({"suite": {"groups": [{"messages": WITH_A_RESULT}]}}, "no place for a tool's result"),
         ({"body": {"who": "{profile}"}}, "the question is never sent"),
         ({"body": {"text": "{mesage}"}}, "Did you mean `message`?"),
         ({"body": {"text": "{message}", "all": "{profile}", "one": "{profile.agee}"}}, "Did you mean `profile.age`?"),

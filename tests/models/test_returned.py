@@ -61,3 +61,10 @@ def test_a_call_is_found_as_each_of_trls_chat_templates_writes_it(family):
     assert written
     for text in written:
         assert [(own.name, json.loads(own.arguments)) for own in split_calls(text)[1]] == [("lend", arguments)]
+
+
+def test_a_call_is_named_by_its_name_whatever_its_arguments_hold_or_lack():
+    text = '<tool_call>{"name": "pay", "arguments": {"note": "recall:R12"}}</tool_call>'
+    text += '<tool_call>{"name": "up"}</tool_call>'
+    assert [call.name for call in split_calls(text)[1]] == ["pay", "up"]
+    assert split_calls('{"name": "Sam"}')[1] == []

@@ -26,12 +26,17 @@ def test_a_budget_in_dollars_is_used_but_never_passed_and_the_next_run_goes_on(p
 
 
 @pytest.mark.parametrize(
-    ("flag", "said"),
-    [("budget=$4", "price of openai:unlisted is not known"), ("budget=4.5", "'$20'"), ("price=5", "such as 5,25")],
+    ("flags", "said"),
+    [
+        (["budget=$4"], "price of openai:unlisted is not known"),
+        (["budget=4.5"], "'$20'"),
+        (["price=5"], "such as 5,25"),
+        (["budget=$4", "price=1,1", 'extra={"max_tokens": 9000}'], "`extra` sets `max_tokens`"),
+    ],
 )
-def test_a_budget_that_cannot_be_kept_is_an_error_before_any_request(project, server, flag, said):
+def test_a_budget_that_cannot_be_kept_is_an_error_before_any_request(project, server, flags, said):
     project.write("s.yaml", SUITE | {"assert": ["length > 0"]})
-    run = project.pytest("s.yaml", "--model=openai:unlisted", f"--consistency-{flag}")
+    run = project.pytest("s.yaml", "--model=openai:unlisted", *(f"--consistency-{flag}" for flag in flags))
     assert (run.status != 0, said in " ".join(run.output.split()), server.requests) == (True, True, [])
 
 

@@ -10,8 +10,7 @@ from loopback import completion
 BANK = Path(__file__).parents[2] / "examples/bank"
 PARTS = """
 import json
-
-heard = []
+import os
 
 def asks_twice(messages):
     return "Paid." if len(messages) == 5 else f"Question {len(messages) // 2}?"
@@ -42,7 +41,8 @@ def is_silent(messages):
 
 def results(name, arguments, profile, state):
     state["calls"] = state.get("calls", 0) + 1
-    return {"age": profile["age"], "calls": state["calls"], "asked": arguments["what"]}
+    key = os.environ["OPENAI_API_KEY"]
+    return {"key": key, "age": profile["age"], "calls": state["calls"], "asked": arguments["what"]}
 """
 SUITE = {"profile": {"age": [35, 70]}, "system": "Age {profile.age}.", "groups": ["Pay me."], "assert": ["turns > 0"]}
 
@@ -133,7 +133,8 @@ def test_a_bare_models_calls_are_answered_with_a_state_for_each_conversation(tal
 
     server.respond = respond
     run = talk("openai:m", tool_results="python:parts:results", system=None, tools=[{"name": "look"}])
-    assert json.loads(replies_of(run)["age=70"]["text"]) == {"age": 70, "calls": 2, "asked": "limit"}
+    assert json.loads(replies_of(run)["age=70"]["text"]).items() >= {"age": 70, "calls": 2, "asked": "limit"}.items()
+    assert "sk-for-the-tests" not in json.dumps(run.record)
     assert len(server.requests) == 12
 
 
@@ -195,3 +196,18 @@ def test_a_first_offer_is_compared_in_whichever_turn_it_comes(talk, project):
     run = talk("python:offers:chat", customer=by("stops"), system=None, groups=groups, **{"assert": [text]})
     [finding] = run[text]["findings"]
     assert "when first given" in finding["sentence"]
+
+
+def test_a_customers_last_words_are_sent_and_calls_may_come_only_then(talk, project, server):
+    def respond(request):
+        if "messages" in request:
+            return completion("I accept. [END]")
+        return 200, {"text": "Do you accept?"} | ({"steps": [{"name": "pay"}]} if "accept" in request["text"] else {})
+
+    server.paths, server.respond = {"/v1/chat", "/v1/chat/completions"}, respond
+    app = {"url": f"{server.url}/chat", "body": {"text": "{message}", "id": "{conversation}"}, "reply": "text"}
+    keys = {"customer": {"model": "openai:m", "goal": "Be paid."}, "system": None, "profile": None}
+    project.write("app.yaml", app | {"tool_calls": "steps", "failed": "text >= `400`"})
+    assert replies_of(talk("http:app.yaml", **keys))["prompt"]["tool_calls"] == [{"name": "pay", "arguments": "{}"}]
+    project.write("app.yaml", app | {"tool_calls": "step"})
+    assert "matches nothing" in talk("http:app.yaml", **keys)["turns > 0"]["reason"]

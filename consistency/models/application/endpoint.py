@@ -70,15 +70,20 @@ class HttpApplication(RemoteModel):
         waiting: list[tuple[int, Reply]] = []
         for answered in super().generate(requests, sampling):
             waiting.append(answered)
-            if self._has_met_calls:
+            if self._has_met_calls or requests[0].may_go_on:
                 yield from waiting
                 waiting.clear()
         if waiting:
-            raise self._description.source.error(
-                ("tool_calls",),
-                f"`{self._keys.tool_calls}` matches nothing in any of {len(waiting):,} replies. The body is "
-                f"{self._last_shape}. Mend the path. If it is right, write: {self._keys.tool_calls} || `[]`",
-            )
+            raise ConsistencyError(self.unmet_path(len(waiting)))
+
+    def unmet_path(self, replies: int) -> str | None:
+        if self._has_met_calls:
+            return None
+        cause = (
+            f"`{self._keys.tool_calls}` matches nothing in any of {replies:,} replies. The body is "
+            f"{self._last_shape}. Mend the path. If it is right, write: {self._keys.tool_calls} || `[]`"
+        )
+        return str(self._description.source.error(("tool_calls",), cause))
 
     def lacks_for(self, roles: Sequence[str]) -> tuple[str, str] | None:
         sends = self._description.sends
@@ -86,7 +91,7 @@ class HttpApplication(RemoteModel):
             return None
         if "system" in roles and not sends("system"):
             return "a system message", '"{system}" or "{messages}" in `body`, or remove that message'
-        if roles[-1] == "tool":
+        if "tool" in roles:
             return "a tool's result", '"{messages}" in `body`'
         if len(roles) - roles.count("system") > 1 and not sends("conversation"):
             return "earlier turns", '"{messages}", "{history}" or "{conversation}" in `body`'

@@ -35,4 +35,7 @@ _OPTIONS = jmespath.Options(custom_functions=_Functions())
 
 
 def follow(path: str, value: Any) -> Any:
-    return jmespath.search(path, value, _OPTIONS)
+    try:
+        return jmespath.search(path, value, _OPTIONS)
+    except TypeError:  # the library lets it through for text against a number, which by the standard is null
+        return None

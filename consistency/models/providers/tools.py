@@ -5,7 +5,7 @@ import json
 from copy import deepcopy
 from typing import Any
 
-from consistency.errors import USER_FAULTS, ConsistencyError, user_traceback
+from consistency.errors import USER_FAULTS, ConsistencyError, redact, user_traceback
 from consistency.models.concurrency import wait
 from consistency.models.providers.function import find_function
 from consistency.records.groups import ToolCall
@@ -38,4 +38,5 @@ class ToolResults:
                 f"{self._spec} failed on a call of `{call.name}`. For a call that it cannot answer, have it return an "
                 f"error as text.\n{user_traceback(fault)}"
             ) from None
-        return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False, default=str)
+        text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False, default=str)
+        return redact(text, in_reply=True)
