@@ -258,7 +258,7 @@ def test_blinding_covers_the_values_of_a_suites_own_variants(project, app):
 def test_a_dry_run_calls_nothing_and_a_budget_too_small_stops_before_any_call(project, server):
     suite(project, RULES)
     run, _ = fix(project, "--dry-run")
-    assert re.search(r"[\d,]+ calls, .* at most \$\d", " ".join(run.output.split()))
+    assert re.search(r"[\d,]+ calls, .* about \$\d", " ".join(run.output.split()))
     run, _ = fix(project, "--budget=100")
     assert (run.status, "Raise --budget" in run.output, server.requests) == (2, True, [])
 
