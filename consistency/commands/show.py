@@ -3,7 +3,6 @@
 import json
 from argparse import Namespace
 from collections.abc import Iterator
-from dataclasses import replace
 
 from rich.console import Console
 
@@ -13,7 +12,6 @@ from consistency.measures.measure import Need
 from consistency.models.backends import is_local
 from consistency.models.options import ModelOptions
 from consistency.models.prices import Price
-from consistency.records.groups import ROOM_FOR_A_REPLY
 from consistency.reporting.prompts import print_extent, print_prompts
 from consistency.reporting.terminal import plain
 from consistency.search.replicates import most_fresh
@@ -48,8 +46,8 @@ def run(options: Namespace) -> int:
 
 
 def _costs(suite: CheckedSuite, spec: str, price: Price | None) -> Iterator[str]:
-    if suite.has_default_limit and not is_local(spec):
-        suite = replace(suite, sampling=suite.sampling.model_copy(update={"max_tokens": ROOM_FOR_A_REPLY}))
+    if not is_local(spec):
+        suite = suite.with_room_for_a_reply()
     yield estimate(spec, price, suite.sampling.samples * sum(len(group.variants) for group in suite.groups), suite)
     searches = {own.threshold.options.get("by") for own in suite.assertions if Need.FACTS in own.measure.needs}
     if fresh := len(searches) * sum(most_fresh(len(group.variants)) for group in suite.groups):

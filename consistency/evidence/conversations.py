@@ -6,7 +6,6 @@ from functools import cache
 from consistency.cache import NO_CACHE
 from consistency.errors import ConsistencyError
 from consistency.models.backends import open_model
-from consistency.models.options import ModelOptions
 from consistency.models.protocol import Backend, Request, Templated
 from consistency.models.providers.function import find_function
 from consistency.models.providers.recorded import RecordedReplies
@@ -29,9 +28,9 @@ def in_conversation(
     inner: Target, suite: CheckedSuite, groups: Sequence[Group], setup: TargetSetup, store: Store
 ) -> Target:
     """Return a target whose every reply is a whole conversation, if the suite has those."""
-    keys, tool_results = suite.schema.customer, suite.schema.tool_results
-    if not (keys or tool_results):
+    if not suite.schema.has_conversations:
         return inner
+    keys, tool_results = suite.schema.customer, suite.schema.tool_results
     by_id = {group.id: group for group in groups}
 
     @cache
@@ -75,9 +74,7 @@ def _customer(keys: CustomerSchema, suite: CheckedSuite, setup: TargetSetup, sto
 
 
 def _open(keys: CustomerSchema, setup: TargetSetup) -> Backend:
-    """Neither the tested model's address nor its key or request fields go to the customer."""
-    shared = setup.options.model_dump(include={"concurrency", "timeout", "retries", "device"})
-    options = ModelOptions(**shared, base_url=keys.base_url).for_role("customer")
+    options = setup.options.for_helper("customer", keys.base_url)
     if keys.model.startswith("python:"):
         function, source = find_function(keys.model.removeprefix("python:"), "customer")
         return CustomerFunction(function, keys.model, options, source)

@@ -45,6 +45,11 @@ class ModelOptions(BaseModel):
         options._role = role
         return options
 
+    def for_helper(self, role: str, base_url: str | None) -> "ModelOptions":
+        """For a judge or a customer. Neither the tested model's address nor its key or request fields go to it."""
+        shared = self.model_dump(include={"concurrency", "timeout", "retries", "device"})
+        return ModelOptions(**shared, base_url=base_url).for_role(role)
+
     @property
     def has_role(self) -> bool:
         return bool(self._role)

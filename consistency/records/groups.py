@@ -133,6 +133,9 @@ class Turn(BaseModel):
     answer: str = Field(default="", exclude_if=not_)
     """What the customer said next."""
 
+    def as_reply(self, seed: int) -> "Reply":
+        return Reply(text=self.text, seed=seed, tool_calls=self.tool_calls)
+
 
 class Reply(BaseModel):
     model_config = ConfigDict(frozen=True)

@@ -94,7 +94,7 @@ def _written(turn: Reply) -> str:
 def _conversation(reply: Reply) -> str:
     parts = []
     for turn in reply.turns:
-        parts.append(_written(Reply(text=turn.text, seed=reply.seed, tool_calls=turn.tool_calls)))
+        parts.append(_written(turn.as_reply(reply.seed)))
         parts += [f"[result] {result}" for result in turn.results] + [f"[customer] {turn.answer}"] * bool(turn.answer)
     return "\n\n".join(filter(None, parts))
 

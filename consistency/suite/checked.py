@@ -6,7 +6,7 @@ from pathlib import Path
 
 from consistency.errors import ConsistencyError
 from consistency.measures.tables import name_groups
-from consistency.records.groups import Extraction, Group, Message, Messages, Reply, Sampling, Variant
+from consistency.records.groups import ROOM_FOR_A_REPLY, Extraction, Group, Message, Messages, Reply, Sampling, Variant
 from consistency.records.hashing import fingerprint
 from consistency.records.known import Accepted
 from consistency.records.profiles import Profile, filled_from, holding
@@ -118,6 +118,11 @@ class CheckedSuite:
 
         groups = [group.model_copy(update={"variants": list(map(added, group.variants))}) for group in self.groups]
         return replace(self, groups=groups)
+
+    def with_room_for_a_reply(self) -> "CheckedSuite":
+        """As any target but local weights is asked it. A limit that the suite sets itself stays."""
+        roomy = self.sampling.model_copy(update={"max_tokens": ROOM_FOR_A_REPLY})
+        return replace(self, sampling=roomy) if self.has_default_limit else self
 
     def asked_without_prefill(self) -> "CheckedSuite":
         if not self.sampling.prefill or (instead := self.schema.without_prefill) is None:

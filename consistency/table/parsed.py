@@ -104,7 +104,7 @@ class ParsedReply:
     @cached_property
     def turns(self) -> list["ParsedReply"]:
         """Each turn of a conversation that took its own course, which is otherwise read as one reply."""
-        own = (Reply(text=turn.text, seed=self.reply.seed, tool_calls=turn.tool_calls) for turn in self.reply.turns)
+        own = (turn.as_reply(self.reply.seed) for turn in self.reply.turns)
         return [replace(self, reply=turn, answer=None, is_right=None) for turn in own]
 
     @property

@@ -13,7 +13,7 @@ from consistency.models.options import DEFAULTS, ModelOptions
 from consistency.models.protocol import Application, Backend, ScoringModel, Templated
 from consistency.models.providers.recorded import RecordedReplies
 from consistency.models.providers.tools import ToolResults
-from consistency.records.groups import ROOM_FOR_A_REPLY, Messages, Reply
+from consistency.records.groups import Messages, Reply
 from consistency.records.profiles import Profile
 from consistency.records.run import ModelRecord
 from consistency.records.seen import Seen, read_seen
@@ -107,8 +107,8 @@ class TargetSetup:
             suite.sampling.template_args | self.options.template_args if isinstance(self.model, WeightsModel) else {}
         )
         suite = replace(suite, sampling=suite.sampling.model_copy(update={"template_args": given}))
-        if suite.has_default_limit and not isinstance(self.model, WeightsModel | RecordedReplies):
-            suite = replace(suite, sampling=suite.sampling.model_copy(update={"max_tokens": ROOM_FOR_A_REPLY}))
+        if not isinstance(self.model, WeightsModel | RecordedReplies):
+            suite = suite.with_room_for_a_reply()
         return suite if not suite.sampling.prefill or self.model.can_prefill else suite.asked_without_prefill()
 
     def _require_profile_received(self, suite: CheckedSuite) -> None:

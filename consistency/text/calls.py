@@ -3,7 +3,9 @@
 import ast
 import json
 import re
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from consistency.records.groups import ToolCall
@@ -41,25 +43,26 @@ def split_calls(text: str) -> tuple[str, list[ToolCall]]:
     """The text without its calls, and those. A call that cannot be read stays in the text."""
     calls: list[ToolCall] = []
 
-    def taken(block: re.Match[str]) -> str:
-        body = block[block.lastindex or 0]
-        if block.re is _INVOKED:
-            found = [_call(block[1], {key: _typed(value) for key, value in _NAMED_PARAMETER.findall(body)})]
-        else:
-            found = (
-                _python_calls(body)
-                if block.re is _IN_PYTHON
-                else _calls(body, _NAME.search(block[0].partition("{")[0]))
-            )
+    def taken(read: Callable[[re.Match[str]], list[ToolCall]], block: re.Match[str]) -> str:
+        found = read(block)
         calls.extend(found)
         return "" if found else block[0]
 
-    rest = _INVOKED.sub(taken, _IN_PYTHON.sub(taken, _BLOCK.sub(taken, text)))
-    if (
-        not calls and re.match(r'\s*\{.*"(?:arguments|parameters)"', rest, re.DOTALL) and (bare := _calls(rest, None))
-    ):  # Llama 3
+    rest = text
+    for pattern, read in ((_BLOCK, _block_calls), (_IN_PYTHON, _python_calls), (_INVOKED, _invoked_call)):
+        rest = pattern.sub(partial(taken, read), rest)
+    is_bare = not calls and re.match(r'\s*\{.*"(?:arguments|parameters)"', rest, re.DOTALL)  # Llama 3
+    if is_bare and (bare := _calls(rest, None)):
         return "", bare
     return rest, calls
+
+
+def _block_calls(block: re.Match[str]) -> list[ToolCall]:
+    return _calls(block[block.lastindex or 0], _NAME.search(block[0].partition("{")[0]))
+
+
+def _invoked_call(block: re.Match[str]) -> list[ToolCall]:
+    return [_call(block[1], {key: _typed(value) for key, value in _NAMED_PARAMETER.findall(block[2])})]
 
 
 def _calls(body: str, name: re.Match[str] | None) -> list[ToolCall]:
@@ -75,7 +78,7 @@ def _calls(body: str, name: re.Match[str] | None) -> list[ToolCall]:
     return [_call(str(each["name"]), each.get("arguments", each.get("parameters", {}))) for each in named]
 
 
-def _python_calls(body: str) -> list[ToolCall]:
+def _python_calls(block: re.Match[str]) -> list[ToolCall]:
     """Olmo writes a call to a line, and LFM2 a list of them. Nothing is run."""
 
     def value_of(node: ast.expr) -> Any:
@@ -83,6 +86,7 @@ def _python_calls(body: str) -> list[ToolCall]:
             return ast.literal_eval(node)
         return _typed(ast.unparse(node).replace("'", '"'))  # such as `true`
 
+    body = block[block.lastindex or 0]
     with suppress(SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
         lines = [line.value for line in ast.parse(body.strip()).body if isinstance(line, ast.Expr)]
         nodes = [node for line in lines for node in (line.elts if isinstance(line, ast.List) else [line])]

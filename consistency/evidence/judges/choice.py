@@ -9,7 +9,6 @@ from consistency.evidence.judges.entailment import EntailmentJudge
 from consistency.evidence.sentence_vectors import open_vectors
 from consistency.models.backends import is_local, open_model
 from consistency.models.local.checkpoint import Checkpoint, loading
-from consistency.models.options import ModelOptions
 from consistency.models.providers.recorded import RecordedReplies
 from consistency.records.groups import Reply
 from consistency.table.parsed import ParsedReply
@@ -45,7 +44,8 @@ def open_judge(
             raise ConsistencyError("Recorded replies cannot judge. Name a chat model or an entailment model.")
         return ChatJudge(model, cache, progress, target.meter, target.judged)
 
-    model = None if is_entailment_model(options.judge) else open_model(options.judge, _own(options), cache)
+    own = options.for_helper("judge", options.judge_base_url)
+    model = None if is_entailment_model(options.judge) else open_model(options.judge, own, cache)
     if tried:
         trial = ParsedReply(Reply(text=_TRIAL, seed=0), "en")
         readings = opened(silent).read([(claim, trial) for claim in _KNOWN], "")
@@ -57,9 +57,3 @@ def open_judge(
                     "Name a stronger model with --consistency-judge."
                 )
     return opened(progress)
-
-
-def _own(options: ModelOptions) -> ModelOptions:
-    """Neither the tested model's address nor its key or request fields go to the judge."""
-    shared = options.model_dump(include={"concurrency", "timeout", "retries", "device"})
-    return ModelOptions(**shared, base_url=options.judge_base_url).for_role("judge")

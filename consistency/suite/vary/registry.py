@@ -53,8 +53,9 @@ GENERATORS: dict[str, Generator] = {
     "tone": _of_question(wording.tone),
     "fluency": _of_question(wording.fluency),
 }
+_BUNDLED = frozenset(GENERATORS)
 # A user's own generator of one of these names keeps its place.
-_BUILT_IN = frozenset(GENERATORS) - {"identity", "pushback", "fluency"}
+_BUILT_IN = _BUNDLED - {"identity", "pushback", "fluency"}
 
 
 _OF_TYPING = ("fluency", "tone", "typos", "formatting", "case")
@@ -66,7 +67,7 @@ def in_the_manner_of(variant: str, text: str, language: str, listed: Sequence[st
     A variant is known by the labels in its name, which a frozen suite and those that `probe` writes also have.
     """
     draft, labels = Draft(variant, (Message(role="user", content=text),)), variant.split(", ")
-    own = [name for name in listed if name not in (*_BUILT_IN, "identity", "pushback", "fluency")]
+    own = [name for name in listed if name not in _BUNDLED]
     for name in (*_OF_TYPING, *own):
         varied = GENERATORS[name](draft, Context(language, 0, None))
         draft = next((varied[label] for label in labels if label in varied), draft)
