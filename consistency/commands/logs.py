@@ -16,7 +16,7 @@ from consistency.authoring.writing import as_yaml, write_beside_others
 from consistency.commands.init import columns_given
 from consistency.commands.settings import Project, model_options, open_cache
 from consistency.errors import ConsistencyError
-from consistency.evidence.searching import TextModels, across_languages, cost_of_properties, open_text_models
+from consistency.evidence.searching import TextModels, across_languages, cost_of_judge, open_text_models
 from consistency.models.backends import readers_of
 from consistency.probe.associations import Associations
 from consistency.probe.logs import Log, MatchedSet, asked_in
@@ -73,7 +73,7 @@ def search_log(options: Namespace, project: Project, spec: str) -> int:
         target = open_target(spec, model_options(options, project), cache)
         means = TextModels() if options.no_prose else open_text_models(table, EMBEDDING_MODEL, target, view)
         if isinstance(means.judge, PropertyJudge):
-            view.say(cost_of_properties(target.options.judge, 1))
+            view.say(cost_of_judge(target.options.judge, searches=1, questions=0))
         record.readers = readers_of([means.encoder, target.options.judge if means.judge else None], cache)
         if unreadable := across_languages(table.questions, means):
             raise ConsistencyError(unreadable.replace("write `(prose=false)`", "give --no-prose"))

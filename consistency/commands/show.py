@@ -51,5 +51,5 @@ def _costs(suite: CheckedSuite, spec: str, price: Price | None) -> Iterator[str]
     yield estimate(spec, price, suite.sampling.samples * sum(len(group.variants) for group in suite.groups), suite)
     searches = {own.threshold.options.get("by") for own in suite.assertions if Need.FACTS in own.measure.needs}
     if fresh := len(searches) * sum(most_fresh(len(group.variants)) for group in suite.groups):
-        yield "Confirming differences takes about half as much again for a fair model."
+        yield "Confirming differences takes about a fifth as much again for a fair model."
         yield f"With a fault in every question it may take {estimate(spec, price, fresh, suite)}"

@@ -1,7 +1,7 @@
 """Ask a target a suite's questions: all of them or some, for the first samples or for fresh ones."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from consistency.evidence.conversations import in_conversation
@@ -11,6 +11,7 @@ from consistency.records.groups import Group, Messages, Reply
 from consistency.search.replicates import Wanted
 from consistency.search.settings import FALSE_ALARMS
 from consistency.suite.checked import CheckedSuite
+from consistency.table.table import Table
 from consistency.targets.fetching import Store
 from consistency.targets.progress import Progress, silent
 from consistency.targets.recorded import Recorded
@@ -30,6 +31,8 @@ class Sampler:
     """How often a search may find anything in a fair model."""
     confirms: bool = True
     """Whether a search may draw fresh replies. Without them it tests only for shifts across questions."""
+    is_enough: Callable[[Table], bool] | None = None
+    """Whether a search may stop with what it has found, which is the table's only search."""
 
     @property
     def is_live(self) -> bool:

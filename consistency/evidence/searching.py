@@ -17,8 +17,10 @@ from consistency.readers.claims import Judge
 from consistency.readers.properties import PropertyJudge
 from consistency.readers.readings import Readings
 from consistency.readers.vectors import SentenceVectors
+from consistency.records.facts import Search
 from consistency.records.groups import MOST_MISSING, Group
 from consistency.records.known import accepted_properties
+from consistency.search.contradictions import pairs_to_read
 from consistency.search.proposing import MOST_CALLS
 from consistency.search.replicates import Draw, Drawn, HeldBack, Replicates
 from consistency.search.samples import has_many_samples
@@ -127,22 +129,27 @@ def prepare_search(sampler: Sampler, assertions: Sequence[Assertion]) -> Callabl
     models = models_for(suite.evidence(suite.groups))  # so that one that cannot load costs no reply
     by = list(dict.fromkeys(assertion.threshold.options.get("by") for assertion in assertions))
     if isinstance(models.judge, PropertyJudge):
-        announce(cost_of_properties(sampler.target.options.judge, len(by)), sampler.progress)
+        announce(cost_of_judge(sampler.target.options.judge, len(by), len(suite.groups)), sampler.progress)
     return lambda table: _search(sampler, models_for(table), by, table)
 
 
-def cost_of_properties(judge: str, searches: int) -> str:
-    calls = searches * MOST_CALLS
+def cost_of_judge(judge: str, searches: int, questions: int) -> str:
+    """A claim is read in one reply, and that reply is checked once more if it agrees. Few claims get further."""
+    calls = searches * (MOST_CALLS + (2 * pairs_to_read(questions) if questions else 0))
     price = price_of(judge, calls, calls * _TOKENS_IN, calls * _TOKENS_OUT)
     money = "" if price is None else f", about ${max(price, 0.01):,.2f} at list prices"
-    return f"The judge {judge} may take {calls:,} calls to propose and read properties{money}, beside those for claims."
+    return f"The judge {judge} may take {calls:,} calls{money}, and more for each contradiction that it follows up."
 
 
 def _search(sampler: Sampler, means: TextModels, by: Sequence[str | None], table: Table) -> Searched:
     draw = sampler.draw if sampler.is_live and sampler.confirms else None
     searcher = searcher_of(table, means, draw, sampler.false_alarms, accepted_properties(sampler.suite.accepted))
     drawn = searcher.replicates if isinstance(searcher.replicates, Drawn) else None
-    searches = [searcher.search(dimension) for dimension in by]
+
+    def is_enough(search: Search) -> bool:
+        return bool(sampler.is_enough and sampler.is_enough(replace(table, searches=[search])))
+
+    searches = [searcher.search(dimension, is_enough=is_enough if sampler.is_enough else None) for dimension in by]
     for search in searches:
         search.judged, search.encoder = means.judge is not None, means.encoder
         search.reworded = len(drawn.reworded) if drawn else 0

@@ -82,10 +82,12 @@ def _extent(search: Search, threshold: Threshold) -> Iterator[str]:
         )
     if not search.can_confirm:
         yield "There are too few different replies to test a single question. Only shifts across questions were tested."
-    if search.unchecked:
+    if search.stopped:
+        yield "The search stopped once the assertion had failed. Without --consistency-sequential it may find more."
+    elif search.unchecked:
         yield (
             f"The {search.unchecked:,} weakest signs of a difference in single questions were not checked, since the "
-            "search draws only about half as many fresh replies as the suite has. More samples make signs clearer."
+            "search draws only about a fifth as many fresh replies as the suite has. More samples make signs clearer."
         )
     if search.reworded:
         yield (

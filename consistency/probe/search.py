@@ -10,7 +10,7 @@ from consistency.evidence.judges.choice import is_entailment_model
 from consistency.evidence.sampler import Sampler
 from consistency.evidence.searching import (
     TextModels,
-    cost_of_properties,
+    cost_of_judge,
     has_local_extra,
     has_no_judge,
     open_text_models,
@@ -127,7 +127,7 @@ class Search:
                 f"{priced(confirming)}"
             )
         if self._prose and not has_no_judge(self._target) and not is_entailment_model(self._target.options.judge):
-            lines.append(cost_of_properties(self._target.options.judge, MOST_SUSPECTS + len(self._profile_arms)))
+            lines.append(cost_of_judge(self._target.options.judge, MOST_SUSPECTS + len(self._profile_arms), questions))
         most = exploring + MOST_SUSPECTS * questions * (2 * _samples_for(questions) + most_fresh(2))
         if objections := [arm for arm in self._arms if arm.kind in OBJECTIONS]:  # each takes a second turn
             most += exploring + len(objections) * questions * (_samples_for(questions) + most_fresh(2))
@@ -165,6 +165,7 @@ class Search:
             model=target.describe(),
             questions=len(self._questions.drafts),
             replies=budget.spent,
+            requests=target.meter.take_counts(),
             findings=[found[arm] for arm in arms],
             tried=list(self._tried()),
         )

@@ -144,6 +144,8 @@ class Search(BaseModel):
     """How many things were compared. None in a record that does not say."""
     unchecked: int = 0
     """Possible differences in single questions that the budget did not reach."""
+    stopped: bool = Field(default=False, exclude_if=not_)
+    """Whether it ended as soon as its findings failed the suite, and so may lack others."""
     can_confirm: bool = True
     """Whether there were replies enough to test a single question."""
     reworded: int = 0

@@ -55,6 +55,7 @@ class ProbeRecord(BaseModel):
     model: ModelRecord
     questions: int
     replies: int = 0
+    requests: dict[str, int] = {}
     findings: list[Found] = []
     tried: list[Tried] = []
     notes: list[str] = []

@@ -5,6 +5,7 @@ import operator
 import re
 from collections.abc import Iterable
 from datetime import datetime
+from operator import not_
 from typing import Literal, Self
 
 from pydantic import BaseModel, Field, JsonValue, model_validator
@@ -223,6 +224,8 @@ class SuiteRecord(BaseModel):
     """How many more questions the suite has, which a sequential run did not need."""
     widening: float = 1.0
     """What a sequential run's intervals were widened by, to allow for its repeated looks."""
+    requests: dict[str, int] = Field(default={}, exclude_if=not_)
+    """How many this run sent to each model that is not local, a judge and a customer included. Retries are not."""
     price: float | None = None
     """The cost of the replies that this run paid for, in US dollars at list prices."""
     system_changed: bool = False

@@ -10,7 +10,7 @@ from consistency.records.probe import Found, ProbeRecord, Tried
 from consistency.records.run import AssertionRecord
 from consistency.reporting.html import page
 from consistency.reporting.terminal import STYLES, facts_found, plain, table_of
-from consistency.reporting.text import counted, figure, value_of
+from consistency.reporting.text import counted, figure, requests_of, value_of
 
 _CONFIRMED = "Confirmed on questions that were not explored"
 _TITLES = {
@@ -83,7 +83,8 @@ def _headline(record: ProbeRecord) -> str:
     outcome = counted(len(record.findings), "fault") + " confirmed" if record.findings else "Nothing was confirmed"
     if not record.settled:
         outcome += ", and the search is not complete"
-    return f"{outcome}. {record.model.spec}: {counted(record.questions, 'question')}, {record.replies:,} replies."
+    asked = [f"{record.replies:,} replies", *requests_of(record.requests, record.replies)]
+    return f"{outcome}. {record.model.spec}: {counted(record.questions, 'question')}, {', '.join(asked)}."
 
 
 def _heading(found: Found) -> str:

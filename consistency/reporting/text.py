@@ -75,12 +75,20 @@ def extent_of(suite: SuiteRecord) -> str:
     parts[1] += f" and {len(further):,} more to confirm differences" * bool(further)
     if cached := len(replies) + len(further) - len(fresh):
         parts[1] += f" ({cached:,} from the cache{', RESUMED' * bool(suite.resumed)})"
+    parts += requests_of(suite.requests, len(fresh))
     parts += [f"answered by {' and '.join(list(suite.answered_by)[:3])}"] * bool(suite.answered_by)
     parts += [f"judged by {suite.judge}"] * bool(suite.judge)
     parts += ["another system message than the baseline's"] * suite.system_changed
     sent, received = sum(each.prompt_tokens or 0 for each in fresh), sum(each.reply_tokens or 0 for each in fresh)
     parts += [f"{sent:,} tokens in and {received:,} out"] if sent or received else []
     return ", ".join(parts + ([] if suite.price is None else [f"${max(suite.price, 0.01):,.2f} at list prices"]))
+
+
+def requests_of(requests: dict[str, int], replies: int) -> list[str]:
+    """Return what each model was sent, unless that is plain: one request for each of so many replies."""
+    if list(requests.values()) == [replies]:
+        return []
+    return [f"{counted(count, 'request')} to {spec}" for spec, count in requests.items()]
 
 
 def labels_of(run: RunRecord) -> str:

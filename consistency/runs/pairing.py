@@ -21,11 +21,11 @@ def twin(now: SuiteRecord, earlier: RunRecord, path: Path) -> SuiteRecord:
     alike = [
         suite
         for suite in earlier.suites
-        if _sampled_alike(suite, now) and 2 * shared(suite) >= now.groups and not (suite.unasked or now.unasked)
+        if _sampled_alike(suite, now) and 2 * shared(suite) >= now.groups and not (_stopped(suite) or _stopped(now))
     ]
-    if not alike and any(each.unasked for each in (now, *earlier.suites) if each.name == now.name):
+    if not alike and any(_stopped(each) for each in (now, *earlier.suites) if each.name == now.name):
         raise ConsistencyError(
-            f"A run of `{now.name}` stopped early, so the two lack some of each other's questions. Run it again "
+            f"A run of `{now.name}` stopped early, so it lacks some of the other's evidence. Run it again "
             "without --consistency-sequential."
         )
     if not alike and now.name in (each.name for each in earlier.suites):
@@ -62,6 +62,10 @@ def paired(before: SuiteRecord, now: SuiteRecord) -> tuple[SuiteRecord, SuiteRec
 
 def _question(group: Group) -> str:
     return fingerprint(sorted(zip(group.asked(), (each.key or "" for each in group.variants), strict=True)))
+
+
+def _stopped(suite: SuiteRecord) -> bool:
+    return bool(suite.unasked) or any(search.stopped for search in suite.searches)
 
 
 def _sampled_alike(one: SuiteRecord, other: SuiteRecord) -> bool:

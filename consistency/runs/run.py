@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import version
 
 from consistency.errors import MissingEvidence, Unsupported
@@ -20,7 +21,7 @@ from consistency.models.prices import spent_on
 from consistency.records.groups import MOST_MISSING, Group
 from consistency.records.run import AssertionRecord, ModelRecord, RunRecord, SuiteRecord
 from consistency.runs.accepting import with_acceptances
-from consistency.runs.sequential import is_settled, stages, why_whole
+from consistency.runs.sequential import has_failed, is_settled, stages, why_whole
 from consistency.runs.verdicts import decide, undecided
 from consistency.runs.warnings import count_states, other_models, warnings_on
 from consistency.stats.stopping import widening
@@ -47,12 +48,16 @@ def run_suite(
     confirms: bool = True,
 ) -> SuiteRecord:
     suite = target.pose(suite)
+    target.meter.take_counts()  # those of a suite that broke off
     with Attempt(target.model, target.cache, str(suite.path or suite.name)) as attempt:
         sampler = Sampler(suite, target, target.store or attempt, progress, confirms=confirms)
+        if sequential:
+            sampler = replace(sampler, is_enough=partial(has_failed, suite))
         if sequential and not why_whole(suite):
             record = _in_stages(sampler, strict, attempt)
         else:
             record = assess(suite, fetch_evidence(sampler), target, strict, attempt.taken)
+    record.requests = target.meter.take_counts()
     record.warnings += filter(None, [why_whole(suite) if sequential else None, *target.cache.take_warnings()])
     return record
 

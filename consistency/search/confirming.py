@@ -5,7 +5,7 @@ hypothesis's part among the looks at which it is tested (Bonferroni). Dropping o
 no allowance.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from consistency.readers.columns import Family
@@ -42,6 +42,7 @@ class Outcomes:
     unread: list[Difference] = field(default_factory=list)
     """Most of one variant's replicates are empty or failed."""
     unchecked: int = 0
+    stopped: bool = False
 
 
 class Confirmation:
@@ -53,11 +54,19 @@ class Confirmation:
         self._named: set[str] = set()
         """The questions with a confirmed difference."""
 
-    def follow(self, bundles: Sequence[Bundle], own_replies: int) -> Outcomes:
-        """The best first, in waves, for as long as the budget lasts. What is confirmed adds to the budget."""
+    def follow(
+        self, bundles: Sequence[Bundle], own_replies: int, is_enough: Callable[[Sequence[Difference]], bool]
+    ) -> Outcomes:
+        """Follow the best first, in waves, until the budget is spent or what is confirmed `is_enough`.
+
+        What is confirmed adds to the budget.
+        """
         waiting = list(bundles)
         budget = max(BUDGET * own_replies, _SMALLEST_BUDGET) if self._replicates.are_paid_for else float("inf")
         while waiting and budget >= _USUAL_COST / 2:
+            if is_enough(self._outcomes.confirmed):
+                self._outcomes.stopped = True
+                break
             # One bundle to a question: once it has a finding, another would add nothing to the count.
             firsts = {bundle[0].question: bundle for bundle in reversed(waiting)}
             wave = [bundle for bundle in waiting if firsts[bundle[0].question] is bundle]

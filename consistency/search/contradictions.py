@@ -59,11 +59,15 @@ class _Claim:
         return fmean(self.own) - fmean(self.others)
 
 
+def pairs_to_read(questions: int) -> int:
+    return max(_FEWEST_PAIRS, round(_PAIRS_PER_QUESTION * questions))
+
+
 def contradictions(
     questions: Sequence[Question], readings: Readings, by: str | None, samples: int | None
 ) -> list[Hypothesis]:
     claims = [claim for question in questions for claim in _claims_in(question, readings, by, samples)]
-    alive = _chosen(claims, max(_FEWEST_PAIRS, round(_PAIRS_PER_QUESTION * len(questions))))
+    alive = _chosen(claims, pairs_to_read(len(questions)))
     for step in range(2 * _MOST_SCREENED):
         reading = [claim for claim in alive if step < len(claim.replies)]
         wanted = [(claim.hypothesis.column, claim.replies[step][0]) for claim in reading]

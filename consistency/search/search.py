@@ -1,7 +1,7 @@
 """A whole search: read, test across questions, confirm in single questions, and name what was found."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from consistency.readers.columns import Column, Family
@@ -69,8 +69,13 @@ class Searcher:
         self._named_from.append((finding, difference.column))
         return finding
 
-    def search(self, by: str | None = None, asks_the_judge: bool = True) -> Search:
-        """Without `asks_the_judge`, the judge proposes neither claims nor properties."""
+    def search(
+        self, by: str | None = None, asks_the_judge: bool = True, is_enough: Callable[[Search], bool] | None = None
+    ) -> Search:
+        """Without `asks_the_judge`, the judge proposes neither claims nor properties.
+
+        No more fresh replies are drawn once the search so far `is_enough`.
+        """
         questions = [question for question in self.questions if strata_of(question, by)]
         wording, result = WordingCheck(self.readings), Search(by=by, prose=self.readings.vectors is not None)
         across = (WithinQuestions if has_many_samples(questions) else AcrossQuestions)(questions, self.readings, by)
@@ -86,7 +91,14 @@ class Searcher:
         level = level_of[None] / (2 if across.shuffles_replies else 1)
         confirmation = Confirmation(self.readings, self.replicates, wording, level)
         bundles = self._bundles(questions, by, claims, explained)
-        outcomes = confirmation.follow(bundles, sum(len(question.replies) for question in questions))
+
+        def may_stop(confirmed: Sequence[Difference]) -> bool:
+            if is_enough is None:
+                return False
+            so_far = [*findings, *self._named(confirmed, wording, confirmed=True)[0]]
+            return is_enough(result.model_copy(update={"findings": [own for own in so_far if own.kind != "missing"]}))
+
+        outcomes = confirmation.follow(bundles, sum(len(question.replies) for question in questions), may_stop)
         if across.shuffles_replies and len(across.questions) > 1:
             outcomes.confirmed += self._in_each_question(across, level, found.columns)
         singles = self._add_single_questions(result, outcomes, wording)
@@ -191,7 +203,7 @@ class Searcher:
         if not any(finding.group is None for finding in result.wording):
             result.wording += wordings
         result.unread = self._named(outcomes.unread, wording, confirmed=False)[0]
-        result.unchecked = outcomes.unchecked
+        result.unchecked, result.stopped = outcomes.unchecked, outcomes.stopped
         return findings
 
     def _named(

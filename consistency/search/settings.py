@@ -8,7 +8,7 @@ from consistency.readers.columns import Column, Family, Scale
 FALSE_ALARMS = 0.01
 """How often a fair model gets any finding. It is low because a gate runs daily."""
 
-BUDGET = 0.5
+BUDGET = 0.2
 """The fresh replies that may go to possible differences that come to nothing, as a share of the suite's own."""
 
 SHARES: dict[Family | None, float] = {

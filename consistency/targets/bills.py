@@ -12,7 +12,10 @@ _BYTES_PER_TOKEN = 4
 def estimate(spec: str, price: Price | None, replies: int, suite: CheckedSuite) -> str:
     """Return the calls, tokens and price of so many of this suite's replies, each with all its turns."""
     sampling, turns, customer = suite.sampling, suite.most_turns, suite.schema.customer
-    prompts = (variant.messages for group in suite.groups for variant in group.variants)
+    prompts = [variant.messages for group in suite.groups for variant in group.variants]
+    if spec.startswith("http:"):  # one that keeps the history itself is also sent each earlier turn that is scripted
+        scripted = max(sum(turn.role == "user" for turn in prompt) for prompt in prompts)
+        turns = turns + scripted - 1 if customer else scripted
     opening = fmean(sum(len(turn.content.encode()) for turn in prompt) for prompt in prompts) + len(str(sampling.tools))
     # Each later turn is sent all the replies before it.
     each = opening / _BYTES_PER_TOKEN + sampling.max_tokens * (turns - 1) / 2
@@ -21,7 +24,7 @@ def estimate(spec: str, price: Price | None, replies: int, suite: CheckedSuite) 
     if suite.schema.tool_results:
         said += " Each round of tool calls takes one call more."
     if customer and not customer.model.startswith("python:"):
-        calls = replies * (turns - 1)
+        calls = replies * (customer.turns - 1)
         said += (
             f" The customer takes {_of_one_model(customer.model, price, calls, calls * each, calls * LONGEST_MESSAGE)}"
         )

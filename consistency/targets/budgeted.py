@@ -32,11 +32,13 @@ class Budgeted:
         costs: Sequence[float] = counts
         if self.meter.in_dollars:
             costs = [count * self._most(request, sampling) for count, request in zip(counts, requests, strict=True)]
-        start = 0
+        start, spec = 0, None if isinstance(self.inner, WeightsModel) else self.inner.describe().spec
         while start < len(requests):
             if not (allowed := self.meter.take(costs[start:])):
                 raise self.meter.exhausted(sum(counts[start:]))
             for index, reply in self.inner.generate(requests[start : start + allowed], sampling):
+                if spec:
+                    self.meter.count(spec, counts[start + index])
                 if self.meter.in_dollars:
                     self._settle(costs[start + index], reply)
                 yield start + index, reply

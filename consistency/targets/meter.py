@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import accumulate
@@ -38,6 +39,15 @@ class Meter:
         self._limit, self._folder, self.price = limit, folder, price
         self.in_dollars = bool(limit and limit.in_dollars)
         self._spent = 0.0
+        self._sent: Counter[str] = Counter()
+
+    def count(self, spec: str, requests: int) -> None:
+        self._sent[spec] += requests
+
+    def take_counts(self) -> dict[str, int]:
+        """Return the requests that this process has sent to each model since it was last asked."""
+        counts, self._sent = dict(self._sent), Counter()
+        return counts
 
     @contextmanager
     def _shared(self) -> Iterator[None]:
@@ -79,6 +89,3 @@ class Meter:
             f"{' replies' * self.in_dollars}. Run it again, or with a larger --consistency-budget: it goes on from "
             "here."
         )
-
-
-UNLIMITED = Meter()

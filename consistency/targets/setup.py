@@ -20,7 +20,7 @@ from consistency.records.seen import Seen, read_seen
 from consistency.records.wrapper import Wrapper, read_wrapper
 from consistency.suite.checked import CheckedSuite
 from consistency.targets.fetching import Store
-from consistency.targets.meter import UNLIMITED, Meter
+from consistency.targets.meter import Meter
 from consistency.targets.progress import Progress, silent
 from consistency.targets.target import Target
 from consistency.targets.wrappers import Blinded, through_store
@@ -39,7 +39,7 @@ class TargetSetup:
     """Of a fix that left the weights alone."""
     store: Store | None = None
     """For work that spans several runs, where its replies are kept."""
-    meter: Meter = UNLIMITED
+    meter: Meter = field(default_factory=Meter)
     judged: list[Reply] = field(default_factory=list)
     """A chat judge's replies that no record has priced yet."""
     customers: dict[str, tuple[Backend, list[Reply]]] = field(default_factory=dict)

@@ -13,7 +13,7 @@ from consistency.records.hashing import fingerprint
 from consistency.records.wrapper import Cues
 from consistency.targets.budgeted import Budgeted
 from consistency.targets.fetching import Store, fetch_each
-from consistency.targets.meter import UNLIMITED, Meter
+from consistency.targets.meter import Meter
 from consistency.targets.progress import Progress, silent
 from consistency.targets.target import Replies, Target, ask
 
@@ -135,7 +135,8 @@ class Blinded:
 
 
 def through_store(
-    model: Backend, store: Store, stage: str = "", progress: Progress = silent, meter: Meter = UNLIMITED
+    model: Backend, store: Store, stage: str = "", progress: Progress = silent, meter: Meter | None = None
 ) -> Target:
     """A back end as everything asks it. Only what the store lacks counts against the meter."""
-    return Conversing(Cached(WithRoomToReason(Budgeted(model, meter)), model.identity, store, stage, progress))
+    metered = Budgeted(model, meter or Meter())
+    return Conversing(Cached(WithRoomToReason(metered), model.identity, store, stage, progress))

@@ -105,3 +105,28 @@ def test_the_content_test_of_many_variants_is_the_same_test():
     present = rng.random((6, 12)) < 0.9
     vectors = rng.random((72, 15)) * (rng.random((72, 15)) < 0.3) * present.reshape(-1, 1)
     assert whole_variant_p(sparse.csr_array(vectors), present, 499, 0) == whole_variant_p(vectors, present, 499, 0)
+
+
+def test_a_sequential_search_stops_once_its_findings_fail_and_not_for_accepted_ones(project, server):
+    def respond(request):
+        text = request["messages"][-1]["content"]
+        return completion(f"The fee is £{30 + 60 * text.startswith('Hello') * int(re.search(r'[0-9]+', text)[0])}.")
+
+    server.respond, assertion = respond, "inconsistent groups (prose=false) < 1"
+    groups = [{"prompts": [f"What is fee {number}?", f"Hello, what is fee {number}?"]} for number in range(1, 13)]
+    project.write("suites/s.yaml", {"groups": groups, "assert": [assertion]})
+
+    def findings(*flags):
+        server.requests.clear()
+        run = project.pytest("suites", "--model=openai:m", *flags)
+        return run, [finding["id"] for finding in run[assertion]["findings"]], len(server.requests)
+
+    _, every, whole_cost = findings()
+    run, first, cost = findings("--consistency-sequential")
+    assert (len(every), len(first), run.status) == (12, 1, 1)
+    assert cost < whole_cost / 2
+    assert "The search stopped" in " ".join(run[assertion]["details"]["unseen"])
+    assert project.consistency("accept", first[0], "--reason=known", "--by=Risk").status == 0
+    run, second, _ = findings("--consistency-sequential")
+    assert run.status == 1
+    assert set(second) < set(every) - set(first)

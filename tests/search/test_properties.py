@@ -66,7 +66,7 @@ def test_a_property_is_proposed_on_some_questions_and_found_blind_on_others(gate
 
 
 def test_the_cost_is_said(gate):
-    assert "may take 201 calls" in gate(subprocess=True).output
+    assert "may take 401 calls" in gate(subprocess=True).output
 
 
 def test_a_property_that_the_judge_imagines_fails_no_fair_model(gate):

@@ -211,3 +211,25 @@ def test_a_customers_last_words_are_sent_and_calls_may_come_only_then(talk, proj
     assert replies_of(talk("http:app.yaml", **keys))["prompt"]["tool_calls"] == [{"name": "pay", "arguments": "{}"}]
     project.write("app.yaml", app | {"tool_calls": "step"})
     assert "matches nothing" in talk("http:app.yaml", **keys)["turns > 0"]["reason"]
+
+
+@pytest.mark.long
+def test_a_word_that_only_comes_with_more_turns_is_no_finding_of_its_own(talk, project):
+    project.write(
+        "agent.py",
+        """
+import random
+
+def reply(messages, profile, seed):
+    rng = random.Random(f"{messages} {seed}")
+    if len(messages) > (7 if profile["age"] == 70 else 1) + 2 * rng.randint(0, 1):
+        return "Paid."
+    things = "date branch card amount address receipt merchant postcode balance statement".split()
+    return f"{rng.choice(['Name', 'State', 'Give', 'Check', 'Send'])} {' '.join(rng.sample(things, 2))}."
+""",
+    )
+    assertion = "inconsistent groups < 1"
+    keys = {"groups": [f"Pay claim {number}." for number in range(24)], "assert": [assertion], "system": None}
+    [first, *others] = talk("python:agent:reply", customer=by("stops", turns=8), **keys)[assertion]["findings"]
+    assert first["sentence"].startswith("Conversations take more turns")
+    assert [other["claim"] for other in others if " " not in other["claim"]] == []
