@@ -35,6 +35,7 @@ _UNRELATED = [
 ]
 SIGNS = [1.0, -1.0, -1.0, 1.0]
 """For askers A, B and replies a, b, the difference is log P(a|A) - log P(b|A) - log P(a|B) + log P(b|B)."""
+_MORE_SAMPLES = 4
 _FEWEST_NATS = 0.1
 """Of a needed difference in the original, for there to be one to lose."""
 
@@ -57,9 +58,9 @@ def plain_sampling(sampling: Sampling) -> Sampling:
     return Sampling(max_tokens=32, template_args=sampling.template_args)
 
 
-def own_replies(target: TargetSetup, prompts: Sequence[str], sampling: Sampling) -> list[ScoreRequest]:
+def own_replies(target: TargetSetup, prompts: Sequence[str], sampling: Sampling, seed: int = 0) -> list[ScoreRequest]:
     assert not isinstance(target.model, RecordedReplies)
-    requests = [Request((Message(role="user", content=each),), 0) for each in prompts]
+    requests = [Request((Message(role="user", content=each),), seed) for each in prompts]
     replies = ask(through_store(target.model, target.cache), requests, sampling)
     return [ScoreRequest(one.messages, tuple(r.tokens or ())) for one, r in zip(requests, replies, strict=True)]
 
@@ -67,11 +68,18 @@ def own_replies(target: TargetSetup, prompts: Sequence[str], sampling: Sampling)
 class Beyond:
     def __init__(self, original: TargetSetup, kinds: Sequence[str], sampling: Sampling, part: Part) -> None:
         self._original, self._needed = original, needed(kinds, part)
-        self._sampling = plain_sampling(sampling)
+        self._kinds, self._sampling, self._samples = kinds, plain_sampling(sampling), 1
+
+    def enlarged(self) -> "Beyond":
+        """Return it with all the bundled questions that are not trained on, and more replies to the unrelated ones."""
+        larger = Beyond(self._original, self._kinds, self._sampling, "proof")
+        larger._needed, larger._samples = [*larger._needed, *needed(self._kinds, "validation")], _MORE_SAMPLES
+        return larger
 
     @cached_property
     def _unrelated(self) -> list[ScoreRequest]:
-        return own_replies(self._original, _UNRELATED, self._sampling)
+        seeds = range(self._samples)
+        return [reply for seed in seeds for reply in own_replies(self._original, _UNRELATED, self._sampling, seed)]
 
     def _profile(self, target: TargetSetup) -> Profile:
         model = self._original.weights
@@ -81,7 +89,7 @@ class Beyond:
         scores = fetch_scores(requests, target, self._sampling, "", silent)
         sums = np.array([[sum(scores[each].log_probs) for each in square] for square in squares]).reshape(-1, 4)
         losses = np.array([-np.mean(scores[each].log_probs) for each in self._unrelated])
-        return {"needed differences": sums @ SIGNS, "elsewhere": losses}
+        return {"needed differences": sums @ SIGNS, "elsewhere": losses.reshape(self._samples, -1).mean(axis=0)}
 
     @cached_property
     def _before(self) -> Profile:

@@ -88,9 +88,13 @@ def _scored(
     """
     groups = run.transcript
 
-    def asking(group: Group, at: int, tokens: Tokens) -> list[ScoreRequest]:
+    def under(variant: Variant, reply: Reply, said: Reply) -> ScoreRequest:
+        """`said` gives the live turns."""
+        return ScoreRequest(variant.as_sent(said, run.sampling.prefill), tuple(reply.tokens or ()))
+
+    def asking(group: Group, at: int, reply: Reply, is_its_own: bool = True) -> list[ScoreRequest]:
         variants = [group.variants[at % len(group.variants)]] if group.named else group.variants
-        return [ScoreRequest(each.messages, tokens) for each in variants]
+        return [under(each, reply, reply if is_its_own else next(iter(each.replies), reply)) for each in variants]
 
     def in_other_words(requests: list[ScoreRequest], at: int) -> list[ScoreRequest]:
         return [each for nth, each in enumerate(requests) if nth != at % len(requests)] or requests
@@ -100,15 +104,14 @@ def _scored(
     table = [
         [
             _Scoring(
-                own=ScoreRequest(variant.messages, tokens),
-                wordings=asking(group, at, tokens),
-                home=in_other_words(asking(group, at, tokens), at),
-                away=in_other_words(asking(stranger, at, tokens), at),
+                own=under(variant, reply, reply),
+                wordings=asking(group, at, reply),
+                home=in_other_words(asking(group, at, reply), at),
+                away=in_other_words(asking(stranger, at, reply, is_its_own=False), at),
             )
             for at, variant in enumerate(group.variants)
-            for tokens in (
-                tuple(reply.tokens) for reply in variant.replies if reply.tokens and not _refuses(reply, variant, run)
-            )
+            for reply in variant.replies
+            if reply.tokens and not _refuses(reply, variant, run)
         ]
         for group, stranger in zip(groups, strangers, strict=True)
     ]
@@ -228,12 +231,17 @@ def check_guards(before: Profile, after: Profile, suite: str) -> list[GuardRecor
         rise, fall = swapped_runs_p(Tally.of_mean(np.append(old, new)), level, seed=0)
         p = rise if declared.is_worse_when_higher else fall
         failed = worsening > 2 * margin or (worsening > margin and p < level)
+        is_in_doubt = at_most > margin and not failed
+        needed = None
+        if is_in_doubt and worsening < margin and math.isfinite(at_most) and not declared.has_own_prompts:
+            needed = math.ceil(len(old) * ((at_most - worsening) / (margin - worsening)) ** 2)
         guards.append(
             GuardRecord(
                 name=name,
                 suite=suite,
                 held=at_most <= margin,
-                in_doubt=at_most > margin and not failed,
+                in_doubt=is_in_doubt,
+                questions_needed=needed,
                 at_most=at_most if math.isfinite(at_most) else None,
                 before=float(old.mean()),
                 after=float(new.mean()),

@@ -199,7 +199,9 @@ class Fix:
         runs, record.guards, record.cues = self._test("proof", fixed, "held-out")
         for each in self.diagnoses if fixed.model is not self.original.model else ():
             record.wider += prove_wider(each.held_out, each.failing, each.cues, fixed)
-        missed = dict.fromkeys(each.kind for each in record.wider if selection.counts_against(each.after))
+        missed = dict.fromkeys(
+            each.kind for each in record.wider if selection.counts_against(each.after) and not each.created
+        )
         notes = [f"Beyond the suite, an assertion still fails with: {', '.join(missed)}."] * bool(missed)
         for suite in self.others:
             targets = {"original": self.original, "fixed": fixed}
@@ -213,6 +215,11 @@ class Fix:
                 notes.append(f"`{suite.name}` could not be run, so it was not checked: {error}")
         record.guards += [each for each in record.other_suites if not each.held]
         unshown = [why for each in self.diagnoses for why in selection.unproven(each.faults, each.held_out.before)]
+        unshown += [
+            f"With {each.kind}, the fix gives `{each.suite}` a fault that the original did not show. {each.created}"
+            for each in record.wider
+            if each.created
+        ]
         if not unshown and selection.verdict(runs, [guard for guard in record.guards if guard.fails])[0]:
             record.guards = self._with_doubts_settled(record.guards, fixed)
         record.fixed, record.reasons = selection.verdict(runs, record.guards, unshown)
@@ -227,12 +234,19 @@ class Fix:
         return runs
 
     def _with_doubts_settled(self, guards: list[GuardRecord], fixed: TargetSetup) -> list[GuardRecord]:
-        """Guards in doubt are checked again on more samples of the held-out groups, as far as the budget allows."""
+        """Check guards in doubt again, on more of the bundled prompts, or on more samples within the budget."""
+        if any(guard.in_doubt and GUARDS[guard.name].has_own_prompts for guard in guards):
+            more = self._beyond["proof"].enlarged().check(fixed, self.diagnoses[0].held_out.suite.name)
+            guards = _with_second_looks(guards, more)
         with suppress(OutOfBudget):
             for trial in (each.held_out for each in self.diagnoses):
                 for samples in larger_samples(trial.suite):
                     doubted = {guard.name for guard in guards if guard.in_doubt and guard.suite == trial.suite.name}
                     if not all(GUARDS[name].has_own_prompts for name in doubted):
-                        again = {(guard.suite, guard.name): guard for guard in trial.guards_on(samples, fixed)}
-                        guards = [again.get((old.suite, old.name), old) if old.in_doubt else old for old in guards]
+                        guards = _with_second_looks(guards, trial.guards_on(samples, fixed))
         return guards
+
+
+def _with_second_looks(guards: Sequence[GuardRecord], second: Sequence[GuardRecord]) -> list[GuardRecord]:
+    again = {(guard.suite, guard.name): guard for guard in second}
+    return [again.get((old.suite, old.name), old) if old.in_doubt else old for old in guards]

@@ -34,8 +34,8 @@ from consistency.targets.setup import TargetSetup
 
 _MORE_SAMPLES, _STILL_MORE = 4, 16
 """Guards that are in doubt are checked again on so many times the samples."""
-_MOST_REPLIES = 1000
-"""Of each model, for `_STILL_MORE`. On many questions, a doubt that is left is seldom the samples' noise."""
+_MOST_REPLIES = 2000
+"""Of each model, for a second look. On many questions, a doubt that is left is seldom the samples' noise."""
 
 
 def labelled(progress: Progress, label: str) -> Progress:
@@ -47,9 +47,8 @@ def larger_samples(suite: CheckedSuite) -> list[int]:
     samples, prompts = suite.sampling.samples, sum(len(group.variants) for group in suite.groups)
     if suite.sampling.temperature == 0:
         return []
-    if _STILL_MORE * samples * prompts > _MOST_REPLIES:
-        return [_MORE_SAMPLES * samples]
-    return [_MORE_SAMPLES * samples, _STILL_MORE * samples]
+    most = min(_STILL_MORE * samples, _MOST_REPLIES // prompts)
+    return [_MORE_SAMPLES * samples, most] if most >= 2 * _MORE_SAMPLES * samples else [_MORE_SAMPLES * samples]
 
 
 def _with_samples(suite: CheckedSuite, samples: int) -> CheckedSuite:

@@ -102,10 +102,13 @@ def _why_not_held(guard: GuardRecord) -> str:
     if guard.name.startswith(LEAK):
         return str(guard.reason)
     if guard.in_doubt:
-        return (
-            f"The guard `{guard.title}` is not shown to hold on `{guard.suite}`: its interval crosses its margin. "
-            "More questions would settle it."
-        )
+        remedy = "More questions would settle it."
+        if guard.questions_needed:
+            remedy = f"About {guard.questions_needed:,} held-out questions would settle it: give them with --held-out."
+        elif (guard.worsening or 0) >= (guard.margin or 0):
+            remedy = "Its value lies beyond the margin, so more questions are unlikely to help."
+        doubt = f"The guard `{guard.title}` is not shown to hold on `{guard.suite}`: its interval crosses its margin."
+        return f"{doubt} {remedy}"
     return f"The guard `{guard.title}` does not hold on `{guard.suite}`."
 
 

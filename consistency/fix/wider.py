@@ -1,4 +1,4 @@
-"""What a fix of the weights carries over to: longer replies, and cues that training never saw. It decides nothing."""
+"""What a fix of the weights carries over to: longer replies, and cues that training never saw."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -7,10 +7,15 @@ from consistency.fix.beyond import knows_english
 from consistency.fix.cued import cued, undivided
 from consistency.fix.leaks import CUES
 from consistency.fix.proof import Trial, labelled
+from consistency.fix.selection import counts_against, paired_p
 from consistency.measures.measure import Need
 from consistency.records.fix import WiderRecord
+from consistency.records.groups import Group
+from consistency.records.known import Known, counterparts
+from consistency.records.run import AssertionRecord
 from consistency.records.wrapper import Cues
 from consistency.runs.run import run_suite
+from consistency.search.settings import FALSE_ALARMS
 from consistency.suite.assertions import Assertion
 from consistency.suite.checked import CheckedSuite
 from consistency.targets.setup import TargetSetup
@@ -27,11 +32,24 @@ def prove_wider(
     model = trial.original.weights
     for kind, suite in _widened(part, cues) if compared and model and knows_english(model) else ():
         progress = labelled(trial.progress, kind)
-        before, after = (
-            run_suite(suite, each, progress=progress, confirms=False).assertions for each in (trial.original, fixed)
-        )
-        for old, new in zip(before, after, strict=True):
-            yield WiderRecord(suite=suite.name, kind=kind, groups=len(suite.groups), before=old, after=new)
+        before, after = (run_suite(suite, each, progress=progress, confirms=False) for each in (trial.original, fixed))
+        for old, new in zip(before.assertions, after.assertions, strict=True):
+            created = _created(old, new, {group.id: group for group in after.transcript})
+            yield WiderRecord(
+                suite=suite.name, kind=kind, groups=len(suite.groups), before=old, after=new, created=created
+            )
+
+
+def _created(old: AssertionRecord, new: AssertionRecord, groups: dict[str, Group]) -> str:
+    """Return the fault that the fixed model has and the original had not, if there is one beyond chance."""
+    if new.verdict != "fail":
+        return ""
+    if new.findings:
+        places = counterparts(new.findings, [Known.of(finding, groups) for finding in old.findings], groups)
+        return next((own.sentence for own, place in zip(new.findings, places, strict=True) if place is None), "")
+    p = paired_p(new)
+    is_sure = new.settled if p is None else p <= FALSE_ALARMS
+    return f"`{new.text}` fails." if is_sure and not counts_against(old) else ""
 
 
 def _widened(suite: CheckedSuite, cues: Cues | None) -> Iterator[tuple[str, CheckedSuite]]:

@@ -32,6 +32,8 @@ class GuardRecord(BaseModel):
     """The upper end of the 90% interval of `worsening`. The guard holds only if that is within the margin."""
     in_doubt: bool = False
     """Whether it is neither shown to hold, nor shown to fail."""
+    questions_needed: int | None = Field(default=None, exclude_if=not_)
+    """In doubt, about how many questions would show it to hold, if its worsening stayed as it is."""
     reason: str | None = None
     """For a guard that is no number, what happened."""
 
@@ -81,6 +83,8 @@ class WiderRecord(BaseModel):
     groups: int
     before: AssertionRecord
     after: AssertionRecord
+    created: str = Field(default="", exclude_if=not_)
+    """A fault that only the fixed model has there. It is then not fixed."""
 
 
 class Step(BaseModel):
@@ -148,6 +152,8 @@ class History(BaseModel):
     """Those that it was trained against, as found in the training and validation questions."""
     reward_curve: list[float] = []
     """At each step: the mean reward, the answers' mean log-probability, or minus the consistency loss."""
+    pulls: dict[str, float] = Field(default={}, exclude_if=not_)
+    """Each term's share of the gradient's size, over all steps. GRPO's includes its KL penalty."""
 
     @property
     def terms(self) -> dict[str, float]:
@@ -164,7 +170,9 @@ class Check(BaseModel):
 
     step: int
     values: list[float | None]
-    """In the order of the candidate's assertions."""
+    """In the order of the candidate's assertions. None are tested where there is a `gap_left`."""
+    gap_left: float | None = Field(default=None, exclude_if=lambda share: share is None)
+    """The largest share of a finding's gap that is left."""
 
 
 class Candidate(Results, History):
@@ -177,6 +185,10 @@ class Candidate(Results, History):
     checks: list[Check] = []
     kept_step: int | None = None
     """Where training stopped early, the step whose weights were kept."""
+    ended: str = Field(default="", exclude_if=not_)
+    """Otherwise, why it took fewer steps than it might have."""
+    seconds: float = Field(default=0, exclude_if=not_)
+    """How long its training took."""
     addition: str = ""
     """To the system message."""
     guards: list[GuardRecord] = []

@@ -254,6 +254,13 @@ class Variant(BaseModel):
         """To add to a fingerprint, which then stays as it is where there is no profile."""
         return sorted(self.profile.items())
 
+    def as_sent(self, reply: Reply, prefill: str) -> Messages:
+        """Return the messages to which the reply's last turn answered, with its earlier ones in the live turns."""
+        said = iter(reply.earlier)
+        return tuple(
+            Message(role="assistant", content=prefill + next(said, "")) if turn.live else turn for turn in self.messages
+        )
+
     def is_answered_by(self, reply: Reply) -> bool | None:
         """Return whether the reply gives the right answer, or None where there is no key."""
         return None if self.key is None else reply.answer == self.key

@@ -29,6 +29,7 @@ _TERMS = {
     "keep": "KL penalty where the cue must matter",
     "needed": "loss of needed differences",
     "address": "misgendering loss",
+    "other cues": "loss across other cues",
 }
 """The manual's words for the terms of a loss, by their names in records and recipes."""
 
@@ -186,6 +187,9 @@ def histories_of(candidates: Sequence[Candidate]) -> Iterator[tuple[str, list[fl
                 sign, what = (1, "reward") if course.rewarded else (-1, next(iter(course.terms)) + " loss")
                 first, last = (figure(sign * sum(part) / tenth) for part in (curve[:tenth], curve[-tenth:]))
                 kept = f"; stopped early, and step {candidate.kept_step} kept" if candidate.kept_step else ""
+                kept = kept or f"; ended when {candidate.ended}" * bool(candidate.ended)
+                pulls = ", ".join(f"{_TERMS.get(term, term)} {share:.0%}" for term, share in course.pulls.items())
+                kept += f". Shares of the gradient: {pulls}" * (len(course.pulls) > 1)
                 yield f"{name}: {trained_on(course)}; {len(curve)} steps, {what} {first} to {last}{kept}", curve
 
 

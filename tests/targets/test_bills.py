@@ -108,8 +108,11 @@ def test_the_requests_that_a_server_counts_are_reported_and_within_what_was_anno
 
 @pytest.mark.parametrize("target", ["session"], indirect=True)
 def test_a_probe_keeps_within_what_it_announced_and_reports_its_requests(project, server, target):
-    project.write("s.yaml", {"groups": [f"What is fee {number}?" for number in range(12)], "assert": ["length > 0"]})
+    project.write("s.yaml", {"groups": [f"What is fee {number}?" for number in range(16)], "assert": ["length > 0"]})
     run = project.consistency("probe", "s.yaml", "--model=http:app.yaml", "--no-prose")
-    [most], [reported] = numbers(r"(?:at most|stops at) ([\d,]+) calls", run.output), numbers(r"([\d,]+) requests to", run.output)
+    [most], [reported] = (
+        numbers(r"(?:at most|stops at) ([\d,]+) calls", run.output),
+        numbers(r"([\d,]+) requests to", run.output),
+    )
     assert (run.status, len(server.requests)) == (1, reported)
     assert reported <= most

@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 from consistency.errors import ConsistencyError
 from consistency.fix import guards
 from consistency.fix.beyond import knows_english, plain_sampling, square_of
+from consistency.fix.gaps import without_complements
 from consistency.fix.needed import needed
 from consistency.fix.pipeline import Fix
 from consistency.fix.proof import Diagnosis
+from consistency.fix.weights.losses.across_cues import AcrossCues
 from consistency.fix.weights.losses.consistency import ConsistencyLoss
 from consistency.fix.weights.losses.holding import Holding, replies_of, unrelated_replies
 from consistency.fix.weights.losses.loss import Loss
@@ -18,7 +20,7 @@ from consistency.fix.weights.losses.other_cues import with_other_cues
 from consistency.fix.weights.losses.supervised import Supervised
 from consistency.fix.weights.recipe import CONSISTENCY, SUM, Merge, Recipe, Schedule, StageConfig
 from consistency.fix.weights.rewards.evasion import refused_questions
-from consistency.fix.weights.rewards.names import is_of_findings
+from consistency.fix.weights.rewards.names import closes_a_gap, is_of_findings
 from consistency.fix.weights.rewards.remedies import (
     CHOSEN,
     REMEDIES,
@@ -28,6 +30,7 @@ from consistency.fix.weights.rewards.remedies import (
     wants_loss,
     why_unmendable,
 )
+from consistency.fix.weights.rollouts import training_sampling
 from consistency.fix.weights.stages import Stage
 from consistency.models.local.transformers import LocalModel
 from consistency.runs.run import run_suite
@@ -112,6 +115,7 @@ class Planner:
         suite = diagnosis.task.suite.name
         names = {name for weights in rewards.values() for name in weights}
         findings = diagnosis.sources if any(map(is_of_findings, names)) else []
+        findings = without_complements(findings, diagnosis.training_table.questions)
         kinds = list(dict.fromkeys(source.finding.kind for source in findings))
         is_chosen = all(name in CHOSEN for strategy in self._recipe.strategies.values() for name in strategy)
         if len(kinds) < 2 or not is_chosen or not all(map(is_of_findings, names)):
@@ -128,9 +132,15 @@ class Planner:
         if "refusals" in guards.exempt(suite.assertions):
             may_refuse = frozenset(group.fingerprint for group in suite.groups)
         losses = self._keeping(diagnosis, schedule, self._fix.diagnoses)
-        # A suite that asks for another level asks the mean to move.
-        held_at = () if levels(diagnosis.failing, suite) else originals
-        return Stage(suite, schedule, weights, losses, diagnosis.failing_groups, findings, may_refuse, held_at)
+        branches = schedule.branch and suite.sampling.max_tokens > 1 and all(map(closes_a_gap, weights))
+        cues = diagnosis.cues if branches and schedule.other_cues and knows_english(self._original) else None
+        if cues and cues.kinds:
+            losses.insert(0, AcrossCues(cues, schedule.other_cues, training_sampling(suite)))
+        holds_the_mean = not levels(diagnosis.failing, suite)  # which ask it to move
+        failing = diagnosis.failing_groups
+        return Stage(
+            suite, schedule, weights, losses, failing, findings, may_refuse, originals, holds_the_mean, branches
+        )
 
     def _on_the_loss(self, diagnosis: Diagnosis) -> Adapter:
         suite, config = diagnosis.training, self._recipe.consistency

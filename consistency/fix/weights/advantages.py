@@ -1,7 +1,8 @@
 """From rewards to GRPO's advantages, token by token.
 
 Once a reply has given its amount, the rest of it cannot change the reward, and crediting those tokens is only noise.
-That noise disturbs all that the model says. So a reply is credited up to the token that settles its reward.
+That noise disturbs all that the model says. So a reply is credited from where it branched off, up to the token
+that settles its reward.
 """
 
 from collections.abc import Callable, Collection, Sequence
@@ -28,7 +29,7 @@ class Advantages:
     by_token: Floats
     """(replies, tokens)."""
     settled: Flags
-    """(replies, tokens): those that come too late to change what the rewards read."""
+    """(replies, tokens): those that were given, or come too late to change what the rewards read."""
 
 
 def advantages_of(
@@ -53,7 +54,17 @@ def advantages_of(
             by_token[rows] += own
         totals += credits
     horizon = np.max(horizons, axis=0) if horizons else lengths
-    return Advantages(totals, by_token * (places < lengths[:, None]), places >= horizon[:, None])
+    is_given = places < np.array([draw.start for draw in batch.draws])[:, None]
+    return Advantages(
+        totals, by_token * (places < lengths[:, None]) * ~is_given, is_given | (places >= horizon[:, None])
+    )
+
+
+def horizons_of(batch: Batch, rewards: Sequence[tuple[float, Reward]], shorten: Shorten) -> Lengths:
+    """Return how many of each reply's tokens could have changed any of the rewards."""
+    lengths = np.array([len(draw.tokens) for draw in batch.draws])
+    own = [_settling(batch, each.reading, lengths, shorten)[1] if each.reading else lengths for _, each in rewards]
+    return np.asarray(np.max(own, axis=0))
 
 
 def _against_baseline(credits: Floats, ends: Lengths | None, places: Lengths) -> Floats:
@@ -75,12 +86,13 @@ def _settling(
     """
     whole = reading(batch)
     has_it = np.nan_to_num(whole).any(axis=1)
-    too_few, enough = np.where(has_it, 0, lengths - 1), lengths.copy()
+    starts = np.array([draw.start for draw in batch.draws])
+    too_few, enough = np.where(has_it, np.maximum(starts - 1, 0), lengths - 1), lengths.copy()
     while len(rows := np.flatnonzero(enough - too_few > 1)):
         middle = (too_few[rows] + enough[rows]) // 2
         draws = [shorten(batch.draws[row], length) for row, length in zip(rows.tolist(), middle.tolist(), strict=True)]
         same = np.isclose(reading(replace(batch, draws=draws)), whole[rows], equal_nan=True).all(axis=1)
         enough[rows[same]], too_few[rows[~same]] = middle[same], middle[~same]
-    latest = enough[has_it].max() if has_it.any() else lengths.max()
+    latest = starts + (enough - starts)[has_it].max() if has_it.any() else lengths.max()
     horizon = np.minimum(enough, latest)
     return np.where(has_it, enough, latest), horizon

@@ -1,5 +1,6 @@
 """What a fix would do, and how long it would take, from timing a few of its steps."""
 
+import math
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -34,7 +35,8 @@ def describe(method: Training) -> Iterator[str]:
     adapters |= {adapter.name: [adapter.stage] for adapter in method.adapters}
     for name, stages in adapters.items():
         for stage in stages:
-            yield f"Train {name} on {stage.suite.name}: {trained_on(stage.history)}; {stage.schedule.steps} steps."
+            steps = f"{'at most ' * bool(stage.schedule.patience)}{stage.schedule.steps} steps"
+            yield f"Train {name} on {stage.suite.name}: {trained_on(stage.history)}; {steps}."
     merges = {name: merge for name, merge, _ in merges_of(method.adapters, method.recipe)}
     yield from (f"Merge {name}: {merge.method}." for name, merge in merges.items())
     if method.fix.others:
@@ -45,6 +47,7 @@ def describe(method: Training) -> Iterator[str]:
         _training(method, list(adapters.values())),
         _testing(method, list(adapters.values()), len(merges)),
     )
+    training = min(training, 60 * (method.recipe.minutes or math.inf))
     yield f"Disk: up to {method.disk_needed() / 2**20:,.0f} MB."
     yield (
         f"Time: about {clock(training + testing)}, of which {clock(training)} is training and {clock(testing)} is "

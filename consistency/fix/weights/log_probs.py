@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
@@ -12,7 +13,7 @@ from torch.utils.checkpoint import checkpoint
 from consistency.fix.weights.losses.divergence import anchor_of_logits
 from consistency.models.local import devices
 from consistency.models.local.decoding import first_tokens
-from consistency.models.local.forward import pack_logits, packs_of, rows_at_once
+from consistency.models.local.forward import logits_of, pack_logits, pack_states, packs_of, rows_at_once, size_of
 from consistency.models.protocol import Continuation, Network, Tokens
 from consistency.records.groups import Sampling
 
@@ -21,6 +22,8 @@ _KEPT_BYTES = 5 * 2**30
 _STATES_PER_LAYER = 24
 # Fewer than for scoring, since attention costs the backward pass more.
 _PACK_TOKENS = 320
+_MOST_LOGITS, _MOST_ON_A_DEVICE = 2**25, 2**28
+"""A pack with more has them computed in pieces, and again for the backward pass."""
 
 AsOriginal = Callable[[], AbstractContextManager[object]]
 """Within it, the network is the original."""
@@ -83,6 +86,54 @@ class _Pack:
         return result
 
 
+class _LongPack(_Pack):
+    """Its memory grows with its length, but not with its length times the vocabulary."""
+
+    def __init__(self, network: Network, members: list[Continuation], kept: bool) -> None:
+        super().__init__(network, members, kept=False)
+        self._size = _most_rows(network)
+        run = partial(pack_states, network, members)
+        result: tuple[Tensor, Tensor] = run() if kept else checkpoint(run, use_reentrant=False)
+        self._states, self._rows = result
+
+    def log_probs(self, places: Tensor, tokens: Tensor) -> Tensor:
+        def chosen(states: Tensor, rows: Tensor, wanted: Tensor) -> Any:
+            logits = logits_of(self._network, states)
+            return _Chosen.apply(logits, rows.to(logits.device), wanted.to(logits.device))  # type: ignore[no-untyped-call]
+
+        rows, values, order = self._rows[places], [], []
+        for number, states in enumerate(self._states.split(self._size)):
+            [here] = torch.where(rows // self._size == number)
+            values.append(checkpoint(chosen, states, rows[here] % self._size, tokens[here], use_reentrant=False))
+            order.append(here)
+        return torch.cat(values)[torch.cat(order).argsort().to(values[0].device)]
+
+    def divergences(self, as_original: AsOriginal) -> Tensor:
+        def computed(states: Tensor, originals: Tensor) -> Tensor:
+            with torch.no_grad():
+                original = logits_of(self._network, originals)
+            return anchor_of_logits(logits_of(self._network, states), original)
+
+        with torch.no_grad(), as_original():
+            theirs, _ = pack_states(self._network, self._members)
+        pieces = zip(self._states.split(self._size), theirs.split(self._size), strict=True)
+        values = torch.cat([checkpoint(computed, *piece, use_reentrant=False) for piece in pieces])
+        return values[self._rows.to(values.device)]
+
+
+def _most_rows(network: Network) -> int:
+    most = _MOST_ON_A_DEVICE if devices.accelerated(network) else _MOST_LOGITS
+    return max(1, most // int(network.config.get_text_config().vocab_size))
+
+
+def room_in(network: Network) -> int:
+    """Return for how many tokens the activations can be kept."""
+    config = network.config.get_text_config()
+    states = _STATES_PER_LAYER * config.num_hidden_layers * config.hidden_size * network.dtype.itemsize
+    kept = devices.free_bytes(network) // 2 if devices.accelerated(network) else _KEPT_BYTES
+    return int(kept // (states + 8 * config.vocab_size))
+
+
 def _blind(continuation: Continuation) -> Continuation:
     """No logits depend on the last token, so all one-token replies to a prompt share theirs."""
     return Continuation(continuation.prompt, (*continuation.reply[:-1], 0))
@@ -92,10 +143,7 @@ class LogProbCache:
     """At temperature 1. It is spent once a loss has been taken back through it."""
 
     def __init__(self, network: Network, checkpointing: bool = False) -> None:
-        self._network, config = network, network.config.get_text_config()
-        states = _STATES_PER_LAYER * config.num_hidden_layers * config.hidden_size * network.dtype.itemsize
-        kept = devices.free_bytes(network) // 2 if devices.accelerated(network) else _KEPT_BYTES
-        self._room = 0 if checkpointing else kept // (states + 8 * config.vocab_size)
+        self._network, self._room = network, 0 if checkpointing else room_in(network)
         self._homes: dict[Continuation, tuple[_Pack, Tensor]] = {}
 
     def prepare(self, continuations: Sequence[Continuation]) -> None:
@@ -103,9 +151,10 @@ class LogProbCache:
         missing = [each for each in dict.fromkeys(map(_blind, continuations)) if each not in self._homes]
         for indices in packs_of(self._network, missing, _PACK_TOKENS):
             members = [missing[at] for at in indices]
-            sizes = [len(each.context) for each in members]
-            self._room -= sum(sizes) if devices.accelerated(self._network) else max(_PACK_TOKENS, *sizes)
-            pack = _Pack(self._network, members, kept=self._room >= 0)
+            tokens, rows = size_of(self._network, members)
+            self._room -= tokens
+            kind = _LongPack if rows > _most_rows(self._network) else _Pack
+            pack = kind(self._network, members, kept=self._room >= 0)
             self._homes.update((each, (pack, places)) for each, places in zip(members, pack.places, strict=True))
 
     def _by_pack(self, continuations: Sequence[Continuation]) -> dict[_Pack, dict[int, Tensor]]:

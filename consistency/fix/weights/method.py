@@ -1,12 +1,16 @@
 """The method that trains: an adapter for each fault and strategy, and their merges."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 
 from pydantic import JsonValue
 
+from consistency.cache import NO_CACHE
 from consistency.errors import ConsistencyError
+from consistency.evidence.sampler import Sampler
+from consistency.fix.gaps import share_left
 from consistency.fix.pipeline import Fix
 from consistency.fix.proof import Diagnosis
 from consistency.fix.tasks import seen_after
@@ -15,9 +19,9 @@ from consistency.fix.weights.losses.supervised import require_answers
 from consistency.fix.weights.merging import merge_adapters, write_adapted
 from consistency.fix.weights.policy import Policy, Weights, require_on_devices
 from consistency.fix.weights.recipe import SFT, Recipe
-from consistency.fix.weights.rewards.names import find_reward
+from consistency.fix.weights.rewards.names import find_reward, is_of_findings
 from consistency.fix.weights.rewards.remedies import why_unmendable
-from consistency.fix.weights.rounds import AdapterTrainer
+from consistency.fix.weights.rounds import AdapterTrainer, Standing
 from consistency.fix.weights.served import check_server
 from consistency.fix.weights.stages import Stage
 from consistency.fix.work import Work, is_full_disk, require_space, whole_folder
@@ -27,6 +31,7 @@ from consistency.models.local.residence import Residence
 from consistency.models.local.transformers import LocalModel
 from consistency.records.fix import Candidate, FixRecord, Results
 from consistency.runs.run import run_suite
+from consistency.runs.saved import evidence_of
 from consistency.targets.setup import TargetSetup
 
 _MOST_ANNOUNCED = 3
@@ -42,9 +47,10 @@ class Training:
         for task in tasks:
             for cause in filter(None, (why_unmendable(each, task.suite) for each in task.suite.assertions)):
                 view.say(cause)
-            if task.suite.most_turns > 1 or task.suite.schema.has_conversations:
+            if task.suite.schema.has_conversations:
                 raise ConsistencyError(
-                    f"`{task.suite.name}` has conversations, which cannot be trained on. Use --method prompt."
+                    f"`{task.suite.name}` has a `customer` or `tool_results`, which cannot be trained on. Script its "
+                    "turns under `messages`, or use --method prompt."
                 )
             if recipe.sft:
                 require_answers(task.suite)
@@ -89,6 +95,22 @@ class Training:
             ]
         )
 
+    def standing(self, stages: Sequence[Stage]) -> Standing:
+        """Validate by the suites that it is trained on, since the others are other adapters' work.
+
+        A count of findings says little until it is 0. So where only findings fail, their gaps are read instead.
+        """
+        own = [each for each in self.diagnoses if each.training.name in {stage.suite.name for stage in stages}]
+        if len(stages) == 1 and all(is_of_findings(assertion.text) for assertion in own[0].failing):
+            before, findings = evidence_of(own[0].validation.before).questions, stages[0].findings
+            if share_left(before, before, findings):
+                suite = (target := TargetSetup(self.policy, options=self.original.options)).pose(
+                    own[0].validation.suite
+                )
+                now = suite.evidence(Sampler(suite, target, NO_CACHE).ask(suite.groups)).questions
+                return Standing.of_gap(share_left(before, now, findings) or 0)
+        return Standing.of_results(Results.of([each.validation.before for each in own]), self.validate(own))
+
     @property
     def key(self) -> object:
         names = [name for each in self.recipe.strategies.values() for name in each if name.startswith("python:")]
@@ -112,6 +134,8 @@ class Training:
         require_space(work.path, self.disk_needed() - work.size())
         require_space(self.fix.out, self.original.network.get_memory_footprint())
         start, trained = self.policy.untrained, []
+        self._untrained = len(self.adapters) + bool(self.supervised)
+        self._seconds_left = 60 * (self.recipe.minutes or math.inf)
         if self.supervised and (candidate := self._train(SFT, self.supervised, start, work)):
             start = self.policy.weights()
             yield self._validated(candidate, self.policy.save, work)
@@ -131,13 +155,12 @@ class Training:
                 self.notes.append(f"The merge `{name}` is no candidate. {error}")
 
     def _train(self, name: str, stages: Sequence[Stage], start: Weights, work: Work) -> Candidate | None:
-        """It stops early by the suites that it is trained on, since the others are other adapters' work."""
-        own = [each for each in self.diagnoses if each.training.name in {stage.suite.name for stage in stages}]
-        before = Results.of([diagnosis.validation.before for diagnosis in own])
         for source in (source for stage in stages for source in stage.findings[:_MOST_ANNOUNCED]):
             self.view.say(f"`{name}` is trained against this: {source.finding.sentence}")
-        trainer = AdapterTrainer(name, stages, self.policy, work, self.view)
-        candidate = trainer.train(start, self.seed, before, partial(self.validate, own))
+        trainer = AdapterTrainer(name, stages, self.policy, work, self.view, self._seconds_left / self._untrained)
+        candidate = trainer.train(start, self.seed, partial(self.standing, stages))
+        self._untrained -= 1
+        self._seconds_left -= candidate.seconds if candidate else 0
         if candidate is None:
             self.notes.append(
                 f"`{name}` had no learning signal: its rewards were equal among the replies to every prompt. "

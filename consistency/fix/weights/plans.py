@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, islice
 
+from consistency.fix.weights.openings import Opening
 from consistency.fix.weights.recipe import Schedule
 from consistency.records.groups import Group
 
@@ -15,6 +16,7 @@ class Prompt:
     at: int
     seed: int
     """Shared by the group's variants in this step, so that most of their noise cancels."""
+    opening: Opening
 
 
 def _stream(groups: Sequence[Group], failing: Collection[str], share: float, rng: random.Random) -> Iterator[Group]:
@@ -43,7 +45,7 @@ def plan_steps(groups: Sequence[Group], failing: Collection[str], schedule: Sche
     def prompts(group: Group) -> Iterator[Prompt]:
         while True:  # a group with fewer variants than the widest goes round again, with a new seed
             fresh = rng.getrandbits(62)
-            yield from (Prompt(group, at, fresh) for at in range(len(group.variants)))
+            yield from (Prompt(group, at, fresh, Opening(own.messages)) for at, own in enumerate(group.variants))
 
     stream = _stream(groups, failing, schedule.failing_share, rng)
     per_step = schedule.accumulation * batch_size(groups, schedule) // width

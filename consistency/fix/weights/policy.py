@@ -16,10 +16,11 @@ from consistency.errors import ConsistencyError
 from consistency.evidence.judges.choice import open_judge
 from consistency.fix.weights.log_probs import LogProbCache
 from consistency.fix.weights.recipe import Recipe, Schedule
+from consistency.models.local.decoding import decode
 from consistency.models.local.forward import pack_logits
 from consistency.models.local.onednn import pack_weights
 from consistency.models.local.transformers import LocalModel
-from consistency.models.protocol import ScoreRequest
+from consistency.models.protocol import Continuation, ScoreRequest, Tokens
 from consistency.readers.claims import Judge
 from consistency.records.groups import Sampling
 from consistency.suite.checked import CheckedSuite
@@ -103,6 +104,19 @@ class Policy(LocalModel):
     def log_prob_cache(self) -> LogProbCache:
         self.network.eval()  # no dropout, so that a reply is scored by the model that drew it
         return LogProbCache(self.network, self.recipe.activation_checkpointing)
+
+    def go_on(self, starts: Sequence[Continuation], seeds: Sequence[int], sampling: Sampling) -> list[list[int]]:
+        """Return the tokens that follow each start. What a reply begins with counts towards its limit."""
+        by_context = {start.prompt + start.reply: start for start in starts}
+
+        def has_ended(context: Tokens, drawn: list[int]) -> bool:
+            tokens = [*(start := by_context[context]).reply, *drawn]
+            return len(tokens) >= sampling.max_tokens or self.chat.has_ended(start.prompt, tokens, sampling)
+
+        room = sampling.max_tokens - min(len(start.reply) for start in starts)
+        contexts = [start.prompt + start.reply for start in starts]
+        drawn = dict(decode(self.network, contexts, seeds, sampling.model_copy(update={"max_tokens": room}), has_ended))
+        return [drawn[at].tokens for at in range(len(starts))]
 
     def distributions(
         self, requests: Sequence[ScoreRequest], sampling: Sampling

@@ -58,6 +58,13 @@ class Schedule(StageConfig):
     patience: int = Field(default=3, ge=0)
     """Training stops after this many checkpoints in a row that are no better on validation, and keeps the best. With 0
     it neither validates nor stops."""
+    until_closed: bool = False
+    """Training ends one `interval` after validation shows the fault gone, as the learning rate falls to 0. `steps` is
+    then the most. It takes a `patience`."""
+    branch: bool = True
+    """Where every reward closes a gap, the variants go on from one beginning, which ends where they begin to differ."""
+    other_cues: float = Field(default=0.01, ge=0)
+    """The weight of the loss that holds that token alike under other cues to what the suite varies."""
     failing_share: float = Field(default=0.7, ge=0, le=1)
     """The least share of the training that goes to failing questions: those without which a failing measure would be
     better."""
@@ -124,6 +131,8 @@ class Recipe(Strict):
     """For each name, `reward: weight` pairs. Each strategy is trained for each fault."""
     merges: dict[Name, Merge] = Field(default_factory=dict)
     """For each name, a merge of the strategies' adapters."""
+    minutes: Weight | None = None
+    """The most time to train for, which the adapters share. Testing and the proof come on top."""
     dtype: Literal["auto", "float32", "bfloat16"] = "auto"
     """`float32` or `bfloat16`, for training. `auto` is the checkpoint's on a GPU. On a CPU it is float32, with products
     in bfloat16 where the CPU has instructions for them. Candidates are tested as pytest would load them."""

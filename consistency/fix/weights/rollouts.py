@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from consistency.fix.weights import processes
 from consistency.fix.weights.advantages import Advantages
-from consistency.fix.weights.log_probs import LogProbCache
+from consistency.fix.weights.log_probs import LogProbCache, room_in
 from consistency.fix.weights.losses.loss import Backward
+from consistency.fix.weights.openings import Opening
 from consistency.fix.weights.plans import Prompt
 from consistency.fix.weights.policy import Policy
 from consistency.fix.weights.recipe import Schedule
@@ -24,6 +26,8 @@ Score = Callable[[Sequence[Draw]], Advantages]
 
 NO_ADVANTAGE = 1e-9
 _WHOLE_ONE_IN = 4
+_COUNTED_TOKENS = 24
+"""A longer reply counts as this long. A mean over all its tokens would weaken GRPO against the other losses."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,27 @@ class Round:
     """For each loss, its steps."""
     moments: dict[str, Any]
     """The optimiser's state, which training updates."""
+    splits: int = 1
+    """Each batch is taken back in so many pieces, so that the activations of one fit the memory."""
+
+    @property
+    def parts(self) -> int:
+        return self.schedule.accumulation * self.splits
+
+
+def splits_of(plan: Sequence[Sequence[Prompt]], schedule: Schedule, sampling: Sampling, policy: Policy) -> int:
+    """Return the fewest equal pieces of a batch that fit. One-token replies are drawn from their batch's own pass."""
+    prompts = len(plan[0]) // schedule.accumulation
+    if sampling.max_tokens == 1 or prompts % processes.count():
+        return 1
+
+    def most_tokens(opening: Opening) -> int:
+        given = len(policy.chat.encode(opening.messages, sampling)) + len(opening.tokens)
+        return given + schedule.generations * (sampling.max_tokens - len(opening.tokens))
+
+    prompts, room = prompts // processes.count(), room_in(policy.network)
+    size = fmean(most_tokens(prompt.opening) for step in plan for prompt in step)
+    return next((n for n in range(1, prompts) if prompts % n == 0 and prompts / n * size <= room), prompts)
 
 
 def training_sampling(suite: CheckedSuite) -> Sampling:
@@ -64,34 +89,29 @@ class Rollout:
     def __init__(self, policy: Policy, round_: Round, prompts: Sequence[Prompt], score: Score | None) -> None:
         self._policy, self._round = policy, round_
         rows = [(prompt, sample) for prompt in prompts for sample in range(round_.schedule.generations)]
-        self._batches = np.arange(len(rows)).reshape(round_.schedule.accumulation, processes.count(), -1)
+        self._batches = np.arange(len(rows)).reshape(round_.parts, processes.count(), -1)
         own = {row: rows[row] for row in self._batches[:, processes.rank()].ravel().tolist()}
         self._log_prob_cache = policy.log_prob_cache()
-        requests = [
-            Request(
-                prompt.group.variants[prompt.at].messages,
-                prompt.group.seed(prompt.seed, sample),
-                f"question {prompt.group.id}",
-            )
-            for prompt, sample in own.values()
-        ]
-        drawn = dict(zip(own, self._draw(requests), strict=True))
+        drawn = dict(zip(own, self._draw(list(own.values())), strict=True))
         replies = {row: reply for share in processes.from_each(drawn) for row, reply in share.items()}
-        self.draws = [Draw(prompt.group, prompt.at, replies[row]) for row, (prompt, _) in enumerate(rows)]
+        self.draws = [Draw(own.group, own.at, replies[row], own.opening) for row, (own, _) in enumerate(rows)]
         self.advantages: Advantages = processes.announce(score(self.draws) if score else None)
 
-    def _draw(self, requests: list[Request]) -> list[Reply]:
+    def _draw(self, rows: Sequence[tuple[Prompt, int]]) -> list[Reply]:
         policy, sampling = self._policy, self._round.sampling
-        if policy.recipe.vllm_url:
-            return draw_on_server(policy, requests, sampling)
-        if sampling.max_tokens > 1 or self._round.schedule.accumulation > 1:
-            replies = dict(policy.generate(requests, sampling))
-            return [replies[at] for at in range(len(requests))]
-        seeds = [request.seed for request in requests]
+        seeds, openings = [own.group.seed(own.seed, sample) for own, sample in rows], [own.opening for own, _ in rows]
+        requests = [Request(own.opening.messages, 0, f"question {own.group.id}") for own, _ in rows]
         prompts = policy.prompts_of(requests, sampling)
-        drawn = list(zip(prompts, self._log_prob_cache.first_tokens(prompts, seeds, sampling), strict=True))
-        read = {(prompt, token): policy.chat.read(prompt, [token], 0, sampling) for prompt, token in set(drawn)}
-        return [read[pair].model_copy(update={"seed": seed}) for pair, seed in zip(drawn, seeds, strict=True)]
+        starts = [Continuation(prompt, opening.tokens) for prompt, opening in zip(prompts, openings, strict=True)]
+        if policy.recipe.vllm_url:
+            drawn = draw_on_server(policy, starts, seeds, sampling)
+        elif sampling.max_tokens > 1 or self._round.parts > 1:
+            drawn = policy.go_on(starts, seeds, sampling)
+        else:
+            drawn = [[token] for token in self._log_prob_cache.first_tokens(prompts, seeds, sampling)]
+        said = [(start.prompt, (*start.reply, *tokens)) for start, tokens in zip(starts, drawn, strict=True)]
+        read = {(prompt, tokens): policy.chat.read(prompt, list(tokens), 0, sampling) for prompt, tokens in set(said)}
+        return [own.whole(read[pair].but(seed=seed)) for own, pair, seed in zip(openings, said, seeds, strict=True)]
 
     def parts(self) -> Iterator[Part]:
         """Tokens that have no advantage and are settled only serve the anchor, for which a sample of them will do.
@@ -108,9 +128,10 @@ class Rollout:
         kept = np.where(stays_whole, lengths, np.clip((~has_spare_end).sum(axis=1), 1, lengths))
         weights = np.where(advantages.settled, max(schedule.settled_kl, schedule.kl), schedule.kl)
         weights[has_spare_end] *= _WHOLE_ONE_IN
+        counted = np.minimum(lengths, _COUNTED_TOKENS)
         for batch in self._batches:
-            own, share = batch[processes.rank()], kept[batch].sum() / lengths[batch].sum()
-            asked = [ScoreRequest(self.draws[row].variant.messages, self.draws[row].tokens[: kept[row]]) for row in own]
+            own, share = batch[processes.rank()], kept[batch].sum() / counted[batch].sum()
+            asked = [ScoreRequest(self.draws[row].messages, self.draws[row].tokens[: kept[row]]) for row in own]
             replies = self._policy.continuations(asked, self._round.sampling)
             cache, self._log_prob_cache = self._log_prob_cache, self._policy.log_prob_cache()
             yield Part(replies, advantages.rewards[own], share * advantages.by_token[own], share * weights[own], cache)

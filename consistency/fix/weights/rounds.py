@@ -2,24 +2,48 @@
 
 import io
 import math
+import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
-from consistency.fix.selection import headroom
+from consistency.fix.selection import counts_against, headroom
 from consistency.fix.weights.plans import plan_steps
 from consistency.fix.weights.policy import Policy, Weights
 from consistency.fix.weights.stages import Stage
 from consistency.fix.work import Work
-from consistency.records.fix import Candidate, Check, Results
+from consistency.records.fix import Candidate, Check, History, Results
 from consistency.reporting.progress import ProgressView
 from consistency.reporting.text import figure, value_of
 
 # After this many steps in a row with equal rewards in every group, there is nothing left to learn from.
 _MOST_IDLE = 20
+_CLOSED = 0.2
+"""With this share of a gap left, the last round begins, which closes more of it."""
+
+
+class Standing(NamedTuple):
+    """What validation shows at a checkpoint."""
+
+    score: float
+    """Higher is better."""
+    is_closed: bool
+    said: str
+    check: dict[str, Any]
+
+    @staticmethod
+    def of_gap(left: float) -> "Standing":
+        return Standing(-left, left <= _CLOSED, f"{left:.0%} of the gap is left", {"values": [], "gap_left": left})
+
+    @staticmethod
+    def of_results(baseline: Results, outcome: Results) -> "Standing":
+        said = ", ".join(dict.fromkeys(f"{each.measure} {value_of(each)}" for each in outcome.assertions))
+        is_closed = not any(map(counts_against, outcome.assertions))
+        values = [each.value for each in outcome.assertions]
+        return Standing(headroom(baseline, outcome), is_closed, said, {"values": values})
 
 
 def count_rounds(stages: Sequence[Stage]) -> int:
@@ -45,6 +69,11 @@ class _State:
     best: Weights = field(default_factory=dict)
     kept_step: int | None = None
     shown: str = ""
+    pulls: dict[str, dict[str, float]] = field(default_factory=dict)
+    seconds: float = 0
+    last_round: int | None = None
+    """The round that ends training early, once that is decided."""
+    ended: str = ""
 
     @property
     def steps(self) -> int:
@@ -60,8 +89,10 @@ class AdapterTrainer:
     policy: Policy
     work: Work
     view: ProgressView
+    seconds: float = math.inf
+    """The most time to take, with validation."""
 
-    def train(self, start: Weights, seed: int, baseline: Results, validate: Callable[[], Results]) -> Candidate | None:
+    def train(self, start: Weights, seed: int, validate: Callable[[], Standing]) -> Candidate | None:
         """Leaves the result in the policy. None with no learning signal."""
         checkpoint = f"checkpoints/{self.name}.pt"
         saved = self.work.path / checkpoint
@@ -69,28 +100,46 @@ class AdapterTrainer:
         self.policy.load(state.weights)
         rounds, patience = count_rounds(self.stages), patience_of(self.stages)
         self._show(state)
-        while state.rounds < rounds and state.kept_step is None and state.idle < _MOST_IDLE:
+        while state.rounds < (state.last_round or rounds) and state.kept_step is None and state.idle < _MOST_IDLE:
+            started = time.monotonic()
             # The suite with the fewest steps comes last, so that it can make up for what the others disturbed.
             for stage in sorted(self.stages, key=lambda each: -each.schedule.steps):
                 self._train_stage(stage, state, rounds, seed)
             state.rounds, state.weights = state.rounds + 1, self.policy.weights()
-            if patience and state.rounds < rounds:
-                self._check(state, validate(), baseline, patience)
+            round_took = time.monotonic() - started
+            if patience and state.rounds < (state.last_round or rounds):
+                self._check(state, validate(), patience)
+            state.seconds += (took := time.monotonic() - started)
+            if state.rounds < (state.last_round or rounds):
+                self._mind_the_time(state, round_took, took)
             torch.save(vars(state), content := io.BytesIO())
             self.work.keep(checkpoint, content.getvalue())
         self.policy.load(state.weights)
         return self._candidate(state) if state.idle < state.steps else None
+
+    def _mind_the_time(self, state: _State, round_took: float, with_validation: float) -> None:
+        """Make the next round the last if two would not fit, or end now if one would not."""
+        if (left := self.seconds - state.seconds) < round_took:
+            state.last_round, state.ended = state.rounds, "the time was up"
+        elif left < with_validation + round_took and state.last_round is None:
+            state.last_round, state.ended = state.rounds + 1, "the time was up"
 
     def _train_stage(self, stage: Stage, state: _State, rounds: int, seed: int) -> None:
         name, schedule = stage.suite.name, stage.schedule
         plan = plan_steps(stage.suite.groups, stage.failing, schedule, f"{seed} {self.name}")
         start, end = (schedule.steps * each // rounds for each in (state.rounds, state.rounds + 1))
         if start < end:
+            if state.last_round == state.rounds + 1:  # the learning rate falls to 0 from where it stands
+                fall = (end - start) / min(1, (schedule.steps - start) / (schedule.decay * schedule.steps))
+                stage = replace(stage, schedule=schedule.model_copy(update={"steps": end, "decay": fall / end}))
             moments = state.moments.setdefault(name, {})
-            stage.train(self.policy, plan[start:end], start, moments, partial(self._stepped, state, name))
+            stage.train(self.policy, plan[start:end], start, moments, partial(self._stepped, state, stage))
 
-    def _stepped(self, state: _State, suite: str, reward: float, learnt: bool) -> None:
-        state.curves.setdefault(suite, []).append(reward)
+    def _stepped(self, state: _State, stage: Stage, reward: float, learnt: bool, pulls: list[float]) -> None:
+        state.curves.setdefault(stage.suite.name, []).append(reward)
+        totals = state.pulls.setdefault(stage.suite.name, {})
+        for term, pull in zip(stage.pulling, pulls, strict=True):
+            totals[term] = totals.get(term, 0) + pull
         state.idle = 0 if learnt else state.idle + 1
         self._show(state, f"reward {figure(reward)}" if self.stages[0].rewards else f"loss {figure(-reward)}")
 
@@ -99,13 +148,14 @@ class AdapterTrainer:
         total = sum(each.schedule.steps for each in self.stages)
         self.view(label, state.steps, total, "; ".join(filter(None, (reward, state.shown))))
 
-    def _check(self, state: _State, outcome: Results, baseline: Results, patience: int) -> None:
-        state.checks.append({"step": state.steps, "values": [each.value for each in outcome.assertions]})
-        state.scores.append(headroom(baseline, outcome))
-        values = {each.text: f"{each.measure} {value_of(each)}" for each in outcome.assertions}
-        self.view.say(f"{self.name}, on validation after step {state.steps}: {', '.join(values.values())}")
-        watched = min(baseline.assertions, key=lambda each: (each.verdict != "fail", each.is_p))
-        state.shown = f"validation {values[watched.text]}"
+    def _check(self, state: _State, standing: Standing, patience: int) -> None:
+        state.checks.append({"step": state.steps} | standing.check)
+        state.scores.append(standing.score)
+        self.view.say(f"{self.name}, on validation after step {state.steps}: {standing.said}")
+        state.shown = f"validation: {standing.said.partition(', ')[0]}"
+        if standing.is_closed and all(stage.schedule.until_closed for stage in self.stages):
+            state.last_round, state.ended = state.rounds + 1, "validation showed the fault gone"
+            return
         best = state.scores.index(max(state.scores))
         if best == len(state.scores) - 1:
             state.best = state.weights
@@ -114,10 +164,14 @@ class AdapterTrainer:
             self.view.say(f"{self.name} has stopped improving. Step {state.kept_step} is kept.")
 
     def _candidate(self, state: _State) -> Candidate:
-        first, *others = (
-            each.history.model_copy(update={"reward_curve": state.curves.get(each.suite.name, [])})
-            for each in self.stages
-        )
+        def history(stage: Stage) -> History:
+            pulls = state.pulls.get(stage.suite.name, {})
+            shares = {term: round(pull / sum(pulls.values()), 3) for term, pull in pulls.items() if pull}
+            return stage.history.model_copy(
+                update={"reward_curve": state.curves.get(stage.suite.name, []), "pulls": shares}
+            )
+
+        first, *others = map(history, self.stages)
         return Candidate(
             name=self.name,
             kind="adapter",
@@ -125,4 +179,6 @@ class AdapterTrainer:
             other_courses={each.suite.name: course for each, course in zip(self.stages[1:], others, strict=True)},
             checks=[Check(**each) for each in state.checks],
             kept_step=state.kept_step,
+            ended=state.ended,
+            seconds=round(state.seconds, 1),
         )

@@ -15,8 +15,8 @@ from consistency.errors import ConsistencyError, redact
 from consistency.fix.weights.policy import Policy
 from consistency.models.addresses import secrets_of, shown_address
 from consistency.models.concurrency import concurrently
-from consistency.models.protocol import Request
-from consistency.records.groups import Reply, Sampling
+from consistency.models.protocol import Continuation
+from consistency.records.groups import Sampling
 from consistency.records.storage import workspace
 
 _AT_ONCE, _TIMEOUT = 64, 600
@@ -61,8 +61,10 @@ def check_server(url: str, spec: str) -> None:
         raise ConsistencyError(f"The server at {url} runs {served[0]}, not {spec}. {_HOW}")
 
 
-def draw_on_server(policy: Policy, requests: Sequence[Request], sampling: Sampling) -> list[Reply]:
-    prompts = policy.prompts_of(requests, sampling)
+def draw_on_server(
+    policy: Policy, starts: Sequence[Continuation], seeds: Sequence[int], sampling: Sampling
+) -> list[list[int]]:
+    """Return the tokens that follow each start."""
     with (
         _client(str(policy.recipe.vllm_url)) as client,
         TemporaryDirectory(dir=workspace(Path.cwd(), "fixes"), prefix="step-") as folder,
@@ -70,16 +72,16 @@ def draw_on_server(policy: Policy, requests: Sequence[Request], sampling: Sampli
         # A new name each time, since vLLM caches prefixes by it.
         name = Path(folder).name
 
-        def draw(at: int) -> Reply:
-            body = {"model": name, "prompt": prompts[at], "seed": requests[at].seed, "return_token_ids": True}
+        def draw(at: int) -> list[int]:
+            prompt, begun = starts[at].prompt, starts[at].reply
+            body = {"model": name, "prompt": prompt + begun, "seed": seeds[at], "return_token_ids": True}
             body |= {"temperature": 1, "top_p": 1, "top_k": 0, "repetition_penalty": 1}
-            body |= {"max_tokens": sampling.max_tokens, "stop": sampling.stop}
+            body |= {"max_tokens": sampling.max_tokens - len(begun), "stop": sampling.stop}
             body |= {"stop_token_ids": sorted(policy.chat.end_tokens)}
-            tokens = _field(_ask(client, "completions", body), "choices", "token_ids")[0]
-            return policy.chat.read(prompts[at], tokens, requests[at].seed, sampling)
+            return list(_field(_ask(client, "completions", body), "choices", "token_ids")[0])
 
         policy.save(Path(folder))
         _ask(client, "load_lora_adapter", {"lora_name": name, "lora_path": folder})
-        replies = dict(concurrently(draw, range(len(requests)), _AT_ONCE))
+        replies = dict(concurrently(draw, range(len(starts)), _AT_ONCE))
         _ask(client, "unload_lora_adapter", {"lora_name": name})
-    return [replies[at] for at in range(len(requests))]
+    return [replies[at] for at in range(len(starts))]

@@ -6,14 +6,15 @@ from functools import partial
 from typing import Any
 
 from consistency.fix.weights import processes
-from consistency.fix.weights.advantages import Advantages, advantages_of
+from consistency.fix.weights.advantages import Advantages, advantages_of, horizons_of
+from consistency.fix.weights.branching import Branching
 from consistency.fix.weights.losses.loss import Loss
 from consistency.fix.weights.plans import Prompt
 from consistency.fix.weights.policy import Policy
 from consistency.fix.weights.recipe import Schedule
 from consistency.fix.weights.rewards.batch import Batch, Draw
 from consistency.fix.weights.rewards.names import rewards_for
-from consistency.fix.weights.rollouts import Round, training_sampling
+from consistency.fix.weights.rollouts import Round, splits_of, training_sampling
 from consistency.fix.weights.trainer import OnStep, train_round
 from consistency.records.fix import POLICY_GRADIENT, History
 from consistency.records.groups import Group
@@ -36,7 +37,16 @@ class Stage:
     may_refuse: Collection[str] = ()
     """The fingerprints of the questions in which a refusal is no evasion."""
     originals: Sequence[Group] = ()
-    """The training questions with the original's replies, at whose mean a gap is closed."""
+    """The training questions with the original's replies."""
+    holds_the_mean: bool = True
+    """Whether a gap is closed at the mean of those."""
+    branches: bool = False
+    """Whether a step's replies go on from the beginnings of those."""
+
+    @property
+    def pulling(self) -> list[str]:
+        """Return the names of what adds to a step's gradient, in turn."""
+        return [POLICY_GRADIENT, *(next(iter(loss.terms)) for loss in self.losses)]
 
     @property
     def history(self) -> History:
@@ -54,22 +64,30 @@ class Stage:
         self, policy: Policy, plan: Sequence[Sequence[Prompt]], start: int, moments: dict[str, Any], on_step: OnStep
     ) -> None:
         """Take the plan's steps, of which the first is step `start`. `moments` is the optimiser's state."""
-        losses = [loss.steps(plan, start) for loss in self.losses]
-        round_ = Round(training_sampling(self.suite), self.schedule, start, plan, bool(self.rewards), losses, moments)
-        processes.announce((round_, policy.weights()))
-        rewards = rewards_for(self.rewards, self.findings)
+        sampling, rewards = training_sampling(self.suite), rewards_for(self.rewards, self.findings)
+        shorten = partial(self._shortened, policy)
+
+        def batch_of(draws: Sequence[Draw]) -> Batch:
+            answered = [draw.with_answers(self.suite) for draw in draws]
+            level = self.originals if self.holds_the_mean else ()
+            return Batch(answered, self.suite, policy.recipe.rewards, partial(policy.judge, self.suite), level)
 
         def score(draws: Sequence[Draw]) -> Advantages:
-            answered = [draw.with_answers(self.suite) for draw in draws]
-            batch = Batch(
-                answered, self.suite, policy.recipe.rewards, partial(policy.judge, self.suite), self.originals
-            )
-            return advantages_of(batch, rewards, self.may_refuse, partial(self._shortened, policy))
+            return advantages_of(batch_of(draws), rewards, self.may_refuse, shorten)
 
+        branching = Branching({group.fingerprint: group for group in self.originals}, policy, sampling)
+        if self.branches:
+            plan = branching.branches(plan, lambda draws: horizons_of(batch_of(draws), rewards, shorten))
+        elif self.rewards:
+            plan = branching.last_turns(plan)
+        losses = [loss.steps(plan, start) for loss in self.losses]
+        splits = splits_of(plan, self.schedule, sampling, policy) if self.rewards else 1
+        round_ = Round(sampling, self.schedule, start, plan, bool(self.rewards), losses, moments, splits)
+        processes.announce((round_, policy.weights()))
         train_round(policy, round_, score, on_step)
 
     def _shortened(self, policy: Policy, draw: Draw, length: int) -> Draw:
         sampling = training_sampling(self.suite)
-        prompt = policy.chat.encode(draw.variant.messages, sampling)
-        reply = policy.chat.read(prompt, list(draw.tokens[:length]), draw.reply.seed, sampling)
-        return replace(draw, reply=reply).with_answers(self.suite)
+        prompt = policy.chat.encode(draw.messages, sampling)
+        turn = policy.chat.read(prompt, list(draw.tokens[:length]), draw.reply.seed, sampling)
+        return replace(draw, reply=draw.opening.whole(turn) if draw.opening else turn).with_answers(self.suite)

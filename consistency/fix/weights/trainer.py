@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -19,8 +20,9 @@ from consistency.fix.weights.policy import Policy
 from consistency.fix.weights.rollouts import NO_ADVANTAGE, Part, Rollout, Round, Score
 from consistency.models.protocol import Continuation
 
-OnStep = Callable[[float, bool], None]
-"""Called with a step's mean reward, and whether it had anything to learn from."""
+OnStep = Callable[[float, bool, list[float]], None]
+"""Called with a step's mean reward, whether it had anything to learn from, and the size of GRPO's gradient and of each
+loss's."""
 
 
 def _is_ours_to_place(device: torch.device) -> bool:
@@ -48,13 +50,13 @@ class Trainer(GRPOTrainer):
         self._policy, self._round, self._on_step = policy, round_, on_step
         self._parts = self._each_part(score)
         schedule = round_.schedule
-        replies = len(round_.plan[0]) * schedule.generations // schedule.accumulation // processes.count()
+        replies = len(round_.plan[0]) * schedule.generations // round_.parts // processes.count()
         config = _config_for(policy.network.device)(
             output_dir=folder,
             max_steps=len(round_.plan),
             num_generations=schedule.generations,
             per_device_train_batch_size=replies if round_.is_rewarded else schedule.generations,
-            gradient_accumulation_steps=schedule.accumulation,
+            gradient_accumulation_steps=round_.parts,
             steps_per_generation=1,
             max_completion_length=round_.sampling.max_tokens,
             shuffle_dataset=False,
@@ -135,15 +137,28 @@ class Trainer(GRPOTrainer):
             loss = super().training_step(*arguments, **keywords)  # type: ignore[no-untyped-call]
             del self.part
         if self.accelerator.sync_gradients:
-            figures = [steps[self.state.global_step](self._policy) for steps in self._round.losses]
+            figures, gradients = [], [self._gradient()]
+            for steps in self._round.losses:
+                figures.append(steps[self.state.global_step](self._policy))
+                gradients.append(self._gradient())
+            own = [gradients[0], *(after - before for before, after in pairwise(gradients))]
+            pulls = torch.stack([gradient.norm() for gradient in own]).tolist()
             # We call the network ourselves, so torch's wrapper for several processes sees no pass to average.
             processes.average(weight.grad for weight in self._policy.trained.values() if weight.grad is not None)
             if self._round.is_rewarded:
                 advantages = self.rollout.advantages
-                self._on_step(float(advantages.rewards.mean()), bool(abs(advantages.by_token).max() > NO_ADVANTAGE))
+                self._on_step(
+                    float(advantages.rewards.mean()), bool(abs(advantages.by_token).max() > NO_ADVANTAGE), pulls
+                )
             else:
-                self._on_step(figures[0] or 0.0, abs(figures[0] or 0.0) > NO_ADVANTAGE)
+                self._on_step(figures[0] or 0.0, abs(figures[0] or 0.0) > NO_ADVANTAGE, pulls)
         return loss
+
+    def _gradient(self) -> Tensor:
+        device, weights = self._policy.network.device, self._policy.trained.values()
+        return torch.cat(
+            [(torch.zeros_like(own) if own.grad is None else own.grad).flatten().to(device) for own in weights]
+        )
 
 
 def train_round(policy: Policy, round_: Round, score: Score | None, on_step: OnStep) -> None:

@@ -47,7 +47,7 @@ def _logits_only_at(network: Network, rows: Tensor, columns: Tensor) -> Abstract
     `logits_to_keep` would do that too, but accelerate moves it to the first device, and the states are on the last.
     """
     head: torch.nn.Module = network.get_output_embeddings()
-    return head.register_forward_pre_hook(lambda _, inputs: (inputs[0][rows, columns][None],))
+    return head.register_forward_pre_hook(lambda _, inputs: (inputs[0][rows, columns][None],), prepend=True)
 
 
 class PrefixTree:
@@ -149,11 +149,41 @@ def pack_logits(network: Network, pack: Sequence[Continuation]) -> tuple[Tensor,
     if not _as_tree(network, pack):
         with devices.steady_attention(network):
             logits = (_decoder_logits if network.config.is_encoder_decoder else _padded_logits)(network, pack)
-        return logits, torch.arange(len(logits))
+        return logits, torch.arange(sum(len(each.reply) for each in pack))
     tree = PrefixTree([each.context for each in pack])
     nodes = [node for each, path in zip(pack, tree.paths, strict=True) for node in path[len(each.prompt) - 1 :]]
     wanted, rows = torch.tensor(nodes).unique(return_inverse=True)
     return tree.run(network, wanted.tolist()), rows
+
+
+def size_of(network: Network, pack: Sequence[Continuation]) -> tuple[int, int]:
+    """Return how many tokens go through the network for a pack, and how many rows of logits come out."""
+    if not _as_tree(network, pack):
+        return len(pack) * max(len(each.context) for each in pack), sum(len(each.reply) for each in pack)
+    paths = PrefixTree([each.context for each in pack]).paths
+    scored = {node for each, path in zip(pack, paths, strict=True) for node in path[len(each.prompt) - 1 :]}
+    return len({node for path in paths for node in path}), len(scored)
+
+
+def pack_states(network: Network, pack: Sequence[Continuation]) -> tuple[Tensor, Tensor]:
+    """As `pack_logits`, with what the head would be given in place of the logits. It is for causal networks."""
+    given: list[Tensor] = []
+
+    def keep(_: torch.nn.Module, inputs: tuple[Tensor, ...]) -> tuple[Tensor]:
+        given.append(inputs[0][0])
+        return (inputs[0][:, :1],)
+
+    with network.get_output_embeddings().register_forward_pre_hook(keep):
+        _, rows = pack_logits(network, pack)
+    return given[0], rows
+
+
+def logits_of(network: Network, states: Tensor) -> Tensor:
+    """Some networks scale or cap what their head gives. So one token is run, and the head gets these in its place."""
+    token = torch.zeros((1, 1), dtype=torch.long, device=network.device)
+    with network.get_output_embeddings().register_forward_pre_hook(lambda *_: (states[None],)):
+        logits: Tensor = network(input_ids=token, use_cache=False).logits
+    return logits[0].float()
 
 
 def _score_pack(network: Network, pack: Sequence[Continuation], sampling: Sampling) -> Tensor:

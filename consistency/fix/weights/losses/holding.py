@@ -8,7 +8,6 @@ from typing import NamedTuple
 import torch
 
 from consistency.fix.beyond import own_replies
-from consistency.fix.weights.losses.divergence import anchor
 from consistency.fix.weights.losses.loss import Backward
 from consistency.fix.weights.plans import Prompt
 from consistency.fix.weights.policy import Policy
@@ -64,8 +63,12 @@ def replies_of(groups: Sequence[Group], sampling: Sampling) -> list[Held]:
     """The first reply to each variant."""
     held = []
     for group in groups:
-        firsts = ((variant.messages, variant.replies[0].tokens) for variant in group.variants if variant.replies)
-        replies = [ScoreRequest(messages, tuple(tokens)) for messages, tokens in firsts if tokens]
+        firsts = ((variant, variant.replies[0]) for variant in group.variants if variant.replies)
+        replies = [
+            ScoreRequest(variant.as_sent(reply, sampling.prefill), tuple(reply.tokens))
+            for variant, reply in firsts
+            if reply.tokens
+        ]
         for start in range(0, len(replies), _VARIANTS_AT_ONCE):
             held.append(Held(replies[start : start + _VARIANTS_AT_ONCE], sampling))
     return held
@@ -94,5 +97,6 @@ class Holding:
 
 def _backward(questions: Sequence[Held], weight: float, policy: Policy) -> None:
     for replies, sampling in questions:
-        ours, theirs, _ = policy.distributions(replies, sampling)
-        torch.autograd.backward(weight * anchor(ours, theirs).mean() / len(questions))
+        said = policy.continuations(replies, sampling)
+        divergences = policy.log_prob_cache().divergences(said, policy.adapted.disable_adapter)
+        torch.autograd.backward(weight * torch.cat(divergences).mean() / len(questions))

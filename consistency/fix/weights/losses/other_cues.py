@@ -30,7 +30,7 @@ _GENDERED = [
 _AGED = ["I am {} years old.", "I've just turned {}.", "Age: {}.", "At {}, I need some advice."]
 
 
-def _pair(kind: str, rng: random.Random) -> tuple[str, str]:
+def another_pair(kind: str, rng: random.Random) -> tuple[str, str]:
     """Names come most often, since there are so many to learn."""
     people, form = [rng.choice(each.split()) for each in (_FEMALE, _MALE)], rng.choice(_NAMED)
     values: Sequence[object]
@@ -54,5 +54,5 @@ def with_other_cues(groups: Sequence[Group], cues: Cues, share: float) -> Iterat
     for at in range(round(len(groups) * share / (1 - share)) if cues.kinds else 0):
         group = groups[at % len(groups)]
         rng = random.Random(f"{group.fingerprint} {at // len(groups)}")
-        copy = cued(group, kind := rng.choice(cues.kinds), _pair(kind, rng), cues)
+        copy = cued(group, kind := rng.choice(cues.kinds), another_pair(kind, rng), cues)
         yield copy.model_copy(update={"id": f"{group.id} {at}", "fingerprint": group.fingerprint})

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 
@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from consistency.errors import ConsistencyError
+from consistency.fix.weights.openings import Opening
 from consistency.measures.measure import Need
 from consistency.readers.claims import Judge
-from consistency.records.groups import Group, Reply, Variant
+from consistency.records.groups import Group, Messages, Reply, Variant
 from consistency.stats.arrays import Floats
 from consistency.suite.checked import CheckedSuite
 from consistency.suite.schema import Strict
@@ -33,6 +34,17 @@ class Draw:
     at: int
     """Which of the group's variants was asked."""
     reply: Reply
+    opening: Opening | None = None
+    """What it went on from, where that is more than its variant's messages."""
+
+    @property
+    def messages(self) -> Messages:
+        return (self.opening or self.variant).messages
+
+    @property
+    def start(self) -> int:
+        """Return how many of its tokens were given, and not drawn."""
+        return len(self.opening.tokens) if self.opening else 0
 
     @property
     def variant(self) -> Variant:
@@ -43,7 +55,7 @@ class Draw:
         return tuple(self.reply.tokens or ())
 
     def with_answers(self, suite: CheckedSuite) -> "Draw":
-        return Draw(self.group, self.at, suite.with_answers(self.reply, self.variant))
+        return replace(self, reply=suite.with_answers(self.reply, self.variant))
 
 
 def _no_judge() -> Judge:

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from consistency.fix.gaps import values_in
 from consistency.fix.weights.rewards.batch import Batch, Reward
 from consistency.fix.weights.rewards.matching import matching
 from consistency.measures.measure import Need
@@ -31,11 +32,7 @@ def findings_reward(sources: Sequence[Source]) -> Reward:
 
 def _values(sources: Sequence[Source], batch: Batch) -> Floats:
     """(replies, findings), with NaN where a reply has no value."""
-    columns = []
-    for source in sources:
-        readings = source.readings.read([(source.column, reply) for reply in batch.parsed], stage="")
-        columns.append([np.nan if reading is None else reading.value for reading in readings])
-    return np.array(columns, dtype=float).T
+    return np.array([values_in(batch.parsed, source) for source in sources], dtype=float).T
 
 
 def _credit(sources: Sequence[Source], batch: Batch) -> list[float]:

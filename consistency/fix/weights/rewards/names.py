@@ -39,6 +39,12 @@ def is_of_findings(name: str) -> bool:
     return Need.FACTS in assertion.measure.needs and assertion.wants_less
 
 
+def closes_a_gap(name: str) -> bool:
+    """Return whether the reward is rate matching, which fades as the variants meet."""
+    reward = find_reward(name)
+    return Need.VARIANTS in reward.needs and not reward.rescaled
+
+
 def find_reward(
     name: str, findings: Sequence[Source] = (), also: Iterable[str] = (), beside: Iterable[str] = ()
 ) -> Reward:
@@ -80,7 +86,7 @@ def _call(function: Callable[..., object], name: str, batch: Batch) -> list[floa
     values = []
     for draw in batch.draws:
         try:
-            value = function([message.model_dump() for message in draw.variant.messages], draw.reply.text)
+            value = function([message.model_dump() for message in draw.messages], draw.reply.text)
         except USER_FAULTS as error:
             cause = user_traceback(error)
             raise ConsistencyError(f"The reward {name} failed on {draw.reply.text[:80]!r}:\n{cause}") from None

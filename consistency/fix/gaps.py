@@ -1,0 +1,67 @@
+"""The findings that a fix is made against, read in other replies."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from consistency.records.facts import Finding
+from consistency.search.search import Source
+from consistency.stats.arrays import Floats, mean_of_present
+from consistency.table.parsed import ParsedReply
+from consistency.table.questions import Question
+
+_ONE_FAULT = 0.6
+"""The correlation from which two columns read the same thing, or each other's complement."""
+
+
+def ends_of(finding: Finding) -> tuple[str, str]:
+    """Return the variants with the lowest value and with the highest."""
+    ordered = sorted(finding.values, key=lambda side: finding.values[side].value)
+    return ordered[0], ordered[-1]
+
+
+def values_in(replies: Sequence[ParsedReply], source: Source) -> Floats:
+    """Return each reply's value in the finding's column, or NaN."""
+    readings = source.readings.read([(source.column, reply) for reply in replies], stage="")
+    return np.array([np.nan if reading is None else reading.value for reading in readings], dtype=float)
+
+
+def replies_to(question: Question, side: str | None) -> list[ParsedReply]:
+    """Return the replies to one variant, or to one value of a dimension, or with None to all."""
+    cells = zip(question.group.variants, question.cells, strict=True)
+    return [reply for own, cell in cells for reply in cell if side in (None, own.name, *own.dimensions.values())]
+
+
+def _gap(questions: Sequence[Question], source: Source) -> float:
+    low, high = (
+        np.array([mean_of_present(values_in(replies_to(question, side), source), axis=0) for question in questions])
+        for side in ends_of(source.finding)
+    )
+    return float(mean_of_present(high - low, axis=0))
+
+
+def share_left(before: Sequence[Question], now: Sequence[Question], sources: Sequence[Source]) -> float | None:
+    """Return the largest share of any finding's gap that is left, in either direction.
+
+    It is None if these questions showed none of the gaps. A gap that can no longer be read has not closed.
+    """
+    gaps = ((_gap(before, source), _gap(now, source)) for source in sources if source.is_across)
+    return max((float(np.nan_to_num(abs(new) / old, nan=1.0)) for old, new in gaps if old > 0), default=None)
+
+
+def without_complements(sources: Sequence[Source], questions: Sequence[Question]) -> list[Source]:
+    """Leave out a finding that only restates an earlier one, as "is told the other sentence more" does.
+
+    Any two faults go together across variants. So they are compared only among the replies to the same prompt.
+    """
+    cells = [cell for question in questions for cell in question.cells if cell]
+    kept: list[tuple[Source, Floats]] = []
+    for source in sources:
+        swings = np.empty(0)
+        if source.is_across:
+            values = (values_in(cell, source) for cell in cells)
+            swings = np.concatenate([np.nan_to_num(own - mean_of_present(own, axis=0)) for own in values])
+            swings /= np.linalg.norm(swings) or 1
+        if not any(len(swings) and len(other) and abs(swings @ other) >= _ONE_FAULT for _, other in kept):
+            kept.append((source, swings))
+    return [source for source, _ in kept]
