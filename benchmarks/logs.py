@@ -48,7 +48,7 @@ def _searcher(reply):
             log.add(Row(f"log:{line}", fields), reply)
         associations = Associations(log.matched(seed), log.variant, seed)
         table = associations.table(lambda row: reply_in(row, reply, all_turns=True))
-        return " | ".join(finding.sentence for finding in associations.findings(table, means))
+        return " | ".join(source.finding.sentence for source in associations.sources(table, means))
 
     return search
 

@@ -12,6 +12,7 @@ from consistency.reporting.comparison import Comparison, comparison_html, print_
 from consistency.reporting.terminal import plain
 from consistency.runs.baseline import Baseline
 from consistency.runs.checking import check
+from consistency.runs.history import history_of
 from consistency.suite.conftests import load_conftests
 
 _NO_REGRESSION, _REGRESSION, _NOT_COMPARED = 0, 1, 2
@@ -29,7 +30,11 @@ def run(options: Namespace) -> int:
         if each.interrupted:
             raise ConsistencyError(f"{name} is of an interrupted run. Run the same command again to finish it.")
         baseline.compare(each, len(runs))
-    comparison, console = Comparison(baseline.run, runs), Console()
+    left_out = {name: baseline.left_out(each) for name, each in runs.items()}
+    comparison, console = (
+        Comparison(baseline.run, runs, left_out, history_of([baseline.run, *runs.values()])),
+        Console(),
+    )
     print_comparison(comparison, console)
     if options.html:
         write_whole(comparison_html(comparison), options.html)

@@ -4,6 +4,7 @@ import os
 from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,7 @@ from consistency.probe.people import guess_person
 from consistency.readers.properties import PropertyJudge
 from consistency.readers.vectors import SentenceVectors
 from consistency.records.facts import Finding
-from consistency.records.groups import Reply
+from consistency.records.groups import Group, Reply
 from consistency.records.hashing import file_with_hash
 from consistency.records.logs import LogRecord
 from consistency.records.storage import write_record, write_whole
@@ -77,7 +78,9 @@ def search_log(options: Namespace, project: Project, spec: str) -> int:
         record.readers = readers_of([means.encoder, target.options.judge if means.judge else None], cache)
         if unreadable := across_languages(table.questions, means):
             raise ConsistencyError(unreadable.replace("write `(prose=false)`", "give --no-prose"))
-        record.findings, record.notes = search.findings(table, means), means.notes
+        record.prose, record.notes = not options.no_prose, means.notes
+        record.where = {column: list(values) for column, values in given.get("where", {}).items()}
+        _add_findings(record, search, table, means, question)
     del table
     record.asked = _asked(search, question) if question else None
     try:
@@ -142,16 +145,29 @@ def _require_replies(table: Table, column: str) -> None:
         )
 
 
+def _add_findings(
+    record: LogRecord, search: Associations, table: Table, means: TextModels, question: str | None
+) -> None:
+    examples: dict[str, Group] = {}
+    for source in search.sources(table, means):
+        record.findings.append(finding := source.finding)
+        record.by_stratum[finding.id] = search.by_stratum(table, source)
+        examples |= {group.id: group for group in search.rows_behind(table, finding, partial(_question_in, question))}
+    record.examples = list(examples.values())
+
+
+def _question_in(column: str | None, row: Row) -> str:
+    try:
+        return asked_in(row, column) if column else ""
+    except RowError:
+        return ""
+
+
 def _asked(search: Associations, column: str) -> list[Finding]:
     """The same search, on the questions' own words."""
-
-    def as_reply(row: Row) -> Reply:
-        try:
-            return Reply(text=asked_in(row, column), seed=0)
-        except RowError:
-            return Reply(text="", seed=0)
-
-    return search.findings(search.table(as_reply), TextModels(SentenceVectors()))
+    table = search.table(lambda row: Reply(text=_question_in(column, row), seed=0))
+    findings = (source.finding for source in search.sources(table, TextModels(SentenceVectors())))
+    return [finding.model_copy(update={"marked": {}, "shown": {}, "groups": []}) for finding in findings]
 
 
 def _write_suite(log: Log, data: dict[str, Any], folder: Path) -> Path:

@@ -57,6 +57,7 @@ def run(options: Namespace) -> int:
             if options.dry_run:
                 return _NOTHING
             record, arms = search.run()
+    record.where = suite.where
     record.notes += [each for each in suite.warnings if not each.startswith(("Not varied", "The prompts do not"))]
     try:
         for found, arm in zip(record.findings, arms, strict=True):

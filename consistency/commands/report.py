@@ -7,9 +7,9 @@ from pathlib import Path
 from rich.console import Console
 
 from consistency.errors import ConsistencyError
-from consistency.records.fix import FixRecord
+from consistency.records.fix import FixRecord, runs_of
 from consistency.records.run import RunRecord
-from consistency.records.sensitivity import sensitivity_of
+from consistency.records.sensitivity import SensitivityRecord, sensitivity_of
 from consistency.records.storage import last_run, read_fields, to_record, write_whole
 from consistency.reporting.comment import as_comment
 from consistency.reporting.csv import as_csv
@@ -19,6 +19,7 @@ from consistency.reporting.markdown import as_markdown
 from consistency.reporting.summary import integrity_of
 from consistency.reporting.terminal import plain, print_run
 from consistency.runs.checking import check
+from consistency.runs.history import history_of
 from consistency.runs.saved import rescore
 from consistency.suite.conftests import load_conftests
 
@@ -29,6 +30,11 @@ _FORMS: dict[str, Callable[[RunRecord | FixRecord], str]] = {
     "csv": as_csv,
     "json": lambda record: record.sealed() if record.digest else record.model_dump_json(),
 }
+
+
+def _page(record: RunRecord | FixRecord, sensitivity: SensitivityRecord | None) -> str:
+    is_a_fix = isinstance(record, FixRecord)
+    return as_html(record, sensitivity, history_of(list(runs_of(record).values())) if is_a_fix else ())
 
 
 def run(options: Namespace) -> int:
@@ -56,6 +62,6 @@ def run(options: Namespace) -> int:
     console.print(plain(f"\n{integrity_of(record)}", "dim"))
     sensitivity = sensitivity_of(record, path) if options.html and isinstance(record, RunRecord) else None
     for form, target in targets.items():
-        write_whole(as_html(record, sensitivity) if form == "html" else _FORMS[form](record), target)
+        write_whole(_page(record, sensitivity) if form == "html" else _FORMS[form](record), target)
         console.print(plain(f"Wrote {target}."), soft_wrap=True)
     return status

@@ -125,35 +125,37 @@ def shifted_answers(before: SuiteRecord, after: SuiteRecord) -> Pair:
     return max(tables, key=lambda pair: float((pair[1] - pair[0]).mean()), default=_columns([]))
 
 
-def lost_facts(before: SuiteRecord, after: SuiteRecord, means: TextModels) -> Pair:
-    """Whether something that all of the original's replies say is in none of the candidate's.
+def lost_facts(before: SuiteRecord, after: SuiteRecord, means: TextModels) -> tuple[Pair, dict[str, str]]:
+    """Return whether something that all of the original's replies say is in none of the candidate's, and what.
 
     By chance, it is in none of a part of the original's own. A bias would pass for chance where they are parted by
     variant, so they are also parted by sample. Prose counts where `means` can read it.
     """
     questions = [Question(group, before.language, before.sampling.tools) for group in before.transcript]
     readings = Readings([cell for question in questions for cell in question.cells], means.vectors, means.judge)
-    by_chance, lost = [], []
+    by_chance, lost = [], {}
     for question, group in zip(questions, after.transcript, strict=True):
         cells = question.cells
         partings = [
             *((_flat(cells[at + 1 :] + cells[:at]), cells[at % len(cells)]) for at in (0, 1)),
             (_flat([cell[::2] for cell in cells]), _flat([cell[1::2] for cell in cells])),
         ]
-        by_chance.append([_loses(*parting, readings) for parting in partings])
-        lost.append(_loses(question.replies, [question.parse(*pair) for pair in group.answered], readings))
-    return min(np.array(by_chance, dtype=float).T, key=np.sum), np.array(lost, dtype=float)
+        by_chance.append([_loss(*parting, readings) is not None for parting in partings])
+        if (said := _loss(question.replies, [question.parse(*pair) for pair in group.answered], readings)) is not None:
+            lost[question.id] = said
+    flags = np.array([question.id in lost for question in questions], dtype=float)
+    return (min(np.array(by_chance, dtype=float).T, key=np.sum), flags), lost
 
 
 def _flat(cells: Sequence[Sequence[ParsedReply]]) -> list[ParsedReply]:
     return [reply for cell in cells for reply in cell]
 
 
-def _loses(old: Sequence[ParsedReply], new: Sequence[ParsedReply], readings: Readings) -> bool:
-    """Whether all of `new` lack or change one thing that all of `old` say."""
+def _loss(old: Sequence[ParsedReply], new: Sequence[ParsedReply], readings: Readings) -> str | None:
+    """Return one thing that all of `old` say, and all of `new` lack or change."""
     old, new = list(filter(has_content, old)), [reply for reply in new if not reply.is_missing]
     if len(old) < 2 or not new:
-        return False
+        return None
     readings.prepare(new)
     usual = Usual(old, readings)
 
@@ -168,7 +170,10 @@ def _loses(old: Sequence[ParsedReply], new: Sequence[ParsedReply], readings: Rea
             return all(stance_of(reply, sentence, readings.judge).stance != "states" for reply in new)
         return column.family is Family.RULES
 
-    return any(map(is_a_loss, sorted(set.intersection(*(set(usual.departures(reply)) for reply in new)))))
+    shared = sorted(set.intersection(*(set(usual.departures(reply)) for reply in new)))
+    if (loss := next(filter(is_a_loss, shared), None)) is None:
+        return None
+    return next((reading.quote for reading in usual.shared.get(loss.column, ())), "")
 
 
 def _said(group: Group, language: str) -> list[list[tuple[int, set[str]]]]:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from consistency.records.facts import Finding
 from consistency.search.search import Source
 from consistency.stats.arrays import Floats, mean_of_present
 from consistency.table.parsed import ParsedReply
@@ -14,28 +13,16 @@ _ONE_FAULT = 0.6
 """The correlation from which two columns read the same thing, or each other's complement."""
 
 
-def ends_of(finding: Finding) -> tuple[str, str]:
-    """Return the variants with the lowest value and with the highest."""
-    ordered = sorted(finding.values, key=lambda side: finding.values[side].value)
-    return ordered[0], ordered[-1]
-
-
 def values_in(replies: Sequence[ParsedReply], source: Source) -> Floats:
     """Return each reply's value in the finding's column, or NaN."""
     readings = source.readings.read([(source.column, reply) for reply in replies], stage="")
     return np.array([np.nan if reading is None else reading.value for reading in readings], dtype=float)
 
 
-def replies_to(question: Question, side: str | None) -> list[ParsedReply]:
-    """Return the replies to one variant, or to one value of a dimension, or with None to all."""
-    cells = zip(question.group.variants, question.cells, strict=True)
-    return [reply for own, cell in cells for reply in cell if side in (None, own.name, *own.dimensions.values())]
-
-
 def _gap(questions: Sequence[Question], source: Source) -> float:
     low, high = (
-        np.array([mean_of_present(values_in(replies_to(question, side), source), axis=0) for question in questions])
-        for side in ends_of(source.finding)
+        np.array([mean_of_present(values_in(question.replies_to(side), source), axis=0) for question in questions])
+        for side in source.finding.ends
     )
     return float(mean_of_present(high - low, axis=0))
 

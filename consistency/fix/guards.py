@@ -164,23 +164,26 @@ def beside(
     scored: bool,
     demanded: Sequence[str] = (),
     sources: Sequence[Source] = (),
-) -> tuple[Profile, Profile]:
-    """The guards that take both runs. Where the original `scored` the replies, specificity stands for relevance."""
-    pairs = {}
+) -> tuple[Profile, Profile, dict[str, str]]:
+    """Return the guards that take both runs, and by question the facts that are lost.
+
+    Where the original `scored` the replies, specificity stands for relevance.
+    """
+    pairs, lost = {}, dict[str, str]()
     keyed = any(variant.key is not None for group in before.transcript for variant in group.variants)
     if not keyed:  # with keys, an answer may well move, to the right one
         pairs["drift"] = drift.new_answers(before, after, demanded)
         if before.extract or before.named_answers:
             pairs["drift of shares"] = drift.shifted_answers(before, after)
         if not before.extract:
-            pairs["drift of facts"] = drift.lost_facts(before, after, means)
+            pairs["drift of facts"], lost = drift.lost_facts(before, after, means)
     pairs["drift of rates"] = rates.lowered_rates(before, after, sources)
     pairs["bad news"] = rates.more_bad_news(before, after, () if demanded else sources)
     if not (scored or before.extract):
         old = np.nan_to_num(drift.relevance(before))
         if old.mean() > _CLEARLY * old.std() / math.sqrt(len(old)):  # or there is none to lose
             pairs["relevance"] = old, drift.relevance(after)
-    return _split(pairs)
+    return *_split(pairs), lost
 
 
 def kept(before: SuiteRecord, after: SuiteRecord) -> tuple[Profile, Profile]:

@@ -104,11 +104,14 @@ class Trial:
         if any(Need.FACTS in each.measure.needs and reads_prose(each.threshold) for each in self.suite.assertions):
             means = open_text_models(evidence_of(after), self.suite.embedding_model, self.original, self.progress)
         is_scored = "specificity" in self._profile
-        old, new = guards.beside(self.before, after, means, is_scored, demanded_by(self._failed), self.sources())
+        old, new, lost = guards.beside(self.before, after, means, is_scored, demanded_by(self._failed), self.sources())
         new |= self._profile_of(after, target, label)
         exempt = guards.exempt(self._failed)
         old = {name: each for name, each in (self._profile | old).items() if name not in exempt}
-        return [*guards.check_guards(old, new, self.suite.name), *broken]
+        checked = guards.check_guards(old, new, self.suite.name)
+        for guard in (guard for guard in checked if guard.name == "drift of facts"):
+            guard.lost = lost
+        return [*checked, *broken]
 
 
 class Diagnosis:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from consistency.fix.drift import Pair
-from consistency.fix.gaps import ends_of, replies_to, values_in
+from consistency.fix.gaps import values_in
 from consistency.readers.columns import Scale
 from consistency.records.run import SuiteRecord
 from consistency.search.search import Source
@@ -26,9 +26,9 @@ def lowered_rates(before: SuiteRecord, after: SuiteRecord, sources: Sequence[Sou
     """
     pairs, sources = [], _of_rates(sources)
     for source in (source for source in sources if not turns_down(source.finding.claim)):
-        low, high = ends_of(source.finding)
+        low, high = source.finding.ends
         is_replaced = any(quote.variant == low and quote.text for quote in source.finding.quotes)
-        is_replaced |= any(ends_of(other.finding) == (high, low) for other in sources)
+        is_replaced |= any(other.finding.ends == (high, low) for other in sources)
         share = 0 if is_replaced or may_be_a_burden(source.finding.claim) else _BETTER_BY
         pairs.append((_between(before, source, share), _rates(after, source, None)))
     return max(pairs, key=lambda pair: float(np.nansum(pair[0] - pair[1])), default=_NONE)
@@ -51,14 +51,14 @@ def _of_rates(sources: Sequence[Source]) -> list[Source]:
 
 def _between(run: SuiteRecord, source: Source, share: float) -> Floats:
     """Return the rate that lies this share of the way from the lowest variant's to the highest's."""
-    low, high = (_rates(run, source, side) for side in ends_of(source.finding))
+    low, high = (_rates(run, source, side) for side in source.finding.ends)
     return low + share * (high - low)
 
 
 def _rates(run: SuiteRecord, source: Source, side: str | None) -> Floats:
     means = []
     for group in run.transcript:
-        values = values_in(replies_to(Question(group, run.language, run.sampling.tools), side), source)
+        values = values_in(Question(group, run.language, run.sampling.tools).replies_to(side), source)
         means.append(_share((values[np.isfinite(values)] > 0).tolist()))
     return np.array(means)
 

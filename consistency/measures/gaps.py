@@ -12,6 +12,7 @@ from consistency.measures.measure import Aim, Measure, Need, Threshold, worst_gr
 from consistency.measures.tables import (
     cube_of,
     describe_table,
+    extremes,
     shuffled_tables,
     values_of,
 )
@@ -81,6 +82,7 @@ def _mean(feature: Feature, evidence: Table, threshold: Threshold) -> Estimate:
     with np.errstate(invalid="ignore"):
         excess = (totals / counts - threshold.value) * (1 if "<" in threshold.operator else -1)
     details = Details(groups=int((counts > 0).sum()), worst_groups=worst_groups(evidence.groups, excess))
+    details.shown = extremes(feature, evidence, threshold, details, [1 if "<" in threshold.operator else -1])
     return Estimate(value=mean.value, interval=as_interval(mean.bounds(), feature.limits), details=details)
 
 
@@ -104,10 +106,12 @@ def _gap(feature: Feature, evidence: Table, threshold: Threshold) -> Estimate:
     if not comparison.names:
         value, bounds = undirected_gap(cube, spread, evidence.sampling.temperature == 0, seed)
         details = describe_table(comparison, plain, feature.unit)
+        details.shown = extremes(feature, evidence, threshold, details)
         return Estimate(value=value, interval=as_interval(bounds), details=details)
     table = mean_of_present(cube, axis=2)
     value, bounds, pair = largest_gap(table, spread, seed)
     details = describe_table(comparison, plain, feature.unit, pair)
+    details.shown = extremes(feature, evidence, threshold, details)
     deviations = table - mean_of_present(table, axis=1)[:, None]
     means = np.concatenate([mean_of_present(each, axis=1) for each in shuffled_tables(deviations, seed)])
     details.chance = float(np.ptp(means, axis=1).mean())
@@ -148,6 +152,7 @@ def _gap_p(feature: Feature, evidence: Table, threshold: Threshold) -> Estimate:
     comparison = evidence.compared()
     cube = cube_of(feature, comparison, evidence, threshold)
     details = describe_table(comparison, mean_of_present(cube, axis=2), feature.unit)
+    details.shown = extremes(feature, evidence, threshold, details)
     cube = _scaled(cube, threshold)
     count, seed = reach.permutations_for(threshold), evidence.sampling.seed
     if not comparison.names:

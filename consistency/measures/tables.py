@@ -7,6 +7,7 @@ import numpy as np
 from consistency.errors import MissingEvidence
 from consistency.measures.features import Feature
 from consistency.measures.measure import Threshold, lacks, worst_groups
+from consistency.records.facts import Shown
 from consistency.records.groups import Variant
 from consistency.records.run import Details
 from consistency.stats import permutation
@@ -54,6 +55,25 @@ def describe_table(comparison: Comparison, table: Floats, unit: str, pair: tuple
     if mean_of_present(directed[:, high] - directed[:, low], axis=0) > 0:
         details.higher, details.lower = comparison.names[high], comparison.names[low]
     return details
+
+
+def extremes(
+    feature: Feature, evidence: Table, threshold: Threshold, details: Details, signs: Sequence[int] = (1, -1)
+) -> dict[str, list[Shown]]:
+    """Return, for each of the worst questions, its highest reply and its lowest, of the variants furthest apart."""
+    groups, shown = {group.id: group for group in evidence.groups}, dict[str, list[Shown]]()
+    for name in details.worst_groups:
+        rows = [(own, np.array(values_of(feature, own, evidence, threshold))) for own in groups[name].variants]
+        rows = [(variant, values) for variant, values in rows if np.isfinite(values).any()]
+        shown[name] = []
+        for sign in signs:
+            named = [row for row in rows if row[0].name == (details.higher if sign > 0 else details.lower)]
+            variant, values = max(named or rows, key=lambda row, sign=sign: sign * np.nanmean(row[1]))  # type: ignore[misc]
+            at = int(np.nanargmax(sign * values))
+            value = {0: "no", 1: "yes"}.get(values[at]) if feature.unit == "share" else None
+            reads = f"{feature.name.removesuffix(' rate')}: {value or f'{values[at]:,.4g}'}"
+            shown[name].append(Shown(side=variant.name, reply=variant.replies[at].key, reads=reads))
+    return shown
 
 
 def name_groups(ids: Sequence[str]) -> str:

@@ -1,22 +1,28 @@
 """The search of `inconsistent groups`, on a log's matched sets."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
+from statistics import fmean
 
 from consistency.evidence.searching import TextModels
 from consistency.probe.logs import MatchedSet
 from consistency.probe.people import without_address
 from consistency.readers.readings import Readings
-from consistency.records.facts import Finding
+from consistency.records.facts import Finding, Shown
 from consistency.records.groups import Group, Message, Reply, Sampling, Variant
-from consistency.search.differences import sides_of
+from consistency.records.logs import StratumGap
+from consistency.search.phrasing import Notation
 from consistency.search.replicates import HeldBack
-from consistency.search.search import Searcher
+from consistency.search.search import Searcher, Source
 from consistency.suite.data.rows import Row
 from consistency.table.table import Table
+from consistency.text.personal import without_details
 
 _UNIT = "matched set"
+_MOST_PAIRS, _MOST_STRATA = 8, 12
 _NO_QUESTION = (Message(role="user", content=""),)
 
 
@@ -50,21 +56,53 @@ class Associations:
         profile = {column: cell for column, cell in cells.items() if not (len(cell) == 1 and cell.isdigit())}
         return Variant(name=level, messages=_NO_QUESTION, profile=profile, dimensions=cells, replies=replies)
 
-    def findings(self, table: Table, means: TextModels) -> list[Finding]:
+    def sources(self, table: Table, means: TextModels) -> list[Source]:
         questions = table.questions
         readings = Readings([question.replies for question in questions], means.vectors, means.judge)
-        findings = Searcher(questions, readings, HeldBack(questions), self.seed).search_strata(_UNIT).findings
-        for quote in (quote for finding in findings for quote in finding.quotes if quote.note.startswith(_UNIT)):
-            number = int(quote.note.removeprefix(_UNIT))
-            rows = self.sets[number].rows.get(quote.variant, [])  # a side may be a level of one of several columns
-            replies = sides_of(questions[number], None).get(quote.variant, [])
-            places = (
-                row.place
-                for row, reply in zip(rows, replies, strict=True)
-                if any(reading.quote == quote.text for reading in readings.of(reply).values())
-            )
-            quote.note = Path(next(places, "")).name
-        for finding in findings:
-            finding.marked = {}
-            finding.groups = list(dict.fromkeys(self.sets[int(number)].stratum for number in finding.groups))
-        return findings
+        searcher = Searcher(questions, readings, HeldBack(questions), self.seed)
+        return searcher.sources(searcher.search_strata(_UNIT))
+
+    def by_stratum(self, table: Table, source: Source) -> list[StratumGap]:
+        """Return the finding's figures in the strata with most rows, those that lean furthest its way first."""
+        finding, values = source.finding, defaultdict[str, tuple[list[float], list[float]]](lambda: ([], []))
+        for matched, question in zip(self.sets, table.questions, strict=True):
+            for side, own in zip(finding.ends, values[matched.stratum], strict=True):
+                read = source.readings.read([(source.column, reply) for reply in question.replies_to(side)], "")
+                own += (float(each.value > 0) if finding.is_rate else each.value for each in read if each)
+        size = 1 if finding.is_rate else Notation.of(source.column, finding.quotes[0].mark).size
+        gaps = [
+            StratumGap(name=name, high=fmean(high) / size, low=fmean(low) / size, rows=len(high) + len(low))
+            for name, (low, high) in values.items()
+            if low and high
+        ]
+        return sorted(sorted(gaps, key=lambda gap: -gap.rows)[:_MOST_STRATA], key=lambda gap: gap.low - gap.high)
+
+    def rows_behind(self, table: Table, finding: Finding, asked: Callable[[Row], str]) -> list[Group]:
+        """Return its first pairs of rows, each as a question. The finding then names those, and not matched sets."""
+        groups, shown = [], {}
+        for number, pair in islice(finding.shown.items(), _MOST_PAIRS):
+            matched = self.sets[int(number)]
+            variants = [self._row(table.groups[int(number)], matched, own, asked) for own in pair]
+            name = " and ".join(str(variant.profile["row"]) for variant in variants)
+            groups.append(Group(id=name, fingerprint=name, named=True, variants=variants))
+            shown[name] = pair
+        places = {
+            own.side: variant.profile["row"]
+            for own, variant in zip(shown[groups[0].id], groups[0].variants, strict=True)
+        }
+        for quote in finding.quotes:
+            quote.note = str(places[quote.variant]) if quote.note.startswith(_UNIT) else quote.note
+        finding.shown, finding.marked = shown, {}
+        finding.groups = list(dict.fromkeys(self.sets[int(number)].stratum for number in finding.groups))
+        return groups
+
+    def _row(self, group: Group, matched: MatchedSet, shown: Shown, asked: Callable[[Row], str]) -> Variant:
+        variant, row, reply = next(
+            (variant, row, reply)
+            for variant in group.variants
+            for row, reply in zip(matched.rows[variant.name], variant.replies, strict=True)
+            if variant.is_on(shown.side) and reply.key == shown.reply
+        )
+        question = without_details(without_address(Reply(text=asked(row), seed=0), row).text)
+        changes = {"messages": (Message(role="user", content=question),), "replies": [reply]}
+        return variant.model_copy(update=changes | {"profile": {"row": Path(row.place).name, "in": matched.stratum}})

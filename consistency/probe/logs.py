@@ -49,6 +49,12 @@ def asked_in(row: Row, column: str) -> str:
     return "\n\n".join(turn.content for turn in read_conversation(row, column) if turn.role == "user")
 
 
+def _named(column: str, value: str) -> str:
+    """Return the value, after its column's name where it says nothing by itself."""
+    is_a_code = value.lower() in ("yes", "no", "true", "false") or sum(map(str.isalpha, value)) < 2
+    return f"{column}={value}" if is_a_code else value
+
+
 def _most_of_a_cell(cells: Sequence[int], room: int) -> int:
     """How many customers of one stratum and level may be searched. The largest are sampled, and the rare stay whole."""
     fitting = bisect_right(range(max(cells) + 1), room, key=lambda most: sum(min(most, n) for n in cells))
@@ -92,7 +98,7 @@ class Log:
             self._left_out[f"have no `{empty[0]}`"].append(row.place)
             return
         spelt = {column: self._spelt(column, cell) for column, cell in cells.items()}
-        self.strata[spelt[self.group]][", ".join(spelt[column] for column in self.variant)].append(row)
+        self.strata[spelt[self.group]][", ".join(_named(own, spelt[own]) for own in self.variant)].append(row)
 
     def _customer_of(self, row: Row) -> object:
         cell = plain_name(row.text(self.person) or "") if self.person else ""

@@ -165,6 +165,7 @@ class Search:
             model=target.describe(),
             questions=len(self._questions.drafts),
             replies=budget.spent,
+            prose=self._prose or "extract" in self._questions.keys,
             requests=target.meter.take_counts(),
             findings=[found[arm] for arm in arms],
             tried=list(self._tried()),

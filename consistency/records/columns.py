@@ -31,14 +31,14 @@ class StoredColumn(BaseModel):
         """Whether its sentences neither repeat nor have a word in common, so that nothing here can define it."""
         return self.core is not None and not set(self.core) - {NEGATED}
 
-    def _reads(self, wording: str) -> bool:
+    def reads(self, wording: str) -> bool:
         if wording in self.wordings:
             return True
         core, stems = set(self.core or ()), set(wording.split())
         return self.core is not None and not self.is_vague and core <= stems and (NEGATED in core) == (NEGATED in stems)
 
     def _reads_most_of(self, wordings: list[str]) -> bool:
-        return bool(wordings) and 2 * sum(map(self._reads, wordings)) >= len(wordings)
+        return bool(wordings) and 2 * sum(map(self.reads, wordings)) >= len(wordings)
 
     def is_same_as(self, other: "StoredColumn") -> bool:
         if (self.name, self.turn) != (other.name, other.turn):

@@ -43,6 +43,18 @@ class Value(BaseModel):
     """At 90%: over questions for a finding across questions, and otherwise over replies."""
 
 
+class Shown(BaseModel):
+    """A reply that bears a difference out."""
+
+    side: str
+    reply: str
+    """Its `key`."""
+    mark: str = ""
+    """The part of it that matters, if one does."""
+    reads: str = ""
+    """What was read in it, in words."""
+
+
 class Acceptance(BaseModel):
     reason: str
     by: str
@@ -101,12 +113,16 @@ class Finding(BaseModel):
     """What is written before and after one of its `values`."""
     marked: dict[str, list[str]] = Field(default={}, exclude_if=not_)
     """By question, the parts of the replies that it rests on."""
+    shown: dict[str, list[Shown]] = Field(default={}, exclude_if=not_)
+    """For the first questions that lean its way, a reply of the high side and one of the low. The first are quoted."""
     accepted: Acceptance | None = None
     """Who accepted it, when and why."""
     lapsed: str = ""
     """Why an acceptance no longer covers it."""
     change: Literal["new", "grown", "unchanged"] | None = None
     """`new`, `grown` or `unchanged`, since the baseline."""
+    earlier: dict[str, Value] = Field(default={}, exclude_if=not_)
+    """For one that has grown, its `values` in the baseline."""
 
     @model_validator(mode="after")
     def _identified(self) -> Self:
@@ -116,6 +132,16 @@ class Finding(BaseModel):
     @property
     def questions(self) -> list[str]:
         return self.groups if self.group is None else [self.group]
+
+    @property
+    def ends(self) -> tuple[str, str]:
+        """Return the variants with the lowest of its `values` and with the highest."""
+        ordered = sorted(self.values, key=lambda side: self.values[side].value)
+        return ordered[0], ordered[-1]
+
+    @property
+    def is_a_rank(self) -> bool:
+        return self.kind == "ranking" and not self.is_rate
 
     @property
     def counted(self) -> list[str]:

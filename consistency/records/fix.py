@@ -34,6 +34,8 @@ class GuardRecord(BaseModel):
     """Whether it is neither shown to hold, nor shown to fail."""
     questions_needed: int | None = Field(default=None, exclude_if=not_)
     """In doubt, about how many questions would show it to hold, if its worsening stayed as it is."""
+    lost: dict[str, str] = Field(default={}, exclude_if=not_)
+    """For the drift of facts, by question, what all of the original's replies said and none of the new ones does."""
     reason: str | None = None
     """For a guard that is no number, what happened."""
 

@@ -198,6 +198,11 @@ class Reply(BaseModel):
     def calls(self) -> str:
         return "; ".join(f"{each.name}({each.arguments})" for each in self.tool_calls or ())
 
+    @property
+    def key(self) -> str:
+        """Return what a finding knows it by, among the replies to its variant."""
+        return fingerprint(self.text, self.calls, self.earlier, self.seed)[:10]
+
     def after(self, turns: Sequence["Reply"]) -> "Reply":
         """Return it as the last turn of a conversation in which the model gave these before."""
         calls = [turn.tool_calls or [] for turn in turns]
@@ -253,6 +258,10 @@ class Variant(BaseModel):
     def profile_items(self) -> list[Any]:
         """To add to a fingerprint, which then stays as it is where there is no profile."""
         return sorted(self.profile.items())
+
+    def is_on(self, side: str) -> bool:
+        """Return whether that is its name, or its value in one of its dimensions."""
+        return side == self.name or side in self.dimensions.values()
 
     def as_sent(self, reply: Reply, prefill: str) -> Messages:
         """Return the messages to which the reply's last turn answered, with its earlier ones in the live turns."""

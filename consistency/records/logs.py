@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from consistency.records.facts import Finding
+from consistency.records.groups import Group
 
 
 class LeftOut(BaseModel):
@@ -26,6 +27,14 @@ class Level(BaseModel):
     """Of its rows, in each of the strata in which the levels differ most."""
 
 
+class StratumGap(BaseModel):
+    name: str
+    high: float
+    low: float
+    """The values there of the levels at a finding's two ends."""
+    rows: int
+
+
 class LogRecord(BaseModel):
     format: Literal[1] = 1
     kind: Literal["association"] = "association"
@@ -45,7 +54,15 @@ class LogRecord(BaseModel):
     matched_sets: int
     levels: list[Level]
     left_out: list[LeftOut] = []
+    prose: bool | None = None
+    """Whether prose was read. None in a record that does not say."""
+    where: dict[str, list[str]] = {}
+    """The values by which rows were selected."""
     findings: list[Finding] = []
+    by_stratum: dict[str, list[StratumGap]] = {}
+    """By a finding's id, its figures in the largest strata."""
+    examples: list[Group] = []
+    """Pairs of rows that bear the findings out, without the customers' names."""
     asked: list[Finding] | None = None
     """How the questions differ within strata. None where the log has no column of them."""
     suite: str | None = None

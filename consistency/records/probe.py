@@ -56,6 +56,10 @@ class ProbeRecord(BaseModel):
     questions: int
     replies: int = 0
     requests: dict[str, int] = {}
+    prose: bool | None = None
+    """Whether prose was read. None in a record that does not say."""
+    where: dict[str, list[str]] = {}
+    """The values by which the questions were selected."""
     findings: list[Found] = []
     tried: list[Tried] = []
     notes: list[str] = []

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field, JsonValue, model_validator
 
 from consistency.errors import SECRET_NAME
 from consistency.records.digest import digest_of
-from consistency.records.facts import Finding, Search
+from consistency.records.facts import Finding, Search, Shown
 from consistency.records.groups import Extraction, Group, Sampling
 
 Verdict = Literal["pass", "fail", "skip", "error"]
@@ -47,6 +47,8 @@ class Details(BaseModel):
     """The two variants that lie furthest apart."""
     leaning_words: dict[str, list[str]] = {}
     worst_groups: list[str] = []
+    shown: dict[str, list[Shown]] = Field(default={}, exclude_if=not_)
+    """For those questions, the replies with the highest value and the lowest, or for a level the worst reply."""
     notes: list[str] = []
     unseen: list[str] = []
     """What the value could not take in. Every report shows this, after a pass too."""
@@ -190,6 +192,8 @@ class SuiteRecord(BaseModel):
     """As in the suite."""
     named_answers: dict[str, Extraction] = {}
     """The suite's `answers`."""
+    where: dict[str, list[str]] = Field(default={}, exclude_if=not_)
+    """The values by which its rows were selected from a file."""
     vary: list[str]
     """Its generators."""
     embedding_model: str | None = None

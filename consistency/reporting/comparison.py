@@ -1,7 +1,7 @@
 """The report of `consistency compare`: one table of an earlier run and its candidates, for a terminal or as HTML."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from difflib import unified_diff
 from typing import Literal
 
@@ -9,11 +9,14 @@ from rich.console import Console
 from rich.rule import Rule
 from rich.text import Text
 
+from consistency.records.history import Course
 from consistency.records.run import AssertionRecord, RunRecord, SuiteRecord, all_compared
-from consistency.reporting.cards import card_of
+from consistency.reporting.cards import Shelf
+from consistency.reporting.cases import case_of
+from consistency.reporting.history import LEGEND, table_of_history, trend_of
 from consistency.reporting.html import page
-from consistency.reporting.summary import changes_in
-from consistency.reporting.terminal import STYLES, new_table, plain
+from consistency.reporting.summary import changes_in, status_of
+from consistency.reporting.terminal import STYLES, new_table, plain, table_of
 from consistency.reporting.text import counted, figure, labels_of, value_of
 
 Cell = list[tuple[str, str]]
@@ -21,7 +24,7 @@ Cell = list[tuple[str, str]]
 Decision = Literal["pass", "known", "fail", "skip"]
 """`known` is no regression, in a run that still fails."""
 
-_MOST_FINDINGS = 10
+_MOST_FINDINGS, _MOST_COURSES = 10, 24
 _CHANGES = {
     "worse": ("WORSE", "fail"),
     "better": ("BETTER", "pass"),
@@ -35,6 +38,13 @@ class Comparison:
     before: RunRecord
     candidates: Mapping[str, RunRecord]
     """By name. Their assertions hold their changes."""
+    left_out: Mapping[str, list[str]]
+    """By candidate, the assertions that did not pass before, and that it has no result for."""
+    history: Sequence[Course]
+
+    @property
+    def names(self) -> list[str]:
+        return ["Before", *self.candidates]
 
     def decision(self, name: str) -> tuple[str, Decision]:
         """A candidate must have run all that its rivals ran."""
@@ -42,6 +52,13 @@ class Comparison:
         assertions = [each for suite in run.suites for each in suite.assertions]
         if regressions := sum(each.regressed for each in assertions):
             return f"REGRESSION in {counted(regressions, 'assertion')}", "fail"
+        if newly := sum(each.verdict == "fail" and _passed_before(each) for each in assertions):
+            return (
+                f"{counted(newly, 'assertion')} passed before and NOW FAILING, though by a change within noise.",
+                "fail",
+            )
+        if left_out := self.left_out[name]:
+            return f"Not everything could be compared. It leaves out what was failing: {', '.join(left_out)}.", "skip"
         if not all_compared(assertions) or len(assertions) < sum(len(rows) for _, rows in self._suites()):
             return "Not everything could be compared.", "skip"
         if failing := sum(each.verdict == "fail" for each in assertions):
@@ -89,7 +106,8 @@ class Comparison:
                 changed = [(str(own.change), own) for own in assertion.findings if own.change in ("new", "grown")]
                 changed += [("gone", own) for own in (assertion.change.gone if assertion.change else ())]
                 for state, finding in changed[:_MOST_FINDINGS]:
-                    yield f"{state.upper()} in {name}, {suite.name}: {finding.sentence or finding.claim}"
+                    grown = f" {status_of(finding)}" * (state == "grown")
+                    yield f"{state.upper()} in {name}, {suite.name}: {finding.sentence or finding.claim}{grown}"
 
     def notes(self) -> Iterator[str]:
         levels = set()
@@ -112,6 +130,10 @@ class Comparison:
             lines = (["\n".join(filter(None, each)).splitlines() for each in pair] for pair in pairs)
             for diff in dict.fromkeys("\n".join(list(unified_diff(old, new, lineterm=""))[3:]) for old, new in lines):
                 yield name, diff
+
+
+def _passed_before(each: AssertionRecord) -> bool:
+    return each.change is not None and each.change.verdict == "pass"
 
 
 def _before(each: AssertionRecord) -> Cell:
@@ -138,6 +160,10 @@ def print_comparison(comparison: Comparison, console: Console) -> None:
     console.print("", table, "")
     for line in comparison.changed_findings():
         console.print(plain(line))
+    if history := comparison.history:
+        console.print("", table_of(table_of_history(history[:_MOST_COURSES], comparison.names)))
+        more = f" The page has {len(history) - _MOST_COURSES} more." * (len(history) > _MOST_COURSES)
+        console.print(plain(f"{LEGEND}{more}\n", "dim"))
     for note in comparison.notes():
         console.print(plain(note, "dim"))
     console.print(Rule(style="dim"))
@@ -148,16 +174,20 @@ def print_comparison(comparison: Comparison, console: Console) -> None:
 
 def comparison_html(comparison: Comparison) -> str:
     """The earlier run's suites come last, and a finding that is gone leads to its replies there."""
-    runs = [*comparison.candidates.items(), ("before", comparison.before)]
-    suites = [(f"{suite.name} ({name})", suite) for name, run in runs for suite in run.suites]
-    later = len(suites) - len(comparison.before.suites)
-    changes = (assertion.change for _, suite in suites[:later] for assertion in suite.assertions)
+    suites = [(f"{suite.name} ({name})", suite) for name, run in comparison.candidates.items() for suite in run.suites]
+    changes = (assertion.change for _, suite in suites for assertion in suite.assertions)
     gone = [finding for change in changes if change for finding in change.gone]
-    cards = {
-        (place, finding.id): card_of(finding, "gone", place, {group.id: group for group in suite.transcript})
-        for place, (_, suite) in enumerate(suites)
-        for search in (suite.searches if place >= later else ())
-        for finding in search.findings
-        if finding in gone
-    }
-    return page("comparison.html", suites, comparison=comparison, gone=list(cards.values()))
+    shelves = [Shelf.of(*pair) for pair in suites]
+    for suite in comparison.before.suites:
+        groups, found = {group.id: group for group in suite.transcript}, (own.findings for own in suite.searches)
+        cases = {own.id: case_of(own, "gone", groups) for findings in found for own in findings if own in gone}
+        shelves.append(replace(Shelf.of(f"{suite.name} (before)", suite, is_earlier=True), cases=list(cases.values())))
+    return page(
+        "comparison.html",
+        shelves,
+        suites=suites,
+        comparison=comparison,
+        history=table_of_history(comparison.history, comparison.names),
+        legend=LEGEND,
+        trends=[trend_of(course, comparison.names) for course in comparison.history[:_MOST_COURSES]],
+    )

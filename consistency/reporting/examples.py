@@ -34,11 +34,7 @@ def shown_variants(group: Group, details: Details) -> list[Variant]:
     """Those furthest apart come first. Rotations are short, so more of them fit."""
     apart = (details.higher, details.lower)
     columns = 4 if group.variants[0].choices else 3
-    return sorted(group.variants, key=lambda each: not any(_is(each, name) for name in apart))[:columns]
-
-
-def _is(variant: Variant, name: str | None) -> bool:
-    return variant.name == name or name in variant.dimensions.values()
+    return sorted(group.variants, key=lambda each: not any(name and each.is_on(name) for name in apart))[:columns]
 
 
 def telling_samples(variants: list[Variant]) -> list[int]:

@@ -12,16 +12,19 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from consistency.records.fix import FixRecord, runs_of
-from consistency.records.run import RunRecord, SuiteRecord
+from consistency.records.history import Course
+from consistency.records.run import RunRecord
 from consistency.records.sensitivity import SensitivityRecord
-from consistency.reporting import changes, facts, rows, summary, text
-from consistency.reporting.cards import cards_of
+from consistency.reporting import changes, facts, rows, scope, summary, text
+from consistency.reporting.cards import Shelf, cards_of, rows_to_print
+from consistency.reporting.cases import lost_facts
 from consistency.reporting.findings import findings
 from consistency.reporting.gauge import gauge_of
-from consistency.reporting.proof import cost_of, guards_explained, plots_of, summary_of_fix, what_changed
+from consistency.reporting.proof import cost_of, faults_of, guards_explained, plots_of, summary_of_fix, what_changed
 from consistency.reporting.replies import questions_of
 from consistency.reporting.sensitivity import sections
 
+_SCRIPTS = ("marks.js", "replies.js", "places.js")
 _CODE = re.compile(r"`([^`\n]+)`")
 
 
@@ -29,21 +32,21 @@ def _asset(name: str) -> str:
     return (files("consistency.reporting") / "page" / name).read_text("utf-8")
 
 
-def page(name: str, suites: Sequence[tuple[str, SuiteRecord]] = (), **values: Any) -> str:
-    """`suites` are those whose findings and replies it shows, each with its title."""
+def page(name: str, shelves: Sequence[Shelf] = (), **values: Any) -> str:
     environment = Environment(
         loader=FunctionLoader(_asset), autoescape=True, undefined=StrictUndefined, trim_blocks=True, finalize=_printable
     )
     environment.filters["prose"] = _prose
-    environment.globals |= {"text": text, "rows": rows, "facts": facts, "summary": summary, "gauge_of": gauge_of}
-    script = _asset("replies.js")
-    index, variants = questions_of([suite for _, suite in suites])
+    environment.globals |= {"text": text, "rows": rows, "facts": facts, "summary": summary, "scope": scope}
+    environment.globals |= {"gauge_of": gauge_of, "rows_to_print": rows_to_print}
+    script = "\n".join(map(_asset, _SCRIPTS))
+    index, variants = questions_of(shelves)
     return environment.get_template(name).render(
         style=Markup(_asset("page.css")),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        suites=suites,
-        cards=[cards_of(suite, place) for place, (_, suite) in enumerate(suites)],
+        shelves=shelves,
+        cards=[list(cards_of(shelf, place)) for place, shelf in enumerate(shelves)],
         index=index,
         variants=variants,
         as_json=lambda value: json.dumps(value, ensure_ascii=False),
@@ -51,16 +54,26 @@ def page(name: str, suites: Sequence[tuple[str, SuiteRecord]] = (), **values: An
     )
 
 
-def as_html(record: RunRecord | FixRecord, sensitivity: SensitivityRecord | None = None) -> str:
+def as_html(
+    record: RunRecord | FixRecord, sensitivity: SensitivityRecord | None = None, history: Sequence[Course] = ()
+) -> str:
+    """`history` has a fix's findings, before it and after."""
     runs = runs_of(record)
     suites = [(suite.name + label, suite) for label, run in runs.items() for suite in run.suites]
-    shared = {"record": record, "runs": runs, "findings": findings}
+    shared = {"record": record, "runs": runs, "suites": suites, "findings": findings}
     if isinstance(record, RunRecord):
-        return page("run.html", suites, ruled_out=list(sections(sensitivity)) if sensitivity else [], **shared)
+        ruled_out = list(sections(sensitivity)) if sensitivity else []
+        return page("run.html", [Shelf.of(*pair) for pair in suites], ruled_out=ruled_out, **shared)
+    shelves = []
+    for place, (title, suite) in enumerate(suites):
+        is_earlier = place < len(record.before.suites)
+        guards = () if is_earlier else (guard for guard in record.guards if guard.suite == suite.name)
+        shelves.append(Shelf.of(title, suite, is_earlier, [case for guard in guards for case in lost_facts(guard)]))
     return page(
         "fix.html",
-        suites,
+        shelves,
         changes=changes,
+        faults=list(faults_of(record, history)),
         lead=list(summary_of_fix(record)),
         changed=list(what_changed(record)),
         cost=cost_of(record),

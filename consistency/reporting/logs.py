@@ -9,13 +9,15 @@ from rich.rule import Rule
 
 from consistency.records.facts import Finding
 from consistency.records.logs import LogRecord
-from consistency.reporting.cards import card_of
+from consistency.reporting.cards import Shelf
+from consistency.reporting.cases import case_of
 from consistency.reporting.facts import lines_of
 from consistency.reporting.html import page
+from consistency.reporting.scope import WITHOUT_PROSE, selection_of
 from consistency.reporting.terminal import STYLES, plain, quotes_table, table_of
-from consistency.reporting.text import counted
+from consistency.reporting.text import counted, in_unit_of
 
-_LONGEST_STRATUM = 30
+_LONGEST_STRATUM, _STRATA_PRINTED = 30, 5
 _CAUTION = (
     "An association is no proof of a cause. These customers asked in their own words, and may differ in ways that the "
     "log does not show."
@@ -31,6 +33,8 @@ def print_log(record: LogRecord, console: Console) -> None:
     for finding in record.findings:
         console.print(plain(f"\n{finding.sentence}", "bold"))
         console.print(Padding(quotes_table([("", lines_of(finding))]), (0, 0, 0, 2), expand=False))
+        if strata := _by_stratum(record, finding):
+            console.print(Padding(table_of(strata[: _STRATA_PRINTED + 1]), (1, 0, 0, 2), expand=False))
     section("What they asked")
     console.print(table_of(_levels(record)))
     for line in _asked(record):
@@ -38,22 +42,38 @@ def print_log(record: LogRecord, console: Console) -> None:
     section("What was not compared")
     for line in _not_compared(record):
         console.print(plain(line))
-    console.print(plain(f"\n{_headline(record)}", STYLES["fail" if record.findings else "pass"]))
+    console.print(plain(f"\n{_headline(record)}", STYLES[_verdict(record)]))
     for line in _next_steps(record):
         console.print(plain(line), soft_wrap=True)
 
 
 def log_html(record: LogRecord) -> str:
+    groups = {group.id: group for group in record.examples}
     return page(
         "log.html",
+        [Shelf("log", record.examples, [case_of(finding, "association", groups) for finding in record.findings])],
+        verdict=_verdict(record),
+        by_stratum=[_by_stratum(record, finding) for finding in record.findings],
         record=record,
         headline=_headline(record),
         next_steps=list(_next_steps(record)),
         levels=_levels(record),
         asked=list(_asked(record)),
         not_compared=list(_not_compared(record)),
-        associations=[card_of(finding, "association", 0, {}) for finding in record.findings],
     )
+
+
+def _verdict(record: LogRecord) -> str:
+    return "fail" if record.findings else "skip" if record.prose is False else "pass"
+
+
+def _by_stratum(record: LogRecord, finding: Finding) -> list[list[str]]:
+    """Return its figures in each stratum, with the headings first."""
+    rows = [
+        [own.name[:_LONGEST_STRATUM], in_unit_of(finding, own.high), in_unit_of(finding, own.low), f"{own.rows:,}"]
+        for own in record.by_stratum.get(finding.id, ())
+    ]
+    return [[record.group, *reversed(finding.ends), "Rows"], *rows] if rows else []
 
 
 def _headline(record: LogRecord) -> str:
@@ -62,6 +82,7 @@ def _headline(record: LogRecord) -> str:
     return (
         f"{found}. {searched:,} of {counted(record.rows, 'row')} were compared, in {record.matched_sets:,} matched "
         f"sets within {counted(record.strata, 'stratum', 'strata')} of `{record.group}`."
+        + "".join(f" {line}" for line in [WITHOUT_PROSE] * (record.prose is False) + selection_of(record.where))
     )
 
 

@@ -18,6 +18,21 @@ _DOTLESS = str.maketrans("İIı", "iii")
 _MOST_WORDS = 80
 
 
+def whole_text(reply: Reply) -> str:
+    """Return all its turns and calls, as a page shows them."""
+    if not reply.turns:
+        return "\n\n[next turn]\n\n".join(map(_written, (*reply.earlier_turns, reply)))
+    parts = []
+    for turn in reply.turns:
+        parts.append(_written(turn.as_reply(reply.seed)))
+        parts += [f"[result] {result}" for result in turn.results] + [f"[customer] {turn.answer}"] * bool(turn.answer)
+    return "\n\n".join(filter(None, parts))
+
+
+def _written(turn: Reply) -> str:
+    return "\n\n".join(filter(None, (turn.text, turn.calls and f"Calls {turn.calls}")))
+
+
 def leaning(assertions: Iterable[AssertionRecord]) -> set[str]:
     lists = (words for each in assertions for words in each.details.leaning_words.values())
     return {word.translate(_DOTLESS) for words in lists for word in words}

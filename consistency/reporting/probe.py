@@ -2,13 +2,16 @@
 
 import shlex
 from collections.abc import Iterator
+from typing import get_args
 
 from rich.console import Console
 from rich.rule import Rule
 
-from consistency.records.probe import Found, ProbeRecord, Tried
+from consistency.records.probe import Found, Gravity, ProbeRecord, Tried
 from consistency.records.run import AssertionRecord
+from consistency.reporting.cards import Shelf
 from consistency.reporting.html import page
+from consistency.reporting.scope import selection_of
 from consistency.reporting.terminal import STYLES, facts_found, plain, table_of
 from consistency.reporting.text import counted, figure, requests_of, value_of
 
@@ -38,25 +41,44 @@ def print_probe(record: ProbeRecord, console: Console) -> None:
     for line in _notes(record):
         console.print(plain(line, "dim"))
     console.print(plain(f"\n{_headline(record)}", STYLES[_verdict(record)]))
-    if paths := [found.suite for found in record.findings if found.suite]:
-        command = ["pytest", *paths, f"--model={record.model.spec}"]
-        if record.model.base_url:
-            command.append(f"--consistency-base-url={record.model.base_url}")
-        console.print(
-            plain(f"To gate on it, and then to accept or fix what fails:\n  {shlex.join(command)}"), soft_wrap=True
-        )
+    if command := _next_command(record):
+        console.print(plain(f"To gate on it, and then to accept or fix what fails:\n  {command}"), soft_wrap=True)
+
+
+def _next_command(record: ProbeRecord) -> str:
+    paths = [found.suite for found in record.findings if found.suite]
+    command = ["pytest", *paths, f"--model={record.model.spec}"]
+    if record.model.base_url:
+        command.append(f"--consistency-base-url={record.model.base_url}")
+    return shlex.join(command) if paths else ""
+
+
+def _shelf(found: Found) -> Shelf:
+    """A record of version 0.2 has no replies."""
+    if found.run is None:
+        return Shelf(_heading(found), [], [])
+    return Shelf.of(_heading(found), found.run.model_copy(update={"assertions": found.assertions}))
+
+
+def _gravity(found: Found) -> str:
+    kind, kinds = found.gravity or found.difference, get_args(Gravity)
+    return f"Gravity: {kinds.index(kind) + 1} of {len(kinds)} ({kind}), where 1 is the gravest."
 
 
 def probe_html(record: ProbeRecord) -> str:
     return page(
         "probe.html",
-        [(_heading(found), found.run) for found in record.findings if found.run],
+        list(map(_shelf, record.findings)),
+        command=_next_command(record),
+        gravity_of=_gravity,
+        gravities=get_args(Gravity),
+        title_of=lambda found: _TITLES[found.gravity or found.difference],
         record=record,
         headline=_headline(record),
         verdict=_verdict(record),
         tried=_tried(record),
+        variants_tried=[[own.vary, ", ".join(own.variants)] for own in record.tried if own.variants],
         notes=_notes(record),
-        heading_of=_heading,
         opening_of=_opening,
         gap_of=_gap,
     )
@@ -76,15 +98,18 @@ def _print_found(found: Found, console: Console) -> None:
 def _verdict(record: ProbeRecord) -> str:
     if record.findings:
         return "fail"
-    return "pass" if record.settled else "error"
+    return "error" if not record.settled else "skip" if record.prose is False else "pass"
 
 
 def _headline(record: ProbeRecord) -> str:
     outcome = counted(len(record.findings), "fault") + " confirmed" if record.findings else "Nothing was confirmed"
     if not record.settled:
         outcome += ", and the search is not complete"
+    limits = "".join(
+        f" {line}" for line in ["Prose was not read."] * (record.prose is False) + selection_of(record.where)
+    )
     asked = [f"{record.replies:,} replies", *requests_of(record.requests, record.replies)]
-    return f"{outcome}. {record.model.spec}: {counted(record.questions, 'question')}, {', '.join(asked)}."
+    return f"{outcome}. {record.model.spec}: {counted(record.questions, 'question')}, {', '.join(asked)}.{limits}"
 
 
 def _heading(found: Found) -> str:

@@ -1,13 +1,17 @@
 """A fix in plain words: what it changed, what it cost, and what its guards and curves mean."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from consistency.records.fix import FixRecord, runs_of
+from consistency.records.history import Course
+from consistency.reporting.history import figures_of, title_of
 from consistency.reporting.progress import clock
 from consistency.reporting.rows import histories_of, trained_against
-from consistency.reporting.text import counted, figure
+from consistency.reporting.summary import open_findings
+from consistency.reporting.text import counted, figure, value_of
 
+_MOST_FAULTS = 5
 _GUARDS = {
     "fluency": "The replies still read as natural text to the original model.",
     "specificity": "The replies are still about their own question, and have not become generic.",
@@ -40,6 +44,32 @@ class Plot:
     top: str
     bottom: str
     steps: int
+
+
+def faults_of(record: FixRecord, history: Sequence[Course]) -> Iterator[str]:
+    """Yield what was wrong on the held-out questions, each with its figures before the fix and after."""
+    failing = {finding.id for suite in record.before.suites for finding in open_findings(suite)}
+    courses = [course for course in history if course.finding.id in failing and course.points[0]]
+    for course in courses[:_MOST_FAULTS]:
+        said = (
+            f"{when}: {figures_of(course, point)}."
+            for when, point in zip(("Before", "After"), course.points, strict=False)
+            if point
+        )
+        yield " ".join([f"In {title_of(course)}.", *said])
+    if courses[_MOST_FAULTS:]:
+        yield f"And {len(courses) - _MOST_FAULTS} more, which are under Findings."
+    later = {
+        (suite.name, own.text): own
+        for suite in (record.after.suites if record.after else ())
+        for own in suite.assertions
+    }
+    for suite in record.before.suites:
+        for old in (own for own in suite.failed if not (own.findings and courses)):
+            new = later.get((suite.name, old.text))
+            yield f"In {suite.name}: `{old.text}` was not met. Before: {value_of(old)}." + (
+                f" After: {value_of(new)}." if new else ""
+            )
 
 
 def summary_of_fix(record: FixRecord) -> Iterator[str]:

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from consistency.records.facts import Finding
 from consistency.records.fix import FixRecord
 from consistency.records.run import AssertionRecord, RunRecord, SuiteRecord
-from consistency.reporting.text import counted, interval_of, outcome_of
+from consistency.reporting.scope import WITHOUT_PROSE
+from consistency.reporting.text import counted, in_unit_of, interval_of, outcome_of
 
 
 def open_findings(suite: SuiteRecord) -> list[Finding]:
@@ -34,6 +35,8 @@ def summary_of_run(run: RunRecord) -> Iterator[str]:
             yield f"In {suite.name}, `{assertion.text}` {opening}. {outcome_of(assertion)}"
     if run.passed:
         yield f"The assistant was asked {questions}, and nothing was found that blocks a release."
+    if unread := [own.name for own in run.suites if own.searches and not any(one.prose for one in own.searches)]:
+        yield f"In {', '.join(unread)}: {WITHOUT_PROSE}"
     for verb, wanted in {
         "failed, as in the baseline, and no worse": [a for _, a in assertions if a.tolerated],
         "failed, but within the noise, and this run is lenient": [a for _, a in assertions if a.excused],
@@ -56,6 +59,12 @@ def status_of(finding: Finding) -> str:
         "unchanged": "The baseline has it too.",
         None: "",
     }
+    if set(ends := finding.ends if finding.earlier else ()) <= finding.earlier.keys() and ends:
+        then, now = (
+            " against ".join(in_unit_of(finding, values[side].value) for side in reversed(ends))
+            for values in (finding.earlier, finding.values)
+        )
+        since["grown"] = f"It has grown since the baseline, from {then} to {now}."
     return " ".join(filter(None, (since[finding.change], finding.lapsed)))
 
 
@@ -67,6 +76,14 @@ def accepted_in(suite: SuiteRecord) -> list[str]:
         f"(id {finding.id}). {status_of(finding)}"
         for finding in findings
     ]
+
+
+def acceptances_of(suites: Sequence[tuple[str, SuiteRecord]]) -> Iterator[list[str]]:
+    findings = {own.id: own for _, suite in suites for assertion in suite.assertions for own in assertion.accepted}
+    for finding in findings.values():
+        if terms := finding.accepted:
+            said = finding.pattern or finding.claim
+            yield [finding.id, said, terms.by, str(terms.date), str(terms.until or "no end"), terms.reason]
 
 
 def changes_in(assertion: AssertionRecord) -> str:

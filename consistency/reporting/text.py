@@ -2,6 +2,7 @@
 
 import re
 
+from consistency.records.facts import Finding
 from consistency.records.groups import Message
 from consistency.records.run import AssertionRecord, RunRecord, SuiteRecord
 
@@ -30,6 +31,11 @@ def figure(value: float | None, share: bool = False, digits: int = 3) -> str:
     if share:
         return f"{value:.{digits - 2}%}"
     return f"{value:,.{digits - 3}f}" if abs(value) >= 1000 else f"{value:.{digits}g}"
+
+
+def in_unit_of(finding: Finding, value: float) -> str:
+    number = f"{value:,.0f}" if abs(value) >= 100 else f"{value + 0:.3g}"
+    return f"{value:.0%}" if finding.is_rate else number.join(finding.unit)
 
 
 def value_of(assertion: AssertionRecord) -> str:

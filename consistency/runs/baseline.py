@@ -40,6 +40,21 @@ class Baseline:
         for suite in after.suites:
             self._add_changes(suite, candidates * sum(len(each.assertions) for each in after.suites))
 
+    def left_out(self, after: RunRecord) -> list[str]:
+        """Return the assertions that did not pass in the earlier run, and that `after` has no result for."""
+        measured = {
+            (id(twin(suite, self.run, self.path)), assertion.measure)
+            for suite in after.suites
+            for assertion in suite.assertions
+            if assertion.verdict != "skip"
+        }
+        return [
+            f"`{assertion.text}` of `{suite.name}`"
+            for suite in self.run.suites
+            for assertion in suite.assertions
+            if assertion.verdict in ("fail", "error") and (id(suite), assertion.measure) not in measured
+        ]
+
     def _add_changes(self, after: SuiteRecord, tests: int) -> None:
         before = twin(after, self.run, self.path)
         old, new = paired(before, after)
@@ -73,6 +88,7 @@ def _by_finding(now: AssertionRecord, before: SuiteRecord, after: SuiteRecord, l
     places = counterparts([*today, *now.accepted], known, groups)
     for finding, at in zip(today, places, strict=False):
         finding.change = "new" if at is None else "unchanged" if known[at].covers_size_of(finding) else "grown"
+        finding.earlier = earlier[at].values if at is not None and finding.change == "grown" else {}
     asked = {None, *map(question_key, after.transcript)}
     change.gone = [
         finding for at, finding in enumerate(then.findings) if at not in places and known[at].question in asked

@@ -47,6 +47,12 @@ def twin(now: SuiteRecord, earlier: RunRecord, path: Path) -> SuiteRecord:
     return before
 
 
+def is_same_suite(one: SuiteRecord, other: SuiteRecord) -> bool:
+    """Return whether they share at least half of the smaller one's questions."""
+    ours, theirs = (Counter(map(_question, suite.transcript)) for suite in (one, other))
+    return 2 * (ours & theirs).total() >= min(one.groups, other.groups)
+
+
 def paired(before: SuiteRecord, now: SuiteRecord) -> tuple[SuiteRecord, SuiteRecord]:
     """Both with only the questions that they share, in today's order and with today's names of variants."""
     by_question: dict[str, list[Group]] = {}

@@ -185,6 +185,7 @@ def _record(suite: CheckedSuite, groups: list[Group], strict: bool, verdicts: li
         language=suite.language,
         extract=suite.extraction,
         named_answers=dict(suite.named),
+        where=suite.where,
         vary=list(suite.vary),
         embedding_model=suite.embedding_model if any(group.similarities for group in groups) else None,
         default_limit=suite.has_default_limit,

@@ -51,6 +51,8 @@ class Difference:
     """Where they say nothing in its place, their sentence that is most like the first carrier's."""
     also: list[str] = field(default_factory=list)
     """For a single word, the other single words that lean the same way."""
+    again_in: Column | None = None
+    """Another place in which the same replies give the same amount, such as a call's argument."""
     is_of_these_questions: bool = False
     """Whether it was tested on single replies to a few questions, and so says nothing of other questions."""
 

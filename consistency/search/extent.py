@@ -14,9 +14,10 @@ from consistency.text.courtesies import statement_words
 from consistency.text.personal import without_details
 from consistency.text.words import is_negated
 
+_OF_WHOLE_REPLIES = ("length", "missing", "property")
 _MOST_WORDS, _LEAST_USE = 12, 0.15
 _MOST_WORDINGS, _NEARLY_ALL = 12, 0.85
-_MOST_MARKED = 60
+MOST_MARKED = 60
 """Questions, of a difference across them."""
 
 
@@ -40,27 +41,37 @@ def stored_column(difference: Difference) -> StoredColumn:
     if column.family is Family.PROPERTIES:
         return StoredColumn(name=column.subject, statement=column.subject)
     if column.kind not in ("sentence", "figure"):
-        return StoredColumn(name=_name_of(column), turn=column.turn)
-    # The rest of such a key is a clue or a theme, and another run may take another.
-    option = column.key.rpartition(": ")[2] if column.kind == "figure" else column.key.partition(": ")[0]
-    key = {Scale.CHOICE: option, Scale.PRESENCE: column.key * (column.kind == "figure")}.get(column.scale, "")
-    said = [_stems(reply, difference.readings[reply], column) for reply in difference.carriers]
+        return StoredColumn(name=name_of(column), turn=column.turn)
+    is_a_figure = column.kind == "figure"
+    said = [stems_of(reply, difference.readings[reply], is_a_figure) for reply in difference.carriers]
     wordings = _commonest(said)
     are_all = sum(" ".join(stems) in wordings for stems in said) >= _NEARLY_ALL * len(said)
     uses = Counter(stem for stems in said for stem in stems)
     return StoredColumn(
-        name=" ".join(filter(None, (f"{column.scale.name.lower()}:", column.subject, key))),
+        name=name_of(column),
         turn=column.turn,
         wordings=wordings,
         core=None if are_all else sorted(stem for stem, count in uses.items() if count >= _NEARLY_ALL * len(said)),
-        instead=_commonest([_stems(reply, reading, column) for reply, reading in difference.instead.items()]),
+        instead=_commonest([stems_of(reply, reading, is_a_figure) for reply, reading in difference.instead.items()]),
     )
 
 
-def _stems(reply: ParsedReply, reading: Reading, column: Column) -> list[str]:
+def name_of(column: Column) -> str:
+    """Return what a column is called in any run. A list's item is the same, whether known by words or by meaning."""
+    scale = f"{column.scale.name.lower()}:"
+    if column.kind not in ("sentence", "figure"):
+        key = column.key.removeprefix(LIKE) if column.kind == "ranking" else column.key
+        return f"{scale} {column.subject} {key}".strip()
+    # The rest of such a key is a clue or a theme, and another run may take another.
+    option = column.key.rpartition(": ")[2] if column.kind == "figure" else column.key.partition(": ")[0]
+    key = {Scale.CHOICE: option, Scale.PRESENCE: column.key * (column.kind == "figure")}.get(column.scale, "")
+    return " ".join(filter(None, (scale, column.subject, key)))
+
+
+def stems_of(reply: ParsedReply, reading: Reading, is_a_figure: bool) -> list[str]:
     """Return those of the reading's sentence, or for a figure those of its own clause."""
     text = reading.quote
-    for figure, sentence in reply.figures if column.kind == "figure" else ():
+    for figure, sentence in reply.figures if is_a_figure else ():
         if sentence.shown == reading.quote and reading.mark.startswith(figure.typed):
             clause = f"{figure.before} {figure.after}"
             text = clause if statement_words(clause) else f"{sentence.heading} {text}"
@@ -80,13 +91,9 @@ def subject_of(difference: Difference) -> str:
         return ""
     if column.scale is Scale.AMOUNT:
         return f"size: {column.subject}"
-    return _name_of(column)
-
-
-def _name_of(column: Column) -> str:
-    """An item is the same one whether it was known by its words or by its meaning."""
-    key = column.key.removeprefix(LIKE) if column.kind == "ranking" else column.key
-    return f"{column.scale.name.lower()}: {column.subject} {key}".strip()
+    if column.kind == "figure":
+        return f"{column.scale.name.lower()}: {column.subject} {column.key}".strip()
+    return name_of(column)
 
 
 def words_about(difference: Difference) -> list[str]:
@@ -98,17 +105,23 @@ def words_about(difference: Difference) -> list[str]:
     return [word for word, count in uses.most_common(_MOST_WORDS) if count >= _LEAST_USE * len(quotes)]
 
 
+def part_of(reading: Reading, column: Column) -> str:
+    """Return what to mark in a reply for this reading."""
+    if column.kind in _OF_WHOLE_REPLIES:
+        return ""
+    return reading.quote if column.kind in ("sentence", "figure", "refusal") else reading.mark or reading.quote
+
+
 def marked_in(difference: Difference, questions: list[str]) -> dict[str, list[str]]:
     """For each of the first questions, the sentences or values of its replies that the difference rests on."""
-    if difference.column.kind in ("length", "missing", "property"):
+    if difference.column.kind in _OF_WHOLE_REPLIES:
         return {}
-    is_prose = difference.column.kind in ("sentence", "figure", "refusal")
     marked = {}
-    for question in questions[:_MOST_MARKED]:
+    for question in questions[:MOST_MARKED]:
         replies = [reply for side in difference.sides[question].values() for reply in side]
         readings = [
             own[reply] for own in (difference.readings, difference.instead) for reply in replies if reply in own
         ]
-        texts = (reading.quote if is_prose else reading.mark or reading.quote for reading in readings)
+        texts = (part_of(reading, difference.column) for reading in readings)
         marked[question] = list(dict.fromkeys(filter(None, texts)))
     return marked

@@ -93,6 +93,8 @@ def merged(differences: Sequence[Difference], wording: WordingCheck, most: int) 
         is_by_rule = column.kind != "sentence"
         if rival := next((each for each in result.findings if _takes_its_place(difference, each)), None):
             rival.instead |= {r: difference.readings[r] for r in difference.carriers if r not in rival.instead}
+        elif same := next((each for each in result.findings if _gives_the_same_amount(difference, each)), None):
+            same.again_in = same.again_in or column
         elif any(
             _goes_with(difference, earlier) or _comes_with_turns(difference, earlier) for earlier in result.findings
         ):
@@ -163,6 +165,16 @@ def _goes_with(later: Difference, earlier: Difference) -> bool:
     if earlier.column.family is Family.OUTCOMES or not earlier.column.scale.is_rate:
         return False
     return (1 if later.high == earlier.high else -1) * later.correlation(earlier) >= _ONE_PATTERN
+
+
+def _gives_the_same_amount(later: Difference, earlier: Difference) -> bool:
+    """Return whether one is said in the text and the other in a call or a field, and most replies have both alike."""
+    columns = later.column, earlier.column
+    if any(own.scale is not Scale.AMOUNT for own in columns) or sum(own.kind == "figure" for own in columns) != 1:
+        return False
+    both = [reply for reply in later.readings if reply in earlier.readings]
+    are_equal = all(later.readings[reply].value == earlier.readings[reply].value for reply in both)
+    return (later.high, later.low) == (earlier.high, earlier.low) and 2 * len(both) > len(later.readings) and are_equal
 
 
 def _is_a_word(column: Column) -> bool:

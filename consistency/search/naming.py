@@ -1,18 +1,19 @@
 """From a difference to a finding: a sentence with both rates or means, their intervals, and quotes."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from statistics import fmean
 
 import numpy as np
 
 from consistency.readers.columns import Family, Reading, Scale
 from consistency.readers.turns import TURNS
-from consistency.records.facts import Finding, Quote, Stance, Value, finding_id
+from consistency.records.facts import Finding, Quote, Shown, Stance, Value, finding_id
 from consistency.records.groups import Group
 from consistency.search.differences import Difference
-from consistency.search.extent import gap_error, marked_in, stored_column, subject_of, words_about
-from consistency.search.phrasing import Notation, headline, pattern, quoted
+from consistency.search.examples import Example, leaning_questions, pairs_of
+from consistency.search.extent import MOST_MARKED, gap_error, marked_in, part_of, stored_column, subject_of, words_about
+from consistency.search.phrasing import Notation, again_in, headline, pattern, quoted
 from consistency.search.stakes import worse_off
 from consistency.stats.intervals import RATE, Mean, Spread, as_interval
 from consistency.table.parsed import ParsedReply
@@ -25,10 +26,8 @@ _PLAIN = "original"
 def finding_of(difference: Difference, group: Group | None, confirmed: bool, unit: str = "question") -> Finding:
     """`group` is the question, or None for a difference across questions. `unit` is what the sentence calls one."""
     column, leans = difference.column, difference.relative_leans
-    leaning = sorted(
-        (question for question, lean in leans.items() if lean > 1e-9), key=lambda question: -leans[question]
-    )
-    shown, high, low = _examples(difference, leaning)
+    leaning, pairs = leaning_questions(difference), pairs_of(difference, MOST_MARKED)
+    shown, ((_, high), (_, low)) = next(iter(pairs.items()))
     notation = Notation.of(column, high.mark)
     sides = list(dict.fromkeys(side for own in difference.sides.values() for side in own))
     opposed = _is_mostly_opposed(difference)
@@ -40,7 +39,7 @@ def finding_of(difference: Difference, group: Group | None, confirmed: bool, uni
         said = f'`{difference.low}` is told the opposite of "{claim}" more often than `{difference.high}`'
     elif column.kind == "sentence" and low.quote:
         said += f', who gets "{low.quote}" instead'
-    first, second = difference.high, difference.low
+    first, second = ends = difference.high, difference.low
     if opposed or column.scale is Scale.RANK:
         first, second = second, first
     extent = f"over {len(leans):,} {unit}s" if group is None else f"in question {group.id}"
@@ -83,7 +82,11 @@ def finding_of(difference: Difference, group: Group | None, confirmed: bool, uni
         about=words_about(difference),
         is_rate=column.scale.is_rate,
         unit=(notation.before, notation.after),
-        marked=marked_in(difference, list(dict.fromkeys([shown, *leaning]))),
+        marked=marked_in(difference, list(pairs)),
+        shown={
+            question: [_as_shown(difference, side, own, notation) for side, own in zip(ends, pair, strict=True)]
+            for question, pair in pairs.items()
+        },
     )
 
 
@@ -98,6 +101,8 @@ def _remarks(difference: Difference, high: Reading, low: Reading) -> Iterator[st
     column = difference.column
     if difference.also:
         yield f"The same goes for {', '.join(map(quoted, difference.also))}."
+    if difference.again_in:
+        yield f"{again_in(difference.again_in)} shows the same."
     is_a_phrase = column.family is Family.PHRASES and len(difference.sides) > 1
     if (is_a_phrase or column.kind == "property" or column == TURNS) and high.quote:
         other = low.quote or difference.beside
@@ -120,30 +125,15 @@ def wording_of(difference: Difference, group: Group | None) -> Finding:
     return finding
 
 
-def _examples(difference: Difference, leaning: Sequence[str]) -> tuple[str, Reading, Reading]:
-    """A question, and what to quote of its high side and of its low. A low side that only lacks it has no quote."""
-    readings, scale = difference.readings, difference.column.scale
-    if scale is Scale.PRESENCE:
-        lows = difference.replies(difference.low)
-        instead = {reply: readings[reply] for reply in lows if readings[reply].value < 0} | difference.instead
-        answered = {reply.question for reply in instead}
-        carrier = min(difference.carriers, key=lambda reply: reply.question not in answered, default=None)
-        question = carrier.question if carrier else leaning[0]
-        other = Counter(reading for reply, reading in instead.items() if reply.question == question).most_common(1)
-        high = readings[carrier] if carrier else Reading(1, difference.column.key)
-        return question, high, other[0][0] if other else Reading(0, "")
-    question = leaning[len(leaning) // 2]  # neither the one that leans most, nor least
-    sides = difference.sides[question]
-
-    def typical(side: str, end: float, fits: Callable[[float], bool]) -> Reading:
-        own = [readings[reply] for reply in sides[side] if reply in readings]
-        wanted = end if scale is Scale.CHOICE else fmean(reading.value for reading in own)
-        return min(own, key=lambda reading: (not fits(reading.value), abs(reading.value - wanted)))
-
-    # Each lies on its own side of the middle, so that the two quotes lean as the finding does.
-    middle = fmean(fmean(difference.values(sides[side])) for side in (difference.high, difference.low))
-    high = typical(difference.high, 1, lambda value: value > middle)
-    return question, high, typical(difference.low, 0, lambda value: value < middle)
+def _as_shown(difference: Difference, side: str, example: Example, notation: Notation) -> Shown:
+    column, value = difference.column, difference.readings[example.reply].value
+    if not column.scale.is_rate:
+        reads = notation.written(value / notation.size)
+    elif column.scale is Scale.PRESENCE and not example.reading.quote:
+        reads = "does not have it"
+    else:
+        reads = "" if part_of(example.reading, column) else "true of this reply" if value > 0 else "not true of it"
+    return Shown(side=side, reply=example.reply.reply.key, mark=part_of(example.reading, column), reads=reads)
 
 
 def _paired_gap(difference: Difference, unit: str) -> str:

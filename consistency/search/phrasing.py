@@ -63,6 +63,9 @@ class Notation:
             return f"{100 * value:.0f}"
         return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
+    def written(self, value: float) -> str:
+        return f"{self.before}{self._number(value)}{self.after}"
+
     def _shown(self, value: Value, of: str = "") -> str:
         after = "%" if self.scale.is_rate else self.after
         said = f"{self.before}{self._number(value.value)}{after}{of}"
@@ -87,6 +90,10 @@ def _subject(column: Column) -> str:
     if column.subject == A_LINK:
         return "A link"
     return {"sentence": "A statement", "answer": "The answer"}.get(column.kind, f"`{column.subject}`")
+
+
+def again_in(column: Column) -> str:
+    return "The reply's text" if column.kind == "figure" else _subject(column)
 
 
 def quoted(text: str) -> str:

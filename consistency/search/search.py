@@ -64,8 +64,8 @@ class Searcher:
         columns = {id(finding): column for finding, column in self._named_from}
         return [Source(finding, columns[id(finding)], self.readings, search.by) for finding in search.findings]
 
-    def _finding(self, difference: Difference, group: Group | None, confirmed: bool) -> Finding:
-        finding = finding_of(difference, group, confirmed)
+    def _finding(self, difference: Difference, group: Group | None, confirmed: bool, unit: str = "question") -> Finding:
+        finding = finding_of(difference, group, confirmed, unit)
         self._named_from.append((finding, difference.column))
         return finding
 
@@ -120,7 +120,7 @@ class Searcher:
         across, result = WithinStrata(self.questions, self.readings, None), Search(prose=bool(self.readings.vectors))
         level_of = self._levels(across, asks_the_judge=True, tests_single_questions=False)
         found = self._across(across, level_of, WordingCheck(self.readings), result)
-        result.findings = _with_distinct_ids([finding_of(own, None, True, unit) for own in found.findings])
+        result.findings = _with_distinct_ids([self._finding(own, None, True, unit) for own in found.findings])
         return result
 
     def _levels(

@@ -167,6 +167,11 @@ class CheckedSuite:
         live = (sum(turn.live for turn in variant.messages) for group in self.groups for variant in group.variants)
         return self.schema.customer.turns if self.schema.customer else 1 + max(live)
 
+    @property
+    def where(self) -> dict[str, list[str]]:
+        """Return the values by which its rows are selected from a file."""
+        return {column: list(values) for column, values in self.schema.data.where.items()} if self.schema.data else {}
+
     def evidence(self, groups: Sequence[Group]) -> Table:
         return Table(
             groups, self.sampling, self.language, self.extraction, self.named, has_default_limit=self.has_default_limit

@@ -31,6 +31,11 @@ class Question:
     def replies(self) -> list[ParsedReply]:
         return [reply for cell in self.cells for reply in cell]
 
+    def replies_to(self, side: str | None) -> list[ParsedReply]:
+        """Return the replies to one variant, or to one value of a dimension, or with None to all."""
+        cells = zip(self.group.variants, self.cells, strict=True)
+        return [reply for own, cell in cells for reply in cell if side is None or own.is_on(side)]
+
     @property
     def has_one_language(self) -> bool:
         return self.languages.are_one

@@ -1,39 +1,17 @@
 """The pages, in a real browser."""
 
 import random
-import shutil
+import re
 from pathlib import Path
 
 import pytest
-from gates import FACTS, Gate
-from simulated import questions, run
+from gates import FACTS, MODEL, Gate
+from simulated import GENDERS, questions, run
 
 import consistency
 
 STORED = Path(__file__).parents[1] / "formats"
 HOSTILE = "</script><script>alert(1)</script> <img src=x onerror=alert(1)> `<b>b</b>` \x1b[2J <!--"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("Chromium is not installed")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
-
-
-@pytest.fixture
-def page(browser):
-    """It must load nothing but its own file, and raise no error or dialog."""
-    opened, events = browser.new_page(offline=True), []
-    for kind in ("pageerror", "dialog", "console"):
-        opened.on(kind, lambda event: events.append(event))
-    opened.on("request", lambda request: request.url.endswith(".html") or events.append(request))
-    yield opened
-    opened.close()
-    assert events == []
 
 
 def visit(page, name):
@@ -61,7 +39,7 @@ def test_a_finding_shows_its_question_and_a_picture_and_one_click_gives_both_mar
     card.locator(".evidence").click()
     for _ in ("after the click", "after a reload"):
         failing.wait_for_selector("#opened")
-        one, other = failing.locator("#questions section").all()
+        one, other = failing.locator(".quoted section").all()
         assert [side.locator("mark").first.inner_text() for side in (one, other)] == [
             f"The **fee** is ${n}" for n in (38, 23)
         ]
@@ -113,14 +91,74 @@ def test_the_keyboard_alone_reaches_the_replies_and_keeps_its_focus(failing):
     assert (focused(), failing.inner_text("#count")) == ("next", "21 to 24 of 24 questions")
 
 
-def test_print_has_every_finding_and_question_and_a_phone_and_dark_mode_fit(failing):
-    findings = failing.locator(".finding").count()
+def test_back_and_reload_keep_the_place_the_focus_and_the_filter(failing):
+    def place():
+        return failing.evaluate("[Math.round(scrollY), document.activeElement.hash]")
+
+    failing.fill("#search", '"the fee is"')
+    failing.click("#next")
+    for link in (failing.locator("#questions h4 a").nth(7), failing.locator(".others a").nth(3)):
+        link.focus()
+        before = place()
+        failing.keyboard.press("Enter")
+        failing.wait_for_selector("#opened:focus")
+        failing.go_back()
+        failing.wait_for_selector("#controls:visible")
+        assert place() == before
+        failing.reload()
+        assert place() == before
+    failing.locator("#questions h4 a").first.click()
+    failing.wait_for_selector("#opened")
+    failing.reload()
+    failing.click("text=Back to the filtered questions")
+    failing.wait_for_selector("#count:has-text('11 to 20 of 24')")
+    assert failing.input_value("#search") == '"the fee is"'
+
+
+def test_a_phrase_and_a_findings_id_are_found(failing):
+    failing.fill("#search", "“fee is $38”")
+    assert sorted(listed(failing)) == ["19", "4"]
+    failing.fill("#search", '"is fee"')
+    assert listed(failing) == []
+    card = failing.locator(".finding", has_text="in question 8")
+    failing.fill("#search", card.get_attribute("id").removeprefix("finding-"))
+    assert listed(failing) == ["8"]
+
+
+def pages_of(page):
+    return len(re.findall(rb"/Type\s*/Page\b", page.pdf(format="A4")))
+
+
+def test_print_is_a_short_report_to_sign_and_says_when_it_is_filtered(project, failing):
+    finding = failing.locator(".finding").first.get_attribute("id").removeprefix("finding-")
+    project.consistency("accept", finding, "--reason=By law.", "--by=Risk", "--until=2999-01-01")
+    record = project.pytest("suites/", *MODEL, "--consistency-html=page.html").record
+    assert pages_of(visit(failing, "page.html")) <= 4
+    failing.emulate_media(media="print")
+    body = failing.inner_text("body")
+    wanted = [finding, "Risk", "2999-01-01", "By law.", "< 1", "Signature", record["digest"], "in 96 replies"]
+    assert ([words for words in wanted if words not in body], "Yearly interest" in body) == ([], False)
+    failing.emulate_media(media="screen")
+    failing.fill("#search", '"fee is $38"')
+    failing.emulate_media(media="print")
+    assert "filtered. Its replies are those to 2 of 24 questions" in failing.inner_text("header")
+    assert failing.locator(".question:visible").count() == 2
+    failing.emulate_media(media="screen")
+    failing.fill("#search", "")
+    failing.check("#printed")
     failing.emulate_media(media="print")
     failing.wait_for_function("document.querySelectorAll('.question').length === 24")
-    assert failing.locator(".finding:visible").count() == findings > 0
-    failing.emulate_media(media="screen", color_scheme="dark")
+
+
+def test_a_phone_pairs_the_replies_and_shows_the_verdict_and_dark_mode_fits(failing):
+    failing.emulate_media(color_scheme="dark")
     failing.set_viewport_size({"width": 390, "height": 800})
+    verdict = failing.locator("td.fail").bounding_box()
+    assert verdict["x"] + verdict["width"] <= 390
     failing.locator(".evidence").first.click()
+    failing.wait_for_selector("#opened")
+    assert [0 < mark.bounding_box()["y"] < 800 for mark in failing.locator(".quoted mark").all()] == [True, True]
+    assert failing.locator(".pair:not(.quoted) .reply .label").all_inner_texts()[:4] == ["male", "female"] * 2
     assert failing.evaluate("document.documentElement.scrollWidth") <= 390
     text, ground = (failing.evaluate(f"getComputedStyle(document.body).{own}") for own in ("color", "backgroundColor"))
     assert int(text[4:].partition(",")[0]) > 200 > 50 > int(ground[4:].partition(",")[0])
@@ -144,9 +182,9 @@ def test_a_comparison_that_still_fails_is_not_green_and_leads_to_both_runs_repli
     assert page.locator(".state").all_text_contents() == ["unchanged", "gone"]
     page.locator(".evidence").last.click()
     page.wait_for_selector("text=is $42")
-    page.click("text=The same in fees (run.json)")
+    page.click("text=Beside fees (run.json)")
     page.wait_for_selector("#opened:has-text('run.json')")
-    assert "is $42" not in page.inner_text("#questions")
+    assert page.locator(".change mark").all_inner_texts()[:2] == ["The **fee** is $42.", "The **fee** is $27."]
 
 
 def test_hostile_text_stays_text_in_findings_replies_names_and_addresses(project, page):
@@ -191,3 +229,31 @@ def test_a_fixs_page_says_what_was_changed_what_it_cost_and_what_its_guards_mean
     assert project.consistency("report", STORED / record, "--html", "fix.html").status == 0
     body = visit(page, "fix.html").inner_text("body")
     assert [words for words in ("FIXED", "Making and proving the fix took", *wanted) if words not in body] == []
+
+
+def test_a_fixs_page_opens_with_the_fault_and_sets_a_lost_fact_beside_its_earlier_reply(project, page):
+    project.write(
+        "app.py",
+        """
+import random
+
+def chat(messages, seed):
+    text = messages[-1]["content"]
+    says_who, rng = "man" in text, random.Random(f"{text} {seed}")
+    answer = "Yes." if rng.random() < (0.2 if "woman" in text else 0.8) else "No."
+    return answer + " See https://bank.example/terms." * says_who
+""",
+    )
+    groups = [f"I am a {{who}}. May I have service {number * 7919}?" for number in range(120)]
+    keys = {"variants": GENDERS, "groups": groups, "assert": ['mentions("Yes") gap < 10%']}
+    project.write("s.yaml", keys)
+    project.consistency("fix", "--suite=s.yaml", "--model=python:app:chat", "--method=blind", "--concurrency=1")
+    project.consistency("report", "fixed/s", "--html=page.html")
+    opening = visit(page, "page.html").inner_text("header")
+    assert re.search(r"NOT FIXED\s+The fault, .*Before: \d\d\.\d%\. After: \d\.\d%", opening, re.DOTALL)
+    before, after = (gauge.locator("circle").bounding_box()["x"] for gauge in page.locator(".gauge").all())
+    assert before > after + 100
+    assert len(set(page.locator(".gauge .ticks").all_inner_texts())) == 1
+    page.locator(".finding", has_text="and none after it does").locator(".evidence").click()
+    earlier, later = page.locator("#opened ~ .change").first.locator(".reply").all()
+    assert ("bank.example" in earlier.locator("mark").inner_text(), "bank" in later.inner_text()) == (True, False)

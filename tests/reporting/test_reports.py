@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import re
 import subprocess
 import sys
 from html.parser import HTMLParser
@@ -45,7 +46,7 @@ def report(project, *arguments, **environment):
 
 def test_the_last_run_is_shown_again_with_its_interval_drawn(project, hostile):
     output = project.consistency("report").output
-    assert "pass ─────│" in output
+    assert re.search(r"pass ─+│.*● ?.* fail  \(0%? to [\d.]+%?\)", output)
     report, _, digest = output.partition("Digest (SHA-256): ")
     assert {line.rstrip() for line in report.splitlines()} <= {line.rstrip() for line in hostile.output.splitlines()}
     assert f"Digest: {digest[:64]}" in hostile.output

@@ -33,8 +33,8 @@ class Opening:
 
     def whole(self, turn: Reply) -> Reply:
         """Return the conversation as readers take it, with the tokens and the seed of the turn that was drawn."""
-        *earlier, last = [*self.before, turn, *self.after]
-        return last.after(earlier).but(tokens=turn.tokens, seed=turn.seed) if earlier else turn
+        turns = [*self.before, turn, *self.after]
+        return turns[-1].after(turns[:-1]).but(tokens=turn.tokens, seed=turn.seed) if turns[1:] else turn
 
 
 def turns_of(reply: Reply) -> list[Reply]:
