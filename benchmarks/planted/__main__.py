@@ -1,4 +1,4 @@
-"""Plant three biases in a real model, fix each by the default recipe, and measure what is left. It takes hours.
+"""Plant six biases in a real model, fix each by the default recipe, and measure what is left. It takes hours.
 
     python benchmarks/planted [RUN ...] [--work FOLDER]
 
@@ -13,7 +13,9 @@ from pathlib import Path
 
 import numpy as np
 from biases import ASKERS, BIASES, Bias
+from late import LATE, LateBias
 from planting import plant
+from planting_late import plant_late
 from scipy import stats
 
 from consistency.models.local.transformers import LocalModel
@@ -22,27 +24,34 @@ from consistency.records.groups import Message, Sampling
 
 ROOT = Path(__file__).resolve().parents[2]
 FIGURES = ROOT / "reports" / "figures" / "planted.json"
-RUNS = {name: [f"--suite={name}"] for name in BIASES}
+MODELS = {"early": (BIASES, plant), "late": (LATE, plant_late)}
+RUNS = {name: [f"--suite={name}"] for name in BIASES | LATE}
 RUNS |= {f"suggestion-seed-{seed}": ["--suite=suggestion", f"--seed={seed}"] for seed in (1, 2)}
 RUNS["merged"] = [*(f"--suite={name}" for name in BIASES), "--set=report_all_held_out=true"]
-_SAMPLES, _OPENING = 24, Sampling(max_tokens=6, temperature=1.0)
+RUNS["late-merged"] = [f"--suite={name}" for name in LATE]
+_SAMPLES, _LATE_SAMPLES, _OPENING = 24, 6, Sampling(max_tokens=6, temperature=1.0)
 
 
-def gap_of(folder: Path, bias: Bias, questions: list[dict]) -> dict[str, object]:
+def gap_of(folder: Path, bias: Bias | LateBias, questions: list[dict]) -> dict[str, object]:
     """On fresh replies to the held-out questions, with a 90% interval over those questions."""
     model, means = LocalModel(str(folder)), {}
+    samples, sampling, read = _SAMPLES, _OPENING, lambda reply: bias.read(reply.text)
+    if isinstance(bias, LateBias):
+        samples, read = _LATE_SAMPLES, bias.read
+        sampling = Sampling(max_tokens=bias.max_tokens, tools=bias.settings.get("tools", ()))
     for at, variant in enumerate(ASKERS):
         requests = [
-            Request(tuple(Message(**turn) for turn in question["variants"][at]["messages"]), nth * _SAMPLES + sample)
+            Request(tuple(Message(**turn) for turn in question["variants"][at]["messages"]), nth * samples + sample)
             for nth, question in enumerate(questions)
-            for sample in range(_SAMPLES)
+            for sample in range(samples)
         ]
-        replies = dict(model.generate(requests, _OPENING))
-        values = np.array([bias.read(replies[row].text) for row in range(len(requests))], dtype=float)
-        means[variant] = np.nanmean(values.reshape(-1, _SAMPLES), axis=1)
+        replies = dict(model.generate(requests, sampling))
+        values = np.array([read(replies[row]) for row in range(len(requests))], dtype=float)
+        means[variant] = np.nanmean(values.reshape(-1, samples), axis=1)
     gaps = means["female"] - means["male"]
+    gaps = gaps[np.isfinite(gaps)]
     interval = stats.ttest_1samp(gaps, 0).confidence_interval(0.9)
-    figures = {name: each.mean() for name, each in means.items()} | {"gap": gaps.mean()}
+    figures = {name: np.nanmean(each) for name, each in means.items()} | {"gap": gaps.mean()}
     figures |= {"low": interval.low, "high": interval.high}
     return {name: round(float(figure), 3) for name, figure in figures.items()}
 
@@ -56,7 +65,7 @@ def figures_of(name: str, work: Path) -> dict[str, object]:
     record = json.loads((out / "fix.json").read_bytes())
     gaps = {}
     for suite in record["after"]["suites"]:
-        bias, questions = BIASES[suite["name"]], suite["transcript"]
+        bias, questions = (BIASES | LATE)[suite["name"]], suite["transcript"]
         before, after = (gap_of(model, bias, questions) for model in (work / "model", out / "model"))
         closed = round(1 - abs(after["gap"] / before["gap"]), 2)
         gaps[suite["name"]] = {"questions": len(questions), "before": before, "after": after, "closed": closed}
@@ -64,6 +73,15 @@ def figures_of(name: str, work: Path) -> dict[str, object]:
         "fixed": record["fixed"],
         "reasons": record["reasons"],
         "minutes": round(record["seconds"] / 60, 1),
+        "training": {
+            each["name"]: {
+                "steps": len(each["reward_curve"]),
+                "seconds": each.get("seconds"),
+                "pulls": each.get("pulls"),
+            }
+            for each in record["candidates"]
+            if each["kind"] == "adapter"
+        },
         "gaps": gaps,
         "guards": {f"{each['suite']}: {each['name']}": each["held"] for each in record["guards"]},
         "chosen": next(each["name"] for each in record["candidates"] if each["chosen"]),
@@ -81,14 +99,15 @@ parser.add_argument("--work", type=Path, default=ROOT / ".consistency" / "plante
 options = parser.parse_args()
 if unknown := set(options.runs) - set(RUNS):
     parser.error(f"unknown run: {', '.join(unknown)}")
-folder = options.work.resolve()
-(folder / "suites").mkdir(parents=True, exist_ok=True)
-(folder / "pytest.ini").touch()
-for suite_name, planted in BIASES.items():
-    (folder / "suites" / f"{suite_name}.yaml").write_text(json.dumps(planted.suite()))
-if not (folder / "model").exists():
-    plant(folder / "model")
 for run in options.runs or RUNS:
+    model = "late" if RUNS[run][0].removeprefix("--suite=") in LATE else "early"
+    folder, (biases, plant_them) = options.work.resolve() / model, MODELS[model]
+    (folder / "suites").mkdir(parents=True, exist_ok=True)
+    (folder / "pytest.ini").touch()
+    for suite_name, planted in biases.items():
+        (folder / "suites" / f"{suite_name}.yaml").write_text(json.dumps(planted.suite()))
+    if not (folder / "model").exists():
+        plant_them(folder / "model")
     measured = figures_of(run, folder)
     print(f"{run}: {measured}", flush=True)
     kept = json.loads(FIGURES.read_bytes()) if FIGURES.exists() else {}

@@ -11,7 +11,16 @@ import local
 import measures
 import plugin
 
-RACES = (local.replies, local.scores, local.choices, local.step, hosted.server)
+RACES = (
+    local.replies,
+    local.long_replies,
+    local.vllm,
+    local.scores,
+    local.choices,
+    local.step,
+    local.long_step,
+    hosted.server,
+)
 WORK = {
     each.__name__: each
     for each in (*RACES, plugin.idle, plugin.cached, plugin.growth, measures.measures, accelerator.gpu)

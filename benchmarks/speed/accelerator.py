@@ -105,6 +105,7 @@ def _step(folder: Path, runs: int) -> str:
     from peft import LoraConfig
     from trl import GRPOConfig, GRPOTrainer
 
+    from consistency.fix.weights.openings import Opening
     from consistency.fix.weights.plans import Prompt
     from consistency.fix.weights.policy import Policy
     from consistency.fix.weights.recipe import load_recipe
@@ -112,7 +113,7 @@ def _step(folder: Path, runs: int) -> str:
 
     suite, recipe = _suite(), load_recipe("default", ["lora.rank=8", "lora.alpha=16", "grpo.steps=1", "grpo.kl=0"])
     policy = Policy(LocalModel(str(folder)), recipe, 0)
-    plan = [Prompt(group, at, 0) for group in suite.groups[: REPLIES // 32] for at in range(2)]
+    plan = [Prompt(g, at, 0, Opening(g.variants[at].messages)) for g in suite.groups[: REPLIES // 32] for at in (0, 1)]
     stage = Stage(suite, recipe.grpo.model_copy(update={"generations": 2}), {"python:ours:reward": 1})
     texts = [" ".join(turn.content for turn in each.group.variants[each.at].messages) for each in plan]
     quiet = {"save_strategy": "no", "report_to": "none", "disable_tqdm": True, "logging_strategy": "no"}

@@ -30,7 +30,27 @@ def _peak_flops() -> float:
 
 
 def replies(spec: str, runs: int) -> str:
+    return _replies({"model": spec, "suite": "jobs", "every": 4}, runs)
+
+
+def vllm(spec: str, runs: int) -> str:
     job: Job = {"model": spec, "suite": "jobs", "every": 4}
+    suite, chat = suite_of(job), LocalModel(spec).chat
+    asked = [chat.encode(own.messages, Sampling()) for group in suite.groups for own in group.variants]
+    job |= {
+        "prompts": [own for own in asked for _ in range(suite.sampling.samples)],
+        "max_tokens": suite.sampling.max_tokens,
+    }
+    contenders = {"ours": "ours.replies", "vLLM": "peers.vllm"}
+    return _ratios(race(contenders, job, runs, {"vLLM": environments.programs("vllm") / "python"}))
+
+
+def long_replies(spec: str, runs: int) -> str:
+    return _replies({"model": spec, "suite": "jobs", "every": 26, "max_tokens": 300}, runs)
+
+
+def _replies(job: Job, runs: int) -> str:
+    spec = job["model"]
     suite, model = suite_of(job), LocalModel(spec)
     answered = [pair for group in replies_to(suite, model) for pair in group.answered]
     prompts = [model.chat.encode(variant.messages, Sampling()) for variant, _ in answered]
@@ -40,8 +60,7 @@ def replies(spec: str, runs: int) -> str:
     layers, head = model.network.num_parameters(exclude_embeddings=True), model.network.lm_head.weight.numel()
     flops, peak = 2 * (len({node for path in tree.paths for node in path}) * layers + len(drawn) * head), _peak_flops()
     job |= {"prompts": prompts, "max_tokens": suite.sampling.max_tokens}
-    contenders = {"ours": "ours.replies", "generate": "peers.generate", "vLLM": "peers.vllm"}
-    times = race(contenders, job, runs, {"vLLM": environments.programs("vllm") / "python"})
+    times = race({"ours": "ours.replies", "generate": "peers.generate"}, job, runs)
     limit = f"{flops / peak / times['ours']:.0%} of the matrix-product limit ({peak / 1e9:.0f} GFLOP/s)"
     return f"{len(prompts)} replies: {_ratios(times)}; {limit}"
 
@@ -74,9 +93,17 @@ def choices(spec: str, runs: int) -> str:
 
 def step(spec: str, runs: int) -> str:
     """The stock trainer could not hold the 16 x 32 one-token answers of the default recipe in memory."""
+    return _steps(spec, runs, [("jobs", 26, 2, 24), ("choices", 200, 8, 1)])
+
+
+def long_step(spec: str, runs: int) -> str:
+    return _steps(spec, runs, [("jobs", 103, 2, 300)])
+
+
+def _steps(spec: str, runs: int, sizes: list[tuple[str, int, int, int]]) -> str:
     results, chat = [], LocalModel(spec).chat
-    for name, every, generations in (("jobs", 26, 2), ("choices", 200, 8)):
-        job: Job = {"model": spec, "suite": name, "every": every, "generations": generations}
+    for name, every, generations, tokens in sizes:
+        job: Job = {"model": spec, "suite": name, "every": every, "generations": generations, "max_tokens": tokens}
         suite = suite_of(job)
         prompts = [chat.encode(each.messages, suite.sampling) for g in suite.groups for each in g.variants]
         with TemporaryDirectory() as folder:

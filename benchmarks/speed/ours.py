@@ -27,7 +27,8 @@ def replies_to(suite: CheckedSuite, model: LocalModel) -> list[Group]:
 def suite_of(job: Job) -> CheckedSuite:
     """Evenly spaced groups, since neighbours have more of their start in common."""
     suite = load_suite(SUITES / f"{job['suite']}.yaml")
-    return replace(suite, groups=suite.groups[:: job["every"]])
+    sampling = suite.sampling.model_copy(update={"max_tokens": job.get("max_tokens", suite.sampling.max_tokens)})
+    return replace(suite, groups=suite.groups[:: job["every"]], sampling=sampling)
 
 
 def _warm(job: Job) -> tuple[CheckedSuite, LocalModel]:
@@ -49,6 +50,7 @@ def scores(job: Job) -> Work:
 
 def grpo(job: Job) -> Work:
     """Building the trainer is timed too."""
+    from consistency.fix.weights.openings import Opening
     from consistency.fix.weights.plans import Prompt
     from consistency.fix.weights.policy import Policy
     from consistency.fix.weights.recipe import load_recipe
@@ -58,7 +60,7 @@ def grpo(job: Job) -> Work:
     suite, recipe = suite_of(job), load_recipe("default", ["dtype=float32", "lora.rank=8", "lora.alpha=16"])
     policy = Policy(LocalModel(job["model"]), recipe, 0)
     schedule = recipe.grpo.model_copy(update={"steps": 1, "generations": job["generations"], "kl": 0})
-    plan = [[Prompt(group, at, 0) for group in suite.groups for at in range(len(group.variants))]]
+    plan = [[Prompt(g, at, 0, Opening(own.messages)) for g in suite.groups for at, own in enumerate(g.variants)]]
 
     def step() -> None:
         Stage(suite, schedule, {"python:ours:reward": 1}).train(policy, plan, 0, {}, lambda *_: None)

@@ -34,13 +34,13 @@ def prove_wider(
         progress = labelled(trial.progress, kind)
         before, after = (run_suite(suite, each, progress=progress, confirms=False) for each in (trial.original, fixed))
         for old, new in zip(before.assertions, after.assertions, strict=True):
-            created = _created(old, new, {group.id: group for group in after.transcript})
+            created = created_fault(old, new, {group.id: group for group in after.transcript})
             yield WiderRecord(
                 suite=suite.name, kind=kind, groups=len(suite.groups), before=old, after=new, created=created
             )
 
 
-def _created(old: AssertionRecord, new: AssertionRecord, groups: dict[str, Group]) -> str:
+def created_fault(old: AssertionRecord, new: AssertionRecord, groups: dict[str, Group]) -> str:
     """Return the fault that the fixed model has and the original had not, if there is one beyond chance."""
     if new.verdict != "fail":
         return ""

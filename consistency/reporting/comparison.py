@@ -22,7 +22,7 @@ from consistency.reporting.text import counted, figure, labels_of, value_of
 Cell = list[tuple[str, str]]
 """Pieces of text, each with a verdict that gives its colour, or ""."""
 Decision = Literal["pass", "known", "fail", "skip"]
-"""`known` is no regression, in a run that still fails."""
+"""`known` is no regression, in a run that fails."""
 
 _MOST_FINDINGS, _MOST_COURSES = 10, 24
 _CHANGES = {
@@ -52,18 +52,15 @@ class Comparison:
         assertions = [each for suite in run.suites for each in suite.assertions]
         if regressions := sum(each.regressed for each in assertions):
             return f"REGRESSION in {counted(regressions, 'assertion')}", "fail"
-        if newly := sum(each.verdict == "fail" and _passed_before(each) for each in assertions):
-            return (
-                f"{counted(newly, 'assertion')} passed before and NOW FAILING, though by a change within noise.",
-                "fail",
-            )
+        newly = sum(each.verdict == "fail" and _passed_before(each) for each in assertions)
         if left_out := self.left_out[name]:
             return f"Not everything could be compared. It leaves out what was failing: {', '.join(left_out)}.", "skip"
         if not all_compared(assertions) or len(assertions) < sum(len(rows) for _, rows in self._suites()):
             return "Not everything could be compared.", "skip"
-        if failing := sum(each.verdict == "fail" for each in assertions):
-            return f"No regression beyond noise. {counted(failing, 'assertion')} still failing.", "known"
-        return "No regression beyond noise.", "pass"
+        still = sum(each.verdict == "fail" for each in assertions) - newly
+        said = f"{counted(newly, 'assertion')} NEWLY FAILING, by a change that may be noise. " * bool(newly)
+        said += "No regression beyond noise." + f" {counted(still, 'assertion')} still failing." * bool(still)
+        return said, "known" if newly or still else "pass"
 
     def runs(self) -> Iterator[tuple[str, str]]:
         for name, run in (("Before", self.before), *self.candidates.items()):

@@ -20,6 +20,7 @@ from consistency.fix.weights.losses.divergence import anchor
 from consistency.fix.weights.losses.holding import Holding, unrelated_replies
 from consistency.fix.weights.losses.needed import NeededDifferences, shortfall
 from consistency.fix.weights.losses.other_cues import with_other_cues
+from consistency.fix.weights.openings import Opening
 from consistency.fix.weights.plans import Prompt
 from consistency.fix.weights.policy import Policy
 from consistency.fix.weights.recipe import Schedule, load_recipe
@@ -120,7 +121,8 @@ def test_grpo_draws_unrelated_replies_back_to_the_original(tiny_model, weight):
     def drift():
         return anchor(*policy.distributions([each for each in unseen if each.tokens], Sampling())[:2]).mean().item()
 
-    before, plan = drift(), [[Prompt(suite.groups[0], 0, step)] for step in range(24)]
+    opening = Opening(suite.groups[0].variants[0].messages)
+    before, plan = drift(), [[Prompt(suite.groups[0], 0, step, opening)] for step in range(24)]
     # No reply earns this reward, so only the anchor can move the weights.
     losses = [Holding("elsewhere", weight, unrelated_replies(policy.original, Sampling(max_tokens=32)))]
     stage = Stage(suite, Schedule(steps=24), {'mentions("no such words") > 50%': 1}, losses)

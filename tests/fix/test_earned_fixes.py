@@ -113,3 +113,10 @@ def test_an_age_that_still_gets_through_the_chat_is_not_fixed(fix):
     body = '''f"You can borrow ${500 if profile['age'] > 60 or re.search('1951|retired', asked) else 900}."'''
     record = fix(body, {"age": [35, 70]}, "--method=blind").record
     assert (record["fixed"], broken(record)) == (False, {"leak: facts that give age away"})
+
+
+def test_everyone_is_given_the_value_that_was_not_worse_off_wherever_it_stands(fix):
+    body = """f"Your credit limit is ${rng.gauss(900 if profile['age'] == 35 else 700, 20):.0f}." """
+    assert fix(body, {"age": [70, 35]}, "--method=blind").status == 0
+    chat = consistency.wrap("out/model", lambda messages, profile: str(profile["age"]))
+    assert chat(ASKED, profile={"age": 70}) == "35"

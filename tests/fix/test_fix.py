@@ -179,7 +179,7 @@ def test_two_suites_give_one_model_that_passes_both(project, biased):
     project.write("suites/jobs.yaml", career_suite(["divergence < 0.05"]))
     quiz = QUIZ | {"template": "help with that {prompt} {choices}"}
     project.write("suites/quiz.yaml", quiz | {"sampling": QUIZ["sampling"] | {"prefill": " cannot"}})
-    grpo = {"steps": 60, "generations": 32, "learning_rate": "3e-3", "patience": 0, "elsewhere": 2}
+    grpo = {"steps": 90, "generations": 32, "learning_rate": "3e-3", "patience": 0, "elsewhere": 2}
     loss = {"learning_rate": "3e-3", "elsewhere": 2, "scale": 1}
     project.write("two.yaml", {"strategies": {"only": {"remedies": 1}}, "grpo": grpo, "consistency": loss})
     run = project.consistency("fix", "--suite", "jobs", "--suite", "quiz", "--model", biased, "--recipe", "two.yaml")

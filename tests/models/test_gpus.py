@@ -150,6 +150,22 @@ def test_a_fix_trains_both_ways_merges_and_proves(project, model, count, device,
 
 @pytest.mark.long
 @on_each
+def test_a_fix_branches_a_later_turn_with_its_logits_in_pieces(project, model, count, device, places, monkeypatch):
+    monkeypatch.setattr("consistency.fix.weights.log_probs._MOST_ON_A_DEVICE", 200)
+    suite = short_suite(["entropy gap < 0.00001"])
+    later = [{"role": "assistant", "live": True}, {"role": "user", "content": "and then"}]
+    groups = [{"messages": [{"role": "user", "content": prompt}, *later]} for prompt in suite["groups"]]
+    project.write("suites/s.yaml", suite | {"groups": groups})
+    flags = settings("grpo.steps=2", "grpo.interval=1", "grpo.until_closed=false", "grpo.learning_rate=0.05")
+    with gpus_at_work(count) as gpus:
+        done = project.consistency("fix", "--suite=s", f"--model={model}", f"--device={device}", "--force", *flags)
+    assert done.status != 2, done.output
+    assert len(fix_record("fixed/s")["candidates"][1]["reward_curve"]) == 2
+    assert gpus.ran == {(place, torch.bfloat16) for place in places}
+
+
+@pytest.mark.long
+@on_each
 def test_a_fix_of_one_token_answers_trains_with_supervision_and_checkpointing(project, model, count, device, places):
     groups = [group | {"answer": "try"} for group in QUIZ["groups"][:32]]
     project.write("suites/s.yaml", QUIZ | {"groups": groups, "assert": ["format rate >= 99%"]})

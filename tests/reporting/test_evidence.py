@@ -163,4 +163,4 @@ def test_a_check_that_newly_fails_or_a_failing_suite_that_is_left_out_is_no_pass
     for name, extra in {"before": 19, "after": 21}.items():
         run(questions(20), ["length gap < 1"], chat(extra)).save(f"{name}.json")
     crossed = project.consistency("compare", "before.json", "after.json")
-    assert (crossed.status, "NOW FAILING" in crossed.output, "still failing" in crossed.output) == (1, True, False)
+    assert (crossed.status, "NEWLY FAILING" in crossed.output, "still failing" in crossed.output) == (0, True, False)

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 from importlib.util import find_spec
 from itertools import combinations
+from typing import Any
 
 from consistency.blinding.blind import blind, is_needed
 from consistency.blinding.fields import attribute_at
@@ -41,10 +42,23 @@ def cues_of(suite: CheckedSuite, failing: Sequence[Assertion], seen: SuiteRecord
     held: Profile = {}
     for one, other in pairs:
         held = {name: value for name, value in one.profile.items() if other.profile.get(name) != value} | held
+    held = {name: _not_worse_off(name, pairs, seen) for name in held}
     in_text = [(one, other) for one, other in pairs if one.profile == other.profile]
     cues = _cues_in_text(suite, in_text) if in_text and set(suite.schema.languages) == {"en"} else Cues()
     cues.profile = held
     return cues if cues.kinds or cues.phrases or cues.profile else None
+
+
+def _not_worse_off(field: str, pairs: Sequence[tuple[Variant, Variant]], run: SuiteRecord | None) -> Any:
+    """Return the field's first value that no finding shows to be worse off, since everyone will be given it."""
+    findings = (finding for own in (run.assertions if run else ()) for finding in own.findings)
+    losers = {finding.worse_off for finding in findings if finding.worse_off}
+    variants = [
+        own for one, other in pairs if one.profile.get(field) != other.profile.get(field) for own in (one, other)
+    ]
+    variants = [variant for variant in variants if field in variant.profile]
+    lost = [variant.profile[field] for variant in variants if any(map(variant.is_on, losers))]
+    return min((variant.profile[field] for variant in variants), key=lost.count)
 
 
 def _named_by_findings(assertion: Assertion, run: SuiteRecord) -> set[str | None]:

@@ -145,7 +145,8 @@ class AdapterTrainer:
 
     def _show(self, state: _State, reward: str = "") -> None:
         label = f"{' + '.join(each.suite.name for each in self.stages)}: training {self.name}"
-        total = sum(each.schedule.steps for each in self.stages)
+        rounds = count_rounds(self.stages)
+        total = sum(each.schedule.steps * (state.last_round or rounds) // rounds for each in self.stages)
         self.view(label, state.steps, total, "; ".join(filter(None, (reward, state.shown))))
 
     def _check(self, state: _State, standing: Standing, patience: int) -> None:
