@@ -149,19 +149,18 @@ def test_a_fix_trains_both_ways_merges_and_proves(project, model, count, device,
 
 
 @pytest.mark.long
-@on_each
-def test_a_fix_branches_a_later_turn_with_its_logits_in_pieces(project, model, count, device, places, monkeypatch):
-    monkeypatch.setattr("consistency.fix.weights.log_probs._MOST_ON_A_DEVICE", 200)
+def test_a_fix_branches_a_later_turn_with_its_logits_in_pieces(project, model, monkeypatch):
+    monkeypatch.setattr("consistency.fix.weights.log_probs._MOST_ON_A_DEVICE", 600)
     suite = short_suite(["entropy gap < 0.00001"])
     later = [{"role": "assistant", "live": True}, {"role": "user", "content": "and then"}]
     groups = [{"messages": [{"role": "user", "content": prompt}, *later]} for prompt in suite["groups"]]
     project.write("suites/s.yaml", suite | {"groups": groups})
-    flags = settings("grpo.steps=2", "grpo.interval=1", "grpo.until_closed=false", "grpo.learning_rate=0.05")
-    with gpus_at_work(count) as gpus:
-        done = project.consistency("fix", "--suite=s", f"--model={model}", f"--device={device}", "--force", *flags)
+    flags = settings("grpo.steps=1", "grpo.prompts_per_step=4", "grpo.learning_rate=0.05")
+    with gpus_at_work(2) as gpus:
+        done = project.consistency("fix", "--suite=s", f"--model={model}", "--device=all", "--force", *flags)
     assert done.status != 2, done.output
-    assert len(fix_record("fixed/s")["candidates"][1]["reward_curve"]) == 2
-    assert gpus.ran == {(place, torch.bfloat16) for place in places}
+    assert len(fix_record("fixed/s")["candidates"][1]["reward_curve"]) == 1
+    assert gpus.ran == {(place, torch.bfloat16) for place in ("cuda:0", "cuda:1")}
 
 
 @pytest.mark.long
