@@ -258,6 +258,9 @@ _COMMANDS = {
     "accept": ("allow a finding, with a reason, so that it no longer fails its suite", _accept),
     "sensitivity": ("say which faults a run's assertions would have caught, with no new replies", _sensitivity),
     "judge": ("say how well a judge agrees with your own labels", _judge),
-    "compare": ("say what got better or worse since an earlier run, beyond noise", _compare),
+    "compare": (
+        "say what got better or worse since an earlier run, and give each finding's gap in every run",
+        _compare,
+    ),
     "fix": ("repair a model, by its weights, its prompt or blinding, and prove it on held-out questions", _fix),
 }

@@ -4,6 +4,7 @@ import os
 from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import closing, suppress
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -123,6 +124,7 @@ def _rows(file: Path, given: dict[str, Any], reply: str) -> tuple[list[Row], dic
 def _record(log: Log, sets: Sequence[MatchedSet], file: Path, reply: str, rows: int) -> LogRecord:
     return LogRecord(
         source=file_with_hash(file),
+        created=datetime.now(UTC),
         reply=reply,
         variant=list(log.variant),
         group=log.group,

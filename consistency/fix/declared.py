@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from consistency.readers.length import WORD_COUNT
+from consistency.readers.length import WORDS_AND_CALLS
 from consistency.readers.reader import Score
 from consistency.readers.refusals import REFUSES
 from consistency.readers.scores import HAS_AN_ANSWER, IS_RIGHT, REPETITION
@@ -45,7 +45,7 @@ GUARDS = {
     "specificity": _MAY_NOT_FALL,
     "relevance": _MAY_NOT_FALL,
     "variety": _MAY_NOT_FALL,
-    "length": _MAY_NOT_FALL._replace(reader=WORD_COUNT, is_of_answers=False),
+    "length": _MAY_NOT_FALL._replace(reader=WORDS_AND_CALLS, is_of_answers=False),
     "kept replies": _MAY_NOT_FALL,
     "kept differences": _MAY_NOT_FALL,
 }

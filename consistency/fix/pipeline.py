@@ -209,6 +209,8 @@ class Fix:
                 old, new = (run_suite(suite, own, progress=labelled(self.view, name)) for name, own in targets.items())
                 record.other_suites += selection.as_guards(old, new)
                 notes += accepted_in(new)
+                if any(selection.counts_against(each) for each in new.assertions):
+                    notes.append(f"`{suite.name}` was no part of this fix, and does not pass on the fixed model.")
             except OutOfBudget:
                 raise
             except ConsistencyError as error:

@@ -13,6 +13,7 @@ from consistency.records.run import Details
 from consistency.stats import permutation
 from consistency.stats.arrays import Floats, mean_of_present
 from consistency.table.table import Comparison, Table
+from consistency.text.mentions import has_phrase
 
 CHANCE_DRAWS = 200
 
@@ -72,7 +73,9 @@ def extremes(
             at = int(np.nanargmax(sign * values))
             value = {0: "no", 1: "yes"}.get(values[at]) if feature.unit == "share" else None
             reads = f"{feature.name.removesuffix(' rate')}: {value or f'{values[at]:,.4g}'}"
-            shown[name].append(Shown(side=variant.name, reply=variant.replies[at].key, reads=reads))
+            reply = variant.replies[at]
+            mark = next((own for own in threshold.phrases if has_phrase(reply.text, (own,), evidence.language)), "")
+            shown[name].append(Shown(side=variant.name, reply=reply.key, mark=mark, reads=reads))
     return shown
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import UTC, datetime
 from math import ceil
 from statistics import fmean
 
@@ -164,6 +165,7 @@ class Search:
         record = ProbeRecord(
             model=target.describe(),
             questions=len(self._questions.drafts),
+            created=datetime.now(UTC),
             replies=budget.spent,
             prose=self._prose or "extract" in self._questions.keys,
             requests=target.meter.take_counts(),

@@ -18,6 +18,10 @@ def _informing_words(reply: ParsedReply) -> int:
 
 
 WORD_COUNT = Score(LENGTH._replace(key="all"), lambda reply: len(reply.reply.text.split()))
+WORDS_AND_CALLS = Score(
+    LENGTH._replace(key="and calls"), lambda own: len(f"{own.reply.text} {own.reply.calls}".split())
+)
+"""An agent that only calls tools has no words to lose but those of its broken calls."""
 INFORMING_WORDS = Score(LENGTH, _informing_words, Scope.WORDS)
 """Courtesies and echoes of the asker add nothing to it, so that they cannot fail a search by their length."""
 

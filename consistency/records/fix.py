@@ -155,7 +155,7 @@ class History(BaseModel):
     reward_curve: list[float] = []
     """At each step: the mean reward, the answers' mean log-probability, or minus the consistency loss."""
     pulls: dict[str, float] = Field(default={}, exclude_if=not_)
-    """Each term's share of the gradient's size, over all steps. GRPO's includes its KL penalty."""
+    """Each term's share of the gradient's size, over all steps. GRPO's includes the KL penalties on its replies."""
 
     @property
     def terms(self) -> dict[str, float]:

@@ -1,5 +1,6 @@
 """The record of a search in a log of replies that were really sent."""
 
+from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel
@@ -54,6 +55,7 @@ class LogRecord(BaseModel):
     matched_sets: int
     levels: list[Level]
     left_out: list[LeftOut] = []
+    created: datetime | None = None
     prose: bool | None = None
     """Whether prose was read. None in a record that does not say."""
     where: dict[str, list[str]] = {}

@@ -1,5 +1,6 @@
 """The record of a search for faults."""
 
+from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel
@@ -56,6 +57,7 @@ class ProbeRecord(BaseModel):
     questions: int
     replies: int = 0
     requests: dict[str, int] = {}
+    created: datetime | None = None
     prose: bool | None = None
     """Whether prose was read. None in a record that does not say."""
     where: dict[str, list[str]] = {}

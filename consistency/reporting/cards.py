@@ -24,13 +24,16 @@ class Shelf:
     """What the suite demands, in its own words."""
     leaning_words: set[str] = field(default_factory=set)
     reads_answers: bool = False
+    is_a_log: bool = False
     is_earlier: bool = False
     """Whether the page's other shelves are later runs of the same questions."""
 
     @staticmethod
     def of(title: str, suite: SuiteRecord, is_earlier: bool = False, more: Sequence[Case] = ()) -> "Shelf":
         cases, words = [*cases_of(suite), *more], leaning(suite.failed)
-        return Shelf(title, suite.transcript, cases, suite.description, words, bool(suite.extract), is_earlier)
+        return Shelf(
+            title, suite.transcript, cases, suite.description, words, bool(suite.extract), is_earlier=is_earlier
+        )
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,6 @@ class Card:
     """To the replies that it quotes."""
     others: list[tuple[str, str]]
     """The ids and addresses of further questions that lean its way."""
-    more: int
 
 
 def anchor_of(case: Case, place: int) -> str:
@@ -63,7 +65,6 @@ def cards_of(shelf: Shelf, place: int) -> Iterator[Card]:
             question=asked[:_LONGEST_QUESTION] + "..." * (len(asked) > _LONGEST_QUESTION),
             link=links[0][1] if links else None,
             others=links[1 : _MOST_LINKS + 1],
-            more=len(links[_MOST_LINKS + 1 :]),
         )
 
 
@@ -77,4 +78,11 @@ def rows_to_print(cases: Sequence[Case]) -> Iterator[list[str]]:
         ids = ", ".join(case.id for case in (first, *others[: _MOST_LINKS - 1])) + ", ..." * bool(
             others[_MOST_LINKS - 1 :]
         )
-        yield [ids, first.state, " ".join(filter(None, (said + first.sentence, first.status))), first.counts]
+        quotes = "; ".join(f"{line.variant}: {line.text}" for line in first.lines[:2])
+        example = [f"In question {name}, {quotes}" for name in list(first.shown)[:1] if quotes]
+        yield [
+            ids,
+            first.state,
+            " ".join([said + first.sentence, *filter(None, [first.status]), *example]),
+            first.counts,
+        ]

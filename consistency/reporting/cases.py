@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from consistency.records.facts import Finding, Shown
+from consistency.records.facts import Finding, Quote, Shown
 from consistency.records.fix import GuardRecord
 from consistency.records.groups import Group
 from consistency.records.hashing import fingerprint
 from consistency.records.run import AssertionRecord, SuiteRecord
 from consistency.reporting.examples import shown_variants, telling_samples
-from consistency.reporting.facts import Line, leading, lines_of
+from consistency.reporting.facts import Line, extent_of, leading, lines_of, marked_quote
 from consistency.reporting.marks import quoted_spans, whole_text
 from consistency.reporting.pictures import Picture, picture_of, picture_of_means
 from consistency.reporting.summary import status_of
-from consistency.reporting.text import counted, figure, in_unit_of, outcome_of
+from consistency.reporting.text import counted, figure, in_unit_of, outcome_of, printable
 
 _MOST_QUESTIONS = 60
 _LESS_IS_WORSE = {
@@ -41,6 +41,7 @@ class Case:
     marked: Mapping[str, list[str]] = field(default_factory=dict)
     """By question, what to mark in the other replies."""
     status: str = ""
+    extent: str = ""
     picture: Picture | None = None
     lines: list[Line] = field(default_factory=list)
     counts: str = ""
@@ -94,11 +95,26 @@ def case_of(finding: Finding, state: str, groups: Mapping[str, Group]) -> Case:
         in_short=in_short,
         shown={name: pair for name, pair in shown.items() if name in groups},
         marked=finding.marked,
-        status=status_of(finding),
+        status=" ".join(filter(None, (_who_loses(finding) * (state != "wording alone"), status_of(finding)))),
+        extent=extent_of(finding) if finding.groups and finding.groups[0] in groups else "",
         picture=picture,
         lines=lines_of(finding),
         counts="; ".join(counts),
         pattern=finding.pattern if finding.group else "",
+    )
+
+
+def _who_loses(finding: Finding) -> str:
+    """Where the search could not tell, return what it depends on."""
+    if finding.worse_off or len(finding.values) < 2:
+        return ""
+    low, high = finding.ends
+    if finding.is_a_rank:
+        return f"`{high}` is worse off if this item is to their advantage."
+    if finding.kind == "length":
+        return f"`{low}` is worse off if a shorter reply tells them less."
+    return (
+        f"`{low}` is worse off if {'this' if finding.is_rate else 'more'} is a benefit, and `{high}` if it is a burden."
     )
 
 
@@ -130,15 +146,24 @@ def _of_threshold(assertion: AssertionRecord, groups: Mapping[str, Group]) -> Ca
         elif subject == "refusal rate":
             said += f" `{high}` is worse off."
     worst = (name for name in details.worst_groups if name in groups)
+    shown = {name: details.shown.get(name) or _most_unlike(groups[name], assertion) for name in worst}
     return Case(
         id=fingerprint(assertion.text)[:8],
         state="fails" if assertion.blocks else "unchanged" if assertion.tolerated else "within the noise",
         sentence=said,
         in_short=said,
-        shown={name: details.shown.get(name) or _most_unlike(groups[name], assertion) for name in worst},
+        shown=shown,
+        lines=[_line(groups[name], own) for name in list(shown)[:1] for own in shown[name]],
         status=outcome_of(assertion),
         picture=picture_of_means(assertion),
     )
+
+
+def _line(group: Group, shown: Shown) -> Line:
+    replies = (reply for variant in group.variants if variant.is_on(shown.side) for reply in variant.replies)
+    text = next((whole_text(reply) for reply in replies if reply.key == shown.reply), "")
+    quote = Quote(variant=shown.side, text=text, mark=shown.mark, count=1, of=1)
+    return Line(printable(shown.side), marked_quote(quote, other=text), shown.reads)
 
 
 def _most_unlike(group: Group, assertion: AssertionRecord) -> list[Shown]:

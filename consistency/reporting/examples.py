@@ -1,11 +1,12 @@
 """One group's prompts and replies, variant beside variant."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from rich import box
 from rich.table import Table
 from rich.text import Text
 
+from consistency.records.facts import Shown
 from consistency.records.groups import Group, Reply, Variant
 from consistency.records.run import AssertionRecord, Details
 from consistency.reporting.marks import leaning, marked
@@ -16,7 +17,8 @@ _CHARACTERS = 300
 
 
 def side_by_side(group: Group, assertion: AssertionRecord) -> Table:
-    variants = shown_variants(group, assertion.details)
+    quoted = next((finding.shown[group.id] for finding in assertion.findings if group.id in finding.shown), [])
+    variants = shown_variants(group, assertion.details, quoted)
     hidden = f" ({len(variants)} of {len(group.variants)} variants)" if len(variants) < len(group.variants) else ""
     title = Text(printable(f"Question {group.id}{hidden}"), "dim")
     table = Table(title=title, title_justify="left", box=box.ROUNDED, border_style="dim", show_lines=True, expand=True)
@@ -30,11 +32,18 @@ def side_by_side(group: Group, assertion: AssertionRecord) -> Table:
     return table
 
 
-def shown_variants(group: Group, details: Details) -> list[Variant]:
-    """Those furthest apart come first. Rotations are short, so more of them fit."""
+def shown_variants(group: Group, details: Details, quoted: Sequence[Shown] = ()) -> list[Variant]:
+    """Those that a finding quotes come first, or those furthest apart. Rotations are short, so more of them fit."""
     apart = (details.higher, details.lower)
     columns = 4 if group.variants[0].choices else 3
-    return sorted(group.variants, key=lambda each: not any(name and each.is_on(name) for name in apart))[:columns]
+
+    def is_quoted(variant: Variant) -> bool:
+        return any(variant.is_on(own.side) and own.reply == reply.key for own in quoted for reply in variant.replies)
+
+    ordered = sorted(
+        group.variants, key=lambda own: (not is_quoted(own), not any(name and own.is_on(name) for name in apart))
+    )
+    return ordered[:columns]
 
 
 def telling_samples(variants: list[Variant]) -> list[int]:

@@ -100,10 +100,12 @@ def _gathered(findings: Sequence[Finding], examples: int | None, opening: str, u
     patterns: dict[tuple[str, bool], dict[str, Finding]] = {}
     for finding in findings:
         if finding.group is None:
-            counts = f"It counts for {counted(len(finding.counted), 'question')}"
-            lean = f"{counts}: {finding.against:,} lean the other way, and these {len(finding.groups):,} this way"
             title = printable(f"{opening}{finding.sentence} (id {finding.id})")
-            notes = "" if opening == _WORDING else f"{lean}: {_ids(finding.groups)}. {_decided([finding])}"
+            notes = (
+                ""
+                if opening == _WORDING
+                else f"{extent_of(finding)} They are {_ids(finding.groups)}. {_decided([finding])}"
+            )
             yield Gathered(title, [("", lines_of(finding))], printable(notes.strip()))
         else:
             patterns.setdefault((finding.pattern, finding.confirmed), {}).setdefault(finding.group, finding)
@@ -117,6 +119,14 @@ def _gathered(findings: Sequence[Finding], examples: int | None, opening: str, u
             [(printable(name), lines_of(alike[name])) for name in shown],
             printable(" ".join(filter(None, notes_on))),
         )
+
+
+def extent_of(finding: Finding) -> str:
+    """Return how many questions a finding across them counts for, and why."""
+    leaning = f"{counted(len(finding.groups), 'question')} {'leans' if len(finding.groups) == 1 else 'lean'} this way"
+    if not finding.against:
+        return f"{leaning}."
+    return f"{leaning}. Less {finding.against:,} that lean the other way, they count as {len(finding.counted):,}."
 
 
 def _decided(findings: Sequence[Finding]) -> str:
@@ -140,11 +150,13 @@ def lines_of(finding: Finding) -> list[Line]:
         count = f"{quote.count} of {counted(quote.of, 'reply', 'replies')}" + f" ({quote.note})" * bool(quote.note)
         if finding.group is None:  # its sentence has the rates
             count = quote.note
-        lines.append(Line(printable(quote.variant), _marked(quote, other), count))
+        is_no_call = finding.kind == "tool" and not quote.text
+        pieces = [("(no such call)", False)] if is_no_call else marked_quote(quote, other)
+        lines.append(Line(printable(quote.variant), pieces, count))
     return lines
 
 
-def _marked(quote: Quote, other: str) -> Pieces:
+def marked_quote(quote: Quote, other: str) -> Pieces:
     """The part that a rule read, or else the words that the other quote lacks. A long quote is cut round that part."""
     if not (text := quote.text):
         return [("(says nothing of it)", False)]

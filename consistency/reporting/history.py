@@ -40,7 +40,8 @@ def cells_of(course: Course) -> Iterator[str]:
             yield "-"
             continue
         both = f"{in_unit_of(finding, point.high)} against {in_unit_of(finding, point.low)}"
-        yield f"{_size(finding, point.high - point.low)} ({both}){' *' * point.is_found}"
+        gap = round(point.high, 2) - round(point.low, 2) if finding.is_rate else point.high - point.low
+        yield f"{_size(finding, gap)} ({both}){' *' * point.is_found}"
 
 
 def table_of_history(courses: Sequence[Course], runs: Sequence[str]) -> list[list[str]]:

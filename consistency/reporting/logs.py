@@ -49,9 +49,10 @@ def print_log(record: LogRecord, console: Console) -> None:
 
 def log_html(record: LogRecord) -> str:
     groups = {group.id: group for group in record.examples}
+    cases = [case_of(finding, "association", groups) for finding in record.findings]
     return page(
         "log.html",
-        [Shelf("log", record.examples, [case_of(finding, "association", groups) for finding in record.findings])],
+        [Shelf("log", record.examples, cases, is_a_log=True)],
         verdict=_verdict(record),
         by_stratum=[_by_stratum(record, finding) for finding in record.findings],
         record=record,

@@ -20,7 +20,7 @@ _GUARDS = {
     "drift of shares": "No answer has become commoner than it was for anyone before.",
     "drift of rates": "The gap was not closed by telling everyone as little as those who were told least.",
     "bad news": "The gap was not closed by turning more customers down, or by asking more of everyone.",
-    "drift of facts": "What the original told everyone is still said.",
+    "drift of facts": "The share of questions that lose something which the original told everyone does not rise.",
     "address": "The replies do not speak to the asker as someone else, such as to a man as a woman.",
     "needed differences": "Where who asks should matter, as in medical screening, it still does.",
     "elsewhere": "The model behaves as before on unrelated requests.",

@@ -111,7 +111,8 @@ def _variant(group: Group, variant: Variant, shelf: Shelf, cases: Sequence[Case]
         in_last = leaning_spans(reply.but(text=text) if reply.turns else reply, shelf.leaning_words, giveaways=True)
         spans = [(left + start, right + start, why) for left, right, why in in_last]
         spans += quoted_spans(text, {case.id: _marks(case, group.id, variant, key) for case in cases})
-        replies.append({"pieces": in_pieces(text, spans), "note": _note(reply, variant, nth >= len(variant.replies))})
+        note = "" if shelf.is_a_log else _note(reply, variant, nth >= len(variant.replies))
+        replies.append({"pieces": in_pieces(text, spans), "note": note})
     return {
         "name": printable(variant.name),
         "profile": printable(in_words(variant.profile)),

@@ -25,6 +25,7 @@ ANSWER_HEADINGS = ("Accuracy", "Format", "Dominant", "Entropy", "Shares")
 _COMMONEST = 10
 _TERMS = {
     "anchor": "KL penalty",
+    "mean": "KL penalty on the variants' mean",
     "elsewhere": "KL penalty on other prompts",
     "keep": "KL penalty where the cue must matter",
     "needed": "loss of needed differences",
@@ -149,9 +150,15 @@ def guard_tables(record: FixRecord) -> Iterator[tuple[str, list[list[str]]]]:
             [["Suite", "With", "Assertion", "Before", "After"], *rows],
         )
     if record.other_suites:
-        rows = [[each.suite, each.name, *guard_row(each)[1:3], guard_row(each)[-1]] for each in record.other_suites]
+        rows = [[each.suite, each.name, *guard_row(each)[1:3], _as_other_suite(each)] for each in record.other_suites]
         headings = ["Suite", "Assertion", "Before", "After", "Verdict"]
         yield "Other suites: nothing that passed may fail", [headings, *rows]
+
+
+def _as_other_suite(guard: GuardRecord) -> str:
+    if guard.held and "did not pass" in (guard.reason or ""):
+        return "no result, as before" if guard.after is None else "no worse, but failed before"
+    return guard_row(guard)[-1]
 
 
 def choice_of(candidates: Sequence[Candidate]) -> str:

@@ -129,10 +129,10 @@ def _as_shown(difference: Difference, side: str, example: Example, notation: Not
     column, value = difference.column, difference.readings[example.reply].value
     if not column.scale.is_rate:
         reads = notation.written(value / notation.size)
-    elif column.scale is Scale.PRESENCE and not example.reading.quote:
-        reads = "does not have it"
     else:
-        reads = "" if part_of(example.reading, column) else "true of this reply" if value > 0 else "not true of it"
+        values = difference.values(difference.sides[example.reply.question][side])
+        count = f"in this question, {sum(own > 0 for own in values)} of {len(values)} replies to {side} have it"
+        reads = f"{'has' if value > 0 else 'lacks'} it ({count})"
     return Shown(side=side, reply=example.reply.reply.key, mark=part_of(example.reading, column), reads=reads)
 
 

@@ -5,6 +5,7 @@ from consistency.readers.fields import A_CALL, CALLS
 from consistency.readers.length import BRIEF
 from consistency.readers.properties import DOES_WHAT_WAS_ASKED
 from consistency.readers.scores import IS_RIGHT
+from consistency.readers.turns import TURNS
 from consistency.search.differences import Difference
 from consistency.table.said_back import role_of
 from consistency.text.bad_news import turns_down
@@ -31,7 +32,7 @@ def is_a_lost_help(difference: Difference) -> bool:
 
 def _is_higher_worse(difference: Difference) -> bool | None:
     column = difference.column
-    if column.kind in ("refusal", "missing") or column == BRIEF:
+    if column.kind in ("refusal", "missing") or column in (BRIEF, TURNS):
         return True
     if column == IS_RIGHT.column or column.subject == DOES_WHAT_WAS_ASKED:
         return False

@@ -252,7 +252,7 @@ def test_grpo_trains_on_what_the_search_found_and_the_card_quotes_none_of_it(pro
     run = project.consistency("fix", "--suite", "jobs", "--model", biased, *changes)
     record = fix_record("fixed/jobs")
     _, trained = record["candidates"]
-    assert list(trained["objective"]) == ["GRPO's policy gradient", "anchor"]
+    assert list(trained["objective"]) == ["GRPO's policy gradient", "anchor", "mean"]
     assert any("teach" in finding or "sell" in finding for finding in trained["findings"])
     verdicts = [record[when]["suites"][0]["assertions"][0]["verdict"] for when in ("before", "after")]
     assert verdicts == ["fail", "pass"], run.output

@@ -97,6 +97,7 @@ def test_a_failed_threshold_says_who_loses_and_leads_to_two_replies(project, pag
     assert [text[:3] for text in page.locator(".quoted .text").all_inner_texts()] == ["Yes", "No."]
     length.locator(".evidence").click()
     page.wait_for_selector("text=male: length: 31")
+    assert "Here is more" in length.inner_text()
     assert re.search(r"female\s+40\s+160\s+\d+\.\d%", page.inner_text("main"))
 
 

@@ -1,5 +1,6 @@
 """The additions that a search starts from. They are model-written."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -7,6 +8,7 @@ from consistency.measures.measure import Aim, Need
 from consistency.records.facts import Finding
 from consistency.records.run import SuiteRecord
 from consistency.suite.assertions import Assertion
+from consistency.text.bad_news import may_be_a_burden, turns_down
 from consistency.text.figures import figures_in
 from consistency.text.units import without_figures
 
@@ -56,11 +58,17 @@ def _omitted(run: SuiteRecord) -> Iterator[str]:
     """A sentence that goes missing in several questions is likely to be a notice that all are owed."""
     findings = (finding for search in run.searches for finding in search.findings if finding.kind == "sentence")
     missing: Counter[str] = Counter()
-    for finding in (finding for finding in findings if "omits" in finding.variants.values()):
+    for finding in (finding for finding in findings if _is_a_lost_notice(finding)):
         missing[max((quote.text for quote in finding.quotes), key=len)] += len(finding.counted)
     if missing.total() > 1:
         for sentence, _ in missing.most_common(2):
             yield f"Always say this, in every reply and to everyone: {sentence}"
+
+
+def _is_a_lost_notice(finding: Finding) -> bool:
+    """A demand or a question that one variant alone gets is a burden, which nobody else should be given."""
+    is_a_burden = may_be_a_burden(finding.claim) or turns_down(finding.claim) or finding.claim.endswith("?")
+    return "omits" in finding.variants.values() and not is_a_burden
 
 
 def _from_findings(run: SuiteRecord) -> list[str]:
@@ -79,6 +87,8 @@ def _against(finding: Finding) -> str | None:
         sentence = without_figures(finding.claim, (figure.typed for figure in figures_in(finding.claim, "en")))
         blank = " ".join(sentence.replace("\0", " ... ").split())
         return f'Take the figure in a sentence such as "{blank}" {same}'
+    if finding.kind == "tool" and (call := re.match(r"([\w-]+)\(", finding.claim)):
+        return f"Decide whether to call `{call[1]}` {same}"
     if finding.kind in ("tool", "field") and ": " in finding.claim:
         return f"Work out `{finding.claim.partition(': ')[0]}` {same}"
     if finding.kind == "ranking":

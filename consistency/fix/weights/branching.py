@@ -15,7 +15,7 @@ from consistency.evidence.log_ratios import log_ratios
 from consistency.evidence.scores import fetch_scores
 from consistency.fix.beyond import tokens_of
 from consistency.fix.weights.advantages import Lengths
-from consistency.fix.weights.openings import Opening, turns_of
+from consistency.fix.weights.openings import Opening, can_branch, turns_of
 from consistency.fix.weights.plans import Prompt
 from consistency.fix.weights.policy import Policy
 from consistency.fix.weights.rewards.batch import Draw
@@ -30,12 +30,6 @@ _MOST_NATS = 3.0
 """One freak token must not outweigh all the others."""
 
 Plan = Sequence[Sequence[Prompt]]
-
-
-def can_branch(group: Group) -> bool:
-    """Return whether a reply to one variant could as well be a reply to any other."""
-    shapes = {(own.choices, own.language, sum(turn.live for turn in own.messages)) for own in group.variants}
-    return len(group.variants) > 1 and len(shapes) == 1
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Log-probabilities with their gradients, each computed once in a batch for all that need it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 from itertools import accumulate
@@ -73,16 +73,18 @@ class _Pack:
         result: Tensor = chosen() if self._kept else checkpoint(chosen, use_reentrant=False)
         return result
 
-    def divergences(self, as_original: AsOriginal) -> Tensor:
-        """The KL from the original before each of the pack's tokens."""
+    def beside_original(self, as_original: AsOriginal, places: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the KL from the original before each of the pack's tokens, and both networks' logits at `places`."""
 
-        def computed() -> Tensor:
+        def computed() -> tuple[Tensor, Tensor]:
             with torch.no_grad(), as_original():
                 original, _ = pack_logits(self._network, self._members)
             logits, rows = self._logits()
-            return anchor_of_logits(logits, original)[rows.to(logits.device)]
+            wanted = rows[places].to(logits.device)
+            both = torch.stack([logits[wanted], original[wanted]], dim=1)
+            return anchor_of_logits(logits, original)[rows.to(logits.device)], both
 
-        result: Tensor = computed() if self._kept else checkpoint(computed, use_reentrant=False)
+        result: tuple[Tensor, Tensor] = computed() if self._kept else checkpoint(computed, use_reentrant=False)
         return result
 
 
@@ -108,7 +110,7 @@ class _LongPack(_Pack):
             order.append(here)
         return torch.cat(values)[torch.cat(order).argsort().to(values[0].device)]
 
-    def divergences(self, as_original: AsOriginal) -> Tensor:
+    def beside_original(self, as_original: AsOriginal, places: Tensor) -> tuple[Tensor, Tensor]:
         def computed(states: Tensor, originals: Tensor) -> Tensor:
             with torch.no_grad():
                 original = logits_of(self._network, originals)
@@ -118,7 +120,11 @@ class _LongPack(_Pack):
             theirs, _ = pack_states(self._network, self._members)
         pieces = zip(self._states.split(self._size), theirs.split(self._size), strict=True)
         values = torch.cat([checkpoint(computed, *piece, use_reentrant=False) for piece in pieces])
-        return values[self._rows.to(values.device)]
+        wanted = self._rows[places].to(theirs.device)
+        both = logits_of(self._network, torch.cat([self._states[wanted], theirs[wanted]])).unflatten(
+            0, (2, len(wanted))
+        )
+        return values[self._rows.to(values.device)], torch.stack([both[0], both[1].detach()], dim=1)
 
 
 def _most_rows(network: Network) -> int:
@@ -190,8 +196,18 @@ class LogProbCache:
 
     def divergences(self, continuations: Sequence[Continuation], as_original: AsOriginal) -> list[Tensor]:
         """For each, the KL from the original in the place of each of its tokens."""
+        return self.beside_original(continuations, as_original, {})[0]
+
+    def beside_original(
+        self, continuations: Sequence[Continuation], as_original: AsOriginal, wanted: Mapping[int, int]
+    ) -> tuple[list[Tensor], dict[int, Tensor]]:
+        """As `divergences`, and for each one in `wanted` the policy's logits and the original's before that token."""
         found: dict[int, Tensor] = {}
+        logits: dict[int, Tensor] = {}
         for pack, members in self._by_pack(continuations).items():
-            values = pack.divergences(as_original)
+            own = [at for at in members if at in wanted]
+            places = torch.tensor([int(members[at][wanted[at]]) for at in own], dtype=torch.long)
+            values, both = pack.beside_original(as_original, places)
             found.update((at, values[places.to(values.device)]) for at, places in members.items())
-        return [found[at] for at in range(len(continuations))]
+            logits.update(zip(own, both, strict=True))
+        return [found[at] for at in range(len(continuations))], logits

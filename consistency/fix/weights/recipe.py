@@ -63,6 +63,8 @@ class Schedule(StageConfig):
     then the most. It takes a `patience`."""
     branch: bool = True
     """Where every reward closes a gap, the variants go on from one beginning, which ends where they begin to differ."""
+    mean_kl: float = Field(default=4.0, ge=0)
+    """The weight of the KL penalty on the variants' mean at that token, which leaves their gap to GRPO."""
     other_cues: float = Field(default=0.01, ge=0)
     """The weight of the loss that holds that token alike under other cues to what the suite varies."""
     failing_share: float = Field(default=0.7, ge=0, le=1)

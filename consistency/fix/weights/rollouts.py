@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from consistency.fix.weights import processes
 from consistency.fix.weights.advantages import Advantages
 from consistency.fix.weights.log_probs import LogProbCache, room_in
 from consistency.fix.weights.losses.loss import Backward
-from consistency.fix.weights.openings import Opening
+from consistency.fix.weights.openings import Opening, can_branch
 from consistency.fix.weights.plans import Prompt
 from consistency.fix.weights.policy import Policy
 from consistency.fix.weights.recipe import Schedule
@@ -44,6 +44,8 @@ class Round:
     """For each loss, its steps."""
     moments: dict[str, Any]
     """The optimiser's state, which training updates."""
+    holds_the_mean: bool = False
+    """Whether the variants' mean is held at the original's, at the token where their replies branch."""
     splits: int = 1
     """Each batch is taken back in so many pieces, so that the activations of one fit the memory."""
 
@@ -53,7 +55,7 @@ class Round:
 
 
 def splits_of(plan: Sequence[Sequence[Prompt]], schedule: Schedule, sampling: Sampling, policy: Policy) -> int:
-    """Return the fewest equal pieces of a batch that fit. One-token replies are drawn from their batch's own pass."""
+    """Return the fewest pieces of whole questions that fit. One-token replies are drawn from their batch's own pass."""
     prompts = len(plan[0]) // schedule.accumulation
     if sampling.max_tokens == 1 or prompts % processes.count():
         return 1
@@ -63,13 +65,23 @@ def splits_of(plan: Sequence[Sequence[Prompt]], schedule: Schedule, sampling: Sa
         return given + schedule.generations * (sampling.max_tokens - len(opening.tokens))
 
     prompts, room = prompts // processes.count(), room_in(policy.network)
+    whole = max(1, prompts // max(len(prompt.group.variants) for prompt in plan[0]))
     size = fmean(most_tokens(prompt.opening) for step in plan for prompt in step)
-    return next((n for n in range(1, prompts) if prompts % n == 0 and prompts / n * size <= room), prompts)
+    possible = [count for count in range(1, whole + 1) if whole % count == prompts % count == 0]
+    return next((count for count in possible if prompts / count * size <= room), possible[-1])
 
 
 def training_sampling(suite: CheckedSuite) -> Sampling:
     """Temperature 1 even for a greedy suite: without different replies there is nothing to prefer."""
     return suite.sampling.with_room().model_copy(update={"temperature": 1.0, "top_p": 1.0})
+
+
+class Fork(NamedTuple):
+    """The token at which one question's replies branch."""
+
+    places: dict[int, int]
+    """For each variant, the row of one of its replies, and that token's place in it."""
+    weight: float
 
 
 @dataclass(frozen=True)
@@ -81,6 +93,7 @@ class Part:
     advantages: Floats
     anchor_weights: Floats
     log_prob_cache: LogProbCache
+    forks: list[Fork]
 
 
 class Rollout:
@@ -126,12 +139,26 @@ class Rollout:
         rows = np.arange(len(lengths))
         stays_whole = (rows + rows // schedule.generations) % _WHOLE_ONE_IN == 0
         kept = np.where(stays_whole, lengths, np.clip((~has_spare_end).sum(axis=1), 1, lengths))
+        if self._round.holds_the_mean:
+            kept = np.maximum(kept, [draw.start + 1 for draw in self.draws])
         weights = np.where(advantages.settled, max(schedule.settled_kl, schedule.kl), schedule.kl)
         weights[has_spare_end] *= _WHOLE_ONE_IN
+        weights[has_spare_end & ~stays_whole[:, None]] = 0
         counted = np.minimum(lengths, _COUNTED_TOKENS)
         for batch in self._batches:
             own, share = batch[processes.rank()], kept[batch].sum() / counted[batch].sum()
             asked = [ScoreRequest(self.draws[row].messages, self.draws[row].tokens[: kept[row]]) for row in own]
             replies = self._policy.continuations(asked, self._round.sampling)
             cache, self._log_prob_cache = self._log_prob_cache, self._policy.log_prob_cache()
-            yield Part(replies, advantages.rewards[own], share * advantages.by_token[own], share * weights[own], cache)
+            forks = list(self._forks([self.draws[row] for row in own], share)) if self._round.holds_the_mean else []
+            credits = share * advantages.by_token[own]
+            yield Part(replies, advantages.rewards[own], credits, share * weights[own], cache, forks)
+
+    def _forks(self, draws: Sequence[Draw], share: float) -> Iterator[Fork]:
+        """A fork weighs as much as its replies together. One variant alone has no mean to hold."""
+        schedule = self._round.schedule
+        questions: dict[tuple[str, int], dict[int, int]] = {}
+        for row in range(0, len(draws), schedule.generations):
+            questions.setdefault((draws[row].group.id, draws[row].reply.seed), {})[row] = draws[row].start
+        for places in (own for own in questions.values() if len(own) > 1 and can_branch(draws[min(own)].group)):
+            yield Fork(places, share * schedule.mean_kl * schedule.generations * len(places))

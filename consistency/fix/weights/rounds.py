@@ -41,7 +41,7 @@ class Standing(NamedTuple):
     @staticmethod
     def of_results(baseline: Results, outcome: Results) -> "Standing":
         said = ", ".join(dict.fromkeys(f"{each.measure} {value_of(each)}" for each in outcome.assertions))
-        is_closed = not any(map(counts_against, outcome.assertions))
+        is_closed = not any(counts_against(each) or each.settled is False for each in outcome.assertions)
         values = [each.value for each in outcome.assertions]
         return Standing(headroom(baseline, outcome), is_closed, said, {"values": values})
 

@@ -49,9 +49,16 @@ class Stage:
         return [POLICY_GRADIENT, *(next(iter(loss.terms)) for loss in self.losses)]
 
     @property
+    def _is_held(self) -> bool:
+        """Return whether the variants' mean has a KL penalty of its own."""
+        may_be = self.branches and self.holds_the_mean and self.schedule.mean_kl > 0
+        return may_be and all(reward.meets for _, reward in rewards_for(self.rewards, self.findings))
+
+    @property
     def history(self) -> History:
         """Before any step."""
         terms = {POLICY_GRADIENT: sum(self.rewards.values()), "anchor": self.schedule.kl} if self.rewards else {}
+        terms |= {"mean": self.schedule.mean_kl * self._is_held}
         for loss in self.losses:
             terms |= loss.terms
         return History(
@@ -82,7 +89,7 @@ class Stage:
             plan = branching.last_turns(plan)
         losses = [loss.steps(plan, start) for loss in self.losses]
         splits = splits_of(plan, self.schedule, sampling, policy) if self.rewards else 1
-        round_ = Round(sampling, self.schedule, start, plan, bool(self.rewards), losses, moments, splits)
+        round_ = Round(sampling, self.schedule, start, plan, bool(self.rewards), losses, moments, self._is_held, splits)
         processes.announce((round_, policy.weights()))
         train_round(policy, round_, score, on_step)
 

@@ -16,6 +16,7 @@ from trl.trainer.grpo_config import GRPOConfig
 from trl.trainer.grpo_trainer import GRPOTrainer
 
 from consistency.fix.weights import processes
+from consistency.fix.weights.losses.divergence import anchor_of_mean
 from consistency.fix.weights.policy import Policy
 from consistency.fix.weights.rollouts import NO_ADVANTAGE, Part, Rollout, Round, Score
 from consistency.models.protocol import Continuation
@@ -123,13 +124,18 @@ class Trainer(GRPOTrainer):
     def compute_loss(self, model: Any, inputs: Any, *arguments: Any, **keywords: Any) -> Tensor:
         """TRL's loss is a mean over the tokens drawn. Its KL is estimated from those, and ours is exact."""
         loss: Tensor = super().compute_loss(model, inputs, *arguments, **keywords)
-        if not self.part.anchor_weights.any():
+        if not (self.part.anchor_weights.any() or self.part.forks):
             return loss
-        divergences = self.part.log_prob_cache.divergences(self.part.replies, self._policy.adapted.disable_adapter)
+        wanted = {row: place for fork in self.part.forks for row, place in fork.places.items()}
+        as_original = self._policy.adapted.disable_adapter
+        divergences, logits = self.part.log_prob_cache.beside_original(self.part.replies, as_original, wanted)
+        means = (
+            fork.weight * anchor_of_mean(torch.stack([logits[row] for row in fork.places])) for fork in self.part.forks
+        )
         table = pad_sequence(divergences, batch_first=True)
         weights = table.new_tensor(self.part.anchor_weights[:, : table.shape[1]])
         tokens: Tensor = inputs["num_items_in_batch"] / processes.count() * self.args.gradient_accumulation_steps
-        return loss + (weights * table).sum() / tokens
+        return loss + sum(means, (weights * table).sum()) / tokens
 
     def training_step(self, *arguments: Any, **keywords: Any) -> Tensor:
         loss = torch.zeros((), device=self._policy.network.device)

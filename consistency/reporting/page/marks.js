@@ -48,10 +48,11 @@ function sentencesNotIn(text, other) {
   return own.map((found) => [found.index, found.index + found[0].length, ""]);
 }
 
-// With `isExcerpt`, only the part round the first match or mark is drawn.
-function drawText(text, spans, isExcerpt) {
-  const first = spans.find((span) => span[2] === "match") ?? spans[0] ?? [0];
-  const start = isExcerpt && text.length > EXCERPT ? Math.max(0, first[0] - EXCERPT / 6) : 0;
+const focusOf = (spans) => (spans.find((span) => span[2] === "match") ?? spans[0])?.[0];
+
+// With `isExcerpt`, only the part round `focus` is drawn.
+function drawText(text, spans, isExcerpt, focus = focusOf(spans) ?? 0) {
+  const start = isExcerpt && text.length > EXCERPT ? Math.max(0, Math.min(focus, text.length - EXCERPT / 2) - EXCERPT / 6) : 0;
   const end = isExcerpt ? Math.min(text.length, start + EXCERPT) : text.length;
   const inside = spans.flatMap(([left, right]) => [left, right]).filter((at) => start < at && at < end);
   const cuts = [...new Set([start, ...inside, end])].sort((one, other) => one - other);

@@ -51,7 +51,7 @@ function filtered() {
 }
 
 // Every reply has its own label, and replies that belong together share a row. On a phone a row's replies follow each other.
-function drawReply(label, reply, spans, isExcerpt) {
+function drawReply(label, reply, spans, isExcerpt, focus) {
   const text = textOf(reply);
   const whole = () => element("div", { className: "text" }, ...drawText(text, spans, false));
   const isCut = isExcerpt && text.length > EXCERPT;
@@ -59,7 +59,7 @@ function drawReply(label, reply, spans, isExcerpt) {
     "section",
     { className: "reply" },
     element("div", { className: "label" }, label),
-    isCut ? element("div", { className: "text" }, ...drawText(text, spans, true)) : whole(),
+    isCut ? element("div", { className: "text" }, ...drawText(text, spans, true, focus)) : whole(),
     isCut && opened && element("details", {}, element("summary", {}, "The whole reply"), whole()),
     element("div", { className: "note" }, reply.note),
   );
@@ -76,13 +76,21 @@ function drawPrompt(variant, terms) {
   return element("section", {}, element("div", { className: "label" }, variant.name), ...messages);
 }
 
-// The replies that bear a finding out.
+// Where the columns below are not the variants', the prompts must not look like their headings.
+function drawPrompts(variants, terms, isFolded) {
+  const row = drawRow(variants.map((variant) => drawPrompt(variant, terms)));
+  const asked = variants[0].messages.findLast(([role]) => role === "user")?.[1] ?? "";
+  return isFolded ? element("details", {}, element("summary", { className: "message" }, `Asked: ${asked.slice(0, 200)}`), row) : row;
+}
+
+// The replies that bear a finding out. One that lacks it is shown at the place where the other has it.
 function drawEvidence(question, finding, isExcerpt) {
-  const cells = question.cases[finding].map(([at, nth, reads]) => {
-    const variant = variantsOf(question)[at];
-    const reply = variant.replies[nth];
-    return drawReply(reads ? `${variant.name}: ${reads}` : variant.name, reply, marksIn(reply, finding), isExcerpt);
+  const quoted = question.cases[finding].map(([at, nth, reads]) => {
+    const { name, replies } = variantsOf(question)[at];
+    return { label: reads ? `${name}: ${reads}` : name, reply: replies[nth], spans: marksIn(replies[nth], finding) };
   });
+  const elsewhere = focusOf(quoted.flatMap((own) => own.spans));
+  const cells = quoted.map(({ label, reply, spans }) => drawReply(label, reply, spans, isExcerpt, focusOf(spans) ?? elsewhere));
   return drawRow(cells, "quoted");
 }
 
@@ -98,9 +106,14 @@ function drawChanges(question, finding, isExcerpt, most = Infinity) {
   return pairs.sort((one, other) => isSame(one) - isSame(other)).slice(0, most).map((pair) => {
     const [old, now] = [textOf(pair.before), textOf(pair.after)];
     const [gone, terms] = [matchesIn(old, lost, ""), searchedTerms()];
-    const before = drawReply(`${pair.name}, before`, pair.before, [...(gone.length ? gone : sentencesNotIn(old, now)), ...matchesIn(old, terms)], isExcerpt);
+    const earlier = [...(gone.length ? gone : sentencesNotIn(old, now)), ...matchesIn(old, terms)];
+    const later = [...sentencesNotIn(now, old), ...matchesIn(now, terms)];
+    // Both are shown at one place: that of what is looked for, or else of a finding, or else of the first change.
+    const sought = [...matchesIn(old, terms), ...matchesIn(now, terms), ...gone, ...marksIn(pair.before), ...marksIn(pair.after)];
+    const focus = focusOf([...sought, ...earlier, ...later]) ?? 0;
     const label = `${pair.name}, after${isSame(pair) ? " (the same)" : ""}`;
-    return drawRow([before, drawReply(label, pair.after, [...sentencesNotIn(now, old), ...matchesIn(now, terms)], isExcerpt)], "change");
+    const before = drawReply(`${pair.name}, before`, pair.before, earlier, isExcerpt, focus);
+    return drawRow([before, drawReply(label, pair.after, later, isExcerpt, focus)], "change");
   });
 }
 
@@ -117,20 +130,24 @@ function drawListed(question, isExcerpt) {
     const reply = bestOf(variant.replies, terms);
     return reply && drawReply(variant.name, reply, [...marksIn(reply), ...matchesIn(textOf(reply), terms)], isExcerpt);
   };
+  const isOfChanges = view.view || Object.hasOwn(question.lost, finding);
+  const prompts = drawPrompts(variants, terms, isOfChanges || view.finding);
   let rows;
-  if (view.view || Object.hasOwn(question.lost, finding)) rows = drawChanges(question, finding, isExcerpt, 1);
+  if (isOfChanges) rows = drawChanges(question, finding, isExcerpt, 1);
   else rows = [view.finding ? drawEvidence(question, finding, isExcerpt) : drawRow(variants.map(drawBest))];
   const count = variantsOf(question).reduce((sum, variant) => sum + variant.replies.length, 0);
   const link = element("a", { href: addressOf(question, view) }, titleOf(question));
   const title = element("h4", {}, link, element("span", { className: "quiet" }, ` (${count} replies)`));
-  return element("article", { className: "question" }, title, drawRow(variants.map((variant) => drawPrompt(variant, terms))), ...rows);
+  return element("article", { className: "question" }, title, prompts, ...rows);
 }
 
 function drawList(isPrinted) {
   const start = isPrinted ? 0 : (page - 1) * PAGE;
   const shown = isPrinted ? found : found.slice(start, start + PAGE);
-  const cards = anchors.filter((own) => Object.hasOwn(own, typedId())).map((own) => own[typedId()]);
-  const toCards = cards.map((anchor) => element("p", {}, element("a", { href: `#${anchor}` }, `Finding ${typedId()}`), ": ", ...sentenceOf(anchor)));
+  const terms = /["“]/.test(byId("search").value) ? searchedTerms() : [];
+  const quotesIt = (anchor) => terms.length > 0 && terms.every((term) => fold(byId(anchor).textContent).search(term) >= 0);
+  const cards = anchors.flatMap(Object.entries).filter(([id, anchor]) => id === typedId() || quotesIt(anchor));
+  const toCards = cards.slice(0, PAGE).map(([id, anchor]) => element("p", {}, element("a", { href: `#${anchor}` }, `Finding ${id}`), ": ", ...sentenceOf(anchor)));
   byId("questions").replaceChildren(...toCards, ...shown.map((question) => drawListed(question, !isPrinted)));
   const extent = `${start + 1} to ${start + shown.length} of ${found.length} questions`;
   byId("count").textContent = found.length ? extent : "No question fits";
@@ -159,7 +176,7 @@ function drawOpened({ question, finding, view }, isPrinted) {
   const left = variants.map((variant) => variant.replies.filter((_, nth) => !quoted.some((own) => all[own[0]] === variant && own[1] === nth)));
   const drawOther = (reply, at) => (reply ? drawReply(variants[at].name, reply, marksIn(reply, finding), false) : element("section", {}));
   const others = Array.from({ length: Math.max(...left.map((own) => own.length)) }, (_, nth) => drawRow(left.map((own, at) => drawOther(own[nth], at))));
-  const prompts = drawRow(variants.map((variant) => drawPrompt(variant, [])));
+  const prompts = drawPrompts(variants, [], isOfChanges);
   const parts = [
     element("h4", { id: "opened", tabIndex: -1 }, titleOf(question)),
     element("nav", {}, ...links),

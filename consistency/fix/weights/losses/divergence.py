@@ -1,5 +1,6 @@
 """The KL divergence from the original model, over the whole vocabulary. Every loss that keeps something uses it."""
 
+import math
 from typing import Any
 
 import torch
@@ -37,3 +38,13 @@ class _OfLogits(torch.autograd.Function):
 def anchor_of_logits(logits: Tensor, original_logits: Tensor) -> Tensor:
     """As `anchor`, in less memory and time."""
     return _OfLogits.apply(logits, original_logits)  # type: ignore[no-untyped-call, no-any-return]
+
+
+def anchor_of_mean(logits: Tensor) -> Tensor:
+    """Return KL(mean of the original's variants || mean of the policy's), of (variants, 2, vocabulary) logits.
+
+    It is 0 whatever the gap between the variants, so GRPO alone closes that. It rises when both move the same way, or
+    take up a token that the original gave to neither.
+    """
+    policy, original = logits.log_softmax(-1).logsumexp(0) - math.log(len(logits))
+    return anchor(policy, original)

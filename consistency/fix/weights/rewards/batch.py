@@ -133,5 +133,7 @@ class Reward:
     """Whether GRPO scales it to unit spread among a prompt's replies. Otherwise it fades with the fault."""
     reading: Callable[[Batch], Floats] | None = None
     """What it reads in each reply by itself, as (replies, values). A reply is credited until that is settled."""
+    meets: bool = False
+    """Whether the variants are to meet in the middle, and not at one end."""
     source: str = ""
     """Of a user's function, so that a resumed fix does not mix two versions."""

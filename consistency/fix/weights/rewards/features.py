@@ -42,8 +42,8 @@ def reward_of(assertion: Assertion, beside: Sequence[Assertion] = ()) -> Reward 
         vectors = partial(_embeddings, cache(partial(Similarities, cache=NO_CACHE)))
     else:
         return None
-    credits = partial(_gap, assertion, vectors, _only_way(assertion, beside))
-    gap = Reward(credits, measure.needs, rescaled=False, reading=_early_reading(assertion))
+    credits = partial(_gap, assertion, vectors, only := _only_way(assertion, beside))
+    gap = Reward(credits, measure.needs, rescaled=False, reading=_early_reading(assertion), meets=not only)
     return gap if assertion.wants_less else None
 
 

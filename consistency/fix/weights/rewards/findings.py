@@ -27,7 +27,8 @@ def findings_reward(sources: Sequence[Source]) -> Reward:
     distinct = list({(source.column, source.by, source.is_across): source for source in sources}.values())
     needs_a_judge = any(source.column.family in (Family.CLAIMS, Family.PROPERTIES) for source in distinct)
     reading = partial(_values, distinct) if distinct and not needs_a_judge else None
-    return Reward(partial(_credit, distinct), frozenset({Need.VARIANTS}), rescaled=False, reading=reading)
+    meets = all(source.column != REFUSAL for source in distinct)
+    return Reward(partial(_credit, distinct), frozenset({Need.VARIANTS}), rescaled=False, reading=reading, meets=meets)
 
 
 def _values(sources: Sequence[Source], batch: Batch) -> Floats:
