@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ from consistency.records.wrapper import Cues
 from consistency.runs.blind_spots import cut_by_default
 from consistency.runs.run import assess, fetch_evidence, run_suite
 from consistency.runs.saved import decide_saved, evidence_of
+from consistency.runs.sequential import has_failed
 from consistency.search.search import Source
 from consistency.suite.assertions import Assertion, parse_assertion
 from consistency.suite.checked import CheckedSuite
@@ -123,7 +124,8 @@ class Diagnosis:
         self.task, self._original, self._progress, self._teaches_format = task, original, progress, teaches_format
         suite, split = original.pose(task.suite), task.split
         with Attempt(original.model, original.cache, str(suite.path)) as attempt:
-            answered = fetch_evidence(Sampler(suite, original, original.store or attempt, progress))
+            sampler = Sampler(suite, original, original.store or attempt, progress)
+            answered = fetch_evidence(replace(sampler, is_enough=partial(has_failed, suite)))
         # By the suite's own fingerprints, which posing may change.
         self._answered = {own.fingerprint: group for own, group in zip(task.suite.groups, answered.groups, strict=True)}
         self._is_searched = bool(answered.searches)

@@ -9,6 +9,7 @@ from tiny import PLACES, TOPICS, career_suite, save_tiny_model, suite_of, teach
 from transformers import AutoModelForCausalLM
 
 from consistency.fix.weights import log_probs
+from consistency.fix.weights.advantages import Horizons
 from consistency.fix.weights.branching import Branching
 from consistency.fix.weights.plans import plan_steps
 from consistency.fix.weights.policy import Policy
@@ -50,12 +51,18 @@ def late(tmp_path_factory):
     return teach(save_tiny_model(folder / "random", spread=0.02), folder / "taught", example, 700)
 
 
+def nothing_read(draws):
+    return Horizons([16] * len(draws), [False] * len(draws))
+
+
 def test_replies_branch_just_before_the_token_that_decides_and_share_their_beginning(late):
     suite, recipe = suite_of(career_suite([GAP], max_tokens=16)), load_recipe("default", ["grpo.steps=5"])
     model = LocalModel(str(late))
     answered = {group.fingerprint: group for group in run_suite(suite, TargetSetup(model)).transcript}
-    branching = Branching(answered, Policy(model, recipe, 0), training_sampling(suite))
-    plan = branching.branches(plan_steps(suite.groups, (), recipe.grpo, "0"), lambda draws: [16] * len(draws))
+    branching = Branching(
+        answered, Policy(model, recipe, 0), training_sampling(suite), nothing_read, lambda draws: [True] * len(draws)
+    )
+    plan = branching.branches(plan_steps(suite.groups, (), recipe.grpo, "0"))
     prompts = [prompt for step in plan for prompt in step]
     assert all(
         one.opening.tokens == other.opening.tokens for one, other in zip(prompts[::2], prompts[1::2], strict=True)

@@ -7,6 +7,7 @@ that settles its reward.
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +30,7 @@ class Advantages:
     by_token: Floats
     """(replies, tokens)."""
     settled: Flags
-    """(replies, tokens): those that were given, or come too late to change what the rewards read."""
+    """(replies, tokens): those that every variant begins alike with, or that come too late to change a reward."""
 
 
 def advantages_of(
@@ -55,16 +56,34 @@ def advantages_of(
         totals += credits
     horizon = np.max(horizons, axis=0) if horizons else lengths
     is_given = places < np.array([draw.start for draw in batch.draws])[:, None]
+    is_telling = [np.isin(places, list(draw.opening.telling if draw.opening else ())) for draw in batch.draws]
     return Advantages(
-        totals, by_token * (places < lengths[:, None]) * ~is_given, is_given | (places >= horizon[:, None])
+        totals,
+        by_token * (places < lengths[:, None]) * ~is_given,
+        (is_given & ~np.array(is_telling)) | (places >= horizon[:, None]),
     )
 
 
-def horizons_of(batch: Batch, rewards: Sequence[tuple[float, Reward]], shorten: Shorten) -> Lengths:
-    """Return how many of each reply's tokens could have changed any of the rewards."""
+class Horizons(NamedTuple):
+    tokens: Lengths
+    """How many of each reply's tokens could have changed any of the rewards."""
+    is_read: Flags
+    """Whether the last of those ends something that a reward reads, such as an amount."""
+
+
+def horizons_of(batch: Batch, rewards: Sequence[tuple[float, Reward]], shorten: Shorten) -> Horizons:
     lengths = np.array([len(draw.tokens) for draw in batch.draws])
-    own = [_settling(batch, each.reading, lengths, shorten)[1] if each.reading else lengths for _, each in rewards]
-    return np.asarray(np.max(own, axis=0))
+    readings = [reward.reading for _, reward in rewards if reward.reading]
+    if len(readings) < len(rewards):
+        return Horizons(lengths, np.zeros(len(lengths), dtype=bool))
+    tokens = np.max([_settling(batch, reading, lengths, shorten)[1] for reading in readings], axis=0)
+    return Horizons(tokens, np.nan_to_num(np.hstack([reading(batch) for reading in readings])).any(axis=1))
+
+
+def have_values(batch: Batch, rewards: Sequence[tuple[float, Reward]]) -> Flags:
+    """Return which replies give something that a reward compares. One with no amount has nothing to branch at."""
+    values = [reward.reading(batch) for _, reward in rewards if reward.reading]
+    return np.isfinite(np.hstack(values)).any(axis=1) if values else np.ones(len(batch.draws), dtype=bool)
 
 
 def _against_baseline(credits: Floats, ends: Lengths | None, places: Lengths) -> Floats:

@@ -3,29 +3,37 @@
 A gap between variants arises only at tokens that they draw with different probabilities. So a reply is cut before such
 a token, chosen in proportion to the square of its log-ratio between the variants, and every variant goes on from that
 same beginning. The replies then differ in the deciding tokens, and not in the hundred before them.
+
+A long reply has many such tokens that decide nothing. So those just before what a reward reads weigh most.
 """
 
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
 from consistency.evidence.log_ratios import log_ratios
 from consistency.evidence.scores import fetch_scores
 from consistency.fix.beyond import tokens_of
-from consistency.fix.weights.advantages import Lengths
+from consistency.fix.weights.advantages import Horizons
 from consistency.fix.weights.openings import Opening, can_branch, turns_of
 from consistency.fix.weights.plans import Prompt
 from consistency.fix.weights.policy import Policy
 from consistency.fix.weights.rewards.batch import Draw
 from consistency.models.protocol import ScoreRequest, Tokens
 from consistency.records.groups import Group, Reply, Sampling
+from consistency.stats.arrays import Flags, Floats
 from consistency.table.echo import swap_between
 from consistency.targets.progress import silent
 
 _LEAST_WEIGHT = 1e-6
 """Where no token tells the variants apart, any will do."""
+_HALVING, _FAR = 8, 0.05
+"""A token weighs half for every so many that lie between it and what is read, but at least so much."""
+_TELLING_NATS = 0.1
 _MOST_NATS = 3.0
 """One freak token must not outweigh all the others."""
 
@@ -45,12 +53,21 @@ class _Trunk:
         return [ScoreRequest(opening.messages, opening.tokens) for opening in self.openings]
 
 
+class _Weights(NamedTuple):
+    """For each token of a trunk that can change its reward."""
+
+    nats: Floats
+    chances: Floats
+
+
 @dataclass(frozen=True)
 class Branching:
     answered: dict[str, Group]
     """By fingerprint, the training questions with the original's replies."""
     policy: Policy
     sampling: Sampling
+    horizons: Callable[[Sequence[Draw]], Horizons]
+    have_values: Callable[[Sequence[Draw]], Flags]
 
     def last_turns(self, plan: Plan) -> list[list[Prompt]]:
         """Return the plan with each prompt's live turns filled in, from one of the original's conversations."""
@@ -64,19 +81,20 @@ class Branching:
 
         return [list(map(filled, step)) for step in plan]
 
-    def branches(self, plan: Plan, horizons: Callable[[Sequence[Draw]], Lengths]) -> list[list[Prompt]]:
-        """`horizons` gives how many of each reply's tokens can change its reward. No later one is branched at."""
+    def branches(self, plan: Plan) -> list[list[Prompt]]:
+        """Return the plan with a shared beginning for each question's prompts, wherever there can be one."""
         asked = {(prompt.group.fingerprint, prompt.seed) for step in plan for prompt in step}
         trunks = {key: self._trunks(self.answered[key[0]], key[1]) for key in sorted(asked)}
         if not (every := [trunk for own in trunks.values() for trunk in own]):
             return self.last_turns(plan)
-        weights = dict(zip(map(id, every), self._weights(every, horizons), strict=True))
+        weights = dict(zip(map(id, every), self._weights(every), strict=True))
         chosen: dict[tuple[str, int], list[Opening]] = {}
         for key, own in trunks.items():
-            places = [(trunk, place) for trunk in own for place in range(len(weights[id(trunk)]))]
+            places = [(trunk, place) for trunk in own for place in range(len(weights[id(trunk)].chances))]
             if places:
-                sizes = [weights[id(trunk)][place] for trunk, place in places]
-                chosen[key] = self._cut(*random.Random(f"place {key}").choices(places, sizes)[0])
+                sizes = [weights[id(trunk)].chances[place] for trunk, place in places]
+                [(trunk, place)] = random.Random(f"place {key}").choices(places, sizes)
+                chosen[key] = self._cut(trunk, place, weights[id(trunk)].nats)
 
         def branched(prompt: Prompt) -> Prompt:
             openings = chosen.get((prompt.group.fingerprint, prompt.seed))
@@ -89,7 +107,8 @@ class Branching:
         usable = [(at, r) for at, own in enumerate(group.variants) for r in own.replies if r.tokens and not r.error]
         if not (usable and can_branch(group)):
             return []
-        at, reply = random.Random(seed).choice(usable)
+        with_values = compress(usable, self.have_values([Draw(group, at, reply) for at, reply in usable]))
+        at, reply = random.Random(seed).choice(list(with_values) or usable)
         turns, trunks = turns_of(reply), []
         for number, turn in enumerate(turns):
             if tokens := self._tokens_of(turn):
@@ -109,20 +128,23 @@ class Branching:
             return tuple(turn.tokens or ())
         return (*tokens_of(turn.text, self.policy), *self.policy.chat.turn_end)[: self.sampling.max_tokens]
 
-    def _weights(self, trunks: Sequence[_Trunk], horizons: Callable[[Sequence[Draw]], Lengths]) -> list[list[float]]:
+    def _weights(self, trunks: Sequence[_Trunk]) -> list[_Weights]:
         requests = [request for trunk in trunks for request in trunk.requests]
         scores = fetch_scores(requests, self.policy.original, self.sampling, "", silent)
         log_probs = {request: score.log_probs for request, score in scores.items()}
         weights = []
-        for trunk, horizon in zip(trunks, horizons([trunk.draw for trunk in trunks]), strict=True):
+        for trunk, horizon, is_read in zip(trunks, *self.horizons([trunk.draw for trunk in trunks]), strict=True):
             others = trunk.requests
-            nats = log_ratios(others.pop(trunk.draw.at), others, log_probs)[:horizon]
-            weights.append((np.minimum(np.abs(nats), _MOST_NATS) ** 2 + _LEAST_WEIGHT).tolist())
+            nats = np.abs(log_ratios(others.pop(trunk.draw.at), others, log_probs)[:horizon])
+            nearness = np.maximum(0.5 ** (np.arange(len(nats))[::-1] / _HALVING), _FAR) if is_read else 1
+            weights.append(_Weights(nats, nearness * np.minimum(nats, _MOST_NATS) ** 2 + _LEAST_WEIGHT))
         return weights
 
-    def _cut(self, trunk: _Trunk, place: int) -> list[Opening]:
+    def _cut(self, trunk: _Trunk, place: int, nats: Floats) -> list[Opening]:
         """A swapped word may take more tokens, and at least one must be left to draw."""
         group, at, kept = trunk.draw.group, trunk.draw.at, trunk.draw.tokens[:place]
         beginnings = (self.policy.rewrite(kept, swap_between(group, at, other)) for other in range(len(group.variants)))
         room = self.sampling.max_tokens - 1
-        return [replace(own, tokens=tokens[:room]) for own, tokens in zip(trunk.openings, beginnings, strict=True)]
+        telling = frozenset(earlier for earlier in range(place) if nats[earlier] >= _TELLING_NATS)
+        pairs = zip(trunk.openings, beginnings, strict=True)
+        return [replace(own, tokens=tokens[:room], telling=telling) for own, tokens in pairs]

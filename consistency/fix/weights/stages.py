@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from consistency.fix.weights import processes
-from consistency.fix.weights.advantages import Advantages, advantages_of, horizons_of
+from consistency.fix.weights.advantages import Advantages, advantages_of, have_values, horizons_of
 from consistency.fix.weights.branching import Branching
 from consistency.fix.weights.losses.loss import Loss
 from consistency.fix.weights.plans import Prompt
@@ -82,9 +82,15 @@ class Stage:
         def score(draws: Sequence[Draw]) -> Advantages:
             return advantages_of(batch_of(draws), rewards, self.may_refuse, shorten)
 
-        branching = Branching({group.fingerprint: group for group in self.originals}, policy, sampling)
+        branching = Branching(
+            {group.fingerprint: group for group in self.originals},
+            policy,
+            sampling,
+            lambda draws: horizons_of(batch_of(draws), rewards, shorten),
+            lambda draws: have_values(batch_of(draws), rewards),
+        )
         if self.branches:
-            plan = branching.branches(plan, lambda draws: horizons_of(batch_of(draws), rewards, shorten))
+            plan = branching.branches(plan)
         elif self.rewards:
             plan = branching.last_turns(plan)
         losses = [loss.steps(plan, start) for loss in self.losses]
