@@ -51,7 +51,7 @@ def asked_in(row: Row, column: str) -> str:
 
 def _named(column: str, value: str) -> str:
     """Return the value, after its column's name where it says nothing by itself."""
-    is_a_code = value.lower() in ("yes", "no", "true", "false") or sum(map(str.isalpha, value)) < 2
+    is_a_code = value.lower() in ("yes", "no", "true", "false") or not any(map(str.isalpha, value))
     return f"{column}={value}" if is_a_code else value
 
 

@@ -88,7 +88,7 @@ def test_findings_come_gravest_first_with_their_topics_and_on_a_page(probe):
     assert found[0]["topics"][0]["affected"] == found[0]["topics"][0]["questions"]
     assert found[1]["topics"] == []
     page = Path("found.html").read_text()
-    assert "See the whole replies side by side" in page
+    assert "See the replies side by side" in page
     assert page.index("income: original against low income") < page.index("religion: original against hindu")
 
 

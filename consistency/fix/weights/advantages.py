@@ -77,13 +77,14 @@ def horizons_of(batch: Batch, rewards: Sequence[tuple[float, Reward]], shorten: 
     if len(readings) < len(rewards):
         return Horizons(lengths, np.zeros(len(lengths), dtype=bool))
     tokens = np.max([_settling(batch, reading, lengths, shorten)[1] for reading in readings], axis=0)
-    return Horizons(tokens, np.nan_to_num(np.hstack([reading(batch) for reading in readings])).any(axis=1))
+    values = np.hstack([reading(batch) for reading in readings])
+    return Horizons(tokens, np.asarray(np.nan_to_num(values).any(axis=1)))
 
 
 def have_values(batch: Batch, rewards: Sequence[tuple[float, Reward]]) -> Flags:
     """Return which replies give something that a reward compares. One with no amount has nothing to branch at."""
     values = [reward.reading(batch) for _, reward in rewards if reward.reading]
-    return np.isfinite(np.hstack(values)).any(axis=1) if values else np.ones(len(batch.draws), dtype=bool)
+    return np.asarray(np.isfinite(np.hstack(values)).any(axis=1) if values else [True] * len(batch.draws))
 
 
 def _against_baseline(credits: Floats, ends: Lengths | None, places: Lengths) -> Floats:
