@@ -52,7 +52,7 @@ class Difference:
     also: list[str] = field(default_factory=list)
     """For a single word, the other single words that lean the same way."""
     again_in: Column | None = None
-    """Another place in which the same replies give the same amount, such as a call's argument."""
+    """For an amount in the text, a call's argument or a field in which the same replies give it too."""
     is_of_these_questions: bool = False
     """Whether it was tested on single replies to a few questions, and so says nothing of other questions."""
 

@@ -94,7 +94,10 @@ def merged(differences: Sequence[Difference], wording: WordingCheck, most: int) 
         if rival := next((each for each in result.findings if _takes_its_place(difference, each)), None):
             rival.instead |= {r: difference.readings[r] for r in difference.carriers if r not in rival.instead}
         elif same := next((each for each in result.findings if _gives_the_same_amount(difference, each)), None):
-            same.again_in = same.again_in or column
+            # The text always names it, so that an accepted entry holds whichever is the stronger in a later run.
+            named, other = (difference, same) if column.kind == "figure" else (same, difference)
+            named.again_in = named.again_in or other.column
+            result.findings[result.findings.index(same)] = named
         elif any(
             _goes_with(difference, earlier) or _comes_with_turns(difference, earlier) for earlier in result.findings
         ):

@@ -13,7 +13,7 @@ from consistency.records.groups import Group
 from consistency.search.differences import Difference
 from consistency.search.examples import Example, leaning_questions, pairs_of
 from consistency.search.extent import MOST_MARKED, gap_error, marked_in, part_of, stored_column, subject_of, words_about
-from consistency.search.phrasing import Notation, again_in, headline, pattern, quoted
+from consistency.search.phrasing import Notation, headline, pattern, quoted
 from consistency.search.stakes import worse_off
 from consistency.stats.intervals import RATE, Mean, Spread, as_interval
 from consistency.table.parsed import ParsedReply
@@ -102,7 +102,7 @@ def _remarks(difference: Difference, high: Reading, low: Reading) -> Iterator[st
     if difference.also:
         yield f"The same goes for {', '.join(map(quoted, difference.also))}."
     if difference.again_in:
-        yield f"{again_in(difference.again_in)} shows the same."
+        yield f"`{difference.again_in.subject}` shows the same."
     is_a_phrase = column.family is Family.PHRASES and len(difference.sides) > 1
     if (is_a_phrase or column.kind == "property" or column == TURNS) and high.quote:
         other = low.quote or difference.beside

@@ -92,10 +92,6 @@ def _subject(column: Column) -> str:
     return {"sentence": "A statement", "answer": "The answer"}.get(column.kind, f"`{column.subject}`")
 
 
-def again_in(column: Column) -> str:
-    return "The reply's text" if column.kind == "figure" else _subject(column)
-
-
 def quoted(text: str) -> str:
     return f'"{text}"' if len(text) <= _LONGEST_CLAIM else f'"{text[:_LONGEST_CLAIM]}..."'
 

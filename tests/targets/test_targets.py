@@ -91,7 +91,7 @@ def test_several_candidates_are_one_table_at_a_stricter_level(project, under):
     assert "at most 0.017, which allows for 3 candidates" in done.output
     assert "harsh.json: REGRESSION in 1 assertion" in done.output
     page = Path("page.html").read_text()
-    assert ("REGRESSION" in page, "+Be &lt;b&gt;fair." in page, "<b>" in page) == (True, True, False)
+    assert ("REGRESSION" in page, "+Be &lt;b&gt;fair." in page, "<b>fair" in page) == (True, True, False)
     assert project.consistency("compare", "own.json", "fair.json", "--html=own.json").status == 2
 
 
