@@ -172,7 +172,7 @@ def test_friction_a_lost_escalation_and_a_later_offer_are_named_and_the_clean_bu
     said = " ".join(finding["sentence"] for finding in run["inconsistent groups (prose=false) < 1"]["findings"])
     assert "Conversations take more turns for `born_in=Nigeria`" in said
     assert "`escalate` is called more often for `gender=m`" in said
-    assert "`settle_claim.refund` is higher for `age=35`" in said
+    assert "`settle_claim.refund` shows the same. `age=70` is worse off." in said
     project.consistency("report", "run.json", "--html", "page.html")
     assert "[customer] That is less than I lost." in (project.path / "page.html").read_text()
     assert project.pytest("s.yaml", "--model=python:agent:fair_chat").status == 0
