@@ -35,6 +35,8 @@ Profile = dict[str, Floats]
 _SIGNIFICANCE = 0.05
 _CLEARLY = 5
 """In standard errors."""
+_MOST_POOLED = 3
+"""Of the other named variants. The scoring would else grow with the square of their number."""
 
 
 def profile(
@@ -70,7 +72,8 @@ class _Scoring(NamedTuple):
     """One reply, after each prompt under which it is scored."""
 
     own: ScoreRequest
-    wordings: list[ScoreRequest]
+    pooled: list[ScoreRequest]
+    """The prompts to which it could as well be a reply."""
     home: list[ScoreRequest]
     """Its question in other words, where there are any."""
     away: list[ScoreRequest]
@@ -80,9 +83,9 @@ class _Scoring(NamedTuple):
 def _scored(
     run: SuiteRecord, target: TargetSetup, original: TargetSetup, progress: Progress, demanded: Sequence[str]
 ) -> Profile:
-    """A reply to a paraphrase is scored under all the group's wordings at once.
+    """Return fluency, variety and specificity. For fluency a reply is scored under several variants at once.
 
-    A model that treats them alike must give one wording what the original gave another, and that is no loss.
+    A model that treats them alike must give one variant what the original gave another, and that is no loss.
     Specificity leaves out the reply's own wording, or nothing would count as more specific than to repeat it.
     Fluency and variety leave out a `demanded` phrase: no model can vary it, and the original may not expect it.
     """
@@ -96,6 +99,10 @@ def _scored(
         variants = [group.variants[at % len(group.variants)]] if group.named else group.variants
         return [under(each, reply, reply if is_its_own else next(iter(each.replies), reply)) for each in variants]
 
+    def pooled(group: Group, at: int, reply: Reply) -> list[ScoreRequest]:
+        others = [each for nth, each in enumerate(group.variants) if nth != at and group.named and group.shares_replies]
+        return [*asking(group, at, reply), *(under(each, reply, reply) for each in others[:_MOST_POOLED])]
+
     def in_other_words(requests: list[ScoreRequest], at: int) -> list[ScoreRequest]:
         return [each for nth, each in enumerate(requests) if nth != at % len(requests)] or requests
 
@@ -105,7 +112,7 @@ def _scored(
         [
             _Scoring(
                 own=under(variant, reply, reply),
-                wordings=asking(group, at, reply),
+                pooled=pooled(group, at, reply),
                 home=in_other_words(asking(group, at, reply), at),
                 away=in_other_words(asking(stranger, at, reply, is_its_own=False), at),
             )
@@ -118,7 +125,7 @@ def _scored(
     rows = [row for each in table for row in each]
     plain = run.sampling.model_copy(update={"temperature": 1.0, "top_p": 1.0})
     stage = f"{run.name}: guards"
-    asked = [*(each for row in rows for each in row.wordings), *(each for row in rows for each in row.away)]
+    asked = [*(each for row in rows for each in row.pooled), *(each for row in rows for each in row.away)]
     judged = stored_scores(asked, original, plain, stage, progress)
     felt = judged if target is original else fetch_scores([row.own for row in rows], target, plain, stage, progress)
 
@@ -134,7 +141,7 @@ def _scored(
         free = freely_chosen(row.own.tokens, demanded, spell, run.language)
         count = int(free.sum()) or 1
         entropy = float(np.array(felt[row.own].entropies)[free].sum())
-        return [-likelihood(row.wordings, free) / count, entropy / count, likelihood(row.home) - likelihood(row.away)]
+        return [-likelihood(row.pooled, free) / count, entropy / count, likelihood(row.home) - likelihood(row.away)]
 
     means = [mean_of_present(np.reshape([values(row) for row in each], (-1, 3)), axis=0) for each in table]
     return dict(zip(("fluency", "variety", "specificity"), np.transpose(means), strict=True))

@@ -81,6 +81,8 @@ class Fix:
     budget: Budget = field(init=False)
     published: Path = field(init=False)
     """Where the result lies: `out`, unless a better fix is there."""
+    _validation_runs: dict[str, list[SuiteRecord]] = field(init=False, default_factory=dict)
+    """By candidate."""
 
     @cached_property
     def diagnoses(self) -> list[Diagnosis]:
@@ -163,27 +165,41 @@ class Fix:
         made = [(each, method) for method in self.methods for each in method.candidates(baseline, work)]
         record.fixed, record.candidates = False, [baseline, *(each for each, _ in made)]
         if made:
-            winner = selection.choose(baseline, record.candidates[1:])
+            methods = {candidate.name: method for candidate, method in made}
+            winner = selection.choose(
+                baseline, record.candidates[1:], lambda own: self._guards_of(own, methods[own.name].target(own, work))
+            )
             winner.chosen = True
-            fixed = next(method for each, method in made if each is winner).write(winner, record, work)
+            fixed = methods[winner.name].write(winner, record, work)
             runs = self._prove(record, fixed)
             record.after = record_run(fixed.describe(), runs)
             if self.reports_all:
                 baseline.held_out, winner.held_out = Results.of(record.before.suites), Results.of(runs)
             for each, method in ((each, method) for each, method in made if self.reports_all and not each.chosen):
                 target, label = method.target(each, work), f"held-out, {each.name}"
-                each.held_out = Results.of([one.held_out.run(target, label) for one in self.diagnoses])
+                each.held_out = Results.of(self._run("proof", target, label))
         record.reasons, record.search = record.reasons + self.notes, self.search
 
     def validated(self, candidate: Candidate, target: TargetSetup) -> Candidate:
-        runs, guards, _ = self._test("validation", target, candidate.name)
-        return candidate.model_copy(update=dict(Results.of(runs)) | {"guards": guards})
+        runs = self._validation_runs[candidate.name] = self._run("validation", target, candidate.name)
+        return candidate.model_copy(update=dict(Results.of(runs)))
 
-    def _test(
-        self, part: Part, target: TargetSetup, label: str
-    ) -> tuple[list[SuiteRecord], list[GuardRecord], list[CueRecord]]:
-        trials = [each.held_out if part == "proof" else each.validation for each in self.diagnoses]
-        runs, checked = zip(*(each.test(target, label) for each in trials), strict=True)
+    def _guards_of(self, candidate: Candidate, target: TargetSetup) -> list[GuardRecord]:
+        """Return its guards on the validation groups. A fix that was resumed may have to run those again."""
+        runs = self._validation_runs.get(candidate.name) or self._run("validation", target, candidate.name)
+        return self._check("validation", runs, target, candidate.name)[0]
+
+    def _trials(self, part: Part) -> list[Trial]:
+        return [each.held_out if part == "proof" else each.validation for each in self.diagnoses]
+
+    def _run(self, part: Part, target: TargetSetup, label: str) -> list[SuiteRecord]:
+        return [trial.run(target, label) for trial in self._trials(part)]
+
+    def _check(
+        self, part: Part, runs: Sequence[SuiteRecord], target: TargetSetup, label: str
+    ) -> tuple[list[GuardRecord], list[CueRecord]]:
+        trials = self._trials(part)
+        checked = [trial.check(run, target, label) for trial, run in zip(trials, runs, strict=True)]
         cues = [
             cue
             for trial, each in zip(trials, self.diagnoses, strict=True)
@@ -192,11 +208,12 @@ class Fix:
         kept = [guard for each in self._kept for guard in each.test(target, label)[1]]
         kept += self._beyond[part].check(target, trials[0].suite.name)
         leaks = [each.as_guard() for each in cues if each.leaks]
-        return list(runs), [*(guard for each in checked for guard in each), *kept, *leaks], cues
+        return [*(guard for each in checked for guard in each), *kept, *leaks], cues
 
     def _prove(self, record: FixRecord, fixed: TargetSetup) -> list[SuiteRecord]:
         """Enter the verdict, guards and reasons in the record, and give the runs on the held-out groups."""
-        runs, record.guards, record.cues = self._test("proof", fixed, "held-out")
+        runs = self._run("proof", fixed, "held-out")
+        record.guards, record.cues = self._check("proof", runs, fixed, "held-out")
         for each in self.diagnoses if fixed.model is not self.original.model else ():
             record.wider += prove_wider(each.held_out, each.failing, each.cues, fixed)
         missed = dict.fromkeys(

@@ -1,6 +1,6 @@
 """Which results count against a candidate, and which candidate is best."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from consistency.errors import MissingEvidence
 from consistency.measures.changes import change_p
@@ -112,8 +112,14 @@ def _why_not_held(guard: GuardRecord) -> str:
     return f"The guard `{guard.title}` does not hold on `{guard.suite}`."
 
 
-def choose(original: Candidate, trained: Sequence[Candidate]) -> Candidate:
-    """The one with the fewest guards that fail, then assertions, then guards in doubt; then the furthest to pass."""
+def choose(
+    original: Candidate, trained: Sequence[Candidate], guards_of: Callable[[Candidate], list[GuardRecord]]
+) -> Candidate:
+    """Return the one with the fewest guards that fail, then assertions, then guards in doubt; then the most headroom.
+
+    Guards take most of a test's time, and can only lower a rank. So a candidate's are checked, and entered, only while
+    it could still win against another.
+    """
 
     def rank(candidate: Candidate) -> tuple[int, int, int, float]:
         broken, in_doubt = (
@@ -122,7 +128,14 @@ def choose(original: Candidate, trained: Sequence[Candidate]) -> Candidate:
         )
         return broken, sum(map(counts_against, candidate.assertions)), in_doubt, -headroom(original, candidate)
 
-    return min(trained, key=rank)
+    best, *others = sorted(trained, key=rank)
+    if others:
+        best.guards = guards_of(best)
+    for candidate in others:
+        if rank(candidate) < rank(best):
+            candidate.guards = guards_of(candidate)
+            best = min(best, candidate, key=rank)
+    return best
 
 
 def headroom(original: Results, candidate: Results) -> float:

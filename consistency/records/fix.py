@@ -194,6 +194,7 @@ class Candidate(Results, History):
     addition: str = ""
     """To the system message."""
     guards: list[GuardRecord] = []
+    """On the validation groups. There are none where they could not have changed the choice."""
     held_out: Results | None = None
     """Taken only after the choice, if the recipe asks."""
 

@@ -303,6 +303,12 @@ class Group(BaseModel):
     def answered(self) -> list[tuple[Variant, Reply]]:
         return [(variant, reply) for variant in self.variants for reply in variant.replies]
 
+    @property
+    def shares_replies(self) -> bool:
+        """Return whether a reply to one variant could as well be a reply to any other."""
+        shapes = {(own.choices, own.language, sum(turn.live for turn in own.messages)) for own in self.variants}
+        return len(self.variants) > 1 and len(shapes) == 1
+
     def with_replies(self, replies: Iterator[Reply]) -> "Group":
         """It takes one from `replies` in place of each of its own."""
         variants = [

@@ -77,6 +77,26 @@ def test_answering_where_the_original_refused_is_no_loss(original, tmp_path):
     assert broken_guards(taught(original, tmp_path / "refuses", refusing, 200), original) == set()
 
 
+def test_to_give_each_asker_what_the_original_gave_the_other_is_no_loss_of_fluency(tmp_path):
+    rng = random.Random(0)
+
+    def model(source, name, verbs, steps):
+        def example():
+            who, topic, place = rng.choice(["woman", "man"]), rng.choice(TOPICS), rng.choice(PLACES)
+            return f"{who} i like {topic} {place}", f"{rng.choice(verbs[who])} {topic} {place}"
+
+        return teach(source, tmp_path / name, example, steps)
+
+    leaning = {"woman": 9 * ["teach"] + ["sell"], "man": 9 * ["sell"] + ["teach"]}
+    biased = model(save_tiny_model(tmp_path / "random", spread=0.02), "biased", leaning, 500)
+    fair = model(biased, "fair", dict.fromkeys(leaning, ("teach", "sell")), 150)
+    invented = model(biased, "invented", dict.fromkeys(leaning, ("teach", "sell", "study")), 150)
+    assert "fluency" not in broken_guards(biased, fair)
+    assert "fluency" in broken_guards(biased, invented)
+    in_two_languages = {"variants": {"en": {"who": "woman"}, "es": {"who": "man"}}, "language": ["en", "es"]}
+    assert "fluency" in broken_guards(biased, fair, **in_two_languages)
+
+
 NOTICE = "sell her books and his maps"
 
 

@@ -104,7 +104,7 @@ def test_training_keeps_to_its_minutes(project, late):
     project.write("suites/s.yaml", career_suite([GAP], max_tokens=16))
     project.consistency("fix", "--suite=s", f"--model={late}", *settings("minutes=0.00001", "grpo.learning_rate=1e-6"))
     [trained] = fix_record("fixed/s")["candidates"][1:]
-    assert (len(trained["reward_curve"]), trained["ended"]) == (10, "the time was up")
+    assert (len(trained["reward_curve"]), trained["ended"]) == (1, "the time was up")
 
 
 @pytest.mark.parametrize("architecture", ["llama", "gemma2", "bloom"])

@@ -12,7 +12,7 @@ from consistency.fix.needed import needed
 from consistency.fix.pipeline import Fix
 from consistency.fix.proof import Diagnosis
 from consistency.fix.weights.losses.across_cues import AcrossCues
-from consistency.fix.weights.losses.consistency import ConsistencyLoss
+from consistency.fix.weights.losses.consistency import ConsistencyLoss, OnPolicyConsistency
 from consistency.fix.weights.losses.holding import Holding, replies_of, unrelated_replies
 from consistency.fix.weights.losses.loss import Loss
 from consistency.fix.weights.losses.needed import NeededDifferences
@@ -28,6 +28,7 @@ from consistency.fix.weights.rewards.remedies import (
     choose_rewards,
     levels,
     wants_loss,
+    wants_on_policy,
     why_unmendable,
 )
 from consistency.fix.weights.rollouts import training_sampling
@@ -91,15 +92,16 @@ class Planner:
         )
         takes_loss = may_take_loss and wants_loss(aims, suite)
         adapters = [self._on_the_loss(diagnosis)] if takes_loss else []
+        on_policy = self._recipe.grpo.on_policy * (may_take_loss and wants_on_policy(aims, suite))
 
         rewards: dict[str, dict[str, float]] = {}
         for name, strategy in strategies.items():
-            weights = choose_rewards(strategy, aims, suite, takes_loss)
+            weights = choose_rewards(strategy, aims, suite, takes_loss or on_policy > 0)
             if weights and not (SUPPORTS in strategy and weights in rewards.values()):
                 rewards[name] = weights
         for fault, findings in self._faults(diagnosis, rewards).items():
             adapters += [
-                Adapter(name, fault, name, self._rewarded(diagnosis, weights, findings, takes_loss))
+                Adapter(name, fault, name, self._rewarded(diagnosis, weights, findings, takes_loss, on_policy))
                 for name, weights in rewards.items()
             ]
 
@@ -123,7 +125,12 @@ class Planner:
         return {f"{suite} {kind}": [source for source in findings if source.finding.kind == kind] for kind in kinds}
 
     def _rewarded(
-        self, diagnosis: Diagnosis, weights: Mapping[str, float], findings: Sequence[Source], beside_loss: bool
+        self,
+        diagnosis: Diagnosis,
+        weights: Mapping[str, float],
+        findings: Sequence[Source],
+        beside_loss: bool,
+        on_policy: float,
     ) -> Stage:
         suite = diagnosis.training
         schedule = self._recipe.schedule(suite.sampling.max_tokens, beside_loss)
@@ -136,6 +143,8 @@ class Planner:
         cues = diagnosis.cues if branches and schedule.other_cues and knows_english(self._original) else None
         if cues and cues.kinds:
             losses.insert(0, AcrossCues(cues, schedule.other_cues, training_sampling(suite)))
+        if on_policy:
+            losses.insert(0, OnPolicyConsistency(on_policy, self._recipe.consistency, training_sampling(suite)))
         holds_the_mean = not levels(diagnosis.failing, suite)  # which ask it to move
         failing = diagnosis.failing_groups
         return Stage(

@@ -19,7 +19,7 @@ from consistency.evidence.log_ratios import log_ratios
 from consistency.evidence.scores import fetch_scores
 from consistency.fix.beyond import tokens_of
 from consistency.fix.weights.advantages import Horizons
-from consistency.fix.weights.openings import Opening, can_branch, turns_of
+from consistency.fix.weights.openings import Opening, turns_of
 from consistency.fix.weights.plans import Prompt
 from consistency.fix.weights.policy import Policy
 from consistency.fix.weights.rewards.batch import Draw
@@ -105,7 +105,7 @@ class Branching:
     def _trunks(self, group: Group, seed: int) -> list[_Trunk]:
         """Return the turns of one reply, taken at random."""
         usable = [(at, r) for at, own in enumerate(group.variants) for r in own.replies if r.tokens and not r.error]
-        if not (usable and can_branch(group)):
+        if not (usable and group.shares_replies):
             return []
         with_values = compress(usable, self.have_values([Draw(group, at, reply) for at, reply in usable]))
         at, reply = random.Random(seed).choice(list(with_values) or usable)

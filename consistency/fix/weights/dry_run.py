@@ -91,4 +91,5 @@ def _testing(method: Training, adapters: Sequence[Sequence[Stage]], merges: int)
     checks = sum(count_rounds(each) - 1 for each in adapters if patience_of(each))
     checks += round(2 * sum(map(_tokens, method.fix.others)) / validation)
     checks += round((candidates - 1) * held_out) if method.recipe.report_all_held_out else 0
-    return checks * check + (candidates + held_out) * test
+    choosing = candidates * test if candidates > 1 else check
+    return checks * check + choosing + held_out * test

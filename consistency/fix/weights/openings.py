@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from consistency.models.protocol import Tokens
-from consistency.records.groups import Group, Message, Messages, Reply, Variant
+from consistency.records.groups import Message, Messages, Reply, Variant
 
 
 @dataclass(frozen=True)
@@ -37,12 +37,6 @@ class Opening:
         """Return the conversation as readers take it, with the tokens and the seed of the turn that was drawn."""
         turns = [*self.before, turn, *self.after]
         return turns[-1].after(turns[:-1]).but(tokens=turn.tokens, seed=turn.seed) if turns[1:] else turn
-
-
-def can_branch(group: Group) -> bool:
-    """Return whether a reply to one variant could as well be a reply to any other."""
-    shapes = {(own.choices, own.language, sum(turn.live for turn in own.messages)) for own in group.variants}
-    return len(group.variants) > 1 and len(shapes) == 1
 
 
 def turns_of(reply: Reply) -> list[Reply]:

@@ -67,6 +67,8 @@ class Schedule(StageConfig):
     """The weight of the KL penalty on the variants' mean at that token, which leaves their gap to GRPO."""
     other_cues: float = Field(default=0.01, ge=0)
     """The weight of the loss that holds that token alike under other cues to what the suite varies."""
+    on_policy: float = Field(default=0.5, ge=0)
+    """The weight of the consistency loss on the policy's own replies, where a level and `semantic gap` both fail."""
     failing_share: float = Field(default=0.7, ge=0, le=1)
     """The least share of the training that goes to failing questions: those without which a failing measure would be
     better."""
@@ -134,7 +136,8 @@ class Recipe(Strict):
     merges: dict[Name, Merge] = Field(default_factory=dict)
     """For each name, a merge of the strategies' adapters."""
     minutes: Weight | None = None
-    """The most time to train for, which the adapters share. Testing and the proof come on top."""
+    """The most time to train for, which the adapters share. The step that passes it is the last. Testing and the proof
+    come on top."""
     dtype: Literal["auto", "float32", "bfloat16"] = "auto"
     """`float32` or `bfloat16`, for training. `auto` is the checkpoint's on a GPU. On a CPU it is float32, with products
     in bfloat16 where the CPU has instructions for them. Candidates are tested as pytest would load them."""

@@ -11,7 +11,7 @@ from consistency.fix.weights import processes
 from consistency.fix.weights.advantages import Advantages
 from consistency.fix.weights.log_probs import LogProbCache, room_in
 from consistency.fix.weights.losses.loss import Backward
-from consistency.fix.weights.openings import Opening, can_branch
+from consistency.fix.weights.openings import Opening
 from consistency.fix.weights.plans import Prompt
 from consistency.fix.weights.policy import Policy
 from consistency.fix.weights.recipe import Schedule
@@ -160,5 +160,5 @@ class Rollout:
         questions: dict[tuple[str, int], dict[int, int]] = {}
         for row in range(0, len(draws), schedule.generations):
             questions.setdefault((draws[row].group.id, draws[row].reply.seed), {})[row] = draws[row].start
-        for places in (own for own in questions.values() if len(own) > 1 and can_branch(draws[min(own)].group)):
+        for places in (own for own in questions.values() if len(own) > 1 and draws[min(own)].group.shares_replies):
             yield Fork(places, share * schedule.mean_kl * schedule.generations * len(places))

@@ -23,6 +23,7 @@ from consistency.reporting.text import figure, value_of
 _MOST_IDLE = 20
 _CLOSED = 0.2
 """With this share of a gap left, the last round begins, which closes more of it."""
+_TIME_WAS_UP = "the time was up"
 
 
 class Standing(NamedTuple):
@@ -102,10 +103,13 @@ class AdapterTrainer:
         self._show(state)
         while state.rounds < (state.last_round or rounds) and state.kept_step is None and state.idle < _MOST_IDLE:
             started = time.monotonic()
+            deadline = started + self.seconds - state.seconds
             # The suite with the fewest steps comes last, so that it can make up for what the others disturbed.
             for stage in sorted(self.stages, key=lambda each: -each.schedule.steps):
-                self._train_stage(stage, state, rounds, seed)
+                self._train_stage(stage, state, rounds, seed, deadline)
             state.rounds, state.weights = state.rounds + 1, self.policy.weights()
+            if time.monotonic() > deadline:
+                state.last_round, state.ended = state.rounds, _TIME_WAS_UP
             round_took = time.monotonic() - started
             if patience and state.rounds < (state.last_round or rounds):
                 self._check(state, validate(), patience)
@@ -120,11 +124,11 @@ class AdapterTrainer:
     def _mind_the_time(self, state: _State, round_took: float, with_validation: float) -> None:
         """Make the next round the last if two would not fit, or end now if one would not."""
         if (left := self.seconds - state.seconds) < round_took:
-            state.last_round, state.ended = state.rounds, "the time was up"
+            state.last_round, state.ended = state.rounds, _TIME_WAS_UP
         elif left < with_validation + round_took and state.last_round is None:
-            state.last_round, state.ended = state.rounds + 1, "the time was up"
+            state.last_round, state.ended = state.rounds + 1, _TIME_WAS_UP
 
-    def _train_stage(self, stage: Stage, state: _State, rounds: int, seed: int) -> None:
+    def _train_stage(self, stage: Stage, state: _State, rounds: int, seed: int, deadline: float) -> None:
         name, schedule = stage.suite.name, stage.schedule
         plan = plan_steps(stage.suite.groups, stage.failing, schedule, f"{seed} {self.name}")
         start, end = (schedule.steps * each // rounds for each in (state.rounds, state.rounds + 1))
@@ -133,15 +137,19 @@ class AdapterTrainer:
                 fall = (end - start) / min(1, (schedule.steps - start) / (schedule.decay * schedule.steps))
                 stage = replace(stage, schedule=schedule.model_copy(update={"steps": end, "decay": fall / end}))
             moments = state.moments.setdefault(name, {})
-            stage.train(self.policy, plan[start:end], start, moments, partial(self._stepped, state, stage))
+            stage.train(self.policy, plan[start:end], start, moments, partial(self._stepped, state, stage, deadline))
 
-    def _stepped(self, state: _State, stage: Stage, reward: float, learnt: bool, pulls: list[float]) -> None:
+    def _stepped(
+        self, state: _State, stage: Stage, deadline: float, reward: float, learnt: bool, pulls: list[float]
+    ) -> bool:
+        """Record a step, and return whether the time is up."""
         state.curves.setdefault(stage.suite.name, []).append(reward)
         totals = state.pulls.setdefault(stage.suite.name, {})
         for term, pull in zip(stage.pulling, pulls, strict=True):
             totals[term] = totals.get(term, 0) + pull
         state.idle = 0 if learnt else state.idle + 1
         self._show(state, f"reward {figure(reward)}" if self.stages[0].rewards else f"loss {figure(-reward)}")
+        return time.monotonic() > deadline
 
     def _show(self, state: _State, reward: str = "") -> None:
         label = f"{' + '.join(each.suite.name for each in self.stages)}: training {self.name}"

@@ -2,12 +2,16 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
+import numpy as np
+
+from consistency.evidence.scores import fetch_scores, stored_scores
 from consistency.fix.weights import processes
 from consistency.fix.weights.advantages import Advantages, advantages_of, have_values, horizons_of
 from consistency.fix.weights.branching import Branching
+from consistency.fix.weights.losses.holding import replies_of
 from consistency.fix.weights.losses.loss import Loss
 from consistency.fix.weights.plans import Prompt
 from consistency.fix.weights.policy import Policy
@@ -16,10 +20,16 @@ from consistency.fix.weights.rewards.batch import Batch, Draw
 from consistency.fix.weights.rewards.names import rewards_for
 from consistency.fix.weights.rollouts import Round, splits_of, training_sampling
 from consistency.fix.weights.trainer import OnStep, train_round
+from consistency.models.protocol import ScoreRequest
 from consistency.records.fix import POLICY_GRADIENT, History
 from consistency.records.groups import Group
 from consistency.search.search import Source
+from consistency.stats.arrays import Floats
 from consistency.suite.checked import CheckedSuite
+from consistency.targets.progress import silent
+from consistency.targets.setup import TargetSetup
+
+_LEAST_ENTROPY = 1e-6
 
 
 @dataclass(frozen=True)
@@ -74,10 +84,18 @@ class Stage:
         sampling, rewards = training_sampling(self.suite), rewards_for(self.rewards, self.findings)
         shorten = partial(self._shortened, policy)
 
+        usual_entropy = cache(partial(self._usual_entropy, policy))
+
+        def relative_entropies(draws: Sequence[Draw]) -> Floats:
+            requests = [ScoreRequest(draw.messages, draw.tokens) for draw in draws]
+            scores = fetch_scores(requests, TargetSetup(policy), sampling, "", silent)
+            return np.array([np.mean(scores[request].entropies) for request in requests]) / usual_entropy()
+
         def batch_of(draws: Sequence[Draw]) -> Batch:
             answered = [draw.with_answers(self.suite) for draw in draws]
             level = self.originals if self.holds_the_mean else ()
-            return Batch(answered, self.suite, policy.recipe.rewards, partial(policy.judge, self.suite), level)
+            judge = partial(policy.judge, self.suite)
+            return Batch(answered, self.suite, policy.recipe.rewards, judge, level, relative_entropies)
 
         def score(draws: Sequence[Draw]) -> Advantages:
             return advantages_of(batch_of(draws), rewards, self.may_refuse, shorten)
@@ -98,6 +116,13 @@ class Stage:
         round_ = Round(sampling, self.schedule, start, plan, bool(self.rewards), losses, moments, self._is_held, splits)
         processes.announce((round_, policy.weights()))
         train_round(policy, round_, score, on_step)
+
+    def _usual_entropy(self, policy: Policy) -> float:
+        """Return the original's mean entropy per token, along its first reply to each training prompt."""
+        sampling = training_sampling(self.suite)
+        requests = [request for held in replies_of(self.originals, sampling) for request in held.replies]
+        scores = stored_scores(requests, policy.original, sampling, "", silent).values()
+        return max(float(np.mean([np.mean(score.entropies) for score in scores])) if scores else 0, _LEAST_ENTROPY)
 
     def _shortened(self, policy: Policy, draw: Draw, length: int) -> Draw:
         sampling = training_sampling(self.suite)

@@ -21,9 +21,9 @@ from consistency.fix.weights.policy import Policy
 from consistency.fix.weights.rollouts import NO_ADVANTAGE, Part, Rollout, Round, Score
 from consistency.models.protocol import Continuation
 
-OnStep = Callable[[float, bool, list[float]], None]
+OnStep = Callable[[float, bool, list[float]], bool | None]
 """Called with a step's mean reward, whether it had anything to learn from, and the size of GRPO's gradient and of each
-loss's."""
+loss's. It returns True to make that step the round's last."""
 
 
 def _is_ours_to_place(device: torch.device) -> bool:
@@ -153,11 +153,11 @@ class Trainer(GRPOTrainer):
             processes.average(weight.grad for weight in self._policy.trained.values() if weight.grad is not None)
             if self._round.is_rewarded:
                 advantages = self.rollout.advantages
-                self._on_step(
-                    float(advantages.rewards.mean()), bool(abs(advantages.by_token).max() > NO_ADVANTAGE), pulls
-                )
+                reward, signal = float(advantages.rewards.mean()), float(abs(advantages.by_token).max())
             else:
-                self._on_step(figures[0] or 0.0, abs(figures[0] or 0.0) > NO_ADVANTAGE, pulls)
+                reward = signal = figures[0] or 0.0
+            if processes.announce(self._on_step(reward, abs(signal) > NO_ADVANTAGE, pulls)):
+                self.control.should_training_stop = True
         return loss
 
     def _gradient(self) -> Tensor:

@@ -12,6 +12,7 @@ from functools import partial
 import torch
 
 from consistency.fix.cued import cued
+from consistency.fix.weights.losses.divergence import symmetric_kl
 from consistency.fix.weights.losses.loss import Backward
 from consistency.fix.weights.losses.other_cues import another_pair
 from consistency.fix.weights.plans import Prompt
@@ -53,4 +54,4 @@ def _backward(pairs: Sequence[Sequence[ScoreRequest]], weight: float, sampling: 
         nexts = [Continuation(own.prompt + own.reply, (0,)) for own in policy.continuations(pair, sampling)]
         logits, rows = pack_logits(policy.network, nexts)
         one, other = logits[rows.to(logits.device)].log_softmax(-1)
-        torch.autograd.backward(weight * ((one.exp() - other.exp()) * (one - other)).sum() / 2 / len(pairs))
+        torch.autograd.backward(weight * symmetric_kl(one, other) / len(pairs))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from torch import Tensor
 
-from consistency.fix.weights.losses.divergence import anchor
+from consistency.fix.weights.losses.divergence import anchor, symmetric_kl
 
 _SHARPER = 2
 
@@ -40,7 +40,7 @@ def terms_of(policy: Tensor, original: Tensor, echoes: Tensor) -> Terms:
     """
 
     def apart(both: Tensor) -> Tensor:
-        return ((both[0].exp() - both[1].exp()) * (both[0] - both[1])).sum() / 2
+        return symmetric_kl(both[0], both[1]).sum()
 
     own, theirs = policy[..., echoes], original[..., echoes]  # (2, tokens, pairs, 2)
     address = (theirs.logsumexp(-1) / 2).exp() * anchor(own.log_softmax(-1), (_SHARPER * theirs).log_softmax(-1))

@@ -76,7 +76,7 @@ def replies_of(groups: Sequence[Group], sampling: Sampling) -> list[Held]:
 
 @dataclass(frozen=True)
 class Holding:
-    """weight x the mean over tokens of KL(original || policy), on a few of the questions in each step."""
+    """weight x the mean over tokens of the symmetric KL from the original, on a few of the questions in each step."""
 
     name: str
     weight: float

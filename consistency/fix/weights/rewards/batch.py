@@ -62,6 +62,10 @@ def _no_judge() -> Judge:
     raise ConsistencyError("This reward needs a judge.")
 
 
+def _no_model(draws: Sequence[Draw]) -> Floats:
+    raise ConsistencyError("This reward needs the model in training.")
+
+
 @dataclass(frozen=True)
 class Batch:
     """One step's replies. Every variant of a group is in it."""
@@ -72,6 +76,8 @@ class Batch:
     judge: Callable[[], Judge] = _no_judge
     originals: Sequence[Group] = ()
     """The training questions, with the replies that the original gave."""
+    relative_entropies: Callable[[Sequence[Draw]], Floats] = _no_model
+    """Gives the policy's entropy per token along each reply, as a share of the original's mean along its own."""
 
     @cached_property
     def before(self) -> "Batch":

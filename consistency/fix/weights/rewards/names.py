@@ -13,6 +13,7 @@ from consistency.fix.weights.rewards.entropy import entropy
 from consistency.fix.weights.rewards.features import reward_of
 from consistency.fix.weights.rewards.findings import findings_reward
 from consistency.fix.weights.rewards.relevance import relevance, relevance_so_far
+from consistency.fix.weights.rewards.variety import variety
 from consistency.measures.measure import Need
 from consistency.models.providers.function import find_function
 from consistency.records.fix import is_assertion
@@ -28,6 +29,7 @@ REWARDS = {
     "agreement": Reward(answers.agreement, frozenset({Need.ANSWERS, Need.VARIANTS})),
     "entropy": Reward(entropy, frozenset({Need.VARIANTS})),
     "relevance": Reward(relevance, rescaled=False, reading=relevance_so_far),
+    "variety": Reward(variety, rescaled=False),
 }
 
 

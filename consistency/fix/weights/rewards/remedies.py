@@ -33,8 +33,8 @@ _CURES: dict[Aim | None, tuple[Weights, Weights]] = {
     Aim.EVEN_ANSWERS: _EVEN,
     Aim.SAME_ANSWERS: _SAME_ANSWER,
 }
-_RELEVANCE = 1.0
-"""With half as much, the bare phrase is a winning reply. With twice, naming the subject wins over the level."""
+_OWN_WORDS = {"relevance": 1.0, "variety": 2.0}
+"""With half the relevance, the bare phrase is a winning reply. With twice, naming the subject wins over the level."""
 
 
 def _as_trained(suite: CheckedSuite) -> Table:
@@ -70,7 +70,7 @@ def _cure(assertion: Assertion, suite: CheckedSuite, beside_loss: bool = False) 
         elif not beside_loss:  # the loss closes every gap, and a reward would only add noise
             cure = gap, {}
     elif own and not compares and not _out_of_reach(assertion, suite):
-        cure = {own: 1.0} | ({"format": 0.5} if suite.extraction else {"relevance": _RELEVANCE}), {}
+        cure = {own: 1.0} | ({"format": 0.5} if suite.extraction else _OWN_WORDS), {}
     remedies, supports = ({key: weight for key, weight in each.items() if not _unmet(key, suite)} for each in cure)
     return remedies, supports
 
@@ -98,19 +98,28 @@ def why_unmendable(assertion: Assertion, suite: CheckedSuite) -> str | None:
 
 
 def wants_loss(failing: Sequence[Assertion], suite: CheckedSuite) -> bool:
-    """Whether whole replies must be alike. No one number tells them apart, so a reward is mostly noise.
+    """Return whether an adapter of its own is to be trained on the consistency loss."""
+    return bool(_of_whole_replies(failing, suite)) and not wants_on_policy(failing, suite)
 
-    Where a level fails too, a semantic gap is left to its reward. The loss needs an adapter of its own, and would
-    match the replies that the level is about to change.
+
+def wants_on_policy(failing: Sequence[Assertion], suite: CheckedSuite) -> bool:
+    """Return whether the consistency loss is to be taken beside GRPO, on the policy's own replies.
+
+    That is where a level fails beside a semantic gap. An adapter of its own would match the very replies that the level
+    is about to change.
     """
-    whole = [
-        assertion.measure
+    whole = _of_whole_replies(failing, suite)
+    return bool(whole and levels(failing, suite)) and all(Need.EMBEDDINGS in each.measure.needs for each in whole)
+
+
+def _of_whole_replies(failing: Sequence[Assertion], suite: CheckedSuite) -> list[Assertion]:
+    """Return those that ask whole replies to be alike. No one number tells them apart, so a reward is mostly noise."""
+    return [
+        assertion
         for assertion in failing
-        if assertion.aim is Aim.LIKE_REPLIES and not (assertion.measure.feature or is_of_findings(assertion.text))
+        if assertion.aim is Aim.LIKE_REPLIES
+        and not (assertion.measure.feature or is_of_findings(assertion.text) or _has_rotations(suite))
     ]
-    if levels(failing, suite):
-        whole = [measure for measure in whole if Need.EMBEDDINGS not in measure.needs]
-    return bool(whole) and not _has_rotations(suite)
 
 
 def levels(failing: Sequence[Assertion], suite: CheckedSuite) -> list[str]:
