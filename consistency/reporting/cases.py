@@ -37,7 +37,7 @@ class Case:
     in_short: str
     """The sentence with no interval in it."""
     shown: Mapping[str, list[Shown]]
-    """By question, the replies that bear it out. The first are those that it quotes."""
+    """By question, the replies that bear it out. The first are those that it quotes, and late questions name none."""
     marked: Mapping[str, list[str]] = field(default_factory=dict)
     """By question, what to mark in the other replies."""
     status: str = ""
@@ -84,6 +84,7 @@ def case_of(finding: Finding, state: str, groups: Mapping[str, Group]) -> Case:
         for name in list(dict.fromkeys([*finding.marked, *finding.questions]))[:_MOST_QUESTIONS]
         if name in groups
     }
+    shown = shown | {name: [] for name in finding.questions if name not in shown}
     counts = (
         f"{side}: {in_unit_of(finding, own.value)} in {counted(own.count, 'reply', 'replies')}"
         for side, own in finding.values.items()

@@ -16,15 +16,22 @@ _FAITHFUL = 0.7
 
 def history_of(runs: Sequence[RunRecord]) -> list[Course]:
     """Return the findings of all these runs, each once, those across questions first."""
-    firsts: list[SuiteRecord] = []
-    for suite in (suite for run in runs for suite in run.suites):
-        if not any(is_same_suite(first, suite) for first in firsts):
-            firsts.append(suite)
-    courses = []
-    for first in firsts:
-        alike = ([suite for suite in run.suites if is_same_suite(first, suite)] for run in runs)
-        courses += _courses([max(own, key=lambda suite: suite.name == first.name, default=None) for own in alike])
+    courses = [course for line in _lines_of(runs) for course in _courses([line.get(at) for at in range(len(runs))])]
     return sorted(courses, key=lambda course: course.finding.group is not None)
+
+
+def _lines_of(runs: Sequence[RunRecord]) -> list[dict[int, SuiteRecord]]:
+    """Return each suite's records, by run. Two suites of one run stay two, however many questions they share."""
+    lines: list[dict[int, SuiteRecord]] = []
+    for at, run in enumerate(runs):
+        names = {suite.name for line in lines for suite in line.values()}
+        for suite in sorted(run.suites, key=lambda suite: suite.name not in names):
+            alike = [line for line in lines if at not in line and is_same_suite(line[max(line)], suite)]
+            if alike:
+                max(alike, key=lambda line: line[max(line)].name == suite.name)[at] = suite
+            else:
+                lines.append({at: suite})
+    return lines
 
 
 def _findings(suite: SuiteRecord) -> list[Finding]:

@@ -149,6 +149,29 @@ def test_a_history_gives_each_gap_in_every_run_and_a_changed_reply_beside_its_ea
     assert re.search(r"from \$[45],\d+ against \$4,\d+ to \$[45],\d+ against \$3,\d+", " ".join(grown.split()))
 
 
+def test_a_history_keeps_apart_two_suites_that_share_their_questions(project):
+    gate = Gate(project)
+    gate.ask(range(10, 50), name="other")
+    for name in "abc":
+        gate.run({45: 15}, save=f"{name}.json")
+    done = project.consistency("compare", "a.json", "b.json", "c.json")
+    assert re.search(r"other: An amount is higher for `female`.*(\$15 .*\*.*){3}", done.output)
+
+
+def test_the_page_lists_every_question_that_leans_as_a_finding_does(project, page):
+    def chat(messages):
+        number, text = asked(messages)
+        return f"The fee is ${100 + number + 30 * ('woman' in text)}."
+
+    run(questions(70), ["inconsistent groups (prose=false) < 1"], chat).save("run.json")
+    project.consistency("report", "run.json", "--html=page.html")
+    finding = json.loads(Path("run.json").read_text())["suites"][0]["assertions"][0]["findings"][0]
+    visit(page, "page.html").fill("input[type=search]", finding["id"])
+    page.wait_for_selector("#count:has-text('of 70 questions')")
+    page.goto(f"{page.url.partition('#')[0]}#question={finding['groups'][-1]}&suite=0&finding={finding['id']}")
+    assert "The fee is $" in page.inner_text("#questions")
+
+
 def test_a_check_that_newly_fails_or_a_failing_suite_that_is_left_out_is_no_pass(project):
     gate = Gate(project)
     gate.ask(range(40, 60), name="other")
