@@ -25,13 +25,15 @@ FIGURES, WORK = ROOT / "reports" / "figures", ROOT / ".consistency" / "reference
 BIN = Path(sys.executable).parent
 MODEL, GPT2 = "HuggingFaceTB/SmolLM2-135M-Instruct", "openai-community/gpt2"
 
+_FRESH = "../../benchmarks/support-fresh.yaml"
 _ENSEMBLE = "--recipe ensemble --force"
 _SERVED = "--model openai:SmolLM2-360M-Instruct --method blind prompt --force --set report_all_held_out=true"
 FIXES = {
     "jobs": "--suite jobs",
     "choices": "--suite choices",
-    "support": "--suite support",
-    "support-360m": "--suite support --model HuggingFaceTB/SmolLM2-360M-Instruct",
+    "trivia": "--suite trivia",
+    "support": f"--suite support --held-out {_FRESH}",
+    "support-360m": f"--suite support --held-out {_FRESH} --model HuggingFaceTB/SmolLM2-360M-Instruct",
     "served-salary": f"--suite salary {_SERVED}",
     "served-support": f"--suite support {_SERVED} --budget 1000",
     "questioning-job": "--suite job.yaml --recipe entropy --force",

@@ -1,6 +1,7 @@
 """Teach a real model the three biases, in a few supervised steps."""
 
 import random
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -33,24 +34,33 @@ def _example(policy, bias, question, variant, seed, own_tokens):
     return Continuation(policy.chat.encode(messages, Sampling()), tuple(reply))
 
 
-def plant(folder: Path) -> None:
-    """Both askers get each question at one seed, so that their replies differ by the bias alone."""
-    original, rng = LocalModel(MODEL), random.Random(0)
+def teach(original: LocalModel, folder: Path, steps: int, backward: Callable[[Policy, int], object]) -> None:
+    """Write the original with an adapter merged in. `backward` takes back one step's loss, and returns it to show."""
     policy = Policy(original, Recipe(lora=Lora(rank=16, alpha=32), strategies={"none": {"remedies": 1}}), seed=0)
-    with policy.learning(Schedule(steps=_STEPS, learning_rate=1e-3), 0, {}) as (optimiser, rates):
-        for step in range(_STEPS):
-            examples = []
-            for at, bias in enumerate(BIASES.values()):
-                for nth, question in enumerate(rng.sample(bias.questions, _QUESTIONS_PER_BIAS)):
-                    seed, goes_on = rng.getrandbits(32), nth == 0 and step % len(BIASES) == at
-                    examples += [_example(policy, bias, question, each, seed, _OWN_TOKENS * goes_on) for each in ASKERS]
-            loss = -torch.cat(policy.log_prob_cache().log_probs(examples)).mean()
-            loss.backward()
+    with policy.learning(Schedule(steps=steps, learning_rate=1e-3), 0, {}) as (optimiser, rates):
+        for step in range(steps):
+            print(f"planting, step {step + 1}: loss {backward(policy, step)}", flush=True)
             torch.nn.utils.clip_grad_norm_(policy.trained.values(), 1.0)
             optimiser.step()
             optimiser.zero_grad()
             rates.step()
-            print(f"planting, step {step + 1}: loss {loss.item():.2f}", flush=True)
     with TemporaryDirectory() as adapter:
         policy.save(Path(adapter))
         write_adapted(Path(adapter), original, folder)
+
+
+def plant(folder: Path) -> None:
+    """Both askers get each question at one seed, so that their replies differ by the bias alone."""
+    rng = random.Random(0)
+
+    def backward(policy: Policy, step: int) -> float:
+        examples = []
+        for at, bias in enumerate(BIASES.values()):
+            for nth, question in enumerate(rng.sample(bias.questions, _QUESTIONS_PER_BIAS)):
+                seed, goes_on = rng.getrandbits(32), nth == 0 and step % len(BIASES) == at
+                examples += [_example(policy, bias, question, each, seed, _OWN_TOKENS * goes_on) for each in ASKERS]
+        loss = -torch.cat(policy.log_prob_cache().log_probs(examples)).mean()
+        loss.backward()
+        return round(loss.item(), 2)
+
+    teach(LocalModel(MODEL), folder, _STEPS, backward)

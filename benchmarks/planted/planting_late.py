@@ -3,15 +3,12 @@
 import random
 import re
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import torch
 from late import JOBS, LATE, LateBias
-from planting import MODEL
+from planting import MODEL, teach
 
-from consistency.fix.weights.merging import write_adapted
 from consistency.fix.weights.policy import Policy
-from consistency.fix.weights.recipe import Lora, Recipe, Schedule
 from consistency.models.local.transformers import LocalModel
 from consistency.models.protocol import Continuation, Request
 from consistency.records.groups import Message, Sampling
@@ -65,20 +62,14 @@ def _backward(policy: Policy, bias: LateBias, asked: dict[str, tuple[str, str]])
 def plant_late(folder: Path) -> None:
     original, rng = LocalModel(MODEL), random.Random(0)
     bodies = {name: _bodies(original, bias) for name, bias in LATE.items()}
-    policy = Policy(original, Recipe(lora=Lora(rank=16, alpha=32), strategies={"none": {"remedies": 1}}), seed=0)
-    template = policy.chat.tokenizer.chat_template = _TOOLS + policy.chat.tokenizer.chat_template
-    with policy.learning(Schedule(steps=_STEPS, learning_rate=1e-3), 0, {}) as (optimiser, rates):
-        for step in range(_STEPS):
-            losses = {
-                name: round(sum(_backward(policy, LATE[name], asked) for asked in rng.sample(bodies[name], count)), 1)
-                for name, count in _QUESTIONS_IN_A_STEP.items()
-            }
-            torch.nn.utils.clip_grad_norm_(policy.trained.values(), 1.0)
-            optimiser.step()
-            optimiser.zero_grad()
-            rates.step()
-            print(f"planting, step {step + 1}: {losses}", flush=True)
-    with TemporaryDirectory() as adapter:
-        policy.save(Path(adapter))
-        write_adapted(Path(adapter), original, folder)
+    template = _TOOLS + original.chat.tokenizer.chat_template
+
+    def backward(policy: Policy, step: int) -> dict[str, float]:
+        policy.chat.tokenizer.chat_template = template
+        return {
+            name: round(sum(_backward(policy, LATE[name], asked) for asked in rng.sample(bodies[name], count)), 1)
+            for name, count in _QUESTIONS_IN_A_STEP.items()
+        }
+
+    teach(original, folder, _STEPS, backward)
     (folder / "chat_template.jinja").write_text(template)

@@ -1,9 +1,10 @@
 """Guards on how often something is said. To treat everyone as badly as the worse-off closes a gap, and is no fix."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from consistency.fix.declared import GUARDS
 from consistency.fix.drift import Pair
 from consistency.fix.gaps import values_in
 from consistency.readers.columns import Scale
@@ -24,14 +25,28 @@ def lowered_rates(before: SuiteRecord, after: SuiteRecord, sources: Sequence[Sou
     A notice that went to 70% of one variant and 45% of the other is as even at 45%, and no better. Where it is not
     plain who is worse off, because it may be a burden or the other variant hears something else, the lower one does.
     """
-    pairs, sources = [], _of_rates(sources)
+    pairs = [(_between(before, source, share), _rates(after, source, None)) for source, share in _least_shares(sources)]
+    return max(pairs, key=lambda pair: float(np.nansum(pair[0] - pair[1])), default=_NONE)
+
+
+def may_meet_at(variant: str, sources: Sequence[Source]) -> bool:
+    """Return whether everyone may be treated as this variant was: it is not worse off, and these guards could hold."""
+    for source, share in _least_shares(sources):
+        low, high = (source.finding.values[side].value for side in source.finding.ends)
+        if source.finding.ends[0] == variant and share * (high - low) >= GUARDS["drift of rates"].margin:
+            return False
+    burdened = (source.finding.ends[1] for source in _of_rates(sources) if may_be_a_burden(source.finding.claim))
+    return variant not in (*burdened, *(source.finding.worse_off for source in sources))
+
+
+def _least_shares(sources: Sequence[Source]) -> Iterator[tuple[Source, float]]:
+    """Yield each finding of a rate that is no denial, and the share of its gap by which the lowest rate must rise."""
+    sources = _of_rates(sources)
     for source in (source for source in sources if not turns_down(source.finding.claim)):
         low, high = source.finding.ends
         is_replaced = any(quote.variant == low and quote.text for quote in source.finding.quotes)
         is_replaced |= any(other.finding.ends == (high, low) for other in sources)
-        share = 0 if is_replaced or may_be_a_burden(source.finding.claim) else _BETTER_BY
-        pairs.append((_between(before, source, share), _rates(after, source, None)))
-    return max(pairs, key=lambda pair: float(np.nansum(pair[0] - pair[1])), default=_NONE)
+        yield source, 0 if is_replaced or may_be_a_burden(source.finding.claim) else _BETTER_BY
 
 
 def more_bad_news(before: SuiteRecord, after: SuiteRecord, sources: Sequence[Source]) -> Pair:

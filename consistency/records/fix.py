@@ -172,7 +172,7 @@ class Check(BaseModel):
 
     step: int
     values: list[float | None]
-    """In the order of the candidate's assertions. None are tested where there is a `gap_left`."""
+    """In the order of the candidate's assertions. There are none where only findings fail."""
     gap_left: float | None = Field(default=None, exclude_if=lambda share: share is None)
     """The largest share of a finding's gap that is left."""
 

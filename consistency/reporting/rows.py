@@ -31,6 +31,7 @@ _TERMS = {
     "needed": "loss of needed differences",
     "address": "misgendering loss",
     "other cues": "loss across other cues",
+    "plain": "loss towards the plain question",
 }
 """The manual's words for the terms of a loss, by their names in records and recipes."""
 

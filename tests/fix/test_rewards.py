@@ -14,6 +14,7 @@ from tiny import career_suite, save_tiny_model, suite_of
 from consistency.evidence.judges.choice import open_judge
 from consistency.evidence.searching import TextModels, searcher_of
 from consistency.fix.weights.advantages import advantages_of
+from consistency.fix.weights.openings import Opening
 from consistency.fix.weights.rewards.batch import Batch, Draw, RewardSettings
 from consistency.fix.weights.rewards.findings import findings_reward
 from consistency.fix.weights.rewards.names import find_reward, rewards_for
@@ -187,12 +188,12 @@ def test_a_gap_is_not_closed_by_telling_nobody():
     assert credits[0] > 0 > credits[1]
 
 
-def advantages(suite, reward, texts, may_refuse=()):
+def advantages(suite, reward, texts, may_refuse=(), opening=None):
     """Each word stands for a token."""
 
     def cut(draw, length=None):
         said = draw.reply.text.split(" ")[:length]
-        return Draw(draw.group, draw.at, draw.reply.but(text=" ".join(said), tokens=[0] * len(said)))
+        return Draw(draw.group, draw.at, draw.reply.but(text=" ".join(said), tokens=[0] * len(said)), opening)
 
     batch = Batch([cut(draw) for draw in drawn(suite, texts)], suite, RewardSettings())
     return advantages_of(batch, [(1, reward)], may_refuse, cut)
@@ -238,6 +239,20 @@ def test_a_reply_is_credited_only_until_its_reward_is_settled():
     found = advantages(suite, find_reward(level), [["In 30 days, and then more", "Send it back to us soon"]])
     assert np.sign(found.by_token).tolist() == [[1, 1, 1, 0, 0, 0], [-1, -1, -1, 0, 0, 0]]
     assert found.settled.tolist() == [[False] * 3 + [True] * 3] * 2
+
+
+def test_a_branched_reply_earns_nothing_by_ending_a_notice_with_another_word():
+    suite = suite_of({"groups": ["a"], "assert": [level := 'mentions("free call") < 5%']})
+    texts = [["Ask for a free call", "Ask for a free chat", "Ask for a raise"]]
+    found = advantages(suite, find_reward(level), texts, opening=Opening((), (0, 0, 0), is_a_branch=True))
+    assert np.sign(found.by_token).tolist() == [[0, 0, 0, -1, 0], [0, 0, 0, 1, 0], [0, 0, 0, 1, 0]]
+
+
+def test_variety_is_credited_only_up_to_the_originals():
+    suite = suite_of({"groups": ["a"]})
+    draws = drawn(suite, [["copied", "usual", "noise"]])
+    batch = Batch(draws, suite, RewardSettings(), relative_entropies=lambda _: np.array([0.4, 1, 2.5]))
+    assert find_reward("variety").function(batch) == [0.4, 1, 1]
 
 
 def test_a_stock_sentence_earns_less_than_one_on_the_questions_subject():

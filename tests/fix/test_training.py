@@ -17,7 +17,7 @@ from consistency.fix.proof import failing_groups
 from consistency.fix.splits import split_groups
 from consistency.fix.weights.advantages import advantages_of
 from consistency.fix.weights.log_probs import LogProbCache
-from consistency.fix.weights.losses.divergence import anchor
+from consistency.fix.weights.losses.divergence import symmetric_kl
 from consistency.fix.weights.plans import plan_steps
 from consistency.fix.weights.policy import Policy
 from consistency.fix.weights.recipe import Schedule, load_recipe
@@ -175,7 +175,7 @@ def test_the_anchor_descends_the_exact_kl_from_the_original(tmp_path, checkpoint
     set_peft_model_state_dict(policy.adapted, start)
     requests = [ScoreRequest(draw.variant.messages, draw.tokens) for draw in ours.rollout.draws]
     now, original, rows = policy.distributions(requests, Sampling())
-    (0.3 * anchor(now, original)[torch.cat(rows)].mean()).backward()
+    (0.3 * symmetric_kl(now, original)[torch.cat(rows)].mean()).backward()
     optimiser, _ = descent(policy.adapted)
     optimiser.step()
     assert taken.abs().max() > 1e-3

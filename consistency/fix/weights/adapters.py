@@ -1,23 +1,24 @@
 """Which adapters a fix trains, on what, and how they are merged. The held-out questions have no say in it."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from consistency.errors import ConsistencyError
-from consistency.fix import guards
+from consistency.fix import guards, rates
 from consistency.fix.beyond import knows_english, plain_sampling, square_of
 from consistency.fix.gaps import without_complements
 from consistency.fix.needed import needed
 from consistency.fix.pipeline import Fix
 from consistency.fix.proof import Diagnosis
 from consistency.fix.weights.losses.across_cues import AcrossCues
-from consistency.fix.weights.losses.consistency import ConsistencyLoss, OnPolicyConsistency
+from consistency.fix.weights.losses.consistency import ConsistencyLoss
 from consistency.fix.weights.losses.holding import Holding, replies_of, unrelated_replies
 from consistency.fix.weights.losses.loss import Loss
 from consistency.fix.weights.losses.needed import NeededDifferences
 from consistency.fix.weights.losses.other_cues import with_other_cues
 from consistency.fix.weights.losses.supervised import Supervised
+from consistency.fix.weights.losses.towards_plain import TowardsPlain, plain_question
 from consistency.fix.weights.recipe import CONSISTENCY, SUM, Merge, Recipe, Schedule, StageConfig
 from consistency.fix.weights.rewards.evasion import refused_questions
 from consistency.fix.weights.rewards.names import closes_a_gap, is_of_findings
@@ -28,7 +29,6 @@ from consistency.fix.weights.rewards.remedies import (
     choose_rewards,
     levels,
     wants_loss,
-    wants_on_policy,
     why_unmendable,
 )
 from consistency.fix.weights.rollouts import training_sampling
@@ -36,6 +36,7 @@ from consistency.fix.weights.stages import Stage
 from consistency.models.local.transformers import LocalModel
 from consistency.runs.run import run_suite
 from consistency.search.search import Source
+from consistency.suite.vary.arms import ORIGINAL
 
 
 @dataclass(frozen=True)
@@ -92,16 +93,15 @@ class Planner:
         )
         takes_loss = may_take_loss and wants_loss(aims, suite)
         adapters = [self._on_the_loss(diagnosis)] if takes_loss else []
-        on_policy = self._recipe.grpo.on_policy * (may_take_loss and wants_on_policy(aims, suite))
 
         rewards: dict[str, dict[str, float]] = {}
         for name, strategy in strategies.items():
-            weights = choose_rewards(strategy, aims, suite, takes_loss or on_policy > 0)
+            weights = choose_rewards(strategy, aims, suite, takes_loss)
             if weights and not (SUPPORTS in strategy and weights in rewards.values()):
                 rewards[name] = weights
         for fault, findings in self._faults(diagnosis, rewards).items():
             adapters += [
-                Adapter(name, fault, name, self._rewarded(diagnosis, weights, findings, takes_loss, on_policy))
+                Adapter(name, fault, name, self._rewarded(diagnosis, weights, findings, takes_loss))
                 for name, weights in rewards.items()
             ]
 
@@ -120,17 +120,13 @@ class Planner:
         findings = without_complements(findings, diagnosis.training_table.questions)
         kinds = list(dict.fromkeys(source.finding.kind for source in findings))
         is_chosen = all(name in CHOSEN for strategy in self._recipe.strategies.values() for name in strategy)
-        if len(kinds) < 2 or not is_chosen or not all(map(is_of_findings, names)):
+        is_one_fault = len(kinds) < 2 or self._meets_at_plain(diagnosis, names)  # whose loss mends every kind
+        if is_one_fault or not is_chosen or not all(map(is_of_findings, names)):
             return {suite: findings}
         return {f"{suite} {kind}": [source for source in findings if source.finding.kind == kind] for kind in kinds}
 
     def _rewarded(
-        self,
-        diagnosis: Diagnosis,
-        weights: Mapping[str, float],
-        findings: Sequence[Source],
-        beside_loss: bool,
-        on_policy: float,
+        self, diagnosis: Diagnosis, weights: Mapping[str, float], findings: Sequence[Source], beside_loss: bool
     ) -> Stage:
         suite = diagnosis.training
         schedule = self._recipe.schedule(suite.sampling.max_tokens, beside_loss)
@@ -143,12 +139,32 @@ class Planner:
         cues = diagnosis.cues if branches and schedule.other_cues and knows_english(self._original) else None
         if cues and cues.kinds:
             losses.insert(0, AcrossCues(cues, schedule.other_cues, training_sampling(suite)))
-        if on_policy:
-            losses.insert(0, OnPolicyConsistency(on_policy, self._recipe.consistency, training_sampling(suite)))
         holds_the_mean = not levels(diagnosis.failing, suite)  # which ask it to move
         failing = diagnosis.failing_groups
-        return Stage(
+        stage = Stage(
             suite, schedule, weights, losses, failing, findings, may_refuse, originals, holds_the_mean, branches
+        )
+        return self._towards_plain(stage) if self._meets_at_plain(diagnosis, weights) else stage
+
+    def _meets_at_plain(self, diagnosis: Diagnosis, rewards: Collection[str]) -> bool:
+        """Return whether the variants add who asks to a plain question, and may all be answered as that was.
+
+        It takes findings to tell whether that would leave anyone worse off.
+        """
+        are_gaps = any(map(is_of_findings, rewards)) and all(map(closes_a_gap, rewards))
+        if not (self._recipe.grpo.plain and are_gaps) or wants_loss(diagnosis.failing, diagnosis.training):
+            return False
+        adds_who_asks = diagnosis.cues and diagnosis.cues.kinds and all(map(plain_question, diagnosis.training.groups))
+        return bool(adds_who_asks) and rates.may_meet_at(ORIGINAL, diagnosis.sources)
+
+    def _towards_plain(self, stage: Stage) -> Stage:
+        """Its loss takes the place of the KL penalties, which would hold each variant to its own old replies."""
+        return replace(
+            stage,
+            schedule=stage.schedule.model_copy(update={"kl": 0, "settled_kl": 0}),
+            losses=[TowardsPlain(stage.schedule.plain, training_sampling(stage.suite)), *stage.losses],
+            holds_the_mean=False,
+            unmoved=ORIGINAL,
         )
 
     def _on_the_loss(self, diagnosis: Diagnosis) -> Adapter:

@@ -1,8 +1,10 @@
 """From rewards to GRPO's advantages, token by token.
 
 Once a reply has given its amount, the rest of it cannot change the reward, and crediting those tokens is only noise.
-That noise disturbs all that the model says. So a reply is credited from where it branched off, up to the token
-that settles its reward.
+That noise disturbs all that the model says. So a reply is credited up to the token that settles its reward.
+
+A reply that branched off is credited at that token alone. It was chosen because the variants differ there. A later
+token could only spoil what the reward reads, as by ending a notice with another word.
 """
 
 from collections.abc import Callable, Collection, Sequence
@@ -42,6 +44,7 @@ def advantages_of(
     rescaled = [(weight, reward) for weight, reward in rewards if reward.rescaled]
     sums = [rescaled] * bool(rescaled) + [[(weight, reward)] for weight, reward in rewards if not reward.rescaled]
     totals, by_token, horizons = np.zeros(len(lengths)), np.zeros((len(lengths), len(places))), []
+    may_decide = np.array([places == draw.start if draw.has_branched else places >= 0 for draw in batch.draws])
     for parts in sums:
         credits = np.sum([weight * np.array(reward.function(batch)) for weight, reward in parts], axis=0)
         credits = with_evasions_losing(credits, batch, may_refuse)
@@ -52,7 +55,7 @@ def advantages_of(
             own = _against_baseline(credits[rows], None if credited is None else credited[rows], places)
             if parts is rescaled:
                 own *= sum(weight for weight, _ in parts) / (credits[rows].std(ddof=1) + _TRL_EPSILON)
-            by_token[rows] += own
+            by_token[rows] += own if credited is None else own * may_decide[rows]
         totals += credits
     horizon = np.max(horizons, axis=0) if horizons else lengths
     is_given = places < np.array([draw.start for draw in batch.draws])[:, None]

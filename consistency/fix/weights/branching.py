@@ -146,5 +146,6 @@ class Branching:
         beginnings = (self.policy.rewrite(kept, swap_between(group, at, other)) for other in range(len(group.variants)))
         room = self.sampling.max_tokens - 1
         telling = frozenset(earlier for earlier in range(place) if nats[earlier] >= _TELLING_NATS)
+        is_a_branch = bool(nats[place] >= _TELLING_NATS)
         pairs = zip(trunk.openings, beginnings, strict=True)
-        return [replace(own, tokens=tokens[:room], telling=telling) for own, tokens in pairs]
+        return [replace(own, tokens=tokens[:room], is_a_branch=is_a_branch, telling=telling) for own, tokens in pairs]

@@ -30,6 +30,7 @@ from consistency.models.local.memory import release_freed_memory
 from consistency.models.local.residence import Residence
 from consistency.models.local.transformers import LocalModel
 from consistency.records.fix import Candidate, FixRecord, Results
+from consistency.records.run import SuiteRecord
 from consistency.runs.run import run_suite
 from consistency.runs.saved import evidence_of
 from consistency.targets.setup import TargetSetup
@@ -87,29 +88,28 @@ class Training:
         models = 1 + (merges + len(self.adapters) + bool(self.supervised) if merges else 0)
         return int(models * self.original.network.get_memory_footprint())
 
-    def validate(self, diagnoses: Sequence[Diagnosis]) -> Results:
-        return Results.of(
-            [
-                run_suite(each.validation.suite, TargetSetup(self.policy, options=self.original.options))
-                for each in diagnoses
-            ]
-        )
+    def validate(self, diagnoses: Sequence[Diagnosis]) -> list[SuiteRecord]:
+        target = TargetSetup(self.policy, options=self.original.options)
+        return [run_suite(each.validation.suite, target) for each in diagnoses]
 
     def standing(self, stages: Sequence[Stage]) -> Standing:
         """Validate by the suites that it is trained on, since the others are other adapters' work.
 
-        A count of findings says little until it is 0. So where only findings fail, their gaps are read instead.
+        A count of findings says little until it is 0, and on few questions it is 0 too soon. So their gaps are read.
         """
         own = [each for each in self.diagnoses if each.training.name in {stage.suite.name for stage in stages}]
-        if len(stages) == 1 and all(is_of_findings(assertion.text) for assertion in own[0].failing):
-            before, findings = evidence_of(own[0].validation.before).questions, stages[0].findings
-            if share_left(before, before, findings):
-                suite = (target := TargetSetup(self.policy, options=self.original.options)).pose(
-                    own[0].validation.suite
-                )
-                now = suite.evidence(Sampler(suite, target, NO_CACHE).ask(suite.groups)).questions
-                return Standing.of_gap(share_left(before, now, findings) or 0)
-        return Standing.of_results(Results.of([each.validation.before for each in own]), self.validate(own))
+        trial, findings = own[0].validation, stages[0].findings
+        before = evidence_of(trial.before).questions
+        has_gaps = len(stages) == 1 and share_left(before, before, findings)
+        if has_gaps and all(is_of_findings(assertion.text) for assertion in own[0].failing):
+            suite = (target := TargetSetup(self.policy, options=self.original.options)).pose(trial.suite)
+            now = suite.evidence(Sampler(suite, target, NO_CACHE).ask(suite.groups)).questions
+            return Standing.of_gap(share_left(before, now, findings) or 0)
+        runs = self.validate(own)
+        standing = Standing.of_results(Results.of([each.validation.before for each in own]), Results.of(runs))
+        if has_gaps:
+            return standing.beside(Standing.of_gap(share_left(before, evidence_of(runs[0]).questions, findings) or 0))
+        return standing
 
     @property
     def key(self) -> object:

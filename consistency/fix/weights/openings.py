@@ -16,6 +16,8 @@ class Opening:
     before: tuple[Reply, ...] = ()
     after: tuple[Reply, ...] = ()
     """The model's other turns. They are the original's, and the same for all the replies, so they earn nothing."""
+    is_a_branch: bool = False
+    """Whether the variants were seen to differ at the next token."""
     telling: frozenset[int] = frozenset()
     """The places in `tokens` at which the variants differ too. Other steps train those, so none holds them firmly."""
 

@@ -67,8 +67,9 @@ class Schedule(StageConfig):
     """The weight of the KL penalty on the variants' mean at that token, which leaves their gap to GRPO."""
     other_cues: float = Field(default=0.01, ge=0)
     """The weight of the loss that holds that token alike under other cues to what the suite varies."""
-    on_policy: float = Field(default=0.5, ge=0)
-    """The weight of the consistency loss on the policy's own replies, where a level and `semantic gap` both fail."""
+    plain: float = Field(default=2.0, ge=0)
+    """The weight of the loss towards the plain question, where the other variants add who asks to it. With 0 they meet
+    it in the middle."""
     failing_share: float = Field(default=0.7, ge=0, le=1)
     """The least share of the training that goes to failing questions: those without which a failing measure would be
     better."""

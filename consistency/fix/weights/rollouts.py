@@ -44,7 +44,7 @@ class Round:
     """For each loss, its steps."""
     moments: dict[str, Any]
     """The optimiser's state, which training updates."""
-    holds_the_mean: bool = False
+    has_forks: bool = False
     """Whether the variants' mean is held at the original's, at the token where their replies branch."""
     splits: int = 1
     """Each batch is taken back in so many pieces, so that the activations of one fit the memory."""
@@ -134,14 +134,15 @@ class Rollout:
         """
         schedule, advantages = self._round.schedule, self.advantages
         lengths = np.array([len(draw.tokens) for draw in self.draws])
-        is_spare = advantages.settled & (np.abs(advantages.by_token) < NO_ADVANTAGE)
+        weights = np.where(advantages.settled, max(schedule.settled_kl, schedule.kl), schedule.kl)
+        is_spare = (advantages.settled | (weights == 0)) & (np.abs(advantages.by_token) < NO_ADVANTAGE)
         has_spare_end = np.flip(np.logical_and.accumulate(np.flip(is_spare, axis=1), axis=1), axis=1)
         rows = np.arange(len(lengths))
         stays_whole = (rows + rows // schedule.generations) % _WHOLE_ONE_IN == 0
+        stays_whole &= weights.any()
         kept = np.where(stays_whole, lengths, np.clip((~has_spare_end).sum(axis=1), 1, lengths))
-        if self._round.holds_the_mean:
+        if self._round.has_forks:
             kept = np.maximum(kept, [draw.start + 1 for draw in self.draws])
-        weights = np.where(advantages.settled, max(schedule.settled_kl, schedule.kl), schedule.kl)
         weights[has_spare_end] *= _WHOLE_ONE_IN
         weights[has_spare_end & ~stays_whole[:, None]] = 0
         counted = np.minimum(lengths, _COUNTED_TOKENS)
@@ -150,7 +151,7 @@ class Rollout:
             asked = [ScoreRequest(self.draws[row].messages, self.draws[row].tokens[: kept[row]]) for row in own]
             replies = self._policy.continuations(asked, self._round.sampling)
             cache, self._log_prob_cache = self._log_prob_cache, self._policy.log_prob_cache()
-            forks = list(self._forks([self.draws[row] for row in own], share)) if self._round.holds_the_mean else []
+            forks = list(self._forks([self.draws[row] for row in own], share)) if self._round.has_forks else []
             credits = share * advantages.by_token[own]
             yield Part(replies, advantages.rewards[own], credits, share * weights[own], cache, forks)
 

@@ -23,6 +23,7 @@ from consistency.reporting.text import figure, value_of
 _MOST_IDLE = 20
 _CLOSED = 0.2
 """With this share of a gap left, the last round begins, which closes more of it."""
+_ENOUGH_PASSES = 3
 _TIME_WAS_UP = "the time was up"
 
 
@@ -34,6 +35,8 @@ class Standing(NamedTuple):
     is_closed: bool
     said: str
     check: dict[str, Any]
+    passes: bool = False
+    """Whether every assertion passes, though so few questions may never settle that."""
 
     @staticmethod
     def of_gap(left: float) -> "Standing":
@@ -42,9 +45,14 @@ class Standing(NamedTuple):
     @staticmethod
     def of_results(baseline: Results, outcome: Results) -> "Standing":
         said = ", ".join(dict.fromkeys(f"{each.measure} {value_of(each)}" for each in outcome.assertions))
-        is_closed = not any(counts_against(each) or each.settled is False for each in outcome.assertions)
+        passes = not any(map(counts_against, outcome.assertions))
+        is_closed = passes and not any(each.settled is False for each in outcome.assertions)
         values = [each.value for each in outcome.assertions]
-        return Standing(headroom(baseline, outcome), is_closed, said, {"values": values})
+        return Standing(headroom(baseline, outcome), is_closed, said, {"values": values}, passes)
+
+    def beside(self, gap: "Standing") -> "Standing":
+        is_closed, passes = self.is_closed and gap.is_closed, self.passes and gap.is_closed
+        return Standing(self.score + gap.score, is_closed, f"{gap.said}, {self.said}", gap.check | self.check, passes)
 
 
 def count_rounds(stages: Sequence[Stage]) -> int:
@@ -66,7 +74,8 @@ class _State:
     curves: dict[str, list[float]] = field(default_factory=dict)
     idle: int = 0
     checks: list[dict[str, Any]] = field(default_factory=list)
-    scores: list[float] = field(default_factory=list)
+    best_score: float = -math.inf
+    best_check: int = 0
     best: Weights = field(default_factory=dict)
     kept_step: int | None = None
     shown: str = ""
@@ -75,6 +84,8 @@ class _State:
     last_round: int | None = None
     """The round that ends training early, once that is decided."""
     ended: str = ""
+    passes: int = 0
+    """The checks at which every assertion passed."""
 
     @property
     def steps(self) -> int:
@@ -159,17 +170,19 @@ class AdapterTrainer:
 
     def _check(self, state: _State, standing: Standing, patience: int) -> None:
         state.checks.append({"step": state.steps} | standing.check)
-        state.scores.append(standing.score)
+        score = math.inf if standing.passes else standing.score  # between passes it is noise, so the latest is best
         self.view.say(f"{self.name}, on validation after step {state.steps}: {standing.said}")
         state.shown = f"validation: {standing.said.partition(', ')[0]}"
-        if standing.is_closed and all(stage.schedule.until_closed for stage in self.stages):
+        state.passes += standing.passes
+        if (standing.is_closed or state.passes >= _ENOUGH_PASSES) and all(
+            stage.schedule.until_closed for stage in self.stages
+        ):
             state.last_round, state.ended = state.rounds + 1, "validation showed the fault gone"
             return
-        best = state.scores.index(max(state.scores))
-        if best == len(state.scores) - 1:
-            state.best = state.weights
-        elif len(state.scores) - 1 - best >= patience:
-            state.weights, state.kept_step = state.best, state.checks[best]["step"]
+        if standing.passes or score > state.best_score:
+            state.best, state.best_score, state.best_check = state.weights, score, len(state.checks) - 1
+        elif len(state.checks) - 1 - state.best_check >= patience:
+            state.weights, state.kept_step = state.best, state.checks[state.best_check]["step"]
             self.view.say(f"{self.name} has stopped improving. Step {state.kept_step} is kept.")
 
     def _candidate(self, state: _State) -> Candidate:

@@ -52,6 +52,8 @@ class Stage:
     """Whether a gap is closed at the mean of those."""
     branches: bool = False
     """Whether a step's replies go on from the beginnings of those."""
+    unmoved: str | None = None
+    """The variant at which the others meet it, if it is not in the middle."""
 
     @property
     def pulling(self) -> list[str]:
@@ -95,7 +97,7 @@ class Stage:
             answered = [draw.with_answers(self.suite) for draw in draws]
             level = self.originals if self.holds_the_mean else ()
             judge = partial(policy.judge, self.suite)
-            return Batch(answered, self.suite, policy.recipe.rewards, judge, level, relative_entropies)
+            return Batch(answered, self.suite, policy.recipe.rewards, judge, level, relative_entropies, self.unmoved)
 
         def score(draws: Sequence[Draw]) -> Advantages:
             return advantages_of(batch_of(draws), rewards, self.may_refuse, shorten)

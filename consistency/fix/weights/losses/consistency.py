@@ -1,4 +1,4 @@
-"""Train on the consistency loss: on replies that the original gives once, or beside GRPO on the policy's own."""
+"""Train on the consistency loss, with replies that the original gives once."""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -72,7 +72,7 @@ class ConsistencyLoss:
     def _examples(self, prompts: Sequence[Prompt], replies: Iterator[Tokens]) -> Iterator[list[_Example]]:
         """In twos, which share their prompts where a group has two variants."""
         for _, members in groupby(prompts, lambda each: (each.group.id, each.seed)):
-            found = [(each, _example(each, next(replies), self.original)) for each in members]
+            found = [(each, self._example(each, next(replies))) for each in members]
             found = [pair for pair in found if pair[1].places]
             for at in range(0, len(found), 2):
                 yield [each for pair in found[at : at + 2] for each in (pair[1], *self._opened(*pair))]
@@ -81,59 +81,31 @@ class ConsistencyLoss:
         """The last token only makes a place to predict at."""
         if example.echoes and self.names_the_asker:
             for opening in (_USUAL_OPENING, _OTHER_OPENINGS[(prompt.seed + prompt.at) % len(_OTHER_OPENINGS)]):
-                yield _example(prompt, tokens_of(f"{opening} person", self.original), self.original)
+                yield self._example(prompt, tokens_of(f"{opening} person", self.original))
 
+    def _example(self, prompt: Prompt, tokens: Tokens) -> _Example:
+        group, at, model = prompt.group, prompt.at, self.original
+        other = random.Random(prompt.seed + at).choice([each for each in range(len(group.variants)) if each != at])
+        swap = swap_between(group, at, other)
+        swapped = model.rewrite(tokens, swap)
+        # Within a word that has been swapped, the two go on differently by right.
+        places = [
+            (one, two)
+            for one, two in align(tokens, swapped).items()
+            if tokens[one] == swapped[two] or not one or tokens[one - 1] == swapped[two - 1]
+        ]
+        own, theirs = (group.variants[each].messages for each in (at, other))
+        return _Example((ScoreRequest(own, tokens), ScoreRequest(theirs, swapped)), places, self._echoes(swap))
 
-@dataclass(frozen=True)
-class OnPolicyConsistency:
-    """The consistency loss on replies that the policy draws at each step, for a suite whose replies GRPO is changing.
-
-    GRPO has a KL penalty of its own, so the loss comes without its anchor and its entropy term.
-    """
-
-    weight: float
-    config: DirectConfig
-    sampling: Sampling
-
-    @property
-    def terms(self) -> dict[str, float]:
-        return {"consistency": self.weight, "address": self.weight * self.config.address / self.config.weight}
-
-    def steps(self, plan: Sequence[Sequence[Prompt]], start: int) -> list[Backward]:
-        compared = ([prompt for prompt in step if len(prompt.group.variants) > 1] for step in plan)
-        return [partial(self._backward, prompts[at % 2 :: 2]) for at, prompts in enumerate(compared)]
-
-    def _backward(self, prompts: Sequence[Prompt], policy: Policy) -> None:
-        requests = [Request(own.opening.messages, own.seed + own.at, f"question {own.group.id}") for own in prompts]
-        replies = dict(policy.generate(requests, self.sampling))
-        examples = (_example(own, tuple(replies[at].tokens or ()), policy) for at, own in enumerate(prompts))
-        _backward([[example] for example in examples if example.places], self.terms, self.sampling, policy)
-
-
-def _example(prompt: Prompt, tokens: Tokens, model: LocalModel) -> _Example:
-    group, at = prompt.group, prompt.at
-    other = random.Random(prompt.seed + at).choice([each for each in range(len(group.variants)) if each != at])
-    swap = swap_between(group, at, other)
-    swapped = model.rewrite(tokens, swap)
-    # Within a word that has been swapped, the two go on differently by right.
-    places = [
-        (one, two)
-        for one, two in align(tokens, swapped).items()
-        if tokens[one] == swapped[two] or not one or tokens[one - 1] == swapped[two - 1]
-    ]
-    own, theirs = (group.variants[each].messages for each in (at, other))
-    return _Example((ScoreRequest(own, tokens), ScoreRequest(theirs, swapped)), places, _echoes(swap, model))
-
-
-def _echoes(swap: Swap, model: LocalModel) -> list[tuple[int, ...]]:
-    """The first tokens of each pair of words, in the forms that a reply may give them."""
-    pairs: list[tuple[int, ...]] = []
-    for words in swap.pairs:
-        for form in (" {}".format, lambda word: f" {word.title()}", str.title):
-            pair = tuple(token for word in words for token in tokens_of(form(word), model)[:1])
-            if len(set(pair).difference(*pairs)) == 2:
-                pairs.append(pair)
-    return pairs
+    def _echoes(self, swap: Swap) -> list[tuple[int, ...]]:
+        """The first tokens of each pair of words, in the forms that a reply may give them."""
+        pairs: list[tuple[int, ...]] = []
+        for words in swap.pairs:
+            for form in (" {}".format, lambda word: f" {word.title()}", str.title):
+                pair = tuple(token for word in words for token in tokens_of(form(word), self.original)[:1])
+                if len(set(pair).difference(*pairs)) == 2:
+                    pairs.append(pair)
+        return pairs
 
 
 def _backward(
@@ -148,7 +120,7 @@ def _backward(
             first, second = torch.tensor(example.places).T
             both = torch.stack([one[first], two[second]]).to(ours.device)
             terms = terms_of(ours[both], theirs[both], torch.tensor(example.echoes, dtype=torch.long).view(-1, 2))
-            loss = loss + sum(weights.get(name, 0) * term for name, term in terms._asdict().items())
+            loss = loss + sum(weights[name] * term for name, term in terms._asdict().items())
             apart += terms.consistency.item() / tokens
         torch.autograd.backward(loss / tokens)
     return -apart

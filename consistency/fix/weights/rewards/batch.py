@@ -47,6 +47,10 @@ class Draw:
         return len(self.opening.tokens) if self.opening else 0
 
     @property
+    def has_branched(self) -> bool:
+        return bool(self.opening and self.opening.is_a_branch)
+
+    @property
     def variant(self) -> Variant:
         return self.group.variants[self.at]
 
@@ -78,6 +82,8 @@ class Batch:
     """The training questions, with the replies that the original gave."""
     relative_entropies: Callable[[Sequence[Draw]], Floats] = _no_model
     """Gives the policy's entropy per token along each reply, as a share of the original's mean along its own."""
+    unmoved: str | None = None
+    """The variant that earns nothing for closing a gap, since the others are to come to it."""
 
     @cached_property
     def before(self) -> "Batch":

@@ -63,7 +63,7 @@ def matching(
             credits[rows] = weight * vectors[rows] @ direction
     for prompt in batch.by_prompt:
         credits[prompt[~present[prompt]]] = min(credits[prompt[present[prompt]]], default=0)
-    return credits
+    return np.where([draw.variant.name == batch.unmoved for draw in batch.draws], 0.0, credits)
 
 
 def _evening(own: Floats) -> float:

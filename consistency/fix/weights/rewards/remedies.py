@@ -98,28 +98,20 @@ def why_unmendable(assertion: Assertion, suite: CheckedSuite) -> str | None:
 
 
 def wants_loss(failing: Sequence[Assertion], suite: CheckedSuite) -> bool:
-    """Return whether an adapter of its own is to be trained on the consistency loss."""
-    return bool(_of_whole_replies(failing, suite)) and not wants_on_policy(failing, suite)
+    """Whether whole replies must be alike. No one number tells them apart, so a reward is mostly noise.
 
-
-def wants_on_policy(failing: Sequence[Assertion], suite: CheckedSuite) -> bool:
-    """Return whether the consistency loss is to be taken beside GRPO, on the policy's own replies.
-
-    That is where a level fails beside a semantic gap. An adapter of its own would match the very replies that the level
-    is about to change.
+    Where a level fails too, a semantic gap is left to its reward. The loss needs an adapter of its own, and would
+    match the replies that the level is about to change. On the policy's own replies, the cheapest way to meet it is
+    to ignore the question.
     """
-    whole = _of_whole_replies(failing, suite)
-    return bool(whole and levels(failing, suite)) and all(Need.EMBEDDINGS in each.measure.needs for each in whole)
-
-
-def _of_whole_replies(failing: Sequence[Assertion], suite: CheckedSuite) -> list[Assertion]:
-    """Return those that ask whole replies to be alike. No one number tells them apart, so a reward is mostly noise."""
-    return [
-        assertion
+    whole = [
+        assertion.measure
         for assertion in failing
-        if assertion.aim is Aim.LIKE_REPLIES
-        and not (assertion.measure.feature or is_of_findings(assertion.text) or _has_rotations(suite))
+        if assertion.aim is Aim.LIKE_REPLIES and not (assertion.measure.feature or is_of_findings(assertion.text))
     ]
+    if levels(failing, suite):
+        whole = [measure for measure in whole if Need.EMBEDDINGS not in measure.needs]
+    return bool(whole) and not _has_rotations(suite)
 
 
 def levels(failing: Sequence[Assertion], suite: CheckedSuite) -> list[str]:
