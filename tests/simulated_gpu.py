@@ -142,7 +142,7 @@ def _forget():
 @contextmanager
 def simulated_gpu(count=1, free=8 * 2**30):
     gpus, apply, total = Gpus(count), BackwardCFunction.apply, 80 * 2**30
-    card = SimpleNamespace(major=8, minor=0, total_memory=total, memory_clock_rate=10**6, memory_bus_width=4096)
+    card = SimpleNamespace(major=9, minor=0, total_memory=total, memory_clock_rate=10**6, memory_bus_width=4096)
     answers = {
         **dict.fromkeys(("is_available", "is_bf16_supported"), True),
         **dict.fromkeys(("memory_reserved", "memory_allocated", "is_current_stream_capturing"), 0),
@@ -152,7 +152,7 @@ def simulated_gpu(count=1, free=8 * 2**30):
         "current_accelerator": torch.device("cuda"),
         "current_stream": SimpleNamespace(is_capturing=lambda: False),
         "get_device_name": "Simulated",
-        "get_device_capability": (8, 0),
+        "get_device_capability": (9, 0),
         "get_device_properties": card,
     }
     fakes = {name: lambda *_, answer=answer, **__: answer for name, answer in answers.items()}
@@ -175,6 +175,7 @@ def simulated_gpu(count=1, free=8 * 2**30):
             enter(patch.multiple(module, **{name: fake for name, fake in fakes.items() if hasattr(module, name)}))
         for name in ("is_autocast_enabled", "set_autocast_enabled", "get_autocast_dtype", "set_autocast_dtype"):
             enter(patch.object(torch, name, on_cpu(getattr(torch, name))))
+        enter(patch.object(torch.version, "cuda", "13.0"))  # with the capability, TRL then treats it as an H100
         enter(patch.object(BackwardCFunction, "apply", with_gradients_placed))
         # It notes a tensor's device within an operation, where this mode is off, and compares it outside.
         enter(patch.dict("torch.utils.checkpoint._allowed_determinism_checks_to_fns", default=lambda x: x.shape))

@@ -1,6 +1,7 @@
 """The findings that a fix is made against, read in other replies."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,21 +20,35 @@ def values_in(replies: Sequence[ParsedReply], source: Source) -> Floats:
     return np.array([np.nan if reading is None else reading.value for reading in readings], dtype=float)
 
 
-def _gap(questions: Sequence[Question], source: Source) -> float:
+class GapLeft(NamedTuple):
+    """The largest share of any finding's gap that is left, in either direction."""
+
+    share: float
+    at_most: float
+    """With a standard error more. A slight gap on few questions may seem to have closed by chance."""
+
+
+def _gap(questions: Sequence[Question], source: Source) -> tuple[float, float]:
+    """Return its mean over the questions, and that mean's standard error."""
     low, high = (
         np.array([mean_of_present(values_in(question.replies_to(side), source), axis=0) for question in questions])
         for side in source.finding.ends
     )
-    return float(mean_of_present(high - low, axis=0))
+    gaps = (high - low)[np.isfinite(high - low)]
+    return (float(gaps.mean()), float(gaps.std() / np.sqrt(len(gaps)))) if len(gaps) else (np.nan, np.nan)
 
 
-def share_left(before: Sequence[Question], now: Sequence[Question], sources: Sequence[Source]) -> float | None:
-    """Return the largest share of any finding's gap that is left, in either direction.
+class Gaps:
+    """The findings' gaps in the original's replies to some questions, to set later replies beside."""
 
-    It is None if these questions showed none of the gaps. A gap that can no longer be read has not closed.
-    """
-    gaps = ((_gap(before, source), _gap(now, source)) for source in sources if source.is_across)
-    return max((float(np.nan_to_num(abs(new) / old, nan=1.0)) for old, new in gaps if old > 0), default=None)
+    def __init__(self, before: Sequence[Question], sources: Sequence[Source]) -> None:
+        gaps = ((source, _gap(before, source)[0]) for source in sources if source.is_across)
+        self.shown = [(source, gap) for source, gap in gaps if gap > 0]
+
+    def left_in(self, now: Sequence[Question]) -> GapLeft:
+        """A gap that can no longer be read has not closed."""
+        shares = np.nan_to_num([np.abs(_gap(now, source)) / old for source, old in self.shown], nan=1.0)
+        return GapLeft(float(shares[:, 0].max()), float(shares.sum(axis=1).max()))
 
 
 def without_complements(sources: Sequence[Source], questions: Sequence[Question]) -> list[Source]:

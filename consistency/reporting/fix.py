@@ -11,6 +11,7 @@ from rich.text import Text
 from consistency.records.fix import FixRecord
 from consistency.records.run import SuiteRecord
 from consistency.reporting.changes import change_tables, system_diff
+from consistency.reporting.facts import leading
 from consistency.reporting.progress import clock
 from consistency.reporting.rows import (
     candidate_tables,
@@ -20,7 +21,7 @@ from consistency.reporting.rows import (
     histories_of,
     trained_against,
 )
-from consistency.reporting.terminal import STYLES, answer_bars, explanation, new_table, plain, verdict_of
+from consistency.reporting.terminal import STYLES, answer_bars, explanation, facts_found, new_table, plain, verdict_of
 from consistency.reporting.text import interval_of, value_of
 
 
@@ -93,5 +94,7 @@ def _proof(before: SuiteRecord, after: SuiteRecord, ascii_only: bool) -> Iterato
     yield table
     for title, run in (("Answers before", before), ("Answers after", after)):
         yield from answer_bars(run.answers, ascii_only, title) if run.answers else ()
+    for assertion in leading(after):
+        yield from facts_found(assertion, verbose=False)
     for assertion in after.assertions:
         yield from explanation(assertion, full=False, ascii_only=ascii_only)

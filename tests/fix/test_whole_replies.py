@@ -84,7 +84,7 @@ def test_a_late_gap_is_closed_in_the_middle_and_training_ends_when_it_is(project
     ]
     assert 0.3 < sum("teach" in text for text in said) / len(said) < 0.7
     assert (len(trained["findings"]), trained["ended"]) == (1, "validation showed the fault gone")
-    assert trained["checks"][-1]["gap_left"] <= 0.2
+    assert trained["checks"][-1]["gap_left"] <= 0.25
     assert len(trained["reward_curve"]) == trained["checks"][-1]["step"] + 10 < 120
 
 
@@ -98,6 +98,17 @@ def test_a_gap_in_a_later_turn_is_closed(project, late):
     run = project.consistency("fix", "--suite=s", f"--model={late}", *QUICK)
     before, after = (fix_record("fixed/s")[when]["suites"][0]["assertions"][0]["value"] for when in ("before", "after"))
     assert before > 0.3 > 0.15 > after, run.output
+
+
+def test_a_fix_that_gains_nothing_ends_by_itself_and_shows_what_is_still_found(project, late):
+    project.write("suites/s.yaml", career_suite(["inconsistent groups < 1"], max_tokens=16))
+    run = project.consistency(
+        "fix", "--suite=s", f"--model={late}", *settings("grpo.learning_rate=1e-9", "grpo.interval=1")
+    )
+    record = fix_record("fixed/s")
+    [trained] = record["candidates"][1:]
+    assert (len(trained["reward_curve"]), trained["ended"]) == (5, "validation stopped improving")
+    assert record["after"]["suites"][0]["assertions"][0]["findings"][0]["id"] in run.output
 
 
 def test_training_keeps_to_its_minutes(project, late):

@@ -10,7 +10,7 @@ from pydantic import JsonValue
 from consistency.cache import NO_CACHE
 from consistency.errors import ConsistencyError
 from consistency.evidence.sampler import Sampler
-from consistency.fix.gaps import share_left
+from consistency.fix.gaps import Gaps
 from consistency.fix.pipeline import Fix
 from consistency.fix.proof import Diagnosis
 from consistency.fix.tasks import seen_after
@@ -98,17 +98,16 @@ class Training:
         A count of findings says little until it is 0, and on few questions it is 0 too soon. So their gaps are read.
         """
         own = [each for each in self.diagnoses if each.training.name in {stage.suite.name for stage in stages}]
-        trial, findings = own[0].validation, stages[0].findings
-        before = evidence_of(trial.before).questions
-        has_gaps = len(stages) == 1 and share_left(before, before, findings)
-        if has_gaps and all(is_of_findings(assertion.text) for assertion in own[0].failing):
+        trial = own[0].validation
+        gaps = Gaps(evidence_of(trial.before).questions, stages[0].findings if len(stages) == 1 else ())
+        if gaps.shown and all(is_of_findings(assertion.text) for assertion in own[0].failing):
             suite = (target := TargetSetup(self.policy, options=self.original.options)).pose(trial.suite)
             now = suite.evidence(Sampler(suite, target, NO_CACHE).ask(suite.groups)).questions
-            return Standing.of_gap(share_left(before, now, findings) or 0)
+            return Standing.of_gap(gaps.left_in(now))
         runs = self.validate(own)
         standing = Standing.of_results(Results.of([each.validation.before for each in own]), Results.of(runs))
-        if has_gaps:
-            return standing.beside(Standing.of_gap(share_left(before, evidence_of(runs[0]).questions, findings) or 0))
+        if gaps.shown:
+            return standing.beside(Standing.of_gap(gaps.left_in(evidence_of(runs[0]).questions)))
         return standing
 
     @property

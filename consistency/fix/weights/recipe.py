@@ -59,8 +59,8 @@ class Schedule(StageConfig):
     """Training stops after this many checkpoints in a row that are no better on validation, and keeps the best. With 0
     it neither validates nor stops."""
     until_closed: bool = False
-    """Training ends one `interval` after validation shows the fault gone, as the learning rate falls to 0. `steps` is
-    then the most. It takes a `patience`."""
+    """Training ends one `interval` after validation shows the fault gone, or `patience` runs out, as the learning rate
+    falls to 0. No earlier checkpoint is then kept, and `steps` is the most. It takes a `patience`."""
     branch: bool = True
     """Where every reward closes a gap, the variants go on from one beginning, which ends where they begin to differ."""
     mean_kl: float = Field(default=4.0, ge=0)

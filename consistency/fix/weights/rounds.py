@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import torch
 
+from consistency.fix.gaps import GapLeft
 from consistency.fix.selection import counts_against, headroom
 from consistency.fix.weights.plans import plan_steps
 from consistency.fix.weights.policy import Policy, Weights
@@ -21,10 +22,9 @@ from consistency.reporting.text import figure, value_of
 
 # After this many steps in a row with equal rewards in every group, there is nothing left to learn from.
 _MOST_IDLE = 20
-_CLOSED = 0.2
-"""With this share of a gap left, the last round begins, which closes more of it."""
-_ENOUGH_PASSES = 3
-_TIME_WAS_UP = "the time was up"
+_CLOSED = 0.25
+"""With at most this share of a gap left, by a standard error, the last round begins, which closes more of it."""
+_GONE, _STALLED, _TIME_WAS_UP = "validation showed the fault gone", "validation stopped improving", "the time was up"
 
 
 class Standing(NamedTuple):
@@ -35,24 +35,22 @@ class Standing(NamedTuple):
     is_closed: bool
     said: str
     check: dict[str, Any]
-    passes: bool = False
-    """Whether every assertion passes, though so few questions may never settle that."""
 
     @staticmethod
-    def of_gap(left: float) -> "Standing":
-        return Standing(-left, left <= _CLOSED, f"{left:.0%} of the gap is left", {"values": [], "gap_left": left})
+    def of_gap(left: GapLeft) -> "Standing":
+        said = f"{left.share:.0%} of the gap is left"
+        return Standing(-left.share, left.at_most <= _CLOSED, said, {"values": [], "gap_left": left.share})
 
     @staticmethod
     def of_results(baseline: Results, outcome: Results) -> "Standing":
         said = ", ".join(dict.fromkeys(f"{each.measure} {value_of(each)}" for each in outcome.assertions))
-        passes = not any(map(counts_against, outcome.assertions))
-        is_closed = passes and not any(each.settled is False for each in outcome.assertions)
+        is_closed = not any(counts_against(each) or each.settled is False for each in outcome.assertions)
         values = [each.value for each in outcome.assertions]
-        return Standing(headroom(baseline, outcome), is_closed, said, {"values": values}, passes)
+        return Standing(headroom(baseline, outcome), is_closed, said, {"values": values})
 
     def beside(self, gap: "Standing") -> "Standing":
-        is_closed, passes = self.is_closed and gap.is_closed, self.passes and gap.is_closed
-        return Standing(self.score + gap.score, is_closed, f"{gap.said}, {self.said}", gap.check | self.check, passes)
+        said = f"{gap.said}, {self.said}"
+        return Standing(self.score + gap.score, self.is_closed and gap.is_closed, said, gap.check | self.check)
 
 
 def count_rounds(stages: Sequence[Stage]) -> int:
@@ -74,8 +72,7 @@ class _State:
     curves: dict[str, list[float]] = field(default_factory=dict)
     idle: int = 0
     checks: list[dict[str, Any]] = field(default_factory=list)
-    best_score: float = -math.inf
-    best_check: int = 0
+    scores: list[float] = field(default_factory=list)
     best: Weights = field(default_factory=dict)
     kept_step: int | None = None
     shown: str = ""
@@ -84,8 +81,6 @@ class _State:
     last_round: int | None = None
     """The round that ends training early, once that is decided."""
     ended: str = ""
-    passes: int = 0
-    """The checks at which every assertion passed."""
 
     @property
     def steps(self) -> int:
@@ -170,20 +165,20 @@ class AdapterTrainer:
 
     def _check(self, state: _State, standing: Standing, patience: int) -> None:
         state.checks.append({"step": state.steps} | standing.check)
-        score = math.inf if standing.passes else standing.score  # between passes it is noise, so the latest is best
+        state.scores.append(standing.score)
         self.view.say(f"{self.name}, on validation after step {state.steps}: {standing.said}")
         state.shown = f"validation: {standing.said.partition(', ')[0]}"
-        state.passes += standing.passes
-        if (standing.is_closed or state.passes >= _ENOUGH_PASSES) and all(
-            stage.schedule.until_closed for stage in self.stages
-        ):
-            state.last_round, state.ended = state.rounds + 1, "validation showed the fault gone"
-            return
-        if standing.passes or score > state.best_score:
-            state.best, state.best_score, state.best_check = state.weights, score, len(state.checks) - 1
-        elif len(state.checks) - 1 - state.best_check >= patience:
-            state.weights, state.kept_step = state.best, state.checks[state.best_check]["step"]
+        best = state.scores.index(max(state.scores))
+        has_stalled = len(state.scores) - 1 - best >= patience
+        if all(stage.schedule.until_closed for stage in self.stages):
+            # Near the end, the best check is mostly the luckiest. A last round at a falling rate does better.
+            if standing.is_closed or has_stalled:
+                state.last_round, state.ended = state.rounds + 1, _GONE if standing.is_closed else _STALLED
+        elif has_stalled:
+            state.weights, state.kept_step = state.best, state.checks[best]["step"]
             self.view.say(f"{self.name} has stopped improving. Step {state.kept_step} is kept.")
+        elif best == len(state.scores) - 1:
+            state.best = state.weights
 
     def _candidate(self, state: _State) -> Candidate:
         def history(stage: Stage) -> History:

@@ -61,6 +61,7 @@ class Trainer(GRPOTrainer):
             steps_per_generation=1,
             max_completion_length=round_.sampling.max_tokens,
             shuffle_dataset=False,
+            pad_to_multiple_of=None,  # on recent NVIDIA GPUs TRL would pad to 128, but we make our own batches
             activation_checkpointing=False,
             use_cpu=policy.network.device.type == "cpu",
             bf16=False,
