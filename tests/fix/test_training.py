@@ -111,7 +111,9 @@ def descent(model):
 
 
 def change(model, start):
-    return torch.cat([(each.cpu() - start[name].cpu()).flatten() for name, each in get_peft_model_state_dict(model).items()])
+    return torch.cat(
+        [(each.cpu() - start[name].cpu()).flatten() for name, each in get_peft_model_state_dict(model).items()]
+    )
 
 
 def stock_trainer(folder, start, prompts, replies, rewards):
