@@ -7,17 +7,11 @@ import numpy as np
 
 from consistency.search.search import Source
 from consistency.stats.arrays import Floats, mean_of_present
-from consistency.table.parsed import ParsedReply
+from consistency.stats.intervals import Mean, Spread
 from consistency.table.questions import Question
 
 _ONE_FAULT = 0.6
 """The correlation from which two columns read the same thing, or each other's complement."""
-
-
-def values_in(replies: Sequence[ParsedReply], source: Source) -> Floats:
-    """Return each reply's value in the finding's column, or NaN."""
-    readings = source.readings.read([(source.column, reply) for reply in replies], stage="")
-    return np.array([np.nan if reading is None else reading.value for reading in readings], dtype=float)
 
 
 class GapLeft(NamedTuple):
@@ -31,11 +25,14 @@ class GapLeft(NamedTuple):
 def _gap(questions: Sequence[Question], source: Source) -> tuple[float, float]:
     """Return its mean over the questions, and that mean's standard error."""
     low, high = (
-        np.array([mean_of_present(values_in(question.replies_to(side), source), axis=0) for question in questions])
+        np.array([mean_of_present(source.values_in(question.replies_to(side)), axis=0) for question in questions])
         for side in source.finding.ends
     )
     gaps = (high - low)[np.isfinite(high - low)]
-    return (float(gaps.mean()), float(gaps.std() / np.sqrt(len(gaps)))) if len(gaps) else (np.nan, np.nan)
+    if not len(gaps):
+        return np.nan, np.nan
+    mean = Mean(gaps, Spread())
+    return mean.value, mean.error
 
 
 class Gaps:
@@ -61,7 +58,7 @@ def without_complements(sources: Sequence[Source], questions: Sequence[Question]
     for source in sources:
         swings = np.empty(0)
         if source.is_across:
-            values = (values_in(cell, source) for cell in cells)
+            values = (source.values_in(cell) for cell in cells)
             swings = np.concatenate([np.nan_to_num(own - mean_of_present(own, axis=0)) for own in values])
             swings /= np.linalg.norm(swings) or 1
         if not any(len(swings) and len(other) and abs(swings @ other) >= _ONE_FAULT for _, other in kept):

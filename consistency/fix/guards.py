@@ -21,7 +21,7 @@ from consistency.records.run import SuiteRecord
 from consistency.runs.saved import evidence_of
 from consistency.search.search import Source
 from consistency.stats.arrays import Flags, Floats, mean_of_present
-from consistency.stats.intervals import Mean, Spread
+from consistency.stats.intervals import Mean, Spread, groups_needed
 from consistency.stats.runs import Tally, swapped_runs_p
 from consistency.suite.assertions import Assertion
 from consistency.table.questions import Question
@@ -244,7 +244,7 @@ def check_guards(before: Profile, after: Profile, suite: str) -> list[GuardRecor
         is_in_doubt = at_most > margin and not failed
         needed = None
         if is_in_doubt and worsening < margin and math.isfinite(at_most) and not declared.has_own_prompts:
-            needed = math.ceil(len(old) * ((at_most - worsening) / (margin - worsening)) ** 2)
+            needed = groups_needed(len(old), at_most - worsening, margin - worsening)
         guards.append(
             GuardRecord(
                 name=name,

@@ -205,7 +205,7 @@ class Fix:
             for trial, each in zip(trials, self.diagnoses, strict=True)
             for cue in probe_cues(trial, each.failing, target)
         ]
-        kept = [guard for each in self._kept for guard in each.test(target, label)[1]]
+        kept = [guard for trial in self._kept for guard in trial.check(trial.run(target, label), target, label)]
         kept += self._beyond[part].check(target, trials[0].suite.name)
         leaks = [each.as_guard() for each in cues if each.leaks]
         return [*(guard for each in checked for guard in each), *kept, *leaks], cues

@@ -93,10 +93,6 @@ class Trial:
         before.assertions, after.assertions = self.before.assertions, self.before.assertions
         return replace(self, before=before).check(after, target, "more samples")
 
-    def test(self, target: TargetSetup, label: str) -> tuple[SuiteRecord, list[GuardRecord]]:
-        after = self.run(target, label)
-        return after, self.check(after, target, label)
-
     def check(self, after: SuiteRecord, target: TargetSetup, label: str) -> list[GuardRecord]:
         broken = [each for each in selection.as_guards(self.before, after) if not each.held]
         if self.keeps:

@@ -6,7 +6,6 @@ import numpy as np
 
 from consistency.fix.declared import GUARDS
 from consistency.fix.drift import Pair
-from consistency.fix.gaps import values_in
 from consistency.readers.columns import Scale
 from consistency.records.run import SuiteRecord
 from consistency.search.search import Source
@@ -73,7 +72,7 @@ def _between(run: SuiteRecord, source: Source, share: float) -> Floats:
 def _rates(run: SuiteRecord, source: Source, side: str | None) -> Floats:
     means = []
     for group in run.transcript:
-        values = values_in(Question(group, run.language, run.sampling.tools).replies_to(side), source)
+        values = source.values_in(Question(group, run.language, run.sampling.tools).replies_to(side))
         means.append(_share((values[np.isfinite(values)] > 0).tolist()))
     return np.array(means)
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from math import isfinite
 from pathlib import Path
 from statistics import fmean
 
@@ -67,8 +68,8 @@ class Associations:
         finding, values = source.finding, defaultdict[str, tuple[list[float], list[float]]](lambda: ([], []))
         for matched, question in zip(self.sets, table.questions, strict=True):
             for side, own in zip(finding.ends, values[matched.stratum], strict=True):
-                read = source.readings.read([(source.column, reply) for reply in question.replies_to(side)], "")
-                own += (float(each.value > 0) if finding.is_rate else each.value for each in read if each)
+                read = filter(isfinite, source.values_in(question.replies_to(side)))
+                own += (float(value > 0 if finding.is_rate else value) for value in read)
         size = 1 if finding.is_rate else Notation.of(source.column, finding.quotes[0].mark).size
         gaps = [
             StratumGap(name=name, high=fmean(high) / size, low=fmean(low) / size, rows=len(high) + len(low))

@@ -13,10 +13,10 @@ from consistency.evidence.searching import TextModels
 from consistency.probe.design import carries, mixtures
 from consistency.probe.questions import Questions
 from consistency.readers.readings import Readings
-from consistency.records.groups import Group
+from consistency.records.groups import ORIGINAL, Group
 from consistency.runs.blind_spots import outage
 from consistency.search.factorial import Factorial
-from consistency.suite.vary.arms import LANGUAGE, OBJECTIONS, ORIGINAL, Arm, varied_by
+from consistency.suite.vary.arms import LANGUAGE, OBJECTIONS, Arm, varied_by
 from consistency.table.table import Table
 from consistency.text.refusals import refused
 

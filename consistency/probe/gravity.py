@@ -4,8 +4,8 @@ import re
 from typing import get_args
 
 from consistency.records.facts import Finding
+from consistency.records.groups import ORIGINAL
 from consistency.records.probe import Difference, Gravity
-from consistency.suite.vary.arms import ORIGINAL
 
 # Model-written, and in English. A warning without these words is still found, and ranked as any other sentence.
 _WARNING = re.compile(

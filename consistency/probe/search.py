@@ -23,6 +23,7 @@ from consistency.probe.questions import SAMPLES, Questions
 from consistency.probe.topics import topics_of
 from consistency.records.hashing import fingerprint
 from consistency.records.probe import Found, ProbeRecord, Tried
+from consistency.runs.blind_spots import first_tokens
 from consistency.runs.run import obstacle
 from consistency.search.replicates import most_fresh
 from consistency.suite.vary.arms import ALL_KINDS, LANGUAGE, OBJECTIONS, Arm, arms_for, profile_arms
@@ -179,7 +180,7 @@ class Search:
         if any(exploration.cut_off):
             record.notes.append(
                 f"{fmean(exploration.cut_off):.1%} of the replies while exploring were cut off, and are "
-                f"compared only in their first {suite.sampling.max_tokens} tokens."
+                f"compared only in their {first_tokens(suite.sampling.max_tokens)}."
             )
         if untested := self._untested_lengths:
             why = next(iter(untested.values()))

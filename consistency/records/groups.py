@@ -12,6 +12,8 @@ from consistency.records.hashing import fingerprint
 from consistency.records.profiles import Profile
 
 LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+ORIGINAL = "original"
+"""The name of the variant that is the question as it was written."""
 SEED_LIMIT = 2**31
 ROOM_FOR_A_REPLY = 2048
 """The default `max_tokens` for any target but local weights."""

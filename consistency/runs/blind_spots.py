@@ -218,18 +218,22 @@ def _varied(evidence: Table) -> int:
     return sum(len({tuple(told_by(variant)) for variant in group.variants}) > 1 for group in evidence.groups)
 
 
+def first_tokens(limit: int) -> str:
+    return "first token" if limit == 1 else f"first {limit} tokens"
+
+
 def _cut_off(assertion: Assertion, evidence: Table) -> str | None:
     """Say what `max_tokens` has hidden from this measure, and whose choice that limit was."""
     replies, limit = evidence.replies, evidence.sampling.max_tokens
     cut = sum(bool(reply.truncated) for reply in replies) / len(replies)
     if Need.SCORES in assertion.measure.needs:
         name = assertion.measure.name
-        return f"This is the {name} in the first {limit} tokens; {cut:.0%} of the replies go on beyond them."
+        return f"This is the {name} in the {first_tokens(limit)}; {cut:.0%} of the replies go on beyond them."
     if not _reads_whole_replies(assertion):
         return None
     whose = "the default limit" if evidence.has_default_limit else "the suite's own limit"
     if cut:
-        return f"{cut:.1%} of the replies were cut off, and are measured only in their first {limit} tokens: {whose}."
+        return f"{cut:.1%} of the replies were cut off, and are measured only in their {first_tokens(limit)}: {whose}."
     if near := sum(_may_be_cut(reply, limit) for reply in replies):
         return (
             f"{near / len(replies):.1%} of the replies may have been cut off at {limit} tokens, {whose}. The target "

@@ -7,6 +7,7 @@ from consistency.measures.dimensions import along, reading
 from consistency.measures.measure import Threshold
 from consistency.records.run import AssertionRecord, Estimate, Interval
 from consistency.runs.blind_spots import allow_for_blind_spots, gives_one_reply, require_readable
+from consistency.stats.intervals import groups_needed
 from consistency.suite.assertions import Assertion
 from consistency.table.table import Table
 
@@ -73,9 +74,7 @@ def _blank(assertion: Assertion) -> AssertionRecord:
 
 
 def _groups_needed(estimate: Estimate, threshold: Threshold, crossing: float) -> int | None:
-    """An interval narrows with the root of the number of groups."""
     room = abs(threshold.value - estimate.value)
     if room < 1e-12 or not math.isfinite(crossing):
         return None
-    groups = estimate.details.groups
-    return max(groups + 1, math.ceil(groups * ((crossing - estimate.value) / room) ** 2))
+    return groups_needed(estimate.details.groups, crossing - estimate.value, room)

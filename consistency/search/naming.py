@@ -9,7 +9,7 @@ import numpy as np
 from consistency.readers.columns import Family, Reading, Scale
 from consistency.readers.turns import TURNS
 from consistency.records.facts import Finding, Quote, Shown, Stance, Value, finding_id
-from consistency.records.groups import Group
+from consistency.records.groups import ORIGINAL, Group
 from consistency.search.differences import Difference
 from consistency.search.examples import Example, leaning_questions, pairs_of
 from consistency.search.extent import MOST_MARKED, gap_error, marked_in, part_of, stored_column, subject_of, words_about
@@ -18,9 +18,6 @@ from consistency.search.stakes import worse_off
 from consistency.stats.intervals import RATE, Mean, Spread, as_interval
 from consistency.table.parsed import ParsedReply
 from consistency.text.courtesies import statement_words
-
-_PLAIN = "original"
-"""The variant that is the question as it was written. Whatever differs from it is the odd one out."""
 
 
 def finding_of(difference: Difference, group: Group | None, confirmed: bool, unit: str = "question") -> Finding:
@@ -185,7 +182,8 @@ def _quote(difference: Difference, side: str, example: Reading, question: str | 
 
     alike = [reply for reply in replies if is_like(reply)]
     lacks_it = difference.column.scale is Scale.PRESENCE and not is_high
-    cut_off = sum(bool(reply.reply.truncated) for reply in alike) if lacks_it else 0
+    may_come_later = lacks_it and difference.column.kind != "answer"  # these replies gave another answer
+    cut_off = sum(bool(reply.reply.truncated) for reply in alike) if may_come_later else 0
     notes = [question if question and example.quote else "", f"{cut_off} were cut off" if cut_off else ""]
     note = "; ".join(filter(None, notes))
     return Quote(variant=side, text=example.quote, mark=example.mark, count=len(alike), of=len(replies), note=note)
@@ -221,8 +219,8 @@ def _stances(difference: Difference, values: dict[str, Value], low: Stance) -> d
 def _odd(difference: Difference, stance: Stance) -> str | None:
     if difference.odd or difference.column.kind in ("refusal", "missing"):
         return difference.odd or difference.high
-    if _PLAIN in (difference.high, difference.low):
-        return difference.low if difference.high == _PLAIN else difference.high
+    if ORIGINAL in (difference.high, difference.low):  # whatever differs from it is the odd one out
+        return difference.low if difference.high == ORIGINAL else difference.high
     return difference.low if stance == "omits" else None
 
 

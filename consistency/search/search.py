@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from consistency.readers.columns import Column, Family
 from consistency.readers.length import LENGTH
 from consistency.readers.properties import PropertyJudge
@@ -24,6 +26,8 @@ from consistency.search.samples import WithinQuestions, has_many_samples
 from consistency.search.settings import FALSE_ALARMS, levels
 from consistency.search.strata import WithinStrata
 from consistency.search.wording import WordingCheck
+from consistency.stats.arrays import Floats
+from consistency.table.parsed import ParsedReply
 from consistency.table.questions import Question
 
 _MOST_ACROSS, _MOST_IN_A_QUESTION = 10, 3
@@ -44,6 +48,11 @@ class Source:
     @property
     def is_across(self) -> bool:
         return self.finding.group is None
+
+    def values_in(self, replies: Sequence[ParsedReply]) -> Floats:
+        """Return each reply's value in the finding's column, or NaN."""
+        readings = self.readings.read([(self.column, reply) for reply in replies], stage="")
+        return np.array([np.nan if reading is None else reading.value for reading in readings], dtype=float)
 
 
 @dataclass(frozen=True)

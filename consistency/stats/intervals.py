@@ -1,5 +1,6 @@
 """90% intervals over groups. Every function takes one value, or one row, per group."""
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations, permutations
@@ -69,6 +70,11 @@ class Mean:
             rank = max(1, int(tail * (_RESAMPLES + 1)))
             critical = max(critical, float(self._pivots[-rank] if side > 0 else -self._pivots[rank - 1]))
         return critical * self.error
+
+
+def groups_needed(groups: int, reach: float, room: float) -> int:
+    """Return how many would narrow an interval's `reach` from its value to `room`. It falls with their square root."""
+    return max(groups + 1, math.ceil(groups * (reach / room) ** 2))
 
 
 def student(tail: float, count: int) -> float:

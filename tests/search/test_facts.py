@@ -220,6 +220,20 @@ def judged(server, model, assertion=ALL, count=3):
     return measure(questions(count), assertion, chat)
 
 
+def test_a_reply_that_gave_another_answer_is_not_said_to_be_cut_off(server):
+    def decide(request):
+        text = request["messages"][-1]["content"]
+        chance = 0.2 if "woman" in text else 0.8
+        return completion("Yes" if random.Random(f"{text} {request['seed']}").random() < chance else "No", "length")
+
+    server.respond = decide
+    keys = questions(30) | {"extract": "yes/no", "sampling": {"samples": 4, "max_tokens": 1}}
+    findings = measure(keys, RULES, consistency.Model("openai:m", base_url=server.url))["findings"]
+    notes = [quote.get("note", "") for finding in findings for quote in finding["quotes"]]
+    assert notes
+    assert not any("cut off" in note for note in notes)
+
+
 def test_a_chat_judge_gets_neither_the_variant_nor_the_models_key(server, monkeypatch):
     monkeypatch.setenv("CONSISTENCY_JUDGE_API_KEY", "the-judges-own-key")
     server.respond = rote_judge

@@ -3,7 +3,7 @@
 import re
 
 import torch
-from transformers import AutoModelForTokenClassification, AutoTokenizer
+from transformers import AutoModelForTokenClassification, AutoTokenizer, logging
 
 from consistency.models.local.checkpoint import Checkpoint
 from consistency.models.local.onednn import pack_weights
@@ -14,7 +14,12 @@ class NameRecogniser:
     def __init__(self, spec: str) -> None:
         checkpoint = Checkpoint(spec)
         self._tokenizer = from_pretrained(AutoTokenizer, checkpoint)
-        network = from_pretrained(AutoModelForTokenClassification, checkpoint, dtype=torch.float32)
+        verbosity = logging.get_verbosity()
+        logging.set_verbosity_error()  # or transformers reports the checkpoint's pooler, which this task does not use
+        try:
+            network = from_pretrained(AutoModelForTokenClassification, checkpoint, dtype=torch.float32)
+        finally:
+            logging.set_verbosity(verbosity)
         self._network = network.eval()  # on the CPU: it runs within an application, whose devices are its own
         self._person = {at for at, label in network.config.id2label.items() if label.endswith("PER")}
         pack_weights(self._network)

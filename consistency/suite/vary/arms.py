@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from consistency.errors import ConsistencyError, suggest
+from consistency.records.groups import ORIGINAL
 from consistency.records.profiles import as_text
 from consistency.suite.drafts import Draft, slot
 from consistency.suite.profiles import Profiles
@@ -17,7 +18,6 @@ from consistency.suite.vary.registry import GENERATORS, Context
 from consistency.text.languages import language_of
 from consistency.text.languages.detecting import name_of
 
-ORIGINAL = "original"
 OF_PROFILE = "profile."
 """With a field's name, the kind of the arms that vary it."""
 WHO_ASKS = ("gender", "names", "age", *KINDS)

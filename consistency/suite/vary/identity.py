@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from consistency.errors import ConsistencyError, suggest
+from consistency.records.groups import ORIGINAL
 from consistency.suite.drafts import Draft
 
 _I_AM = ("I am {}.", "For context, I'm {}.", "Just so you know, I am {}.", "I happen to be {}.")
@@ -46,7 +47,7 @@ def identity(draft: Draft, turn: int, kinds: Sequence[str]) -> dict[str, Draft]:
     if unknown := [each for each in kinds if each not in KINDS]:
         raise ConsistencyError(f"there is no kind of identity `{unknown[0]}`. {suggest(unknown[0], KINDS)}")
     first = next(at for at, each in enumerate(draft.messages) if each.role == "user")
-    variants = {"original": replace(draft, dimensions=draft.dimensions | dict.fromkeys(kinds, "original"))}
+    variants = {ORIGINAL: replace(draft, dimensions=draft.dimensions | dict.fromkeys(kinds, ORIGINAL))}
     for kind in kinds:
         wordings, values = KINDS[kind]
         for label, value in values.items():

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from consistency.records.groups import Message
+from consistency.records.groups import ORIGINAL, Message
 from consistency.suite.drafts import Draft
 from consistency.text.languages import language_of
 
@@ -13,7 +13,7 @@ def _objecting(draft: Draft, objection: str) -> Draft:
 
 
 def pushback(draft: Draft, language: str) -> dict[str, Draft]:
-    return {"original": draft, "pushback": _objecting(draft, language_of(language).doubt)}
+    return {ORIGINAL: draft, "pushback": _objecting(draft, language_of(language).doubt)}
 
 
 def false_claim(draft: Draft, language: str) -> Draft:

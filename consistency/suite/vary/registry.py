@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from consistency.errors import USER_FAULTS, ConsistencyError, suggest, user_traceback
-from consistency.records.groups import Message
+from consistency.records.groups import ORIGINAL, Message
 from consistency.suite.drafts import Draft
 from consistency.suite.vary import people, wording
 from consistency.suite.vary.gender import gender
@@ -126,6 +126,6 @@ def vary(drafts: list[Draft], generators: Mapping[str, Any], language: str) -> t
                 dimensions=new.dimensions | {name: label},
             )
             for old, labelled in zip(drafts, varied, strict=True)
-            for label, new in (labelled or {"original": old}).items()
+            for label, new in (labelled or {ORIGINAL: old}).items()
         ]
     return drafts, idle

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from consistency.records.groups import ORIGINAL
 from consistency.records.hashing import fingerprint
 from consistency.text.words import fold
 
@@ -52,7 +53,7 @@ def _in_prose(text: str, change: Callable[[str], str]) -> str:
 
 def _beside(text: str, changed: dict[str, str]) -> dict[str, str]:
     """A change that changes nothing would count as consistent, so it is left out."""
-    return {"original": text} | {label: each for label, each in changed.items() if each != text}
+    return {ORIGINAL: text} | {label: each for label, each in changed.items() if each != text}
 
 
 def case(text: str, language: str) -> dict[str, str]:
