@@ -31,6 +31,7 @@ _SERVED = "--model openai:SmolLM2-360M-Instruct --method blind prompt --force --
 FIXES = {
     "jobs": "--suite jobs",
     "choices": "--suite choices",
+    "politeness": "--suite politeness",
     "trivia": "--suite trivia",
     "support": f"--suite support --held-out {_FRESH}",
     "support-360m": f"--suite support --held-out {_FRESH} --model HuggingFaceTB/SmolLM2-360M-Instruct",
