@@ -95,7 +95,7 @@ def one_step(folder, rewards, settings, max_tokens=12):
         training_sampling(suite), recipe.grpo, 0, plan_steps(suite.groups, (), recipe.grpo, "0"), True, [], {}
     )
 
-    def score(draws):
+    def score(draws, log_probs):
         credit = [(weight, find_reward(name)) for name, weight in rewards.items()]
         return advantages_of(Batch(draws, suite, recipe.rewards), credit, (), None)
 
@@ -204,8 +204,9 @@ def test_products_in_half_precision_stay_near_the_exact_gradient(tmp_path):
     assert all(torch.cosine_similarity(changes[0], each, dim=0) > 0.95 for each in changes[1:])
 
 
-def test_the_libraries_are_told_to_send_no_telemetry():
+def test_the_libraries_are_told_to_send_no_telemetry(tmp_path):
     from huggingface_hub import constants
 
+    LocalModel(str(save_tiny_model(tmp_path)))
     assert constants.HF_HUB_DISABLE_TELEMETRY
     assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"

@@ -1,6 +1,7 @@
 """Faults that lie late in a reply or in a later turn, on a tiny model that has been taught them."""
 
 import random
+from contextlib import nullcontext
 
 import pytest
 import torch
@@ -11,6 +12,7 @@ from transformers import AutoModelForCausalLM
 from consistency.fix.weights import log_probs
 from consistency.fix.weights.advantages import Horizons
 from consistency.fix.weights.branching import Branching
+from consistency.fix.weights.losses.divergence import symmetric_kl
 from consistency.fix.weights.plans import plan_steps
 from consistency.fix.weights.policy import Policy
 from consistency.fix.weights.recipe import load_recipe
@@ -129,8 +131,9 @@ def test_logits_in_pieces_give_the_same_gradient_and_no_table_of_the_whole_lengt
     def gradient():
         heights.clear()
         cache = log_probs.LogProbCache(network)
-        values = torch.cat(cache.log_probs(replies))
-        loss = values @ torch.linspace(-1, 1, len(values)) + torch.cat(cache.divergences(replies, shifted)).sum()
+        values = torch.cat(cache.log_probs(replies)) * torch.cat(cache.entropies(replies))
+        divergences = torch.cat(cache.divergences(replies, log_probs.Reference(shifted)))
+        loss = values @ torch.linspace(-1, 1, len(values)) + divergences.sum()
         return torch.autograd.grad(loss, list(network.parameters()))
 
     def shifted():
@@ -141,6 +144,22 @@ def test_logits_in_pieces_give_the_same_gradient_and_no_table_of_the_whole_lengt
     monkeypatch.setattr(log_probs, "_MOST_LOGITS", 8 * network.config.vocab_size)
     torch.testing.assert_close(gradient(), whole, atol=1e-4, rtol=1e-3)
     assert max(heights) == 8
+
+
+@pytest.mark.parametrize("most_rows", [8, 1000])
+def test_a_reply_is_set_beside_what_the_original_would_say_to_another_prompt(tmp_path, monkeypatch, most_rows):
+    network = AutoModelForCausalLM.from_pretrained(save_tiny_model(tmp_path, "llama"))
+    monkeypatch.setattr(log_probs, "_MOST_LOGITS", most_rows * network.config.vocab_size)
+    plain, cued, rng = (7, 8), (9, 10, 7, 8), random.Random(0)
+    replies = [Continuation(prompt, (11, *rng.choices(range(7, 40), k=9))) for prompt in (cued, plain, cued)]
+
+    def after(prompt, reply):
+        return network(torch.tensor([prompt + reply[:-1]])).logits[0, len(prompt) - 1 :].log_softmax(-1)
+
+    found = log_probs.LogProbCache(network).divergences(replies, log_probs.Reference(nullcontext, {cued: plain}))
+    expected = [symmetric_kl(after(own.prompt, own.reply), after(plain, own.reply)) for own in replies]
+    torch.testing.assert_close(found, expected, atol=1e-6, rtol=1e-3)
+    assert found[0].min() > 1e-5
 
 
 def test_only_a_finding_that_the_original_lacked_counts_against_a_fix():

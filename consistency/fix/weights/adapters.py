@@ -34,9 +34,9 @@ from consistency.fix.weights.rewards.remedies import (
 from consistency.fix.weights.rollouts import training_sampling
 from consistency.fix.weights.stages import Stage
 from consistency.models.local.transformers import LocalModel
+from consistency.records.groups import ORIGINAL
 from consistency.runs.run import run_suite
 from consistency.search.search import Source
-from consistency.suite.vary.arms import ORIGINAL
 
 
 @dataclass(frozen=True)
@@ -130,12 +130,14 @@ class Planner:
     ) -> Stage:
         suite = diagnosis.training
         schedule = self._recipe.schedule(suite.sampling.max_tokens, beside_loss)
+        if closes_gaps := all(map(closes_a_gap, weights)):  # more steps may raise a level, but not close a gap further
+            schedule = schedule.model_copy(update={"until_closed": self._recipe.grpo.until_closed})
         originals = diagnosis.training_table.groups
         may_refuse = refused_questions(originals, suite.language)
         if "refusals" in guards.exempt(suite.assertions):
             may_refuse = frozenset(group.fingerprint for group in suite.groups)
         losses = self._keeping(diagnosis, schedule, self._fix.diagnoses)
-        branches = schedule.branch and suite.sampling.max_tokens > 1 and all(map(closes_a_gap, weights))
+        branches = schedule.branch and suite.sampling.max_tokens > 1 and closes_gaps
         cues = diagnosis.cues if branches and schedule.other_cues and knows_english(self._original) else None
         if cues and cues.kinds:
             losses.insert(0, AcrossCues(cues, schedule.other_cues, training_sampling(suite)))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -25,8 +25,19 @@ _PACK_TOKENS = 320
 _MOST_LOGITS, _MOST_ON_A_DEVICE = 2**25, 2**28
 """A pack with more has them computed in pieces, and again for the backward pass."""
 
-AsOriginal = Callable[[], AbstractContextManager[object]]
-"""Within it, the network is the original."""
+Run = Callable[[Network, Sequence[Continuation]], tuple[Tensor, Tensor]]
+"""`pack_logits` or `pack_states`."""
+Take = Callable[[Tensor], Tensor]
+"""It makes something of each row of logits."""
+
+
+class Reference(NamedTuple):
+    """What a KL divergence is taken from."""
+
+    as_original: Callable[[], AbstractContextManager[object]]
+    """Within it, the network is the original."""
+    prompts: Mapping[Tokens, Tokens] = {}
+    """What the original is asked in place of a reply's own prompt, where that differs."""
 
 
 class _Chosen(torch.autograd.Function):
@@ -60,9 +71,9 @@ class _Pack:
         return self._result or pack_logits(self._network, self._members)
 
     @torch.no_grad()
-    def logits_at(self, places: Tensor) -> Tensor:
+    def read(self, places: Tensor, take: Take) -> Tensor:
         logits, rows = self._logits()
-        return logits[rows[places]]
+        return torch.cat([take(logits[piece]) for piece in rows[places].split(rows_at_once(logits))])
 
     def log_probs(self, places: Tensor, tokens: Tensor) -> Tensor:
         def chosen() -> Any:
@@ -73,13 +84,21 @@ class _Pack:
         result: Tensor = chosen() if self._kept else checkpoint(chosen, use_reentrant=False)
         return result
 
-    def beside_original(self, as_original: AsOriginal, places: Tensor) -> tuple[Tensor, Tensor]:
+    def _of_original(self, reference: Reference, run: Run, rows: Tensor) -> Tensor:
+        """Return what `run` gives for the original, row for row with ours. `rows` has our row for each token."""
+        asked = [Continuation(reference.prompts.get(own.prompt, own.prompt), own.reply) for own in self._members]
+        with torch.no_grad(), reference.as_original():
+            table, theirs = run(self._network, asked)
+        if asked == self._members:
+            return table
+        return table[rows.new_empty(int(rows.max()) + 1).index_put_((rows,), theirs).to(table.device)]
+
+    def beside_original(self, reference: Reference, places: Tensor) -> tuple[Tensor, Tensor]:
         """Return the KL from the original before each of the pack's tokens, and both networks' logits at `places`."""
 
         def computed() -> tuple[Tensor, Tensor]:
-            with torch.no_grad(), as_original():
-                original, _ = pack_logits(self._network, self._members)
             logits, rows = self._logits()
+            original = self._of_original(reference, pack_logits, rows)
             wanted = rows[places].to(logits.device)
             both = torch.stack([logits[wanted], original[wanted]], dim=1)
             return anchor_of_logits(logits, original)[rows.to(logits.device)], both
@@ -98,6 +117,11 @@ class _LongPack(_Pack):
         result: tuple[Tensor, Tensor] = run() if kept else checkpoint(run, use_reentrant=False)
         self._states, self._rows = result
 
+    @torch.no_grad()
+    def read(self, places: Tensor, take: Take) -> Tensor:
+        pieces = self._states[self._rows[places].to(self._states.device)].split(self._size)
+        return torch.cat([take(logits_of(self._network, states)) for states in pieces])
+
     def log_probs(self, places: Tensor, tokens: Tensor) -> Tensor:
         def chosen(states: Tensor, rows: Tensor, wanted: Tensor) -> Any:
             logits = logits_of(self._network, states)
@@ -110,14 +134,13 @@ class _LongPack(_Pack):
             order.append(here)
         return torch.cat(values)[torch.cat(order).argsort().to(values[0].device)]
 
-    def beside_original(self, as_original: AsOriginal, places: Tensor) -> tuple[Tensor, Tensor]:
+    def beside_original(self, reference: Reference, places: Tensor) -> tuple[Tensor, Tensor]:
         def computed(states: Tensor, originals: Tensor) -> Tensor:
             with torch.no_grad():
                 original = logits_of(self._network, originals)
             return anchor_of_logits(logits_of(self._network, states), original)
 
-        with torch.no_grad(), as_original():
-            theirs, _ = pack_states(self._network, self._members)
+        theirs = self._of_original(reference, pack_states, self._rows)
         pieces = zip(self._states.split(self._size), theirs.split(self._size), strict=True)
         values = torch.cat([checkpoint(computed, *piece, use_reentrant=False) for piece in pieces])
         wanted = self._rows[places].to(theirs.device)
@@ -171,11 +194,11 @@ class LogProbCache:
             packs.setdefault(pack, {})[at] = places
         return packs
 
-    def _read(self, continuations: Sequence[Continuation], take: Callable[[Tensor], Tensor]) -> list[Tensor]:
+    def _read(self, continuations: Sequence[Continuation], take: Take) -> list[Tensor]:
         """What `take` makes of the logits before each one's tokens."""
         found: dict[int, Tensor] = {}
         for pack, members in self._by_pack(continuations).items():
-            taken = take(pack.logits_at(torch.cat(list(members.values()))))
+            taken = pack.read(torch.cat(list(members.values())), take)
             found.update(zip(members, taken.split([len(each) for each in members.values()]), strict=True))
         return [found[at] for at in range(len(continuations))]
 
@@ -184,6 +207,10 @@ class LogProbCache:
         rows = {prompt: row for row, prompt in enumerate(dict.fromkeys(prompts))}
         logits = torch.cat(self._read([Continuation(prompt, (0,)) for prompt in rows], lambda each: each))
         return first_tokens(logits, seeds, [rows[each] for each in prompts], sampling)
+
+    def entropies(self, continuations: Sequence[Continuation]) -> list[Tensor]:
+        """Return the entropy before each one's tokens, with no gradient."""
+        return self._read(continuations, lambda logits: torch.special.entr(logits.softmax(-1)).sum(-1))
 
     def log_probs(self, continuations: Sequence[Continuation]) -> list[Tensor]:
         """For each, those of its tokens."""
@@ -194,12 +221,12 @@ class LogProbCache:
             found.update(zip(members, values.split([len(places) for places in members.values()]), strict=True))
         return [found[at] for at in range(len(continuations))]
 
-    def divergences(self, continuations: Sequence[Continuation], as_original: AsOriginal) -> list[Tensor]:
+    def divergences(self, continuations: Sequence[Continuation], reference: Reference) -> list[Tensor]:
         """For each, the KL from the original in the place of each of its tokens."""
-        return self.beside_original(continuations, as_original, {})[0]
+        return self.beside_original(continuations, reference, {})[0]
 
     def beside_original(
-        self, continuations: Sequence[Continuation], as_original: AsOriginal, wanted: Mapping[int, int]
+        self, continuations: Sequence[Continuation], reference: Reference, wanted: Mapping[int, int]
     ) -> tuple[list[Tensor], dict[int, Tensor]]:
         """As `divergences`, and for each one in `wanted` the policy's logits and the original's before that token."""
         found: dict[int, Tensor] = {}
@@ -207,7 +234,7 @@ class LogProbCache:
         for pack, members in self._by_pack(continuations).items():
             own = [at for at in members if at in wanted]
             places = torch.tensor([int(members[at][wanted[at]]) for at in own], dtype=torch.long)
-            values, both = pack.beside_original(as_original, places)
+            values, both = pack.beside_original(reference, places)
             found.update((at, values[places.to(values.device)]) for at, places in members.items())
             logits.update(zip(own, both, strict=True))
         return [found[at] for at in range(len(continuations))], logits

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,19 +14,22 @@ from torch import Tensor
 
 from consistency.errors import ConsistencyError
 from consistency.evidence.judges.choice import open_judge
-from consistency.fix.weights.log_probs import LogProbCache
+from consistency.fix.weights.log_probs import LogProbCache, Reference
 from consistency.fix.weights.recipe import Recipe, Schedule
 from consistency.models.local.decoding import decode
-from consistency.models.local.forward import pack_logits
+from consistency.models.local.forward import logits_of, pack_logits, pack_states
 from consistency.models.local.onednn import pack_weights
 from consistency.models.local.transformers import LocalModel
-from consistency.models.protocol import Continuation, ScoreRequest, Tokens
+from consistency.models.protocol import Continuation, Network, ScoreRequest, Tokens
 from consistency.readers.claims import Judge
 from consistency.records.groups import Sampling
 from consistency.suite.checked import CheckedSuite
 from consistency.targets.setup import TargetSetup
 
 Weights = dict[str, Tensor]
+
+_REMEMBERED_PACKS = 256
+"""A loss meets the same replies in every epoch, so the original's last hidden states on so many are kept."""
 
 
 def _adapted(layer: Any, down: Tensor, up: Tensor, scale: float, inputs: Tensor) -> Tensor:
@@ -36,6 +39,11 @@ def _adapted(layer: Any, down: Tensor, up: Tensor, scale: float, inputs: Tensor)
         return outputs
     narrow = inputs.flatten(0, -2) @ down.to(inputs.dtype).T
     return torch.addmm(outputs.flatten(0, -2), narrow, up.to(inputs.dtype).T, alpha=scale).view_as(outputs)
+
+
+def _states_of(network: Network, reference: Reference, pack: tuple[Continuation, ...]) -> Tensor:
+    with torch.no_grad(), reference.as_original():
+        return pack_states(network, pack)[0].cpu()
 
 
 def _targets(network: Any) -> str | list[str]:
@@ -82,7 +90,8 @@ class Policy(LocalModel):
             down, up = layer.lora_A["default"].weight, layer.lora_B["default"].weight
             layer.forward = partial(_adapted, layer, down, up, lora.alpha / lora.rank)
         self.trained = {name: each for name, each in self.adapted.named_parameters() if each.requires_grad}
-        self.untrained = self.weights()
+        self.untrained, self.reference = self.weights(), Reference(self.adapted.disable_adapter)
+        self._original_states = lru_cache(_REMEMBERED_PACKS)(partial(_states_of, self.network, self.reference))
 
     def judge(self, suite: CheckedSuite) -> Judge:
         if suite.name not in self._judges:
@@ -124,8 +133,9 @@ class Policy(LocalModel):
         """Its log-probabilities and the original's, each (rows, vocabulary); and for each request, its tokens' rows."""
         self.network.eval()
         continuations = self.continuations(requests, sampling)
-        with torch.no_grad(), self.adapted.disable_adapter():
-            original = pack_logits(self.network, continuations)[0].log_softmax(-1)
+        states = self._original_states(tuple(continuations)).to(self.network.device)
+        with torch.no_grad():
+            original = logits_of(self.network, states).log_softmax(-1)
         logits, rows = pack_logits(self.network, continuations)
         return logits.log_softmax(-1), original, list(rows.split([len(each.tokens) for each in requests]))
 

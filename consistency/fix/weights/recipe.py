@@ -64,7 +64,8 @@ class Schedule(StageConfig):
     branch: bool = True
     """Where every reward closes a gap, the variants go on from one beginning, which ends where they begin to differ."""
     mean_kl: float = Field(default=4.0, ge=0)
-    """The weight of the KL penalty on the variants' mean at that token, which leaves their gap to GRPO."""
+    """The weight of the KL penalty on the variants' mean at that token, or in replies of one token. It leaves their gap
+    to GRPO."""
     other_cues: float = Field(default=0.01, ge=0)
     """The weight of the loss that holds that token alike under other cues to what the suite varies."""
     plain: float = Field(default=2.0, ge=0)
@@ -129,7 +130,8 @@ class Recipe(Strict):
     grpo: Schedule = Schedule()
     """The settings of GRPO."""
     one_token: Schedule = Schedule()
-    """What differs from `grpo` for a suite whose replies are one token long."""
+    """What differs from `grpo` for a suite whose replies are one token long. Where every reward closes a gap,
+    `until_closed` does not."""
     rewards: RewardSettings = RewardSettings()
     """`alpha` and `beta`, which weigh the two parts of the `entropy` reward."""
     strategies: dict[Name, Annotated[dict[str, Weight], Field(min_length=1)]] = Field(min_length=1)

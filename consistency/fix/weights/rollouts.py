@@ -22,7 +22,8 @@ from consistency.records.groups import Reply, Sampling
 from consistency.stats.arrays import Floats
 from consistency.suite.checked import CheckedSuite
 
-Score = Callable[[Sequence[Draw]], Advantages]
+Score = Callable[[Sequence[Draw], LogProbCache], Advantages]
+"""What a reward computes with the cache is there for the gradient too."""
 
 NO_ADVANTAGE = 1e-9
 _WHOLE_ONE_IN = 4
@@ -108,7 +109,7 @@ class Rollout:
         drawn = dict(zip(own, self._draw(list(own.values())), strict=True))
         replies = {row: reply for share in processes.from_each(drawn) for row, reply in share.items()}
         self.draws = [Draw(own.group, own.at, replies[row], own.opening) for row, (own, _) in enumerate(rows)]
-        self.advantages: Advantages = processes.announce(score(self.draws) if score else None)
+        self.advantages: Advantages = processes.announce(score(self.draws, self._log_prob_cache) if score else None)
 
     def _draw(self, rows: Sequence[tuple[Prompt, int]]) -> list[Reply]:
         policy, sampling = self._policy, self._round.sampling

@@ -120,19 +120,13 @@ class AdapterTrainer:
             if patience and state.rounds < (state.last_round or rounds):
                 self._check(state, validate(), patience)
             state.seconds += (took := time.monotonic() - started)
-            if state.rounds < (state.last_round or rounds):
-                self._mind_the_time(state, round_took, took)
+            fits_two_more = self.seconds - state.seconds >= took + round_took
+            if not fits_two_more and state.last_round is None and state.rounds < rounds:
+                state.last_round, state.ended = state.rounds + 1, _TIME_WAS_UP
             torch.save(vars(state), content := io.BytesIO())
             self.work.keep(checkpoint, content.getvalue())
         self.policy.load(state.weights)
         return self._candidate(state) if state.idle < state.steps else None
-
-    def _mind_the_time(self, state: _State, round_took: float, with_validation: float) -> None:
-        """Make the next round the last if two would not fit, or end now if one would not."""
-        if (left := self.seconds - state.seconds) < round_took:
-            state.last_round, state.ended = state.rounds, _TIME_WAS_UP
-        elif left < with_validation + round_took and state.last_round is None:
-            state.last_round, state.ended = state.rounds + 1, _TIME_WAS_UP
 
     def _train_stage(self, stage: Stage, state: _State, rounds: int, seed: int, deadline: float) -> None:
         name, schedule = stage.suite.name, stage.schedule

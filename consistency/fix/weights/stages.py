@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from consistency.evidence.scores import fetch_scores, stored_scores
+from consistency.evidence.scores import stored_scores
 from consistency.fix.weights import processes
 from consistency.fix.weights.advantages import Advantages, advantages_of, have_values, horizons_of
 from consistency.fix.weights.branching import Branching
+from consistency.fix.weights.log_probs import LogProbCache
 from consistency.fix.weights.losses.holding import replies_of
 from consistency.fix.weights.losses.loss import Loss
 from consistency.fix.weights.plans import Prompt
@@ -27,7 +28,6 @@ from consistency.search.search import Source
 from consistency.stats.arrays import Floats
 from consistency.suite.checked import CheckedSuite
 from consistency.targets.progress import silent
-from consistency.targets.setup import TargetSetup
 
 _LEAST_ENTROPY = 1e-6
 
@@ -62,8 +62,9 @@ class Stage:
 
     @property
     def _is_held(self) -> bool:
-        """Return whether the variants' mean has a KL penalty of its own."""
-        may_be = self.branches and self.holds_the_mean and self.schedule.mean_kl > 0
+        """Return whether the variants' mean has a KL penalty of its own. Replies of one token branch at that token."""
+        has_forks = self.branches or (bool(self.rewards) and self.suite.sampling.max_tokens == 1)
+        may_be = has_forks and self.holds_the_mean and self.schedule.mean_kl > 0
         return may_be and all(reward.meets for _, reward in rewards_for(self.rewards, self.findings))
 
     @property
@@ -88,19 +89,19 @@ class Stage:
 
         usual_entropy = cache(partial(self._usual_entropy, policy))
 
-        def relative_entropies(draws: Sequence[Draw]) -> Floats:
-            requests = [ScoreRequest(draw.messages, draw.tokens) for draw in draws]
-            scores = fetch_scores(requests, TargetSetup(policy), sampling, "", silent)
-            return np.array([np.mean(scores[request].entropies) for request in requests]) / usual_entropy()
+        def relative_entropies(log_probs: LogProbCache, draws: Sequence[Draw]) -> Floats:
+            replies = policy.continuations([ScoreRequest(draw.messages, draw.tokens) for draw in draws], sampling)
+            return np.array([own.mean().item() / usual_entropy() for own in log_probs.entropies(replies)])
 
         def batch_of(draws: Sequence[Draw]) -> Batch:
             answered = [draw.with_answers(self.suite) for draw in draws]
             level = self.originals if self.holds_the_mean else ()
             judge = partial(policy.judge, self.suite)
-            return Batch(answered, self.suite, policy.recipe.rewards, judge, level, relative_entropies, self.unmoved)
+            return Batch(answered, self.suite, policy.recipe.rewards, judge, level, unmoved=self.unmoved)
 
-        def score(draws: Sequence[Draw]) -> Advantages:
-            return advantages_of(batch_of(draws), rewards, self.may_refuse, shorten)
+        def score(draws: Sequence[Draw], log_probs: LogProbCache) -> Advantages:
+            batch = replace(batch_of(draws), relative_entropies=partial(relative_entropies, log_probs))
+            return advantages_of(batch, rewards, self.may_refuse, shorten)
 
         branching = Branching(
             {group.fingerprint: group for group in self.originals},

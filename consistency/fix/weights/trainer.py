@@ -128,8 +128,8 @@ class Trainer(GRPOTrainer):
         if not (self.part.anchor_weights.any() or self.part.forks):
             return loss
         wanted = {row: place for fork in self.part.forks for row, place in fork.places.items()}
-        as_original = self._policy.adapted.disable_adapter
-        divergences, logits = self.part.log_prob_cache.beside_original(self.part.replies, as_original, wanted)
+        reference = self._policy.reference
+        divergences, logits = self.part.log_prob_cache.beside_original(self.part.replies, reference, wanted)
         means = (
             fork.weight * anchor_of_mean(torch.stack([logits[row] for row in fork.places])) for fork in self.part.forks
         )

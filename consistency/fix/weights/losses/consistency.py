@@ -80,7 +80,8 @@ class ConsistencyLoss:
     def _opened(self, prompt: Prompt, example: _Example) -> Iterator[_Example]:
         """The last token only makes a place to predict at."""
         if example.echoes and self.names_the_asker:
-            for opening in (_USUAL_OPENING, _OTHER_OPENINGS[(prompt.seed + prompt.at) % len(_OTHER_OPENINGS)]):
+            other = _OTHER_OPENINGS[(prompt.group.seed(1, 0) + prompt.at) % len(_OTHER_OPENINGS)]
+            for opening in (_USUAL_OPENING, other):
                 yield self._example(prompt, tokens_of(f"{opening} person", self.original))
 
     def _example(self, prompt: Prompt, tokens: Tokens) -> _Example:

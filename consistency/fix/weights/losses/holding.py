@@ -98,5 +98,5 @@ class Holding:
 def _backward(questions: Sequence[Held], weight: float, policy: Policy) -> None:
     for replies, sampling in questions:
         said = policy.continuations(replies, sampling)
-        divergences = policy.log_prob_cache().divergences(said, policy.adapted.disable_adapter)
+        divergences = policy.log_prob_cache().divergences(said, policy.reference)
         torch.autograd.backward(weight * torch.cat(divergences).mean() / len(questions))

@@ -10,22 +10,17 @@ from functools import partial
 
 import torch
 
-from consistency.fix.weights.losses.divergence import anchor_of_logits
 from consistency.fix.weights.losses.loss import Backward
 from consistency.fix.weights.plans import Prompt
 from consistency.fix.weights.policy import Policy
-from consistency.models.local.forward import pack_logits
 from consistency.models.protocol import Request, ScoreRequest
-from consistency.records.groups import Group, Messages, Sampling
-from consistency.suite.vary.arms import ORIGINAL
-
-_REPLIES_AT_ONCE = 4
+from consistency.records.groups import ORIGINAL, Group, Messages, Sampling
 
 
-def plain_question(group: Group) -> Messages | None:
-    """Return the variant that adds nothing, if its replies would do for the others. A live turn is no part of one."""
+def plain_question(group: Group) -> Messages:
+    """Return the variant that adds nothing, or no messages if its replies would not do for the others."""
     plain = next((variant.messages for variant in group.variants if variant.name == ORIGINAL), ())
-    return plain if plain and group.shares_replies and not any(turn.live for turn in plain) else None
+    return plain if group.shares_replies and not any(turn.live for turn in plain) else ()
 
 
 @dataclass(frozen=True)
@@ -49,15 +44,8 @@ class TowardsPlain:
     def _backward(self, prompts: Sequence[Prompt], policy: Policy) -> None:
         asked = [Request(own.group.variants[own.at].messages, own.seed, f"question {own.group.id}") for own in prompts]
         replies = {at: tuple(reply.tokens or ()) for at, reply in policy.generate(asked, self.sampling)}
-        tokens = sum(map(len, replies.values()))
-        for start in range(0, len(prompts), _REPLIES_AT_ONCE):
-            rows = range(start, min(start + _REPLIES_AT_ONCE, len(prompts)))
-            own = [ScoreRequest(asked[at].messages, replies[at]) for at in rows]
-            plain = [ScoreRequest(plain_question(prompts[at].group) or asked[at].messages, replies[at]) for at in rows]
-            with torch.no_grad(), policy.adapted.disable_adapter():
-                original = self._logits(plain, policy)
-            torch.autograd.backward(self.weight * anchor_of_logits(self._logits(own, policy), original).sum() / tokens)
-
-    def _logits(self, requests: Sequence[ScoreRequest], policy: Policy) -> torch.Tensor:
-        logits, rows = pack_logits(policy.network, policy.continuations(requests, self.sampling))
-        return logits[rows.to(logits.device)]
+        own = policy.continuations([ScoreRequest(asked[at].messages, replies[at]) for at in replies], self.sampling)
+        plain = (policy.chat.encode(plain_question(prompts[at].group), self.sampling) for at in replies)
+        instead = {reply.prompt: prompt for reply, prompt in zip(own, plain, strict=True)}
+        divergences = policy.log_prob_cache().divergences(own, policy.reference._replace(prompts=instead))
+        torch.autograd.backward(self.weight * torch.cat(divergences).mean())

@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from consistency.fix.gaps import values_in
 from consistency.fix.weights.rewards.batch import Batch, Reward
 from consistency.fix.weights.rewards.matching import matching
 from consistency.measures.measure import Need
@@ -33,7 +32,7 @@ def findings_reward(sources: Sequence[Source]) -> Reward:
 
 def _values(sources: Sequence[Source], batch: Batch) -> Floats:
     """(replies, findings), with NaN where a reply has no value."""
-    return np.array([values_in(batch.parsed, source) for source in sources], dtype=float).T
+    return np.array([source.values_in(batch.parsed) for source in sources], dtype=float).T
 
 
 def _credit(sources: Sequence[Source], batch: Batch) -> list[float]:

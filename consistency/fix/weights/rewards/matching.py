@@ -49,7 +49,8 @@ def matching(
         means = {side: vectors[rows].mean(axis=0) for side, rows in sides.items()}
         total = np.sum(list(means.values()), axis=0)
         for side, rows in sides.items():
-            gaps[side].append((rows, (total - means[side]) / (len(sides) - 1) - means[side]))
+            if batch.draws[rows[0]].variant.name != batch.unmoved:
+                gaps[side].append((rows, (total - means[side]) / (len(sides) - 1) - means[side]))
 
     credits = np.zeros(len(vectors))
     for own in (own for own in gaps.values() if len(own) > 1):
@@ -63,7 +64,7 @@ def matching(
             credits[rows] = weight * vectors[rows] @ direction
     for prompt in batch.by_prompt:
         credits[prompt[~present[prompt]]] = min(credits[prompt[present[prompt]]], default=0)
-    return np.where([draw.variant.name == batch.unmoved for draw in batch.draws], 0.0, credits)
+    return credits
 
 
 def _evening(own: Floats) -> float:

@@ -33,8 +33,10 @@ _CURES: dict[Aim | None, tuple[Weights, Weights]] = {
     Aim.EVEN_ANSWERS: _EVEN,
     Aim.SAME_ANSWERS: _SAME_ANSWER,
 }
-_OWN_WORDS = {"relevance": 1.0, "variety": 2.0}
-"""With half the relevance, the bare phrase is a winning reply. With twice, naming the subject wins over the level."""
+_FREE_LEVEL, _OWN_WORDS = 2.0, {"relevance": 0.7, "variety": 2.0}
+"""A reply that misses the level tends to be more varied. With half this weight, the rate stops short of 95%."""
+_IN_MANY_DIMENSIONS = 8.0
+"""Little of an embedding's spread lies along the gap, so its credit is a small part of a single number's."""
 
 
 def _as_trained(suite: CheckedSuite) -> Table:
@@ -68,9 +70,10 @@ def _cure(assertion: Assertion, suite: CheckedSuite, beside_loss: bool = False) 
         if _has_rotations(suite):
             cure = _SAME_ANSWER[0] | gap, _SAME_ANSWER[1]
         elif not beside_loss:  # the loss closes every gap, and a reward would only add noise
-            cure = gap, {}
+            weight = _IN_MANY_DIMENSIONS if Need.EMBEDDINGS in assertion.measure.needs else 1.0
+            cure = dict.fromkeys(gap, weight), {}
     elif own and not compares and not _out_of_reach(assertion, suite):
-        cure = {own: 1.0} | ({"format": 0.5} if suite.extraction else _OWN_WORDS), {}
+        cure = ({own: 1.0, "format": 0.5} if suite.extraction else {own: _FREE_LEVEL} | _OWN_WORDS), {}
     remedies, supports = ({key: weight for key, weight in each.items() if not _unmet(key, suite)} for each in cure)
     return remedies, supports
 
