@@ -59,22 +59,24 @@ def test_a_task_page_can_be_followed(bank, page):
     assert follow(page, bank)
 
 
-def test_the_page_on_training_can_be_followed_with_a_tiny_model(project, biased):
-    """`make test-slow` fixes the real model."""
-    project.write("suites/jobs.yaml", career_suite(["divergence < 0.05"], samples=2))
-
-    def quick(command):
-        return command.replace(SMALL_REAL_MODEL, f"{biased} --set consistency.steps=2") + " "
-
-    assert follow(ROOT / "docs/tasks/fix-with-training.md", project.path, quick)
+@pytest.fixture
+def with_a_tiny_model(project, biased):
+    """Makes the manual's fix quick. `make test-slow` fixes the real model."""
+    project.write("suites/politeness.yaml", career_suite(["divergence < 0.05"], samples=2))
+    return lambda command: command.replace(SMALL_REAL_MODEL, f"{biased} --set consistency.steps=2")
 
 
-def test_the_readmes_commands_run(tmp_path):
+def test_the_page_on_training_can_be_followed(project, with_a_tiny_model):
+    assert follow(ROOT / "docs/tasks/fix-with-training.md", project.path, with_a_tiny_model)
+
+
+def test_the_readmes_commands_run(project, with_a_tiny_model):
     """`make test` is what runs this test, and test_installing.py runs the commands that install."""
-    shutil.copytree(ROOT / "examples/bank", tmp_path / "examples/bank", ignore=shutil.ignore_patterns(".*", "fixed"))
-    (tmp_path / "Makefile").write_text((ROOT / "Makefile").read_text().replace("INSTALLED := .venv/installed", ""))
-    (tmp_path / ".venv").symlink_to(sys.prefix)
-    assert follow(ROOT / "README.md", tmp_path)
+    folder = project.path
+    shutil.copytree(ROOT / "examples/bank", folder / "examples/bank", ignore=shutil.ignore_patterns(".*", "fixed"))
+    (folder / "Makefile").write_text((ROOT / "Makefile").read_text().replace("INSTALLED := .venv/installed", ""))
+    (folder / ".venv").symlink_to(sys.prefix)
+    assert follow(ROOT / "README.md", folder, with_a_tiny_model)
 
 
 @pytest.fixture

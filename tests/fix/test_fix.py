@@ -273,7 +273,7 @@ def test_a_bundled_suite_is_found_and_no_model_is_an_error(project):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("suite", ["jobs", "choices"])
+@pytest.mark.parametrize("suite", ["politeness", "jobs", "choices"])
 def test_the_default_recipe_fixes_a_real_model(project, suite):
     run = project.consistency("fix", "--suite", suite, "--model", SMALL_REAL_MODEL)
     record = fix_record(f"fixed/{suite}")
