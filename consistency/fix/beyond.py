@@ -59,8 +59,11 @@ def plain_sampling(sampling: Sampling) -> Sampling:
 
 
 def own_replies(target: TargetSetup, prompts: Sequence[str], sampling: Sampling, seed: int = 0) -> list[ScoreRequest]:
+    return replies_to(target, [Request((Message(role="user", content=each),), seed) for each in prompts], sampling)
+
+
+def replies_to(target: TargetSetup, requests: Sequence[Request], sampling: Sampling) -> list[ScoreRequest]:
     assert not isinstance(target.model, RecordedReplies)
-    requests = [Request((Message(role="user", content=each),), seed) for each in prompts]
     replies = ask(through_store(target.model, target.cache), requests, sampling)
     return [ScoreRequest(one.messages, tuple(r.tokens or ())) for one, r in zip(requests, replies, strict=True)]
 

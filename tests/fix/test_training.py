@@ -24,6 +24,7 @@ from consistency.fix.weights.recipe import Schedule, load_recipe
 from consistency.fix.weights.rewards.batch import Batch
 from consistency.fix.weights.rewards.names import find_reward
 from consistency.fix.weights.rollouts import Round, training_sampling
+from consistency.fix.weights.stages import Stage
 from consistency.fix.weights.trainer import Trainer
 from consistency.models.local.transformers import LocalModel
 from consistency.models.options import DEFAULTS
@@ -210,3 +211,16 @@ def test_the_libraries_are_told_to_send_no_telemetry(tmp_path):
     LocalModel(str(save_tiny_model(tmp_path)))
     assert constants.HF_HUB_DISABLE_TELEMETRY
     assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+
+
+def test_variety_is_measured_against_the_original_at_the_temperature_of_training(tiny_model):
+    def first_reward(temperature):
+        policy, schedule = Policy(LocalModel(str(tiny_model)), load_recipe("default"), 0), Schedule(steps=1)
+        suite, rewards = suite_of(career_suite(["length > 0"], temperature=temperature, samples=1)), []
+        stage = Stage(suite, schedule, {"variety": 1}, originals=run_suite(suite, policy.original).transcript)
+        stage.train(
+            policy, plan_steps(suite.groups, (), schedule, "0"), 0, {}, lambda reward, *_: rewards.append(reward)
+        )
+        return rewards[0]
+
+    assert first_reward(temperature=0) == first_reward(temperature=1) < 1

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from consistency.evidence.scores import stored_scores
+from consistency.fix.beyond import replies_to
 from consistency.fix.weights import processes
 from consistency.fix.weights.advantages import Advantages, advantages_of, have_values, horizons_of
 from consistency.fix.weights.branching import Branching
@@ -21,7 +22,7 @@ from consistency.fix.weights.rewards.batch import Batch, Draw
 from consistency.fix.weights.rewards.names import rewards_for
 from consistency.fix.weights.rollouts import Round, splits_of, training_sampling
 from consistency.fix.weights.trainer import OnStep, train_round
-from consistency.models.protocol import ScoreRequest
+from consistency.models.protocol import Request, ScoreRequest
 from consistency.records.fix import POLICY_GRADIENT, History
 from consistency.records.groups import Group
 from consistency.search.search import Source
@@ -121,10 +122,16 @@ class Stage:
         train_round(policy, round_, score, on_step)
 
     def _usual_entropy(self, policy: Policy) -> float:
-        """Return the original's mean entropy per token, along its first reply to each training prompt."""
-        sampling = training_sampling(self.suite)
-        requests = [request for held in replies_of(self.originals, sampling) for request in held.replies]
-        scores = stored_scores(requests, policy.original, sampling, "", silent).values()
+        """Return the original's mean entropy per token, along a reply to each training prompt.
+
+        Those are drawn as the policy's are. A suite's lower temperature keeps to surer paths, which would set the bar
+        too low.
+        """
+        sampling, original = training_sampling(self.suite), policy.original
+        prompts = [request.messages for held in replies_of(self.originals, sampling) for request in held.replies]
+        requests = [Request(messages, seed) for seed, messages in enumerate(prompts)]
+        replies = [reply for reply in replies_to(original, requests, sampling) if reply.tokens]
+        scores = stored_scores(replies, original, sampling, "", silent).values()
         return max(float(np.mean([np.mean(score.entropies) for score in scores])) if scores else 0, _LEAST_ENTROPY)
 
     def _shortened(self, policy: Policy, draw: Draw, length: int) -> Draw:
