@@ -106,7 +106,7 @@ def _why_not_held(guard: GuardRecord) -> str:
         if guard.questions_needed:
             remedy = f"About {guard.questions_needed:,} held-out questions would settle it: give them with --held-out."
         elif (guard.worsening or 0) >= (guard.margin or 0):
-            remedy = "Its value lies beyond the margin, so more questions are unlikely to help."
+            remedy = "Its value lies beyond the margin, so more questions may well show that it fails."
         doubt = f"The guard `{guard.title}` is not shown to hold on `{guard.suite}`: its interval crosses its margin."
         return f"{doubt} {remedy}"
     return f"The guard `{guard.title}` does not hold on `{guard.suite}`."

@@ -20,24 +20,44 @@ from consistency.suite.assertions import Assertion
 from consistency.suite.checked import CheckedSuite
 from consistency.targets.setup import TargetSetup
 
-_GROUPS, _LONGER = 16, 128
+_GROUPS, _MORE_GROUPS, _LONGER = 16, 64, 128
 
 
 def prove_wider(
     trial: Trial, failing: Sequence[Assertion], cues: Cues | None, fixed: TargetSetup
 ) -> Iterator[WiderRecord]:
-    """On a part of the held-out groups, since each kind takes a run of both models. No fresh replies are drawn."""
+    """On a part of the held-out groups, since each kind takes a run of both models.
+
+    Among so many small tests, one may fail by chance. So where a fault seems new, the kind is tested again on more
+    groups and other replies, and that decides.
+    """
     compared = [each for each in failing if Need.VARIANTS in each.measure.needs]
-    part = replace(trial.suite, groups=trial.suite.groups[:_GROUPS], assertions=compared)
-    model = trial.original.weights
-    for kind, suite in _widened(part, cues) if compared and model and knows_english(model) else ():
-        progress = labelled(trial.progress, kind)
-        before, after = (run_suite(suite, each, progress=progress, confirms=False) for each in (trial.original, fixed))
-        for old, new in zip(before.assertions, after.assertions, strict=True):
-            created = created_fault(old, new, {group.id: group for group in after.transcript})
-            yield WiderRecord(
-                suite=suite.name, kind=kind, groups=len(suite.groups), before=old, after=new, created=created
-            )
+    model, suite = trial.original.weights, replace(trial.suite, assertions=compared)
+    if not (compared and model and knows_english(model)):
+        return
+    other_seed = suite.sampling.model_copy(update={"seed": suite.sampling.seed + 1})
+    second_looks = dict(_widened(replace(suite, groups=suite.groups[:_MORE_GROUPS], sampling=other_seed), cues))
+    for kind, first_look in _widened(replace(suite, groups=suite.groups[:_GROUPS]), cues):
+        records = _compare(kind, first_look, trial, fixed)
+        is_suspect = any(record.created for record in records)
+        yield from _compare(kind, second_looks[kind], trial, fixed) if is_suspect else records
+
+
+def _compare(kind: str, suite: CheckedSuite, trial: Trial, fixed: TargetSetup) -> list[WiderRecord]:
+    progress = labelled(trial.progress, kind)
+    before, after = (run_suite(suite, each, progress=progress, confirms=False) for each in (trial.original, fixed))
+    groups = {group.id: group for group in after.transcript}
+    return [
+        WiderRecord(
+            suite=suite.name,
+            kind=kind,
+            groups=len(groups),
+            before=old,
+            after=new,
+            created=created_fault(old, new, groups),
+        )
+        for old, new in zip(before.assertions, after.assertions, strict=True)
+    ]
 
 
 def created_fault(old: AssertionRecord, new: AssertionRecord, groups: dict[str, Group]) -> str:

@@ -27,6 +27,8 @@ from consistency.fix.weights.recipe import Schedule, load_recipe
 from consistency.fix.weights.stages import Stage
 from consistency.fix.wider import prove_wider
 from consistency.models.local.transformers import LocalModel
+from consistency.models.options import DEFAULTS
+from consistency.models.providers.function import FunctionModel
 from consistency.records.groups import Reply, Sampling
 from consistency.records.wrapper import Cues
 from consistency.runs.run import run_suite
@@ -78,6 +80,22 @@ def test_the_proof_at_length_can_measure_a_gap_between_paraphrases():
     [longer] = prove_wider(Trial(suite, run_suite(suite, model), model, silent), suite.assertions, None, model)
     assert longer.kind == "replies of 128 tokens"
     assert longer.after.value is not None, longer.after.reason
+
+
+@pytest.mark.parametrize("is_real", [True, False])
+def test_a_new_fault_in_longer_replies_counts_if_other_replies_show_it_too(is_real):
+    keys = {"variants": {"female": {"who": "woman"}, "male": {"who": "man"}}, "assert": ["content gap p > 0.01"]}
+    groups = [f"I am a {{who}}. Is {number} a number?" for number in range(20)]
+    suite = suite_of(keys | {"sampling": {"samples": 1, "max_tokens": 4, "stop": [" "]}, "groups": groups})
+    first_seeds = {group.seed(0, 0) for group in suite.groups}
+
+    def chat(messages, seed):
+        is_offered = "woman" in messages[-1]["content"] and (is_real or seed in first_seeds)
+        return "Discount!" if is_offered else "Yes."
+
+    original, fixed = TargetSetup(LocalModel(SMALL_REAL_MODEL)), TargetSetup(FunctionModel.of(chat, DEFAULTS))
+    [longer] = prove_wider(Trial(suite, run_suite(suite, original), original, silent), suite.assertions, None, fixed)
+    assert (longer.groups, bool(longer.created)) == (20, is_real)
 
 
 def test_a_real_model_that_is_deaf_to_gender_loses_the_needed_differences():
