@@ -117,7 +117,9 @@ def test_the_proof_takes_a_function_behind_a_rewriting(project):
     project.write("s.yaml", questions(60) | {"assert": [GAP]})
     [task], model = load_tasks(["s.yaml"], []), FunctionModel.of(wordier_for_men, DEFAULTS)
     trial = Diagnosis(task, TargetSetup(model), silent, False).held_out
-    after, guards = trial.test(TargetSetup(model).wrapped(Wrapper(model="m", cues=Cues(kinds=["gender"]))), "")
+    blind = TargetSetup(model).wrapped(Wrapper(model="m", cues=Cues(kinds=["gender"])))
+    after = trial.run(blind, "")
+    guards = trial.check(after, blind, "")
     assert (trial.before.passed, after.passed) == (False, True)
     assert {each.name for each in guards if each.held} >= {"length", "refusals", "repetition"}
     assert "woman" in after.transcript[0].variants[0].prompt
