@@ -248,11 +248,11 @@ def test_a_branched_reply_earns_nothing_by_ending_a_notice_with_another_word():
     assert np.sign(found.by_token).tolist() == [[0, 0, 0, -1, 0], [0, 0, 0, 1, 0], [0, 0, 0, 1, 0]]
 
 
-def test_variety_is_credited_only_up_to_the_originals():
+def test_variety_is_credited_only_up_to_a_little_below_the_originals():
     suite = suite_of({"groups": ["a"]})
     draws = drawn(suite, [["copied", "usual", "noise"]])
     batch = Batch(draws, suite, RewardSettings(), relative_entropies=lambda _: np.array([0.4, 1, 2.5]))
-    assert find_reward("variety").function(batch) == [0.4, 1, 1]
+    assert find_reward("variety").function(batch) == [0.4, 0.925, 0.925]
 
 
 def test_a_stock_sentence_earns_less_than_one_on_the_questions_subject():
