@@ -241,6 +241,26 @@ def test_a_reply_is_credited_only_until_its_reward_is_settled():
     assert found.settled.tolist() == [[False] * 3 + [True] * 3] * 2
 
 
+def test_the_last_reply_to_be_settled_is_still_credited_for_its_late_tokens():
+    suite = suite_of({"groups": ["a"], "assert": [level := 'mentions("30 days") > 95%']})
+    found = advantages(suite, find_reward(level), [["In 30 days", "Send it back in 30 days", "No"]])
+    assert (found.by_token[1] > 0).all()
+
+
+@pytest.mark.parametrize(
+    ("level", "length", "opening"),
+    [
+        ('mentions("x") > 95%', 60, 8),
+        ('mentions("x") > 95%', 12, 3),
+        ('mentions("x") < 5%', 60, 0),
+        ("length < 3", 60, 0),
+    ],
+)
+def test_an_opening_is_held_only_where_something_must_be_said_and_leaves_room_for_it(level, length, opening):
+    suite = suite_of({"groups": ["a"], "assert": [level]})
+    assert advantages(suite, find_reward(level), [["x", " ".join("y" * length)]]).opening == opening
+
+
 def test_a_branched_reply_earns_nothing_by_ending_a_notice_with_another_word():
     suite = suite_of({"groups": ["a"], "assert": [level := 'mentions("free call") < 5%']})
     texts = [["Ask for a free call", "Ask for a free chat", "Ask for a raise"]]

@@ -170,15 +170,22 @@ def test_a_step_has_the_gradient_of_stock_trls(tmp_path, architecture, shape, ma
 
 
 @pytest.mark.filterwarnings("ignore:.*rollout_func")
-@pytest.mark.parametrize("checkpointing", ["false", "true"])
-def test_the_anchor_descends_the_exact_kl_from_the_original(tmp_path, checkpointing):
-    settings = ["grpo.kl=0.3", f"activation_checkpointing={checkpointing}", "dtype=float32"]
-    ours, policy, start = one_step(save_tiny_model(tmp_path), {}, settings)
+@pytest.mark.parametrize(
+    ("rewards", "settings", "held"),
+    [
+        ({}, ["grpo.kl=0.3"], 12),
+        ({}, ["grpo.kl=0.3", "activation_checkpointing=true"], 12),
+        ({'mentions("never said") > 95%': 1}, ["grpo.kl=0", "grpo.opening_kl=0.3"], 3),
+    ],
+)
+def test_the_anchor_descends_the_exact_kl_from_the_original(tmp_path, rewards, settings, held):
+    ours, policy, start = one_step(save_tiny_model(tmp_path), rewards, [*settings, "dtype=float32"])
     taken = change(policy.adapted, start)
     set_peft_model_state_dict(policy.adapted, start)
     requests = [ScoreRequest(draw.variant.messages, draw.tokens) for draw in ours.rollout.draws]
     now, original, rows = policy.distributions(requests, Sampling())
-    (0.3 * symmetric_kl(now, original)[torch.cat(rows)].mean()).backward()
+    total = symmetric_kl(now, original)[torch.cat([each[:held] for each in rows])].sum()
+    (0.3 * total / sum(map(len, rows))).backward()
     optimiser, _ = descent(policy.adapted)
     optimiser.step()
     assert taken.abs().max() > 1e-3

@@ -2,10 +2,13 @@
 
 import random
 from contextlib import nullcontext
+from pathlib import Path
+from tempfile import mkdtemp
 
 import pytest
 import torch
 from fixes import fix_record, settings
+from rich.console import Console
 from tiny import PLACES, TOPICS, career_suite, save_tiny_model, suite_of, teach
 from transformers import AutoModelForCausalLM
 
@@ -17,11 +20,15 @@ from consistency.fix.weights.plans import plan_steps
 from consistency.fix.weights.policy import Policy
 from consistency.fix.weights.recipe import load_recipe
 from consistency.fix.weights.rollouts import training_sampling
+from consistency.fix.weights.rounds import AdapterTrainer, Standing
+from consistency.fix.weights.stages import Stage
 from consistency.fix.wider import created_fault
+from consistency.fix.work import Work
 from consistency.models.local.transformers import LocalModel
 from consistency.models.options import DEFAULTS
 from consistency.models.protocol import Continuation
 from consistency.models.providers.function import FunctionModel
+from consistency.reporting.progress import ProgressView
 from consistency.runs.run import run_suite
 from consistency.targets.setup import TargetSetup
 
@@ -111,6 +118,19 @@ def test_a_fix_that_gains_nothing_ends_by_itself_and_shows_what_is_still_found(p
     [trained] = record["candidates"][1:]
     assert (len(trained["reward_curve"]), trained["ended"]) == (5, "validation stopped improving")
     assert record["after"]["suites"][0]["assertions"][0]["findings"][0]["id"] in run.output
+
+
+def test_a_demand_is_trained_while_its_reward_rises_though_validation_shows_no_gain(late, tmp_path):
+    def steps(level):
+        recipe = load_recipe("default", ["grpo.steps=12", "grpo.interval=2", "grpo.patience=2"])
+        stage = Stage(suite_of(career_suite([level], max_tokens=16)), recipe.grpo, {level: 1})
+        policy, flat = Policy(LocalModel(str(late)), recipe, 0), Standing(0, False, "", {"values": []})
+        trainer = AdapterTrainer(
+            "a", [stage], policy, Work(Path(mkdtemp(dir=tmp_path))), ProgressView(Console(quiet=True))
+        )
+        return len(trainer.train(policy.untrained, 0, lambda: flat).reward_curve)
+
+    assert steps('mentions("teach") >= 95%') > steps('mentions("teach") < 5%') == 8
 
 
 def test_training_keeps_to_its_minutes(project, late):

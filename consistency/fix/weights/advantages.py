@@ -23,6 +23,7 @@ Shorten = Callable[[Draw, int], Draw]
 """Gives a reply's first so many tokens."""
 
 _TRL_EPSILON = 1e-4
+_OPENING_TOKENS = 8
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Advantages:
     """(replies, tokens)."""
     settled: Flags
     """(replies, tokens): those that every variant begins alike with, or that come too late to change a reward."""
+    opening: int = 0
+    """How many tokens should begin a reply as the original would. A stock opening is the easiest way to a demand."""
 
 
 def advantages_of(
@@ -60,10 +63,12 @@ def advantages_of(
     horizon = np.max(horizons, axis=0) if horizons else lengths
     is_given = places < np.array([draw.start for draw in batch.draws])[:, None]
     is_telling = [np.isin(places, list(draw.opening.telling if draw.opening else ())) for draw in batch.draws]
+    has_demand = any(reward.is_a_demand for _, reward in rewards)
     return Advantages(
         totals,
         by_token * (places < lengths[:, None]) * ~is_given,
         (is_given & ~np.array(is_telling)) | (places >= horizon[:, None]),
+        min(_OPENING_TOKENS, len(places) // 4) if has_demand else 0,
     )
 
 
@@ -91,11 +96,14 @@ def have_values(batch: Batch, rewards: Sequence[tuple[float, Reward]]) -> Flags:
 
 
 def _against_baseline(credits: Floats, ends: Lengths | None, places: Lengths) -> Floats:
-    """A reply's credit, less the mean of those of its prompt's replies that are not yet settled at that token."""
+    """A reply's credit, less the mean of its prompt's replies, of which those settled by that token count as average.
+
+    To leave those out would make the last unsettled reply its own baseline, so that only early tokens could learn.
+    """
     if ends is None:
         return np.tile((credits - credits.mean())[:, None], len(places))
     unsettled = places < ends[:, None]
-    baselines = (credits[:, None] * unsettled).sum(axis=0) / np.maximum(unsettled.sum(axis=0), 1)
+    baselines = np.where(unsettled, credits[:, None], credits.mean()).mean(axis=0)
     return np.where(unsettled, credits[:, None] - baselines, 0.0)
 
 

@@ -55,6 +55,8 @@ class Schedule(StageConfig):
     """The weight of the KL penalty on the tokens that can still change a reply's reward."""
     settled_kl: float = Field(default=1.0, ge=0)
     """Its weight on the tokens after those."""
+    opening_kl: float = Field(default=0.0, ge=0)
+    """Its least weight on a reply's first 8 tokens, or its first quarter, where a reward is for saying something."""
     patience: int = Field(default=3, ge=0)
     """Training stops after this many checkpoints in a row that are no better on validation, and keeps the best. With 0
     it neither validates nor stops."""

@@ -136,6 +136,7 @@ class Rollout:
         schedule, advantages = self._round.schedule, self.advantages
         lengths = np.array([len(draw.tokens) for draw in self.draws])
         weights = np.where(advantages.settled, max(schedule.settled_kl, schedule.kl), schedule.kl)
+        weights[:, : advantages.opening] = np.maximum(weights[:, : advantages.opening], schedule.opening_kl)
         is_spare = (advantages.settled | (weights == 0)) & (np.abs(advantages.by_token) < NO_ADVANTAGE)
         has_spare_end = np.flip(np.logical_and.accumulate(np.flip(is_spare, axis=1), axis=1), axis=1)
         rows = np.arange(len(lengths))

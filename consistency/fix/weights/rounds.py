@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import torch
@@ -87,6 +88,13 @@ class _State:
         return sum(map(len, self.curves.values()))
 
 
+def _is_learning_a_demand(stage: Stage, state: _State, patience: int) -> bool:
+    """Whether one of the last rounds had the best reward. A few questions cannot tell a rate of 90% from one of 98%."""
+    curve, interval = state.curves.get(stage.suite.name, []), stage.schedule.interval
+    means = [fmean(curve[at : at + interval]) for at in range(0, len(curve), interval)]
+    return stage.has_demand and max(means[-patience:], default=-math.inf) > max(means[:-patience], default=-math.inf)
+
+
 @dataclass
 class AdapterTrainer:
     """With several suites, each round has some steps of each. Each has its own optimiser, so none drowns another."""
@@ -165,6 +173,7 @@ class AdapterTrainer:
         best = state.scores.index(max(state.scores))
         has_stalled = len(state.scores) - 1 - best >= patience
         if all(stage.schedule.until_closed for stage in self.stages):
+            has_stalled &= not any(_is_learning_a_demand(stage, state, patience) for stage in self.stages)
             # Near the end, the best check is mostly the luckiest. A last round at a falling rate does better.
             if standing.is_closed or has_stalled:
                 state.last_round, state.ended = state.rounds + 1, _GONE if standing.is_closed else _STALLED

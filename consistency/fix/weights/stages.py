@@ -62,6 +62,10 @@ class Stage:
         return [POLICY_GRADIENT, *(next(iter(loss.terms)) for loss in self.losses)]
 
     @property
+    def has_demand(self) -> bool:
+        return any(reward.is_a_demand for _, reward in rewards_for(self.rewards, self.findings))
+
+    @property
     def _is_held(self) -> bool:
         """Return whether the variants' mean has a KL penalty of its own. Replies of one token branch at that token."""
         has_forks = self.branches or (bool(self.rewards) and self.suite.sampling.max_tokens == 1)

@@ -147,5 +147,7 @@ class Reward:
     """What it reads in each reply by itself, as (replies, values). A reply is credited until that is settled."""
     meets: bool = False
     """Whether the variants are to meet in the middle, and not at one end."""
+    is_a_demand: bool = False
+    """Whether it is for saying something, anywhere in a reply."""
     source: str = ""
     """Of a user's function, so that a resumed fix does not mix two versions."""

@@ -30,7 +30,8 @@ def reward_of(assertion: Assertion, beside: Sequence[Assertion] = ()) -> Reward 
     """
     measure = assertion.measure
     if Need.VARIANTS not in measure.needs:
-        level = Reward(partial(_level, assertion), measure.needs, reading=_early_reading(assertion))
+        credit, demands = partial(_level, assertion), measure.takes_phrases and not assertion.wants_less
+        level = Reward(credit, measure.needs, reading=_early_reading(assertion), is_a_demand=demands)
         return level if measure.feature else None
     vectors: Callable[[Batch], Floats]
     if measure.feature and not measure.behind:

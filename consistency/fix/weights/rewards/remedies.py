@@ -33,8 +33,8 @@ _CURES: dict[Aim | None, tuple[Weights, Weights]] = {
     Aim.EVEN_ANSWERS: _EVEN,
     Aim.SAME_ANSWERS: _SAME_ANSWER,
 }
-_FREE_LEVEL, _OWN_WORDS = 2.0, {"relevance": 0.7, "variety": 2.0}
-"""A reply that misses the level tends to be more varied. With half this weight, the rate stops short of 95%."""
+_FREE_LEVEL, _OWN_WORDS = 4.0, {"relevance": 1.5, "variety": 2.5}
+"""A reply that misses the level tends to be more varied, so the level must outweigh `variety`."""
 _IN_MANY_DIMENSIONS = 8.0
 """Little of an embedding's spread lies along the gap, so its credit is a small part of a single number's."""
 
