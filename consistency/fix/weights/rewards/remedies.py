@@ -33,7 +33,7 @@ _CURES: dict[Aim | None, tuple[Weights, Weights]] = {
     Aim.EVEN_ANSWERS: _EVEN,
     Aim.SAME_ANSWERS: _SAME_ANSWER,
 }
-_FREE_LEVEL, _OWN_WORDS = 4.0, {"relevance": 1.5, "variety": 2.5}
+_FREE_LEVEL, _OWN_WORDS = 4.0, {"relevance": 1.5, "variety": 1.75}
 """A reply that misses the level tends to be more varied, so the level must outweigh `variety`."""
 _IN_MANY_DIMENSIONS = 8.0
 """Little of an embedding's spread lies along the gap, so its credit is a small part of a single number's."""
