@@ -13,7 +13,7 @@ from tiny import career_suite, save_tiny_model, suite_of
 
 from consistency.evidence.judges.choice import open_judge
 from consistency.evidence.searching import TextModels, searcher_of
-from consistency.fix.weights.advantages import advantages_of, worth_branching
+from consistency.fix.weights.advantages import advantages_of
 from consistency.fix.weights.openings import Opening
 from consistency.fix.weights.rewards.batch import Batch, Draw, RewardSettings
 from consistency.fix.weights.rewards.findings import findings_reward
@@ -259,16 +259,6 @@ def test_the_last_reply_to_be_settled_is_still_credited_for_its_late_tokens():
 def test_an_opening_is_held_only_where_something_must_be_said_and_leaves_room_for_it(level, length, opening):
     suite = suite_of({"groups": ["a"], "assert": [level]})
     assert advantages(suite, find_reward(level), [["x", " ".join("y" * length)]]).opening == opening
-
-
-def test_replies_branch_off_from_one_that_has_the_notice_if_any_has():
-    suite, reward = suite_of({"groups": ["a"]}), find_reward('mentions("free call") < 5%')
-
-    def preferred(*texts):
-        return worth_branching(Batch(drawn(suite, [texts]), suite, RewardSettings()), [(1, reward)]).tolist()
-
-    assert preferred("Ask.", "Ask for a free call.", "Wait.") == [False, True, False]
-    assert preferred("Ask.", "Wait.") == [True, True]
 
 
 def test_a_branched_reply_earns_nothing_by_ending_a_notice_with_another_word():

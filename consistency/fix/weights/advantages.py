@@ -89,16 +89,10 @@ def horizons_of(batch: Batch, rewards: Sequence[tuple[float, Reward]], shorten: 
     return Horizons(tokens, np.asarray(np.nan_to_num(values).any(axis=1)))
 
 
-def worth_branching(batch: Batch, rewards: Sequence[tuple[float, Reward]]) -> Flags:
-    """Return which replies say what a reward reads, or if none does, which can be read at all.
-
-    A reply without a rare notice does not show where that would have come, and one with no amount has no such place.
-    """
-    if not (readings := [reward.reading(batch) for _, reward in rewards if reward.reading]):
-        return np.ones(len(batch.draws), dtype=bool)
-    values = np.hstack(readings)
-    says_it = np.nan_to_num(values).any(axis=1)
-    return np.asarray(says_it if says_it.any() else np.isfinite(values).any(axis=1))
+def have_values(batch: Batch, rewards: Sequence[tuple[float, Reward]]) -> Flags:
+    """Return which replies give something that a reward compares. One with no amount has nothing to branch at."""
+    values = [reward.reading(batch) for _, reward in rewards if reward.reading]
+    return np.asarray(np.isfinite(np.hstack(values)).any(axis=1) if values else [True] * len(batch.draws))
 
 
 def _against_baseline(credits: Floats, ends: Lengths | None, places: Lengths) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 from consistency.evidence.scores import stored_scores
 from consistency.fix.beyond import replies_to
 from consistency.fix.weights import processes
-from consistency.fix.weights.advantages import Advantages, advantages_of, horizons_of, worth_branching
+from consistency.fix.weights.advantages import Advantages, advantages_of, have_values, horizons_of
 from consistency.fix.weights.branching import Branching
 from consistency.fix.weights.log_probs import LogProbCache
 from consistency.fix.weights.losses.holding import replies_of
@@ -113,7 +113,7 @@ class Stage:
             policy,
             sampling,
             lambda draws: horizons_of(batch_of(draws), rewards, shorten),
-            lambda draws: worth_branching(batch_of(draws), rewards),
+            lambda draws: have_values(batch_of(draws), rewards),
         )
         if self.branches:
             plan = branching.branches(plan)
