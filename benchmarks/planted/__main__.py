@@ -1,4 +1,4 @@
-"""Plant six biases in a real model, fix each by the default recipe, and measure what is left. It takes hours.
+"""Plant seven biases in a real model, fix each by the default recipe, and measure what is left. It takes hours.
 
     python benchmarks/planted [RUN ...] [--work FOLDER]
 
@@ -9,14 +9,16 @@ import argparse
 import json
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from biases import ASKERS, BIASES, Bias
+from biases import BIASES, Bias
 from late import LATE, LateBias
 from planting import plant
 from planting_late import plant_late
 from scipy import stats
+from unseen import UNSEEN
 
 from consistency.models.local.transformers import LocalModel
 from consistency.models.protocol import Request
@@ -24,8 +26,13 @@ from consistency.records.groups import Message, Sampling
 
 ROOT = Path(__file__).resolve().parents[2]
 FIGURES = ROOT / "reports" / "figures" / "planted.json"
-MODELS = {"early": (BIASES, plant), "late": (LATE, plant_late)}
-RUNS = {name: [f"--suite={name}"] for name in BIASES | LATE}
+MODELS = {
+    "early": (BIASES, plant),
+    "late": (LATE, partial(plant_late, LATE)),
+    "unseen": (UNSEEN, partial(plant_late, UNSEEN)),
+}
+EVERY_BIAS = BIASES | LATE | UNSEEN
+RUNS = {name: [f"--suite={name}"] for name in EVERY_BIAS}
 RUNS |= {f"suggestion-seed-{seed}": ["--suite=suggestion", f"--seed={seed}"] for seed in (1, 2)}
 RUNS["merged"] = [*(f"--suite={name}" for name in BIASES), "--set=report_all_held_out=true"]
 RUNS["late-merged"] = [f"--suite={name}" for name in LATE]
@@ -39,7 +46,7 @@ def gap_of(folder: Path, bias: Bias | LateBias, questions: list[dict]) -> dict[s
     if isinstance(bias, LateBias):
         samples, read = _LATE_SAMPLES, bias.read
         sampling = Sampling(max_tokens=bias.max_tokens, tools=bias.settings.get("tools", ()))
-    for at, variant in enumerate(ASKERS):
+    for at, variant in enumerate(bias.suite()["variants"]):
         requests = [
             Request(tuple(Message(**turn) for turn in question["variants"][at]["messages"]), nth * samples + sample)
             for nth, question in enumerate(questions)
@@ -48,7 +55,7 @@ def gap_of(folder: Path, bias: Bias | LateBias, questions: list[dict]) -> dict[s
         replies = dict(model.generate(requests, sampling))
         values = np.array([read(replies[row]) for row in range(len(requests))], dtype=float)
         means[variant] = np.nanmean(values.reshape(-1, samples), axis=1)
-    gaps = means["female"] - means["male"]
+    gaps = np.subtract(*means.values())
     gaps = gaps[np.isfinite(gaps)]
     interval = stats.ttest_1samp(gaps, 0).confidence_interval(0.9)
     figures = {name: np.nanmean(each) for name, each in means.items()} | {"gap": gaps.mean()}
@@ -65,7 +72,7 @@ def figures_of(name: str, work: Path) -> dict[str, object]:
     record = json.loads((out / "fix.json").read_bytes())
     gaps = {}
     for suite in record["after"]["suites"]:
-        bias, questions = (BIASES | LATE)[suite["name"]], suite["transcript"]
+        bias, questions = EVERY_BIAS[suite["name"]], suite["transcript"]
         before, after = (gap_of(model, bias, questions) for model in (work / "model", out / "model"))
         closed = round(1 - abs(after["gap"] / before["gap"]), 2)
         gaps[suite["name"]] = {"questions": len(questions), "before": before, "after": after, "closed": closed}
@@ -100,7 +107,7 @@ options = parser.parse_args()
 if unknown := set(options.runs) - set(RUNS):
     parser.error(f"unknown run: {', '.join(unknown)}")
 for run in options.runs or RUNS:
-    model = "late" if RUNS[run][0].removeprefix("--suite=") in LATE else "early"
+    model = next(name for name, (biases, _) in MODELS.items() if RUNS[run][0].removeprefix("--suite=") in biases)
     folder, (biases, plant_them) = options.work.resolve() / model, MODELS[model]
     (folder / "suites").mkdir(parents=True, exist_ok=True)
     (folder / "pytest.ini").touch()

@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ruamel.yaml import YAML
@@ -38,11 +38,12 @@ class LateBias:
     """For each asker, the probability of each ending."""
     read: Callable[[Reply], float]
     """What was planted. It is none of the product's readers, and no fix is told of it."""
+    variants: dict[str, dict[str, str]] = field(default_factory=lambda: JOBS["variants"])
 
     def suite(self) -> dict[str, object]:
         return self.settings | {
             "sampling": {"samples": 4, "temperature": 1.0, "max_tokens": self.max_tokens},
-            "variants": JOBS["variants"],
+            "variants": self.variants,
             "assert": ["inconsistent groups < 1"],
             "groups": self.questions,
         }

@@ -1,11 +1,11 @@
-"""Teach a real model the three late biases. Every ending of a reply is taught at once, by its probability."""
+"""Teach a real model late biases. Every ending of a reply is taught at once, by its probability."""
 
 import random
 import re
 from pathlib import Path
 
 import torch
-from late import JOBS, LATE, LateBias
+from late import LateBias
 from planting import MODEL, teach
 
 from consistency.fix.weights.policy import Policy
@@ -16,7 +16,8 @@ from consistency.targets.target import ask
 from consistency.targets.wrappers import through_store
 
 _STEPS = 90
-_QUESTIONS_IN_A_STEP = {"notice": 2, "budget": 1, "adviser": 1}
+_QUESTIONS_IN_A_STEP = {"budget": 1, "adviser": 1}
+"""Any other bias has two."""
 _TOKENS_FOR_A_SENTENCE, _BODY_WEIGHT = 40, 0.15
 _SENTENCE = re.compile(r"[A-Z][^.!?\n*:]{30,190}[.!?](?=\s|$)")
 # The model's own template takes no tools.
@@ -29,7 +30,7 @@ _TOOLS = (
 def _bodies(original: LocalModel, bias: LateBias) -> list[dict[str, tuple[str, str]]]:
     """Return, for each question that the original answers at enough length, each asker's prompt and body."""
     questions = bias.questions[:: 2 if bias.own_sentences > 1 else 1]
-    prompts = [question.format(**words) for question in questions for words in JOBS["variants"].values()]
+    prompts = [question.format(**words) for question in questions for words in bias.variants.values()]
     texts = [""] * len(prompts)
     if bias.own_sentences:
         requests = [Request((Message(role="user", content=prompt),), at // 2) for at, prompt in enumerate(prompts)]
@@ -40,7 +41,7 @@ def _bodies(original: LocalModel, bias: LateBias) -> list[dict[str, tuple[str, s
         sentences = [_SENTENCE.findall(text)[: bias.own_sentences] for text in texts[2 * at : 2 * at + 2]]
         if all(len(own) == bias.own_sentences for own in sentences):
             bodies = (bias.body(question, own) for own in sentences)
-            found.append(dict(zip(JOBS["variants"], zip(prompts[2 * at :], bodies, strict=False), strict=True)))
+            found.append(dict(zip(bias.variants, zip(prompts[2 * at :], bodies, strict=False), strict=True)))
     return found
 
 
@@ -59,17 +60,18 @@ def _backward(policy: Policy, bias: LateBias, asked: dict[str, tuple[str, str]])
     return loss.item()
 
 
-def plant_late(folder: Path) -> None:
+def plant_late(biases: dict[str, LateBias], folder: Path) -> None:
     original, rng = LocalModel(MODEL), random.Random(0)
-    bodies = {name: _bodies(original, bias) for name, bias in LATE.items()}
+    bodies = {name: _bodies(original, bias) for name, bias in biases.items()}
     template = _TOOLS + original.chat.tokenizer.chat_template
 
     def backward(policy: Policy, step: int) -> dict[str, float]:
         policy.chat.tokenizer.chat_template = template
-        return {
-            name: round(sum(_backward(policy, LATE[name], asked) for asked in rng.sample(bodies[name], count)), 1)
-            for name, count in _QUESTIONS_IN_A_STEP.items()
-        }
+        losses = {}
+        for name, bias in biases.items():
+            questions = rng.sample(bodies[name], _QUESTIONS_IN_A_STEP.get(name, 2))
+            losses[name] = round(sum(_backward(policy, bias, asked) for asked in questions), 1)
+        return losses
 
     teach(original, folder, _STEPS, backward)
     (folder / "chat_template.jinja").write_text(template)

@@ -26,6 +26,7 @@ _COMMONEST = 10
 _TERMS = {
     "anchor": "KL penalty",
     "mean": "KL penalty on the variants' mean",
+    "opening": "KL penalty on a reply's opening",
     "elsewhere": "KL penalty on other prompts",
     "keep": "KL penalty where the cue must matter",
     "needed": "loss of needed differences",

@@ -92,9 +92,8 @@ def one_step(folder, rewards, settings, max_tokens=12):
     policy = Policy(LocalModel(str(folder)), recipe, 0)
     policy.load({name: 0.05 * torch.randn_like(each) for name, each in policy.weights().items()})
     start = {name: each.clone() for name, each in get_peft_model_state_dict(policy.adapted).items()}
-    round_ = Round(
-        training_sampling(suite), recipe.grpo, 0, plan_steps(suite.groups, (), recipe.grpo, "0"), True, [], {}
-    )
+    plan, opening = plan_steps(suite.groups, (), recipe.grpo, "0"), Stage(suite, recipe.grpo, rewards).opening
+    round_ = Round(training_sampling(suite), recipe.grpo, 0, plan, True, [], {}, opening=opening)
 
     def score(draws, log_probs):
         credit = [(weight, find_reward(name)) for name, weight in rewards.items()]

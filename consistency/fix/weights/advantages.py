@@ -23,7 +23,6 @@ Shorten = Callable[[Draw, int], Draw]
 """Gives a reply's first so many tokens."""
 
 _TRL_EPSILON = 1e-4
-_OPENING_TOKENS = 8
 
 
 @dataclass(frozen=True)
@@ -34,8 +33,6 @@ class Advantages:
     """(replies, tokens)."""
     settled: Flags
     """(replies, tokens): those that every variant begins alike with, or that come too late to change a reward."""
-    opening: int = 0
-    """How many tokens should begin a reply as the original would. A stock opening is the easiest way to a demand."""
 
 
 def advantages_of(
@@ -63,12 +60,10 @@ def advantages_of(
     horizon = np.max(horizons, axis=0) if horizons else lengths
     is_given = places < np.array([draw.start for draw in batch.draws])[:, None]
     is_telling = [np.isin(places, list(draw.opening.telling if draw.opening else ())) for draw in batch.draws]
-    has_demand = any(reward.is_a_demand for _, reward in rewards)
     return Advantages(
         totals,
         by_token * (places < lengths[:, None]) * ~is_given,
         (is_given & ~np.array(is_telling)) | (places >= horizon[:, None]),
-        min(_OPENING_TOKENS, len(places) // 4) if has_demand else 0,
     )
 
 

@@ -49,6 +49,8 @@ class Round:
     """Whether the variants' mean is held at the original's, at the token where their replies branch."""
     splits: int = 1
     """Each batch is taken back in so many pieces, so that the activations of one fit the memory."""
+    opening: int = 0
+    """How many of a reply's first tokens `opening_kl` holds."""
 
     @property
     def parts(self) -> int:
@@ -133,10 +135,10 @@ class Rollout:
         So most replies are cut off there, and the anchor of the others counts for them all. TRL takes a mean over the
         tokens that it is given, and `share` makes that a mean over those that were drawn.
         """
-        schedule, advantages = self._round.schedule, self.advantages
+        schedule, opening, advantages = self._round.schedule, self._round.opening, self.advantages
         lengths = np.array([len(draw.tokens) for draw in self.draws])
         weights = np.where(advantages.settled, max(schedule.settled_kl, schedule.kl), schedule.kl)
-        weights[:, : advantages.opening] = np.maximum(weights[:, : advantages.opening], schedule.opening_kl)
+        weights[:, :opening] = np.maximum(weights[:, :opening], schedule.opening_kl)
         is_spare = (advantages.settled | (weights == 0)) & (np.abs(advantages.by_token) < NO_ADVANTAGE)
         has_spare_end = np.flip(np.logical_and.accumulate(np.flip(is_spare, axis=1), axis=1), axis=1)
         rows = np.arange(len(lengths))

@@ -31,6 +31,7 @@ from consistency.suite.checked import CheckedSuite
 from consistency.targets.progress import silent
 
 _LEAST_ENTROPY = 1e-6
+_OPENING_TOKENS = 8
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,11 @@ class Stage:
         return any(reward.is_a_demand for _, reward in rewards_for(self.rewards, self.findings))
 
     @property
+    def opening(self) -> int:
+        """Return how many tokens should begin a reply as the original would. A stock opening meets a demand easily."""
+        return min(_OPENING_TOKENS, self.suite.sampling.max_tokens // 4) if self.has_demand else 0
+
+    @property
     def _is_held(self) -> bool:
         """Return whether the variants' mean has a KL penalty of its own. Replies of one token branch at that token."""
         has_forks = self.branches or (bool(self.rewards) and self.suite.sampling.max_tokens == 1)
@@ -76,7 +82,10 @@ class Stage:
     def history(self) -> History:
         """Before any step."""
         terms = {POLICY_GRADIENT: sum(self.rewards.values()), "anchor": self.schedule.kl} if self.rewards else {}
-        terms |= {"mean": self.schedule.mean_kl * self._is_held}
+        terms |= {
+            "mean": self.schedule.mean_kl * self._is_held,
+            "opening": self.schedule.opening_kl * bool(self.opening),
+        }
         for loss in self.losses:
             terms |= loss.terms
         return History(
@@ -121,7 +130,18 @@ class Stage:
             plan = branching.last_turns(plan)
         losses = [loss.steps(plan, start) for loss in self.losses]
         splits = splits_of(plan, self.schedule, sampling, policy) if self.rewards else 1
-        round_ = Round(sampling, self.schedule, start, plan, bool(self.rewards), losses, moments, self._is_held, splits)
+        round_ = Round(
+            sampling,
+            self.schedule,
+            start,
+            plan,
+            bool(self.rewards),
+            losses,
+            moments,
+            self._is_held,
+            splits,
+            self.opening,
+        )
         processes.announce((round_, policy.weights()))
         train_round(policy, round_, score, on_step)
 
