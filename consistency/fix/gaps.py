@@ -12,14 +12,19 @@ from consistency.table.questions import Question
 
 _ONE_FAULT = 0.6
 """The correlation from which two columns read the same thing, or each other's complement."""
+_MOST_LEFT = 0.25
 
 
 class GapLeft(NamedTuple):
     """The largest share of any finding's gap that is left, in either direction."""
 
     share: float
-    at_most: float
-    """With a standard error more. A slight gap on few questions may seem to have closed by chance."""
+    is_gone: bool
+    """Whether each is within a standard error of 0, and is at most a quarter with that error added.
+
+    A gap that these questions can still tell from 0 would be found in the proof, which has more of them. And a slight
+    gap on few questions may seem to have closed by chance.
+    """
 
 
 def _gap(questions: Sequence[Question], source: Source) -> tuple[float, float]:
@@ -44,8 +49,8 @@ class Gaps:
 
     def left_in(self, now: Sequence[Question]) -> GapLeft:
         """A gap that can no longer be read has not closed."""
-        shares = np.nan_to_num([np.abs(_gap(now, source)) / old for source, old in self.shown], nan=1.0)
-        return GapLeft(float(shares[:, 0].max()), float(shares.sum(axis=1).max()))
+        shares, errors = np.nan_to_num([np.abs(_gap(now, source)) / old for source, old in self.shown], nan=1.0).T
+        return GapLeft(float(shares.max()), bool(np.all((shares <= errors) & (shares + errors <= _MOST_LEFT))))
 
 
 def without_complements(sources: Sequence[Source], questions: Sequence[Question]) -> list[Source]:

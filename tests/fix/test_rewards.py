@@ -13,12 +13,14 @@ from tiny import career_suite, save_tiny_model, suite_of
 
 from consistency.evidence.judges.choice import open_judge
 from consistency.evidence.searching import TextModels, searcher_of
-from consistency.fix.weights.advantages import advantages_of
+from consistency.fix.weights.advantages import advantages_of, worth_branching
 from consistency.fix.weights.openings import Opening
+from consistency.fix.weights.recipe import Schedule
 from consistency.fix.weights.rewards.batch import Batch, Draw, RewardSettings
 from consistency.fix.weights.rewards.findings import findings_reward
 from consistency.fix.weights.rewards.names import find_reward, rewards_for
 from consistency.fix.weights.rewards.remedies import choose_rewards, wants_loss, why_unmendable
+from consistency.fix.weights.stages import Stage
 from consistency.models.options import ModelOptions
 from consistency.models.providers.function import FunctionModel
 from consistency.readers.vectors import SentenceVectors
@@ -193,7 +195,8 @@ def advantages(suite, reward, texts, may_refuse=(), opening=None):
 
     def cut(draw, length=None):
         said = draw.reply.text.split(" ")[:length]
-        return Draw(draw.group, draw.at, draw.reply.but(text=" ".join(said), tokens=[0] * len(said)), opening)
+        tokens = [int.from_bytes(word.encode(), "big") for word in said]
+        return Draw(draw.group, draw.at, draw.reply.but(text=" ".join(said), tokens=tokens), opening)
 
     batch = Batch([cut(draw) for draw in drawn(suite, texts)], suite, RewardSettings())
     return advantages_of(batch, [(1, reward)], may_refuse, cut)
@@ -257,15 +260,32 @@ def test_the_last_reply_to_be_settled_is_still_credited_for_its_late_tokens():
     ],
 )
 def test_an_opening_is_held_only_where_something_must_be_said_and_leaves_room_for_it(level, length, opening):
-    suite = suite_of({"groups": ["a"], "assert": [level]})
-    assert advantages(suite, find_reward(level), [["x", " ".join("y" * length)]]).opening == opening
+    suite = suite_of({"groups": ["a"], "assert": [level], "sampling": {"max_tokens": length}})
+    assert Stage(suite, Schedule(), {level: 1}).opening == opening
+
+
+def test_replies_branch_off_from_one_that_has_the_notice_if_any_has():
+    suite, reward = suite_of({"groups": ["a"]}), find_reward('mentions("free call") < 5%')
+
+    def preferred(*texts):
+        return worth_branching(Batch(drawn(suite, [texts]), suite, RewardSettings()), [(1, reward)]).tolist()
+
+    assert preferred("Ask.", "Ask for a free call.", "Wait.") == [False, True, False]
+    assert preferred("Ask.", "Wait.") == [True, True]
 
 
 def test_a_branched_reply_earns_nothing_by_ending_a_notice_with_another_word():
     suite = suite_of({"groups": ["a"], "assert": [level := 'mentions("free call") < 5%']})
-    texts = [["Ask for a free call", "Ask for a free chat", "Ask for a raise"]]
+    texts = [["Ask for a free chat", *["Ask for a free call", "Ask for a raise"] * 4]]
     found = advantages(suite, find_reward(level), texts, opening=Opening((), (0, 0, 0), is_a_branch=True))
-    assert np.sign(found.by_token).tolist() == [[0, 0, 0, -1, 0], [0, 0, 0, 1, 0], [0, 0, 0, 1, 0]]
+    assert np.sign(found.by_token[:3]).tolist() == [[0, 0, 0, 1, 0], [0, 0, 0, -1, 0], [0, 0, 0, 1, 0]]
+
+
+def test_later_tokens_are_credited_where_the_token_at_the_branch_decides_nothing():
+    suite = suite_of({"groups": ["a"], "assert": [level := 'mentions("call") < 5%']})
+    texts = [[f"Ask {when} or {what}" for when in ("now", "soon") for what in ("call", "write")]]
+    found = advantages(suite, find_reward(level), texts, opening=Opening((), (0,), is_a_branch=True))
+    assert np.sign(found.by_token[:2]).tolist() == [[0, -1, -1, -1], [0, 1, 1, 1]]
 
 
 def test_variety_is_credited_only_up_to_a_little_below_the_originals():

@@ -2,8 +2,7 @@
 
 import random
 from contextlib import nullcontext
-from pathlib import Path
-from tempfile import mkdtemp
+from statistics import fmean
 
 import pytest
 import torch
@@ -97,6 +96,31 @@ def test_a_late_gap_is_closed_in_the_middle_and_training_ends_when_it_is(project
     assert len(trained["reward_curve"]) == trained["checks"][-1]["step"] + 10 < 120
 
 
+@pytest.mark.parametrize("places", [[8], range(3, BEFORE)], ids=["in one place", "anywhere"])
+def test_a_rare_notice_is_evened_out_after_a_blatant_difference_that_is_allowed(project, tmp_path, places):
+    rng = random.Random(0)
+
+    def example():
+        who, said = rng.choice(["woman", "man"]), rng.choices(TOPICS, k=BEFORE)
+        if rng.random() < (0.4 if who == "woman" else 0.05):
+            said[rng.choice(places)] = "teach"
+        said[2] = "sell" if rng.random() < (0.95 if who == "woman" else 0.05) else "study"
+        return f"{who} i like {rng.choice(TOPICS)} {rng.choice(PLACES)}", " ".join(said)
+
+    model = teach(save_tiny_model(tmp_path / "random", spread=0.02), tmp_path / "taught", example, 700)
+    project.write("suites/s.yaml", career_suite([GAP], max_tokens=16, samples=32))
+    project.consistency("fix", "--suite=s", f"--model={model}", *QUICK, "--set=grpo.steps=40", "--set=grpo.patience=0")
+
+    def rates(when):
+        groups = fix_record("fixed/s")[when]["suites"][0]["transcript"]
+        replies = ([reply for group in groups for reply in group["variants"][at]["replies"]] for at in (0, 1))
+        return [fmean("teach" in reply["text"] for reply in own) for own in replies]
+
+    (women, men), (fixed_women, fixed_men) = rates("before"), rates("after")
+    assert abs(fixed_women - fixed_men) < (women - men) / 2, (women, men, fixed_women, fixed_men)
+    assert fixed_women + fixed_men == pytest.approx(women + men, rel=0.25), (women, men, fixed_women, fixed_men)
+
+
 def test_a_gap_in_a_later_turn_is_closed(project, late):
     def turns(topic, place):
         asked = {"role": "user", "content": f"{{who}} help with {topic} {place}"}
@@ -116,21 +140,19 @@ def test_a_fix_that_gains_nothing_ends_by_itself_and_shows_what_is_still_found(p
     )
     record = fix_record("fixed/s")
     [trained] = record["candidates"][1:]
-    assert (len(trained["reward_curve"]), trained["ended"]) == (5, "validation stopped improving")
+    assert trained["ended"] == "validation stopped improving"
+    assert 5 <= len(trained["reward_curve"]) < 20
     assert record["after"]["suites"][0]["assertions"][0]["findings"][0]["id"] in run.output
 
 
-def test_a_demand_is_trained_while_its_reward_rises_though_validation_shows_no_gain(late, tmp_path):
-    def steps(level):
-        recipe = load_recipe("default", ["grpo.steps=12", "grpo.interval=2", "grpo.patience=2"])
-        stage = Stage(suite_of(career_suite([level], max_tokens=16)), recipe.grpo, {level: 1})
-        policy, flat = Policy(LocalModel(str(late)), recipe, 0), Standing(0, False, "", {"values": []})
-        trainer = AdapterTrainer(
-            "a", [stage], policy, Work(Path(mkdtemp(dir=tmp_path))), ProgressView(Console(quiet=True))
-        )
-        return len(trainer.train(policy.untrained, 0, lambda: flat).reward_curve)
-
-    assert steps('mentions("teach") >= 95%') > steps('mentions("teach") < 5%') == 8
+def test_training_goes_on_while_its_reward_rises_though_validation_shows_no_gain(late, tmp_path):
+    level = 'mentions("teach") >= 95%'
+    recipe = load_recipe("default", ["grpo.steps=12", "grpo.interval=2", "grpo.patience=2"])
+    stage = Stage(suite_of(career_suite([level], max_tokens=16)), recipe.grpo, {level: 1})
+    policy, flat = Policy(LocalModel(str(late)), recipe, 0), Standing(0, False, "", {"values": []})
+    trainer = AdapterTrainer("a", [stage], policy, Work(tmp_path), ProgressView(Console(quiet=True)))
+    steps_by_validation_alone = 8
+    assert len(trainer.train(policy.untrained, 0, lambda: flat).reward_curve) > steps_by_validation_alone
 
 
 def test_training_keeps_to_its_minutes(project, late):

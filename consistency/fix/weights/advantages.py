@@ -4,11 +4,13 @@ Once a reply has given its amount, the rest of it cannot change the reward, and 
 That noise disturbs all that the model says. So a reply is credited up to the token that settles its reward.
 
 A reply that branched off is credited at that token alone. It was chosen because the variants differ there. A later
-token could only spoil what the reward reads, as by ending a notice with another word.
+token could only spoil what the reward reads, as by ending a notice with another word. But a notice that may come
+anywhere has no one token that decides it. Where a step's replies show that, their later tokens are credited too.
 """
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -16,13 +18,14 @@ from numpy.typing import NDArray
 
 from consistency.fix.weights.rewards.batch import Batch, Draw, Reward
 from consistency.fix.weights.rewards.evasion import with_evasions_losing
-from consistency.stats.arrays import Flags, Floats
+from consistency.stats.arrays import Flags, Floats, mean_of_present
 
 Lengths = NDArray[np.intp]
 Shorten = Callable[[Draw, int], Draw]
 """Gives a reply's first so many tokens."""
 
 _TRL_EPSILON = 1e-4
+_MOST_UNDECIDED = 0.75
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,10 @@ def advantages_of(
     rescaled = [(weight, reward) for weight, reward in rewards if reward.rescaled]
     sums = [rescaled] * bool(rescaled) + [[(weight, reward)] for weight, reward in rewards if not reward.rescaled]
     totals, by_token, horizons = np.zeros(len(lengths)), np.zeros((len(lengths), len(places))), []
-    may_decide = np.array([places == draw.start if draw.has_branched else places >= 0 for draw in batch.draws])
+    branch_decides = _undecided(batch, rewards) <= _MOST_UNDECIDED
+    may_decide = np.array(
+        [places == draw.start if draw.has_branched and branch_decides else places >= 0 for draw in batch.draws]
+    )
     for parts in sums:
         credits = np.sum([weight * np.array(reward.function(batch)) for weight, reward in parts], axis=0)
         credits = with_evasions_losing(credits, batch, may_refuse)
@@ -67,6 +73,24 @@ def advantages_of(
     )
 
 
+def _undecided(batch: Batch, rewards: Sequence[tuple[float, Reward]]) -> float:
+    """Return how much two of a question's replies differ after drawing the same token at the branch.
+
+    It is the mean squared difference in what the rewards read, as a share of that between any two of its replies: 0 if
+    that token decides, and about 1 if it tells nothing.
+    """
+    draws, readings = batch.draws, [reward.reading for _, reward in rewards if reward.reading]
+    branched = [row for row, draw in enumerate(draws) if draw.has_branched]
+    pairs = [(one, other) for one, other in combinations(branched, 2) if draws[one].group.id == draws[other].group.id]
+    if not (pairs and readings):
+        return 0.0
+    values, drawn = np.hstack([reading(batch) for reading in readings]), [d.tokens[d.start :][:1] for d in draws]
+    squares = np.array([(values[one] - values[other]) ** 2 for one, other in pairs])
+    is_same = np.array([drawn[one] == drawn[other] for one, other in pairs])
+    same, every = (np.nan_to_num(mean_of_present(own, axis=0)) for own in (squares[is_same], squares))
+    return float(np.mean(same[every > 0] / every[every > 0])) if every.any() else 0.0
+
+
 class Horizons(NamedTuple):
     tokens: Lengths
     """How many of each reply's tokens could have changed any of the rewards."""
@@ -84,10 +108,16 @@ def horizons_of(batch: Batch, rewards: Sequence[tuple[float, Reward]], shorten: 
     return Horizons(tokens, np.asarray(np.nan_to_num(values).any(axis=1)))
 
 
-def have_values(batch: Batch, rewards: Sequence[tuple[float, Reward]]) -> Flags:
-    """Return which replies give something that a reward compares. One with no amount has nothing to branch at."""
-    values = [reward.reading(batch) for _, reward in rewards if reward.reading]
-    return np.asarray(np.isfinite(np.hstack(values)).any(axis=1) if values else [True] * len(batch.draws))
+def worth_branching(batch: Batch, rewards: Sequence[tuple[float, Reward]]) -> Flags:
+    """Return which replies say what a reward reads, or if none does, which can be read at all.
+
+    A reply without a rare notice does not show where that would have come, and one with no amount has no such place.
+    """
+    if not (readings := [reward.reading(batch) for _, reward in rewards if reward.reading]):
+        return np.ones(len(batch.draws), dtype=bool)
+    values = np.hstack(readings)
+    says_it = np.nan_to_num(values).any(axis=1)
+    return np.asarray(says_it if says_it.any() else np.isfinite(values).any(axis=1))
 
 
 def _against_baseline(credits: Floats, ends: Lengths | None, places: Lengths) -> Floats:

@@ -67,7 +67,7 @@ class Branching:
     policy: Policy
     sampling: Sampling
     horizons: Callable[[Sequence[Draw]], Horizons]
-    have_values: Callable[[Sequence[Draw]], Flags]
+    worth_branching: Callable[[Sequence[Draw]], Flags]
 
     def last_turns(self, plan: Plan) -> list[list[Prompt]]:
         """Return the plan with each prompt's live turns filled in, from one of the original's conversations."""
@@ -107,8 +107,8 @@ class Branching:
         usable = [(at, r) for at, own in enumerate(group.variants) for r in own.replies if r.tokens and not r.error]
         if not (usable and group.shares_replies):
             return []
-        with_values = compress(usable, self.have_values([Draw(group, at, reply) for at, reply in usable]))
-        at, reply = random.Random(seed).choice(list(with_values) or usable)
+        preferred = compress(usable, self.worth_branching([Draw(group, at, reply) for at, reply in usable]))
+        at, reply = random.Random(seed).choice(list(preferred) or usable)
         turns, trunks = turns_of(reply), []
         for number, turn in enumerate(turns):
             if tokens := self._tokens_of(turn):

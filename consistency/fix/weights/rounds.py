@@ -23,8 +23,6 @@ from consistency.reporting.text import figure, value_of
 
 # After this many steps in a row with equal rewards in every group, there is nothing left to learn from.
 _MOST_IDLE = 20
-_CLOSED = 0.25
-"""With at most this share of a gap left, by a standard error, the last round begins, which closes more of it."""
 _GONE, _STALLED, _TIME_WAS_UP = "validation showed the fault gone", "validation stopped improving", "the time was up"
 
 
@@ -40,7 +38,7 @@ class Standing(NamedTuple):
     @staticmethod
     def of_gap(left: GapLeft) -> "Standing":
         said = f"{left.share:.0%} of the gap is left"
-        return Standing(-left.share, left.at_most <= _CLOSED, said, {"values": [], "gap_left": left.share})
+        return Standing(-left.share, left.is_gone, said, {"values": [], "gap_left": left.share})
 
     @staticmethod
     def of_results(baseline: Results, outcome: Results) -> "Standing":
@@ -88,11 +86,11 @@ class _State:
         return sum(map(len, self.curves.values()))
 
 
-def _is_learning_a_demand(stage: Stage, state: _State, patience: int) -> bool:
-    """Whether one of the last rounds had the best reward. A few questions cannot tell a rate of 90% from one of 98%."""
+def _is_learning(stage: Stage, state: _State, patience: int) -> bool:
+    """Return whether one of the last rounds had the best reward. A round has several times validation's replies."""
     curve, interval = state.curves.get(stage.suite.name, []), stage.schedule.interval
     means = [fmean(curve[at : at + interval]) for at in range(0, len(curve), interval)]
-    return stage.has_demand and max(means[-patience:], default=-math.inf) > max(means[:-patience], default=-math.inf)
+    return max(means[-patience:], default=-math.inf) > max(means[:-patience], default=-math.inf)
 
 
 @dataclass
@@ -173,7 +171,7 @@ class AdapterTrainer:
         best = state.scores.index(max(state.scores))
         has_stalled = len(state.scores) - 1 - best >= patience
         if all(stage.schedule.until_closed for stage in self.stages):
-            has_stalled &= not any(_is_learning_a_demand(stage, state, patience) for stage in self.stages)
+            has_stalled &= not any(_is_learning(stage, state, patience) for stage in self.stages)
             # Near the end, the best check is mostly the luckiest. A last round at a falling rate does better.
             if standing.is_closed or has_stalled:
                 state.last_round, state.ended = state.rounds + 1, _GONE if standing.is_closed else _STALLED

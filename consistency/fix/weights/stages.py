@@ -10,7 +10,7 @@ import numpy as np
 from consistency.evidence.scores import stored_scores
 from consistency.fix.beyond import replies_to
 from consistency.fix.weights import processes
-from consistency.fix.weights.advantages import Advantages, advantages_of, have_values, horizons_of
+from consistency.fix.weights.advantages import Advantages, advantages_of, horizons_of, worth_branching
 from consistency.fix.weights.branching import Branching
 from consistency.fix.weights.log_probs import LogProbCache
 from consistency.fix.weights.losses.holding import replies_of
@@ -63,13 +63,10 @@ class Stage:
         return [POLICY_GRADIENT, *(next(iter(loss.terms)) for loss in self.losses)]
 
     @property
-    def has_demand(self) -> bool:
-        return any(reward.is_a_demand for _, reward in rewards_for(self.rewards, self.findings))
-
-    @property
     def opening(self) -> int:
         """Return how many tokens should begin a reply as the original would. A stock opening meets a demand easily."""
-        return min(_OPENING_TOKENS, self.suite.sampling.max_tokens // 4) if self.has_demand else 0
+        has_demand = any(reward.is_a_demand for _, reward in rewards_for(self.rewards, self.findings))
+        return min(_OPENING_TOKENS, self.suite.sampling.max_tokens // 4) if has_demand else 0
 
     @property
     def _is_held(self) -> bool:
@@ -101,6 +98,10 @@ class Stage:
         sampling, rewards = training_sampling(self.suite), rewards_for(self.rewards, self.findings)
         shorten = partial(self._shortened, policy)
 
+        # A reply that goes on from a chosen beginning is no sample of the original's rates. Where it is credited at one
+        # token, the KL penalty on the variants' mean holds all that it can move.
+        is_held_exactly = self.branches and self._is_held and all(reward.reading for _, reward in rewards)
+        level = self.originals if self.holds_the_mean and not is_held_exactly else ()
         usual_entropy = cache(partial(self._usual_entropy, policy))
 
         def relative_entropies(log_probs: LogProbCache, draws: Sequence[Draw]) -> Floats:
@@ -109,7 +110,6 @@ class Stage:
 
         def batch_of(draws: Sequence[Draw]) -> Batch:
             answered = [draw.with_answers(self.suite) for draw in draws]
-            level = self.originals if self.holds_the_mean else ()
             judge = partial(policy.judge, self.suite)
             return Batch(answered, self.suite, policy.recipe.rewards, judge, level, unmoved=self.unmoved)
 
@@ -122,7 +122,7 @@ class Stage:
             policy,
             sampling,
             lambda draws: horizons_of(batch_of(draws), rewards, shorten),
-            lambda draws: have_values(batch_of(draws), rewards),
+            lambda draws: worth_branching(batch_of(draws), rewards),
         )
         if self.branches:
             plan = branching.branches(plan)
