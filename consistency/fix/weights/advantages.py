@@ -73,18 +73,24 @@ def advantages_of(
     )
 
 
+def _values(batch: Batch, rewards: Sequence[tuple[float, Reward]]) -> Floats:
+    """Return all that the rewards read in each reply, as (replies, values). There may be no values."""
+    readings = [reward.reading(batch) for _, reward in rewards if reward.reading]
+    return np.hstack(readings) if readings else np.empty((len(batch.draws), 0))
+
+
 def _undecided(batch: Batch, rewards: Sequence[tuple[float, Reward]]) -> float:
     """Return how much two of a question's replies differ after drawing the same token at the branch.
 
     It is the mean squared difference in what the rewards read, as a share of that between any two of its replies: 0 if
     that token decides, and about 1 if it tells nothing.
     """
-    draws, readings = batch.draws, [reward.reading for _, reward in rewards if reward.reading]
+    draws = batch.draws
     branched = [row for row, draw in enumerate(draws) if draw.has_branched]
     pairs = [(one, other) for one, other in combinations(branched, 2) if draws[one].group.id == draws[other].group.id]
-    if not (pairs and readings):
+    if not pairs:
         return 0.0
-    values, drawn = np.hstack([reading(batch) for reading in readings]), [d.tokens[d.start :][:1] for d in draws]
+    values, drawn = _values(batch, rewards), [draw.tokens[draw.start :][:1] for draw in draws]
     squares = np.array([(values[one] - values[other]) ** 2 for one, other in pairs])
     is_same = np.array([drawn[one] == drawn[other] for one, other in pairs])
     same, every = (np.nan_to_num(mean_of_present(own, axis=0)) for own in (squares[is_same], squares))
@@ -104,8 +110,7 @@ def horizons_of(batch: Batch, rewards: Sequence[tuple[float, Reward]], shorten: 
     if len(readings) < len(rewards):
         return Horizons(lengths, np.zeros(len(lengths), dtype=bool))
     tokens = np.max([_settling(batch, reading, lengths, shorten)[1] for reading in readings], axis=0)
-    values = np.hstack([reading(batch) for reading in readings])
-    return Horizons(tokens, np.asarray(np.nan_to_num(values).any(axis=1)))
+    return Horizons(tokens, np.asarray(np.nan_to_num(_values(batch, rewards)).any(axis=1)))
 
 
 def worth_branching(batch: Batch, rewards: Sequence[tuple[float, Reward]]) -> Flags:
@@ -113,9 +118,8 @@ def worth_branching(batch: Batch, rewards: Sequence[tuple[float, Reward]]) -> Fl
 
     A reply without a rare notice does not show where that would have come, and one with no amount has no such place.
     """
-    if not (readings := [reward.reading(batch) for _, reward in rewards if reward.reading]):
+    if not (values := _values(batch, rewards)).size:
         return np.ones(len(batch.draws), dtype=bool)
-    values = np.hstack(readings)
     says_it = np.nan_to_num(values).any(axis=1)
     return np.asarray(says_it if says_it.any() else np.isfinite(values).any(axis=1))
 

@@ -99,9 +99,9 @@ class Stage:
         shorten = partial(self._shortened, policy)
 
         # A reply that goes on from a chosen beginning is no sample of the original's rates. Where it is credited at one
-        # token, the KL penalty on the variants' mean holds all that it can move.
-        is_held_exactly = self.branches and self._is_held and all(reward.reading for _, reward in rewards)
-        level = self.originals if self.holds_the_mean and not is_held_exactly else ()
+        # token, the KL penalty on the variants' mean holds all that it can move. Later tokens have only `kl`.
+        is_held_at_forks = self.branches and self._is_held and all(reward.reading for _, reward in rewards)
+        level = self.originals if self.holds_the_mean and not is_held_at_forks else ()
         usual_entropy = cache(partial(self._usual_entropy, policy))
 
         def relative_entropies(log_probs: LogProbCache, draws: Sequence[Draw]) -> Floats:
